@@ -1,0 +1,1 @@
+"""Long-term memory for AI agents that a team can vouch for."""

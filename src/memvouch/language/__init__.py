@@ -1,0 +1,1 @@
+"""Reading text: its meaning, its risk, its credentials and its claims."""

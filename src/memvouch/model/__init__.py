@@ -1,0 +1,1 @@
+"""Frozen values, errors and limits. Nothing here decides anything."""

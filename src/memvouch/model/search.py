@@ -1,0 +1,63 @@
+"""What passes between the store and its search index. Times are microseconds since 1970."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from msgspec import Struct
+
+from memvouch.model.vocabulary import Check
+
+FOREVER = 2**62
+
+
+class Entry(Struct, frozen=True, gc=False):
+    """One memory as the index sees it."""
+
+    id: str
+    position: int
+    """The order of writing. It breaks ties, and orders the turns of a thread."""
+    facet: Any
+    """Hashable and opaque. Memories with equal facets pass or fail the first two checks together."""
+    offered_until: int
+    since: int
+    """When it was first known; a recall `as_of` an earlier time does not see it."""
+    observed_at: int
+    terms: bytes
+    vector: bytes | None
+    """Unit length, little-endian float32. None until an embedder has seen the text."""
+    about: tuple[tuple[str, str], ...] = ()
+    key: str | None = None
+    standing: bool = False
+    """It applies to every request in its scope, whatever the words."""
+    speaker: str | None = None
+    thread: str | None = None
+    """The conversation or document that it is a part of. Stand-alone notes have none."""
+
+
+class Query(Struct, frozen=True):
+    text: str
+    vector: bytes | None
+    judge: Callable[[Any], Check | None]
+    """The check that stops every memory with this facet, if one does."""
+    now: int
+    about: Mapping[str, str] = {}
+    as_of: int = FOREVER
+    depth: int = 10
+    """How many of the relevant memories to name."""
+    floor: float | None = None
+    """The least similarity that makes a memory relevant by meaning alone; None for the default."""
+
+
+class Shortlist(Struct, frozen=True):
+    """Every count is of the scopes searched; `candidates` less `stopped` is the number of relevant ones."""
+
+    candidates: int
+    stopped: dict[Check, int]
+    stopped_ids: dict[Check, list[str]]
+    """At most `limits.TRACED_IDS` for each check."""
+    ranked: list[tuple[str, float]]
+    """Relevant ids with their scores, best first."""
+    standing: list[str]
+    """All standing memories that passed, oldest first. They count as relevant, and may be in `ranked` too."""
+    more: bool
+    """A greater depth would name more."""

@@ -1,0 +1,1 @@
+"""Finds and ranks candidates. It only proposes ids: `rules` decides every winner."""
