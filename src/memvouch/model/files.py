@@ -1,0 +1,36 @@
+"""The one way that a user's file becomes text."""
+
+import os
+from pathlib import Path
+
+from memvouch.model import limits
+from memvouch.model.errors import InvalidInput, LimitExceeded
+
+_SAVE_AS_UTF8 = 'Save it as UTF-8 (in a spreadsheet, "CSV UTF-8") and try again.'
+
+
+def read_text(path: str | os.PathLike[str]) -> str:
+    """The text of a UTF-8 file, without a byte-order mark and with every line end as `\\n`."""
+    file = Path(path)
+    try:
+        if (size := file.stat().st_size) > limits.FILE_BYTES:
+            raise LimitExceeded(
+                f"{file} has {size:,} bytes, and the limit is {limits.FILE_BYTES:,}. Split it into parts."
+            )
+        text = file.read_text(encoding="utf-8-sig")
+    except FileNotFoundError:
+        raise InvalidInput(f"{file} does not exist. Check the path.") from None
+    except IsADirectoryError:
+        raise InvalidInput(f"{file} is a folder. Name a file in it.") from None
+    except OSError as error:
+        raise InvalidInput(
+            f"{file} cannot be read: {error.strerror}. Check its path and permissions."
+        ) from None
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InvalidInput(
+            f"{file} is not UTF-8: line {line} has the byte 0x{error.object[error.start]:02X}. {_SAVE_AS_UTF8}"
+        ) from None
+    if "\0" in text:
+        raise InvalidInput(f"{file} holds NUL bytes, so it is UTF-16 or not text. {_SAVE_AS_UTF8}")
+    return text
