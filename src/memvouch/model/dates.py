@@ -18,8 +18,20 @@ _ZONE_BEFORE_OFFSET = re.compile(r"\b(?:GMT|UTC)(?=[+-][0-9])")
 _ZONE_COMMENT = re.compile(r"(?<=[0-9]) \([A-Za-z ]+\)$")
 # The names of RFC 5322 and the European ones. Others, such as IST, stand for several zones.
 _ZONE_HOURS = {
-    **{"EST": -5, "EDT": -4, "CST": -6, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7},
-    **{"WET": 0, "WEST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3},
+    "EST": -5,
+    "EDT": -4,
+    "CST": -6,
+    "CDT": -5,
+    "MST": -7,
+    "MDT": -6,
+    "PST": -8,
+    "PDT": -7,
+    "WET": 0,
+    "WEST": 1,
+    "CET": 1,
+    "CEST": 2,
+    "EET": 2,
+    "EEST": 3,
 }
 # Whatever a text leaves out is taken from a default, so two defaults show what it left out.
 _DEFAULTS = (datetime(2000, 1, 1, tzinfo=UTC), datetime(2004, 3, 3, tzinfo=UTC))

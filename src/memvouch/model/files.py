@@ -29,7 +29,7 @@ def read_text(path: str | os.PathLike[str]) -> str:
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InvalidInput(
-            f"{file} is not UTF-8: line {line} has the byte 0x{error.object[error.start]:02X}. {_SAVE_AS_UTF8}"
+            f"{file} is not UTF-8: line {line} has another encoding. {_SAVE_AS_UTF8}"
         ) from None
     if "\0" in text:
         raise InvalidInput(f"{file} holds NUL bytes, so it is UTF-16 or not text. {_SAVE_AS_UTF8}")
