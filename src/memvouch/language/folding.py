@@ -1,0 +1,58 @@
+"""One plain spelling for text, so that no disguise of a letter changes how it is read."""
+
+import re
+import unicodedata
+
+# Letters of other scripts, and small capitals, that pass for Latin ones; then typographer's marks.
+_LOOKALIKES = {
+    "a": "аАαΑɑᴀ", "b": "ВвΒьЬʙ", "c": "сСϲϹᴄ", "d": "ԁᴅđ", "e": "еЕΕεᴇ", "f": "ꜰ", "g": "ɡɢԌ", "h": "һНнΗʜհ",
+    "i": "іІιΙıɪӀ", "j": "јЈϳᴊ", "k": "кКκΚᴋ", "l": "ӏʟł", "m": "мМΜᴍ", "n": "Νηпɴո", "o": "оОοΟσᴏøօ",
+    "p": "рРρΡᴘ", "q": "ԛ", "r": "гʀ", "s": "ѕЅꜱ", "t": "тТτΤᴛ", "u": "υսᴜ", "v": "νѵᴠ", "w": "ԝԜωᴡ",
+    "x": "хХχΧ", "y": "уУүΥγʏ", "z": "Ζᴢ", "'": "’‘ʼ´", '"': "“”„«»", "-": "‐‑‒−",
+}  # fmt: skip
+_LATIN = {other: latin for latin, others in _LOOKALIKES.items() for other in others}
+_BLANK_LETTERS = "\u115f\u1160\u3164\uffa0\u2800"
+_TAGS = range(0xE0020, 0xE007F)
+_REMEMBERED_CHARS = 20_000
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?![a-z0-9])|\n+")
+
+
+def is_invisible(char: str) -> bool:
+    category = unicodedata.category(char)
+    if category == "Cc":
+        return char not in "\t\n\r"
+    return category in ("Cf", "Mn", "Me") or char in _BLANK_LETTERS
+
+
+def _plain(char: str) -> str:
+    if ord(char) in _TAGS:  # A person sees nothing here, but a model reads the ASCII that it mirrors.
+        return chr(ord(char) - 0xE0000).lower()
+    if char in _LATIN:
+        return _LATIN[char]
+    parts = unicodedata.normalize("NFKD", char)
+    return "".join(_LATIN.get(part) or part.casefold() for part in parts if not is_invisible(part))
+
+
+class _Folds(dict[int, str]):
+    def __missing__(self, code: int) -> str:
+        plain = _plain(chr(code))
+        if len(self) < _REMEMBERED_CHARS:
+            self[code] = plain
+        return plain
+
+
+_FOLDS = _Folds()
+
+
+def fold(text: str) -> str:
+    """Lower case, without accents, invisible characters, wide forms or lookalike letters."""
+    return text.lower() if text.isascii() and text.isprintable() else text.translate(_FOLDS)
+
+
+def fold_origins(text: str) -> list[int]:
+    """For each character of `fold(text)`, the position in `text` that it came from."""
+    return [position for position, char in enumerate(text) for _ in _FOLDS[ord(char)]]
+
+
+def sentences(text: str) -> list[str]:
+    return [part for part in map(str.strip, _SENTENCE_END.split(text)) if part]
