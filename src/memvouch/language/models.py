@@ -1,0 +1,156 @@
+"""Finding, fetching and running a pretrained ONNX model."""
+
+import os
+import re
+import threading
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from memvouch.model.errors import ModelUnavailable
+
+_TOKENIZER = "tokenizer.json"
+_WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
+"""Where a model's weights may be, the preferred first."""
+_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+_RETRY_SECONDS = 300
+_CHARS_PER_TOKEN = 16
+"""More than any real text has, so that cutting a text before tokenising it loses nothing."""
+
+
+class _Loaded(Struct, frozen=True):
+    tokenizer: Any
+    session: Any
+    inputs: frozenset[str]
+    output: str
+
+
+class OnnxModel:
+    """A transformer from the Hugging Face Hub or a folder, loaded when first run. Threads may share it."""
+
+    def __init__(self, model: str | Path, max_tokens: int) -> None:
+        self._source = model if isinstance(model, str) and _is_hub_name(model) else Path(model).expanduser()
+        self._max_tokens = max_tokens
+        self._lock = threading.Lock()
+        self._loaded: _Loaded | None = None
+        self._failure = ""
+        self._retry_at = 0.0
+
+    @property
+    def name(self) -> str:
+        """The name on the Hub, or the folder's own name, so that a folder can be moved."""
+        return self._source if isinstance(self._source, str) else self._source.absolute().name
+
+    def run(self, *texts: str) -> NDArray[np.float32]:
+        """The model's output for one text, or for one pair of texts.
+
+        Texts never share a batch: a quantised model scales its activations by the whole batch, so each
+        text's result would depend on the others.
+        """
+        loaded = self._loaded or self._load_once()
+        cut = [
+            text[: self._max_tokens * _CHARS_PER_TOKEN].encode(errors="replace").decode() for text in texts
+        ]
+        encoding = loaded.tokenizer.encode(cut[0] if len(cut) == 1 else cut)
+        columns = {
+            "input_ids": encoding.ids,
+            "attention_mask": encoding.attention_mask,
+            "token_type_ids": encoding.type_ids,
+        }
+        feed = {name: np.array([columns[name]], np.int64) for name in loaded.inputs}
+        return np.asarray(loaded.session.run([loaded.output], feed)[0][0], np.float32)
+
+    def _load_once(self) -> _Loaded:
+        with self._lock:
+            if self._loaded is None:
+                if time.monotonic() < self._retry_at:
+                    raise ModelUnavailable(self._failure)
+                try:
+                    self._loaded = _load(_folder_of(self._source), self._max_tokens)
+                except ModelUnavailable as error:
+                    self._failure, self._retry_at = str(error), time.monotonic() + _RETRY_SECONDS
+                    raise
+            return self._loaded
+
+
+def _is_hub_name(model: str) -> bool:
+    return bool(_HUB_NAME.fullmatch(model)) and not Path(model).is_dir()
+
+
+def _weights_in(folder: Path) -> Path | None:
+    """The weights of the model in this folder, if all of it is there."""
+    if not (folder / _TOKENIZER).is_file():
+        return None
+    return next((folder / name for name in _WEIGHTS if (folder / name).is_file()), None)
+
+
+def _folder_of(source: str | Path) -> Path:
+    return source if isinstance(source, Path) else _cached(source) or _fetch(source)
+
+
+def _cached(name: str) -> Path | None:
+    """Reads the Hub client's documented cache layout, as importing the client is slower than the model."""
+    home = os.environ.get("HF_HOME") or Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "huggingface")
+    hub = Path(os.environ.get("HF_HUB_CACHE") or Path(home, "hub")).expanduser()
+    snapshots = sorted((hub / f"models--{name.replace('/', '--')}").glob("snapshots/*"))
+    return next((folder for folder in snapshots if _weights_in(folder)), None)
+
+
+def _fetch(name: str) -> Path:
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    from huggingface_hub import hf_hub_download
+    from huggingface_hub.errors import RemoteEntryNotFoundError
+
+    try:
+        folder = Path(hf_hub_download(name, _TOKENIZER)).parent
+        for weights in _WEIGHTS:
+            try:
+                hf_hub_download(name, weights, revision=folder.name)
+            except RemoteEntryNotFoundError:
+                continue
+            return folder
+    except Exception as error:  # The client passes on its HTTP library's errors, which share no base class.
+        cause = str(error.__cause__ or error).strip().partition("\n")[0]
+        raise ModelUnavailable(
+            f"The model {name} is not on this machine and could not be fetched from the Hugging Face Hub "
+            f"({cause}). Check the name and the network, or copy its {_TOKENIZER} and {_WEIGHTS[0]} "
+            "into a folder and give that folder as the model."
+        ) from error
+    raise ModelUnavailable(
+        f"{name} has no ONNX weights. Choose a model that has {' or '.join(_WEIGHTS[:2])}."
+    )
+
+
+def _load(folder: Path, max_tokens: int) -> _Loaded:
+    weights = _weights_in(folder)
+    if weights is None:
+        raise ModelUnavailable(
+            f"There is no model in {folder}. Give a name on the Hugging Face Hub (owner/model), or a folder "
+            f"that holds {_TOKENIZER} and one of {', '.join(_WEIGHTS)}."
+        )
+    # The runtime reports its use to its maker unless this is set before it is imported.
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+    import onnxruntime
+    from tokenizers import Tokenizer, Truncation
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 3
+    # One short text gains little from more threads, and they would spin against the host's own.
+    options.intra_op_num_threads = 1
+    try:
+        tokenizer = Tokenizer.from_file(folder / _TOKENIZER)
+        tokenizer.padding, tokenizer.truncation = None, Truncation(max_tokens)
+        session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+        compiled = tokenizer.compile()
+    except Exception as error:  # The runtime's errors share no base class.
+        raise ModelUnavailable(
+            f"The model in {folder} cannot be read ({error}). Delete it, and fetch or copy it again."
+        ) from error
+    outputs = [output.name for output in session.get_outputs()]
+    output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
+    return _Loaded(compiled, session, frozenset(one.name for one in session.get_inputs()), output)

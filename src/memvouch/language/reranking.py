@@ -1,0 +1,22 @@
+"""The optional reranker."""
+
+from pathlib import Path
+
+from memvouch.language.models import OnnxModel
+
+DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+_MAX_TOKENS = 320
+
+
+class OnnxReranker:
+    """A cross-encoder, which reads the query with each text: a name on the Hugging Face Hub, or a folder."""
+
+    def __init__(self, model: str | Path = DEFAULT_RERANKER) -> None:
+        self._model = OnnxModel(model, _MAX_TOKENS)
+
+    @property
+    def name(self) -> str:
+        return self._model.name
+
+    def __call__(self, query: str, texts: list[str], /) -> list[float]:
+        return [float(self._model.run(query, text)[-1]) for text in texts]

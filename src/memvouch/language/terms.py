@@ -1,0 +1,234 @@
+"""A text's search terms in their stored form: little-endian 32-bit hashes, in the order of the text.
+
+The lowest two bits of a term give its class. Stored terms outlive the process, so any change to what
+`analyse` returns needs a new `VERSION`.
+"""
+
+import re
+import threading
+import unicodedata
+import zlib
+from collections.abc import Iterator
+from functools import cache, lru_cache
+
+import Stemmer
+
+VERSION = 1
+
+CLASS_BITS = 0b11
+WORD = 0
+IDENTIFIER = 1
+"""A number, or a code with a digit in it."""
+SPEAKER = 2
+"""A word of the name of whoever said the text."""
+MARK = 3
+"""Something about the form of the text. A mark never makes a match."""
+
+
+def _term(word: str, term_class: int) -> int:
+    return zlib.crc32(word.encode("utf-8", "surrogatepass")) & ~CLASS_BITS | term_class
+
+
+def _packed(term: int) -> bytes:
+    return term.to_bytes(4, "little")
+
+
+ASKS = _term("?", MARK)
+TELLS_TIME = _term("time", MARK)
+FIRST_PERSON = _term("self", MARK)
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+# Function words of English, then those of Spanish, French, German, Portuguese, Dutch, Afrikaans and Russian
+# that are not also English words with a meaning of their own.
+_STOP_WORDS = _words("""
+    a about above after again all also am an and any are as at be because been before being below between both
+    but by can cannot could did do does doing done down during each else ever few for from further had has
+    have having he her here hers herself him himself his how i if in into is it its itself just let many me
+    might more most much must my myself no nor not of off oh on once only or other our ours ourselves out over
+    own please same shall she should so some such than that the their theirs them themselves then there these
+    they this those through to too under until up upon us very was we were what when where whether which while
+    who whom whose why will with would yes yet you your yours yourself yourselves
+    al como con cual cuales cuando del donde el ella ellos en es esta estan este la las lo los mi para pero por
+    que quien se su sus un una unos y
+    au aux avec ce ces cette dans de des du elle est et il ils je le les mais ne nous ou pas quand quel quelle
+    qui sont sur une vous
+    auf aus bei das dass dem den der ein eine einem einen einer er fur ich im ist mit nicht oder sich sie sind
+    und vom von wann warum welche wer wie wir wird wo zu zum zur
+    da dos em nao qual uma
+    een ek het hoe hy ik jy met na niet nie op sy te vir voor waar wanneer wat zijn
+    а бы в во вы где да для до же за и из или к как какая какой когда кто ли мы на не но о об он она они от по
+    с со то ты у что это я
+""")
+_UNSPACED_STOP_LETTERS = frozenset("的了在是我你他她它们吗呢吧啊和与也都就这那哪什么怎个有不里")
+_FIRST_PERSON_WORDS = _words("i me my mine myself we our ours")
+_TIME_WORDS = _words("""
+    ago yesterday today tonight tomorrow last next recently since morning evening night day days week weeks
+    weekend month months year years monday tuesday wednesday thursday friday saturday sunday
+""")
+_NUMBERS = {
+    word: str(number)
+    for number, word in enumerate(
+        ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"), start=2
+    )
+}
+# A stemmer only trims endings, so it cannot join these forms to the first one.
+_IRREGULAR = {
+    form: forms.split("/")[0]
+    for forms in _words("""
+        become/became begin/began/begun break/broke/broken bring/brought build/built buy/bought catch/caught
+        child/children choose/chose/chosen come/came draw/drew/drawn drink/drank drive/drove/driven
+        eat/ate/eaten fall/fell/fallen feed/fed feel/felt fight/fought find/found fly/flew/flown foot/feet
+        forget/forgot/forgotten freeze/froze/frozen get/got/gotten give/gave/given go/went/gone/goes
+        grow/grew/grown hear/heard hide/hid/hidden hold/held keep/kept know/knew/known lead/led learn/learnt
+        lose/lost make/made man/men mean/meant meet/met pay/paid ride/rode/ridden run/ran say/said
+        see/saw/seen sell/sold send/sent sing/sang/sung sit/sat sleep/slept speak/spoke/spoken spend/spent
+        stand/stood steal/stole/stolen swim/swam take/took/taken teach/taught tell/told think/thought
+        throw/threw/thrown tooth/teeth understand/understood wake/woke wear/wore/worn win/won woman/women
+        write/wrote/written
+    """)
+    for form in forms.split("/")[1:]
+}
+_STEMMED_SCRIPTS = {
+    "LATIN": "english",
+    "CYRILLIC": "russian",
+    "GREEK": "greek",
+    "ARABIC": "arabic",
+    "DEVANAGARI": "hindi",
+}
+
+_HAN = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af"
+# Thai, Lao, Myanmar, Khmer, kana, and Hangul, whose particles are written onto the word.
+_UNSPACED = _HAN + "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u30fc-\u30ff\uac00-\ud7af"
+_TOKEN = re.compile(r"[A-Za-z0-9]+(?:[-_./@:]+[A-Za-z0-9]+)*(?:\+\+|#)?")
+_CONTRACTION = re.compile(r"\b[a-z]+n't\b|(?<=\w)'(?:s|m|d|re|ve|ll)\b|\b(?:[cdjlmnst]|qu)'(?=\w\w)", re.I)
+_PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
+_ORDINAL = re.compile(r"([0-9]+)(?:st|nd|rd|th)")
+_LABEL = re.compile(r"\s*(?:\[[^\]\n]{1,40}\]\s*)?([^\W\d][\w.'-]{0,24}(?: [A-Z][\w.'-]{0,24}){0,2}): ")
+_LONGEST_CACHED = 40
+_stemming = threading.Lock()
+
+
+def analyse(text: str) -> bytes:
+    """The stored form of a text's terms. It is never empty."""
+    terms = b"".join(
+        [_cached(chunk) if len(chunk) <= _LONGEST_CACHED else _analyse_chunk(chunk) for chunk in text.split()]
+    )
+    if all(low & CLASS_BITS == MARK for low in terms[::4]):
+        # With nothing but stop words or punctuation, the text can still be found by itself.
+        whole = " ".join(re.findall(r"\w+", text.casefold())) or text.strip()
+        terms += _packed(_term(" " + whole, WORD))
+    if label := _LABEL.match(text):
+        terms += name_terms(label[1])
+    return terms + _packed(ASKS) if "?" in text[-3:] or "？" in text[-3:] else terms
+
+
+def name_terms(name: str) -> bytes:
+    """The terms that say who spoke. A text that starts with "Name: " has them already."""
+    terms = b"".join(map(_cached, name[: 4 * _LONGEST_CACHED].split()))
+    words = (int.from_bytes(terms[at : at + 4], "little") for at in range(0, len(terms), 4))
+    return b"".join(_packed(word | SPEAKER) for word in words if word & CLASS_BITS == WORD)
+
+
+def _analyse_chunk(chunk: str) -> bytes:
+    """The terms of a stretch of text with no space in it."""
+    if not chunk.isascii():
+        chunk = "".join(map(_plain, unicodedata.normalize("NFKC", chunk)))
+    if "'" in chunk:
+        chunk = _CONTRACTION.sub(" ", chunk)
+    terms = [term for token in _TOKEN.findall(chunk) for term in _ascii_terms(token)]
+    if not chunk.isascii():
+        terms += _other_terms(chunk)
+    return b"".join(map(_packed, terms))
+
+
+_cached = lru_cache(maxsize=1 << 15)(_analyse_chunk)
+
+
+@lru_cache(maxsize=1 << 13)
+def _plain(character: str) -> str:
+    """Latin letters lose their accents, invisible characters go, and punctuation becomes a space."""
+    if character.isascii():
+        return character
+    if character in "’ʼ":
+        return "'"
+    category = unicodedata.category(character)
+    if category == "Cf" or "\ufe00" <= character <= "\ufe0f":
+        return ""
+    if category == "Nd":
+        return str(unicodedata.digit(character))
+    if category == "So":
+        return f" {character} "
+    if category[0] not in "LMN":
+        return " "
+    if latin := re.match(
+        r"LATIN (SMALL|CAPITAL) \w+ (?:DOTLESS )?([A-Z]{1,2})\b", unicodedata.name(character, "")
+    ):
+        return latin[2].lower() if latin[1] == "SMALL" else latin[2]
+    return {"ß": "ss", "ð": "d", "Ð": "D", "þ": "th", "Þ": "Th"}.get(character, character)
+
+
+def _ascii_terms(token: str) -> Iterator[int]:
+    """A word, or a compound such as `getUser` or `ORD-42` both whole and in its parts."""
+    lower = token.lower()
+    if ordinal := _ORDINAL.fullmatch(lower):
+        lower = token = ordinal[1]
+    parts = _PART.findall(token)
+    if parts != [token]:
+        if lower.isalpha():
+            yield from _word_terms(lower)
+        else:
+            yield _term(lower, IDENTIFIER if any(map(str.isdigit, lower)) else WORD)
+        # The pieces of a hash or a version mean nothing by themselves.
+        if len(parts) > 3 and lower.isalnum() and not lower.isalpha():
+            return
+        if not any(map(str.isalpha, lower)) or lower[-1] in "+#":
+            return
+        parts = [part for part in parts if len(part) > 1 or part.isdigit()]
+    for part in parts:
+        if part in ("IT", "US", "WHO"):
+            yield _term(part, WORD)
+        else:
+            yield from _word_terms(part.lower())
+
+
+def _word_terms(word: str) -> Iterator[int]:
+    if word in _FIRST_PERSON_WORDS:
+        yield FIRST_PERSON
+    elif word in _TIME_WORDS:
+        yield TELLS_TIME
+    word = _NUMBERS.get(word) or _IRREGULAR.get(word, word)
+    if word.isdigit():
+        yield _term(word, IDENTIFIER)
+    elif word not in _STOP_WORDS:
+        yield _term(_stem(word), WORD)
+
+
+def _other_terms(chunk: str) -> Iterator[int]:
+    """The words of other scripts. Where a script has no spaces, each pair of letters stands for a word."""
+    for unspaced, word in re.findall(f"([{_UNSPACED}]+)|([^\\x00-\\x7f{_UNSPACED}]+)", chunk.casefold()):
+        if word:
+            yield from _word_terms(word.replace("ё", "е"))
+        for at, letter in enumerate(unspaced):
+            pair = unspaced[at : at + 2]
+            is_a_word = len(unspaced) == 1 or re.match(f"[{_HAN}]", letter)
+            if is_a_word and letter not in _UNSPACED_STOP_LETTERS:
+                yield _term(letter, WORD)
+            if len(pair) == 2 and not _UNSPACED_STOP_LETTERS.issuperset(pair):
+                yield _term(pair, WORD)
+
+
+def _stem(word: str) -> str:
+    language = _STEMMED_SCRIPTS.get(unicodedata.name(word[0], " ").split(" ")[0])
+    if language is None:
+        return word
+    with _stemming:  # A stemmer keeps state while it works.
+        return str(_stemmer(language).stemWord(word))
+
+
+@cache
+def _stemmer(language: str) -> Stemmer.Stemmer:
+    return Stemmer.Stemmer(language, 0)

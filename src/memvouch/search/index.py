@@ -1,0 +1,260 @@
+"""The memories of one scope, held for search. It is derived from the database and is not thread-safe."""
+
+import hashlib
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memvouch.language import terms as language
+from memvouch.model.search import Entry
+from memvouch.search import overlap
+from memvouch.search.postings import Postings, postings_of, rows_of, terms_of
+from memvouch.search.vectors import Codes, Floats, Rows, products, quantise
+from memvouch.search.view import COLUMNS, MARKS, View
+
+_QUANTISED_AT_ONCE = 512
+_PLACED_ONE_BY_ONE = 8
+_GROWTH = 1.25
+# What Python's own objects take, measured with tracemalloc.
+_EMPTY_BYTES = 2500
+_ROW_BYTES = 190
+_TAG_BYTES = 400
+
+
+class ScopeIndex:
+    """Rows are only appended. One that is replaced or removed is left dead until a quarter of them are."""
+
+    def __init__(self) -> None:
+        self.ids: list[str] = []
+        self.terms: list[bytes] = []
+        self.table: dict[str, NDArray[Any]] = {name: np.empty(0, dtype) for name, dtype in COLUMNS.items()}
+        self.codes: Codes = np.empty((0, 0), np.int8)
+        self.postings = Postings()
+        self.order: Rows = np.empty(0, np.intp)
+        """The live rows, by thread and then by position."""
+        self.facets: dict[Any, int] = {}
+        """The code of each facet that a live row has."""
+        self.about: dict[str, dict[str, set[str]]] = {}
+        """Ids, by the name and then the value that they are about."""
+        self.row_of: dict[str, int] = {}
+        self.view: View | None = None
+        """What the last query could see. Any change drops it."""
+        self._facet_of: list[Any] = []
+        self._facet_rows: Counter[int] = Counter()
+        self._tags: dict[str, tuple[str | None, tuple[tuple[str, str], ...]]] = {}
+        self._holders: dict[str, dict[str, None]] = {}
+        self._unembedded: dict[str, None] = {}
+        self._term_bytes = 0
+
+    def __len__(self) -> int:
+        return len(self.row_of)
+
+    @property
+    def nbytes(self) -> int:
+        """The memory that it takes, with room for the view that a query leaves behind."""
+        arrays = len(self.codes) * (self.codes.shape[1] + _COLUMN_BYTES) + self.postings.nbytes
+        tags = len(self._tags) + len(self._facet_of)
+        rows = len(self.ids) * (_ROW_BYTES + View.ROW_BYTES)
+        return _EMPTY_BYTES + arrays + rows + self._term_bytes + tags * _TAG_BYTES
+
+    def upsert(self, entries: Sequence[Entry]) -> None:
+        entries = list({entry.id: entry for entry in entries}.values())
+        if not entries:
+            return
+        self.remove([entry.id for entry in entries if entry.id in self.row_of])
+        self.view = None
+        start, end = len(self.ids), len(self.ids) + len(entries)
+        self._reserve(end)
+        new = {name: column[start:end] for name, column in self.table.items()}
+        new["position"][:] = [entry.position for entry in entries]
+        new["offered_until"][:] = [entry.offered_until for entry in entries]
+        new["since"][:] = [entry.since for entry in entries]
+        new["observed_at"][:] = [entry.observed_at for entry in entries]
+        new["standing"][:] = [entry.standing for entry in entries]
+        new["thread"][:] = [_thread_code(entry.thread) for entry in entries]
+        new["facet"][:] = facets = [self._facet_code(entry.facet) for entry in entries]
+        new["live"][:] = True
+        self._facet_rows.update(facets)
+        for row, entry in enumerate(entries, start):
+            self.ids.append(entry.id)
+            self.terms.append(entry.terms)
+            self.row_of[entry.id] = row
+            if entry.key is not None or entry.about:
+                self._tag(entry)
+            if entry.terms and entry.vector is None:
+                self._unembedded[entry.id] = None
+        self._add_terms(entries, start, new)
+        self._add_vectors(entries, start)
+        self._place(start, end)
+
+    def remove(self, ids: Iterable[str]) -> None:
+        rows = [self._forget(id) for id in list(ids) if id in self.row_of]
+        if not rows:
+            return
+        self.view = None
+        self.table["live"][rows] = False
+        self.codes[rows] = 0
+        self.order = self.order[self.table["live"][self.order]]
+        if len(self.row_of) < 0.75 * len(self.ids):
+            self._compact()
+
+    def holders(self, keys: Iterable[str]) -> list[str]:
+        """The ids that have any of these keys."""
+        return [id for key in dict.fromkeys(keys) for id in self._holders.get(key, ())]
+
+    def without_vector(self, limit: int) -> list[str]:
+        """Ids that have terms and are waiting for the embedder."""
+        return list(islice(self._unembedded, limit))
+
+    def restated_in(self, terms: bytes) -> list[str]:
+        """The memories that a new text holds nearly all of, or that hold nearly all of it."""
+        return self._oldest_first(overlap.restated(self, terms))
+
+    def paraphrased_by(self, terms: bytes, vector: bytes | None) -> list[str]:
+        """The memories that say much the same as a new text. Other numbers make it a correction instead."""
+        return self._oldest_first(overlap.paraphrased(self, terms, vector))
+
+    def similarities(self, codes: Codes, scale: float, rows: Rows) -> Floats:
+        """The similarity of a quantised vector to these rows; 0 where there is nothing to compare."""
+        if codes.shape[1] != self.codes.shape[1] or not len(rows):
+            return np.zeros(len(rows), np.float32)
+        if 4 * len(rows) < len(self.ids):
+            found = products(self.codes[rows], codes)
+        else:
+            found = products(self.codes[: len(self.ids)], codes).take(rows)
+        result: Floats = found * self.table["scale"].take(rows) * np.float32(scale)
+        return result
+
+    def _oldest_first(self, rows: list[int]) -> list[str]:
+        return [self.ids[row] for row in sorted(rows, key=self.table["position"].__getitem__)]
+
+    def _facet_code(self, facet: Any) -> int:
+        code = self.facets.setdefault(facet, len(self._facet_of))
+        if code == len(self._facet_of):
+            self._facet_of.append(facet)
+        return code
+
+    def _tag(self, entry: Entry) -> None:
+        self._tags[entry.id] = entry.key, entry.about
+        if entry.key is not None:
+            self._holders.setdefault(entry.key, {})[entry.id] = None
+        for name, value in entry.about:
+            self.about.setdefault(name, {}).setdefault(value, set()).add(entry.id)
+
+    def _forget(self, id: str) -> int:
+        row = self.row_of.pop(id)
+        self._unembedded.pop(id, None)
+        self._term_bytes -= len(self.terms[row])
+        self.terms[row] = b""
+        facet = int(self.table["facet"][row])
+        self._facet_rows[facet] -= 1
+        if not self._facet_rows[facet]:
+            del self._facet_rows[facet], self.facets[self._facet_of[facet]]
+        key, about = self._tags.pop(id, (None, ()))
+        if key is not None:
+            del self._holders[key][id]
+            if not self._holders[key]:
+                del self._holders[key]
+        for name, value in set(about):
+            self.about[name][value].remove(id)
+            if not self.about[name][value]:
+                del self.about[name][value]
+        return row
+
+    def _reserve(self, rows: int) -> None:
+        if rows > len(self.codes):
+            capacity = max(rows, int(len(self.codes) * _GROWTH) + 4)
+            self.table = {name: _grown(column, capacity) for name, column in self.table.items()}
+            self.codes = _grown(self.codes, capacity)
+
+    def _add_terms(self, entries: list[Entry], start: int, new: dict[str, NDArray[Any]]) -> None:
+        self._term_bytes += sum(len(entry.terms) for entry in entries)
+        packed = [entry.terms and entry.terms + _speaker_terms(entry.speaker) for entry in entries]
+        terms = np.frombuffer(b"".join(packed), "<u4").astype(np.int64)
+        rows = np.arange(len(entries)).repeat([len(one) // 4 for one in packed])
+        for column, mark in MARKS.items():
+            new[column][rows[terms == mark]] = True
+        classes = terms & language.CLASS_BITS
+        new["length"][:] = np.bincount(rows[classes < language.SPEAKER], minlength=len(entries))
+        matching = classes != language.MARK
+        keys = postings_of(terms[matching], rows[matching] + start)
+        content = keys[terms_of(keys) & language.CLASS_BITS < language.SPEAKER]
+        new["distinct"][:] = np.bincount(rows_of(content) - start, minlength=len(entries))
+        self.postings.add(keys)
+
+    def _add_vectors(self, entries: list[Entry], start: int) -> None:
+        vectors = {row: entry.vector for row, entry in enumerate(entries, start) if entry.vector}
+        if not vectors:
+            return
+        size = len(next(reversed(vectors.values())))
+        if size != 4 * self.codes.shape[1]:
+            self._change_dimension(size // 4, start)
+        rows = [row for row, vector in vectors.items() if len(vector) == size]
+        if len(rows) < len(vectors):
+            self._unembedded |= {self.ids[row]: None for row, one in vectors.items() if len(one) != size}
+        for at in range(0, len(rows), _QUANTISED_AT_ONCE):
+            some = rows[at : at + _QUANTISED_AT_ONCE]
+            self.codes[some], self.table["scale"][some] = quantise([vectors[row] for row in some])
+
+    def _change_dimension(self, dimension: int, rows: int) -> None:
+        """Vectors of another size came from another embedder, so their rows wait for the new one."""
+        embedded = self.table["live"][:rows] & (self.table["scale"][:rows] > 0)
+        self._unembedded |= {self.ids[row]: None for row in embedded.nonzero()[0].tolist()}
+        self.table["scale"][:] = 0
+        self.codes = np.zeros((len(self.codes), dimension), np.int8)
+
+    def _place(self, start: int, end: int) -> None:
+        thread, position = self.table["thread"], self.table["position"]
+        if end - start > _PLACED_ONE_BY_ONE:
+            rows = np.concatenate((self.order, np.arange(start, end)))
+            self.order = rows[np.lexsort((position[rows], thread[rows]))]
+            return
+        for row in range(start, end):
+            at = bisect_left(self.order, (thread[row], position[row]), key=lambda r: (thread[r], position[r]))
+            self.order = np.concatenate((self.order[:at], (row,), self.order[at:]))
+
+    def _compact(self) -> None:
+        kept = self.table["live"].nonzero()[0]
+        new_rows = np.full(len(self.ids), -1)
+        new_rows[kept] = np.arange(len(kept))
+        self.postings.renumber(new_rows)
+        self.order = new_rows[self.order]
+        self.table = {name: column[kept] for name, column in self.table.items()}
+        self.codes = self.codes[kept]
+        self.ids = [self.ids[row] for row in kept.tolist()]
+        self.terms = [self.terms[row] for row in kept.tolist()]
+        self.row_of = {id: row for row, id in enumerate(self.ids)}
+        new_codes = np.zeros(len(self._facet_of), np.int32)
+        new_codes[list(self.facets.values())] = np.arange(len(self.facets))
+        self.table["facet"] = new_codes[self.table["facet"]]
+        self._facet_rows = Counter(self.table["facet"].tolist())
+        self._facet_of = list(self.facets)
+        self.facets = {facet: code for code, facet in enumerate(self._facet_of)}
+
+
+_COLUMN_BYTES = sum(np.dtype(dtype).itemsize for dtype in COLUMNS.values())
+
+
+def _grown(array: NDArray[Any], capacity: int) -> NDArray[Any]:
+    grown = np.zeros((capacity, *array.shape[1:]), array.dtype)
+    grown[: len(array)] = array
+    return grown
+
+
+@lru_cache(maxsize=256)
+def _thread_code(thread: str | None) -> int:
+    """A hash, not a counter, so that the order of threads owes nothing to rows that a caller cannot see."""
+    if thread is None:
+        return 0
+    return int.from_bytes(hashlib.blake2b(thread.encode(), digest_size=8).digest(), signed=True)
+
+
+@lru_cache(maxsize=256)
+def _speaker_terms(speaker: str | None) -> bytes:
+    return language.name_terms(speaker) if speaker else b""

@@ -1,0 +1,37 @@
+"""Vectors as the index holds them: one byte a dimension.
+
+That is a quarter of the memory and of the time of a scan, and moves a similarity by about 0.001. Integer
+products are also exact, so a row's similarity never depends on where it lies or what lies beside it.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numkong
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+Codes = NDArray[np.int8]
+Rows = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+
+_FLAT = 1e-6
+
+
+def quantise(vectors: Sequence[bytes]) -> tuple[Codes, Floats]:
+    """Each vector's codes, and the scale that gives them unit length (0 if it has no direction)."""
+    values = np.frombuffer(b"".join(vectors), "<f4").reshape(len(vectors), -1)
+    if values.shape[1] > 2:
+        # A trained model's components average zero already. Counts and hashes are all positive, which
+        # would make every pair of texts look alike.
+        values = values - np.add.reduce(values, axis=1, keepdims=True) / values.shape[1]
+    peak = np.maximum.reduce(np.abs(values), axis=1, keepdims=True)
+    rounded = np.rint(values * ((peak > _FLAT) * 127 / (peak + _FLAT)).astype(np.float32))
+    length = np.sqrt(np.vecdot(rounded, rounded))
+    return rounded.astype(np.int8), (length > 0) / (length + np.float32(_FLAT))
+
+
+def products(codes: Codes, one: Codes) -> NDArray[Any]:
+    """The dot product of each row with a single row."""
+    return np.asarray(numkong.cdist(one, codes, "dot", out_dtype="float32"))[0]
