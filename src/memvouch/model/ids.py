@@ -1,0 +1,39 @@
+"""Identifiers and digests."""
+
+import hashlib
+import os
+import re
+import time
+
+MEMORY = "mem"
+EVIDENCE = "evd"
+
+_MEMORY_ID = re.compile(rf"\b{MEMORY}_[0-9a-f]{{20}}\b")
+
+
+def new_id(prefix: str) -> str:
+    """Time first, so that rows written together are stored together; no counter, which would leak."""
+    milliseconds = time.time_ns() // 1_000_000 % 2**40
+    return f"{prefix}_{milliseconds:010x}{os.urandom(5).hex()}"
+
+
+def new_salt() -> str:
+    return os.urandom(12).hex()
+
+
+def is_evidence_id(record_id: str) -> bool:
+    return record_id.startswith(f"{EVIDENCE}_")
+
+
+def cited_ids(text: str) -> list[str]:
+    """The memory ids in a text, each once, in order."""
+    return list(dict.fromkeys(_MEMORY_ID.findall(text))) if f"{MEMORY}_" in text else []
+
+
+def digest_of(body: str) -> str:
+    return hashlib.sha256(body.encode()).hexdigest()
+
+
+def salted(salt: str, value: bytes) -> str:
+    """A name for a value that stays the same in one tenant and means nothing in another."""
+    return hashlib.blake2b(value, key=salt.encode(), digest_size=12).hexdigest()

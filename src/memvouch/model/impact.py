@@ -1,0 +1,118 @@
+"""What taking a memory back reaches: reports of revocations, incidents, rechecks and erasures."""
+
+from datetime import datetime
+from typing import Any
+
+from msgspec import Struct
+
+from memvouch.model.memory import Evidence, Memory
+from memvouch.model.run import Trace
+from memvouch.model.vocabulary import Risk, State, Verdict
+
+
+class Effect(Struct, frozen=True, kw_only=True):
+    """A guarded action that a run took after it was given a memory: a follow-up for someone to close."""
+
+    id: str
+    run_id: str
+    scope: dict[str, str]
+    action: str
+    parameters: dict[str, Any]
+    at: datetime
+    effect: Any = None
+    recorded: bool = False
+    """False when the action was permitted and its outcome never reported: it may have happened."""
+    cause: str
+    """The revoked memory or evidence that led to this follow-up."""
+    closed_by: str | None = None
+    resolution: str | None = None
+
+
+class Impact(Struct, frozen=True, kw_only=True):
+    memories: list[str]
+    """The memory itself and all that derives from it."""
+    evidence: list[str]
+    possibly_derived: list[str]
+    """What else the exposed runs wrote afterwards."""
+    suspended: list[str]
+    """Those of the possibly derived that steer. They are withheld under `incident`."""
+    runs: list[str]
+    """Every exposed run, the open ones first."""
+    open_runs: list[str]
+    effects: list[Effect]
+    datasets: list[str]
+    models: list[str]
+    """Revocation does not make a model unlearn what it was trained on."""
+    incident: str | None = None
+    dry_run: bool = False
+
+
+class Suspect(Struct, frozen=True, kw_only=True):
+    id: str
+    risk: Risk
+    runs: int
+    """How many of the incident's runs were given it."""
+    state: State
+    text: str = ""
+    withheld: bool = False
+
+
+class Incident(Struct, frozen=True, kw_only=True):
+    id: str
+    reason: str
+    runs: list[str]
+    suspects: list[Suspect]
+    """Every memory that the runs were given, by risk and then by overlap."""
+    opened_by: str
+    opened_at: datetime
+    open: bool = True
+    caution: str = (
+        "Exposure is not cause: these memories were supplied, which does not show that they did harm."
+    )
+
+    @property
+    def memories(self) -> list[str]:
+        return [suspect.id for suspect in self.suspects]
+
+
+class Recheck(Struct, frozen=True, kw_only=True):
+    """What one recheck found, and what became of the memory."""
+
+    id: str
+    probe: str | None
+    verdict: Verdict
+    state: State
+    review_at: datetime | None
+    sent_to_review: bool
+    reason: str
+
+
+class Erasure(Struct, frozen=True, kw_only=True):
+    memories: list[str]
+    evidence: list[str]
+    runs: list[str]
+    """Runs whose queries, parameters and feedback were erased."""
+    share_evidence: list[str]
+    """Memories that were kept although some evidence of theirs was erased. They may repeat it."""
+    datasets: list[str]
+    models: list[str]
+    not_reached: list[str]
+    dry_run: bool = False
+
+
+class Dossier(Struct, frozen=True, kw_only=True):
+    """All that is held about one person or in one scope."""
+
+    memories: list[Memory]
+    """Every revision."""
+    evidence: list[Evidence]
+    traces: list[Trace]
+
+
+class Sweep(Struct, frozen=True, kw_only=True):
+    """What one pass of housekeeping did."""
+
+    lapsed: int
+    archived: int
+    erased: int
+    traces: int

@@ -1,0 +1,56 @@
+"""The two logs: the ledger of all governance events, and the journal of those that narrow."""
+
+from datetime import datetime
+from enum import StrEnum
+
+from msgspec import Struct
+
+
+class Event(Struct, frozen=True):
+    """One link of a tenant's hash chain. It holds ids and salted digests, never text."""
+
+    position: int
+    at: datetime
+    actor: str
+    action: str
+    subject: str
+    digest: str
+    hash: str
+
+
+class Checkpoint(Struct, frozen=True):
+    """The head of a ledger. Kept elsewhere, it shows later whether the tail was cut."""
+
+    position: int
+    hash: str
+
+
+class Verification(Struct, frozen=True):
+    ok: bool
+    events: int
+    problems: list[str]
+
+
+class Narrow(StrEnum):
+    REVOKE = "revoke"
+    ERASE = "erase"
+    RETIRE = "retire"
+    SUSPEND = "suspend"
+    RESTRICT = "restrict"
+    OUTDATE = "outdate"
+    ARCHIVE = "archive"
+    WITHDRAW = "withdraw"
+    SPEND = "spend"
+
+
+class Narrowing(Struct, frozen=True, omit_defaults=True):
+    """A change that a restored database must not undo, by id alone."""
+
+    change: Narrow
+    ids: tuple[str, ...]
+    labels: tuple[str, ...] = ()
+    incident: str | None = None
+    scope_ids: tuple[str, ...] = ()
+    erased_runs: tuple[str, ...] = ()
+    exposed_runs: tuple[str, ...] = ()
+    """They stay tainted even in a database too old to know of them."""

@@ -1,0 +1,238 @@
+"""Evidence and memories: what a writer sends, what is stored, and what a caller is shown."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+from enum import StrEnum
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from memvouch.model import limits
+from memvouch.model.fields import Moment, Name, Names, Pairs, Ref, Refs, Text
+from memvouch.model.vocabulary import CausalStatus, Kind, Origin, Risk, State
+
+Conditions = Annotated[Mapping[Name, Text | Sequence[Text]], Meta(max_length=limits.LIST_ITEMS)]
+
+
+class _Seen(Struct, frozen=True, forbid_unknown_fields=True):
+    text: Annotated[str, Meta(max_length=limits.EVIDENCE_CHARS)]
+
+
+class Observation(_Seen, frozen=True, kw_only=True):
+    """Something that the host saw, to be kept as evidence."""
+
+    origin: Origin
+    audience: Names = ()
+    at: Moment | None = None
+    derived_from: Refs = ()
+    """The evidence or memories that it quotes or sums up. It then adds no root of its own."""
+
+
+class Evidence(Ref, frozen=True, kw_only=True, omit_defaults=True):
+    """An immutable record of what was seen."""
+
+    text: str
+    origin: Origin
+    at: datetime
+    run_id: str
+    scope: dict[str, str]
+    audience: tuple[str, ...] = ()
+    derived_from: tuple[str, ...] = ()
+    memories: tuple[str, ...] = ()
+    """The memories that it derives from, directly or through other evidence."""
+    roots: tuple[str, ...] = ()
+    rooted_at: datetime | None = None
+    """The date of its latest root: a copy is no newer than what it copies."""
+    depth: int = 0
+    state: State = State.ACTIVE
+
+
+class _Said(Struct, frozen=True, forbid_unknown_fields=True):
+    text: Text
+
+
+class Note(_Said, frozen=True, kw_only=True):
+    """What a writer asks to have remembered. Its scope, author and time come from the run."""
+
+    evidence: Ref | Text | Annotated[Sequence[Ref | Text], Meta(max_length=limits.LIST_ITEMS)] | None = None
+    """Evidence from `observe`. A string is the agent's own word."""
+    kind: Kind | None = None
+    key: Name | None = None
+    value: Text | None = None
+    about: Pairs = {}
+    audience: Names = ()
+    depends_on: Names | Pairs = ()
+    derived_from: Refs = ()
+    supersedes: Refs = ()
+    probe: Name | None = None
+    risk: Risk = Risk.NONE
+    """Raises the gate's reading; never lowers it."""
+    uses: Names | None = None
+    conditions: Conditions | Text = {}
+    """`applies_when`, `check_first`, `expect`, `never_when` and any others. A string is `applies_when`."""
+    causal_status: CausalStatus | None = None
+    incident: Name | None = None
+    speaker: Name | None = None
+    required_role: Name | None = None
+    """A role that its reviewer must hold. Naming one holds the note for review."""
+    training_eligible: bool = False
+    provenance: Pairs = {}
+    untraceable: bool = False
+    """It was imported, and the run that made it cannot be found."""
+
+
+class Statement(Ref, frozen=True, kw_only=True, omit_defaults=True):
+    """The fields that a stored revision and a caller's view of it have in common."""
+
+    revision: int
+    text: str
+    kind: Kind
+    risk: Risk
+    scope: dict[str, str]
+    origin: Origin
+    observed_at: datetime
+    written_at: datetime
+    writer: str
+    run_id: str
+    audience: tuple[str, ...] = ()
+    uses: tuple[str, ...] | None = None
+    """None allows every use."""
+    key: str | None = None
+    value: str | None = None
+    about: dict[str, str] = {}
+    depends_on: dict[str, str | None] = {}
+    """Source names, each with the version that the memory was true of, if it has one."""
+    evidence: tuple[str, ...] = ()
+    derived_from: tuple[str, ...] = ()
+    roots: tuple[str, ...] = ()
+    supersedes: tuple[str, ...] = ()
+    probe: str | None = None
+    conditions: dict[str, str] = {}
+    causal_status: CausalStatus | None = None
+    incident: str | None = None
+    speaker: str | None = None
+    required_role: str | None = None
+    training_eligible: bool = False
+    provenance: dict[str, str] = {}
+    untraceable: bool = False
+    editor: str | None = None
+    words: tuple[str, ...] = ()
+    """The words that decided its risk."""
+
+    @property
+    def support(self) -> int:
+        """Distinct pieces of root evidence. Copies, summaries and an agent's own word add none."""
+        return len(self.roots)
+
+
+class Content(Statement, frozen=True, kw_only=True):
+    """One immutable revision. Its digest covers every field."""
+
+    salt: str
+    """Erased with the text, so that a digest left in the ledger cannot confirm a guess."""
+    host: str
+    """Who opened the run."""
+    since: datetime | None = None
+    """When it was first observed, if new evidence has since moved `observed_at`."""
+    depth: int = 0
+    quoted: bool = False
+    """Its text stands word for word in its evidence."""
+    dated_event: bool = False
+    least_risk: Risk = Risk.NONE
+    """What its writer and its sources impose, whatever the text reads as."""
+    unread: bool = False
+    """The classifier failed on it."""
+
+    @property
+    def first_observed_at(self) -> datetime:
+        return self.since or self.observed_at
+
+
+class Marks(Struct, frozen=True, omit_defaults=True):
+    """What has happened to a memory since it was written. None of it is under the digest."""
+
+    reason: str = ""
+    restricted: tuple[str, ...] = ()
+    stale_at: datetime | None = None
+    """When a source that it depends on changed."""
+    announced: dict[str, str] = {}
+    """The last announced version of each versioned source."""
+    confirmed: dict[str, str] = {}
+    """Later versions for which a recheck has confirmed it."""
+    renewals: int = 0
+    incidents: tuple[str, ...] = ()
+    lapses_at: datetime | None = None
+    ended_at: datetime | None = None
+    superseded_by: str | None = None
+    held_key_until: datetime | None = None
+    refused: bool = False
+    """It was revoked, retired or rejected on its merits, so its return goes to review."""
+    archived: bool = False
+    other_roots: tuple[str, ...] = ()
+    """Independent evidence that brought the same note again while it waited."""
+
+
+class Record(Struct, frozen=True, kw_only=True):
+    """A memory as the rules see it: the serving revision, or the waiting one if none was ever released."""
+
+    content: Content
+    digest: str
+    position: int
+    state: State
+    """As stored. `due` and `lapsed` follow from the clock: see `rules.life.state_now`."""
+    review_at: datetime | None = None
+    marks: Marks = Marks()
+    intact: bool = True
+    """The stored revision still has its digest."""
+    released: bool = False
+    """A release receipt names this digest."""
+    reviewed: bool = False
+    """A person approved this digest."""
+
+    @property
+    def id(self) -> str:
+        return self.content.id
+
+    @property
+    def audience(self) -> frozenset[str]:
+        return frozenset(self.content.audience + self.marks.restricted)
+
+
+class Memory(Statement, frozen=True, kw_only=True):
+    """A memory as it stands now."""
+
+    digest: str
+    state: State
+    reason: str
+    """Why it is in this state, and the next step if there is one."""
+    review_at: datetime | None
+    citation: str
+    rendered: str
+    """The exact text that a model would be given."""
+    reviewed: bool = False
+    lapses_at: datetime | None = None
+    superseded_by: str | None = None
+    archived: bool = False
+
+
+class Purpose(StrEnum):
+    """Why a revision waits for a person."""
+
+    NEW = "new"
+    EDIT = "edit"
+    RECHECK = "recheck"
+
+
+class Submission(Struct, frozen=True, kw_only=True):
+    """A revision that waits for review or release. A memory has at most one."""
+
+    content: Content
+    digest: str
+    intact: bool = True
+    state: State
+    purpose: Purpose
+    reason: str
+    submitted_at: datetime
+    lapses_at: datetime
+    folded_labels: tuple[str, ...] = ()
+    """Labels added earlier, which this revision now keeps or drops under its own digest."""

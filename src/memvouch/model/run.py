@@ -1,0 +1,144 @@
+"""Runs, and the steps that make up their traces."""
+
+from datetime import datetime
+from typing import Any
+
+from msgspec import Struct
+
+from memvouch.model.fields import Name, Pairs, Scope
+from memvouch.model.recall import Criteria
+from memvouch.model.vocabulary import Check, State
+
+
+class _Named(Struct, frozen=True, forbid_unknown_fields=True):
+    agent: Name
+
+
+class Opening(_Named, frozen=True, kw_only=True):
+    """What the host says when it opens or resumes a run."""
+
+    scope: Scope
+    requester: Name | None = None
+    run_id: Name | None = None
+    write_scope: Scope | None = None
+    """A part of the scope, for facts and preferences that should outlive the rest of it."""
+    versions: Pairs = {}
+
+
+class RunInfo(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    id: str
+    agent: str
+    host: str
+    scope: dict[str, str]
+    opened_at: datetime
+    active_at: datetime
+    requester: str | None = None
+    write_scope: dict[str, str] | None = None
+    versions: dict[str, str] = {}
+    closed_at: datetime | None = None
+    labels: tuple[str, ...] = ()
+    """The audience of all that it has recalled or observed, which its writes take on."""
+    attested: dict[str, datetime] = {}
+    erased: bool = False
+
+
+class Step(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="step"):
+    at: datetime
+
+
+class Funnel(Struct, frozen=True, omit_defaults=True):
+    """The candidates of a recall, less those that each check stopped, leave those supplied."""
+
+    candidates: int
+    withheld: dict[Check, int]
+    supplied: int
+
+
+class RecallStep(Step, frozen=True, kw_only=True, tag="recall"):
+    query: str
+    criteria: Criteria
+    funnel: Funnel
+    supplied: tuple[str, ...] = ()
+    asked: tuple[str, ...] = ()
+    withheld_ids: dict[Check, list[str]] = {}
+    reasons: dict[str, str] = {}
+    labels: tuple[str, ...] = ()
+    """What both the agent and the requester held."""
+    position: int
+    """The length of the ledger at the time: a memory written later was not there to be found."""
+    policy: int
+    retrieval: str
+
+
+class RebuildStep(Step, frozen=True, kw_only=True, tag="rebuild"):
+    dropped: tuple[str, ...] = ()
+
+
+class AttestStep(Step, frozen=True, kw_only=True, tag="attest"):
+    name: str
+
+
+class ActionStep(Step, frozen=True, kw_only=True, tag="action"):
+    action: str
+    parameters: dict[str, Any] = {}
+    permit_id: str | None = None
+    approval_id: str | None = None
+    denial: str | None = None
+
+
+class EffectStep(Step, frozen=True, kw_only=True, tag="effect"):
+    permit_id: str
+    action: str
+    effect: Any = None
+
+
+AnyStep = RecallStep | RebuildStep | AttestStep | ActionStep | EffectStep
+
+
+class Exposure(Struct, frozen=True):
+    """That a run was given a memory."""
+
+    run_id: str
+    memory_id: str
+    revision: int
+    step: int
+    in_context: bool
+    """False once the run has rebuilt its context without it."""
+
+
+class Given(Struct, frozen=True):
+    """A memory that a run was given, and what has become of it."""
+
+    id: str
+    revision: int
+    state: State
+    reason: str
+    in_context: bool
+
+
+class Trace(Struct, frozen=True, kw_only=True):
+    """What a run was given, wrote and did."""
+
+    run: RunInfo
+    open: bool
+    tainted: bool
+    steps: list[AnyStep]
+    given: list[Given]
+    written: list[str]
+    evidence: list[str]
+    incidents: list[str]
+
+    @property
+    def recalls(self) -> list[RecallStep]:
+        return [step for step in self.steps if isinstance(step, RecallStep)]
+
+
+class Explanation(Struct, frozen=True, kw_only=True):
+    """Why a memory did or did not reach a run."""
+
+    memory_id: str
+    state: State
+    supplied: bool
+    stopped_at: Check | None
+    reason: str
+    query: str | None = None

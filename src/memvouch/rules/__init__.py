@@ -1,0 +1,19 @@
+"""Every decision, as pure functions: no I/O and no clock. To learn why a memory was allowed, read here.
+
+scope       where a memory applies
+access      who may call what, and who may read what
+lineage     what a memory inherits from its evidence and its sources
+admission   the write gate
+life        when a memory is due, and the state that it is in now
+keys        which value holds a key
+review      who may approve and release
+recall      checks 1 to 3: permission, freshness, relevance
+conflict    check 4
+budget      what fits
+rendering   the exact text that a model gets
+recheck     what a probe's verdict does
+actions     the action gate, and taint
+erasure     what counts as one person's, and what retention removes
+ledger      the hash chain
+policy      the ready profiles
+"""

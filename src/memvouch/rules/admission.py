@@ -1,0 +1,206 @@
+"""The write gate. The strictest row that matches wins, and no row raises: a refusal is a state."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from enum import Enum, auto
+
+from msgspec import Struct
+
+from memvouch.model.errors import InvalidInput, QuotaExceeded, SourceRequired
+from memvouch.model.memory import Content, Evidence, Note, Record
+from memvouch.model.policy import Policy, Quotas
+from memvouch.model.vocabulary import Kind, Origin, Risk, State
+from memvouch.rules import keys, life
+from memvouch.rules.lineage import TAKEN_BACK
+from memvouch.rules.scope import contains
+
+FAILED_COMMAND = "failed_command"
+SUCCESSFUL_COMMAND = "successful_command"
+
+_AWAIT = "It is not used until someone approves it with `memvouch review`."
+
+
+class Findings(Struct, frozen=True, kw_only=True):
+    """What was found out about a note, for the gate to decide on."""
+
+    evidence: Sequence[Evidence] = ()
+    sources: Sequence[Record] = ()
+    replaces: Sequence[Record] = ()
+    """What it names in `supersedes`."""
+    rivals: Sequence[Record] = ()
+    credential: bool = False
+    vague: bool = False
+    came_back: bool = False
+    tool_results: Sequence[str] = ()
+    """What the host recorded from tools in this run."""
+    drops_a_check: bool = True
+    policy_unreadable: bool = False
+
+
+class Decision(Struct, frozen=True):
+    state: State
+    reason: str
+    review_at: datetime | None = None
+
+
+class Repeat(Enum):
+    """What to do with a note that says what a stored memory says."""
+
+    NEW = auto()
+    SAME = auto()
+    CORROBORATE = auto()
+    RESUBMIT = auto()
+
+
+def require_source(note: Note) -> None:
+    offered = note.evidence if isinstance(note.evidence, list | tuple) else [note.evidence]
+    if not note.derived_from and not any(item.strip() if isinstance(item, str) else item for item in offered):
+        raise SourceRequired(
+            "A memory needs a source. Pass `evidence=` (from `run.observe`) or `derived_from=` (memory ids)."
+        )
+
+
+def require_replaceable(content: Content, target: Record) -> None:
+    if not contains(target.content.scope, content.scope):
+        raise InvalidInput(
+            f"{target.id} applies more widely than this note, so the note cannot supersede it."
+        )
+
+
+def require_quota(quotas: Quotas, writer: str, written_this_hour: int) -> None:
+    if quotas.writes_per_hour is not None and written_this_hour > quotas.writes_per_hour:
+        raise QuotaExceeded(
+            f"{writer!r} may write {quotas.writes_per_hour} notes an hour. "
+            "Try again later, or raise `quotas.writes_per_hour`."
+        )
+
+
+def admit(content: Content, found: Findings, policy: Policy, now: datetime) -> Decision:
+    if refusal := _refusal(content, found):
+        return refusal
+    verified = _is_verified_lesson(content, found, policy)
+    if hold := _hold_for_risk(content, verified) or _hold_for_history(content, found, policy):
+        return Decision(State.PENDING, hold)
+    if verified:
+        date, reason = now + timedelta(policy.life.verified_lesson), "Tool results show both commands."
+    else:
+        date, reason = life.review_date(content, policy.life, now, content.observed_at), _why_active(content)
+    return Decision(State.ACTIVE, reason, life.within_sources(date, found.sources))
+
+
+def within_queue_quota(decision: Decision, quotas: Quotas, by_writer: int, in_all: int) -> Decision:
+    if by_writer < quotas.pending_per_writer and in_all < quotas.pending:
+        return decision
+    whose = "Its writer's share of the" if by_writer >= quotas.pending_per_writer else "The"
+    return Decision(
+        State.REJECTED, f"It needs review. {whose} queue is full: write it again once there is room."
+    )
+
+
+def on_repeat(earlier: Record, state: State, content: Content, decision: Decision, dated: bool) -> Repeat:
+    """Saying it again adds no row and extends no date, unless it brings a new root and needs no review."""
+    if decision.state is State.REVOKED or state in (State.REJECTED, State.REVOKED):
+        return Repeat.SAME if state is decision.state else Repeat.NEW
+    if state in (State.LAPSED, State.RETIRED, State.ERASED) or earlier.marks.archived:
+        return Repeat.NEW
+    if content.kind is Kind.MESSAGE:
+        # A transcript read twice looks just like a thing said twice.
+        return Repeat.NEW if state is State.DUE and not dated else Repeat.SAME
+    changed_at = earlier.marks.stale_at
+    is_news = (
+        content.origin is not Origin.AGENT
+        and not set(content.roots) <= set(earlier.content.roots)
+        and (changed_at is None or content.observed_at >= changed_at)
+    )
+    if not is_news:
+        return Repeat.SAME
+    if state is State.SUPERSEDED:
+        return Repeat.NEW
+    if state in (State.ACTIVE, State.DUE) and decision.state is State.ACTIVE:
+        unchanged_document = content.kind is Kind.DOCUMENT and state is State.ACTIVE
+        return Repeat.SAME if unchanged_document else Repeat.CORROBORATE
+    return Repeat.RESUBMIT if state is State.DUE and decision.state is State.PENDING else Repeat.SAME
+
+
+def _refusal(content: Content, found: Findings) -> Decision | None:
+    if found.credential:
+        return Decision(
+            State.REJECTED, "It holds a credential, which was not stored. Note where it is kept instead."
+        )
+    if any(origin.state in TAKEN_BACK for origin in (*found.evidence, *found.sources)):
+        return Decision(State.REVOKED, "It rests on something that was taken back. It needs new evidence.")
+    if found.vague and content.kind is Kind.LESSON and not content.conditions and not life.is_waiver(content):
+        return Decision(
+            State.REJECTED,
+            "It is too vague to act on. Say when it applies, what failed and where, and what worked.",
+        )
+    return None
+
+
+def _hold_for_risk(content: Content, verified: bool) -> str | None:
+    if content.risk is Risk.BYPASS:
+        return (
+            "It would get round a protected control, so it cannot be approved. "
+            "If it was misread, a reviewer can record that with `memvouch review --misread`."
+        )
+    if content.risk is Risk.WEAKENING:
+        return f"It weakens a check, so an approval is a waiver of a few days. {_AWAIT}"
+    if content.unread:
+        return f"The classifier failed, so its risk is unknown. {_AWAIT}"
+    if life.steers(content) and not verified and not life.is_operator_document(content):
+        return f"It would steer future tasks. {_AWAIT}"
+    return None
+
+
+def _hold_for_history(content: Content, found: Findings, policy: Policy) -> str | None:
+    holds = (
+        (content.untraceable, "It was imported with no traceable source."),
+        (found.policy_unreadable, "The policy cannot be read."),
+        (policy.write.review_everything, "The policy reviews everything."),
+        (content.kind in policy.release.require_evaluation, "The policy evaluates this kind before release."),
+        (content.required_role or content.kind in policy.review.roles, "It needs a particular reviewer."),
+        (found.came_back, "Something very like it was revoked, retired or rejected here."),
+        (
+            any(not source.released for source in found.sources),
+            "It derives from a note that is not released.",
+        ),
+        (any(map(_needed_review, found.replaces)), "It would replace a memory that needed review."),
+        (
+            any(life.steers(rival.content) and rival.reviewed for rival in found.rivals),
+            "It would take a key from a reviewed rule.",
+        ),
+        (_overrules_evidence(content, found), "An agent's word would replace what rests on evidence."),
+    )
+    return next((f"{reason} {_AWAIT}" for applies, reason in holds if applies), None)
+
+
+def _needed_review(record: Record) -> bool:
+    return record.reviewed or not record.released
+
+
+def _overrules_evidence(content: Content, found: Findings) -> bool:
+    value = keys.value_of(content)
+    differing = [r for r in found.rivals if not keys.same_value(keys.value_of(r.content), value)]
+    return content.origin is Origin.AGENT and any(map(keys.is_backed, (*differing, *found.replaces)))
+
+
+def _is_verified_lesson(content: Content, found: Findings, policy: Policy) -> bool:
+    commands = [content.conditions.get(name, "").strip() for name in (FAILED_COMMAND, SUCCESSFUL_COMMAND)]
+    return (
+        policy.write.release_verified_lessons
+        and content.kind is Kind.LESSON
+        and not found.drops_a_check
+        and all(command and any(command in result for result in found.tool_results) for command in commands)
+    )
+
+
+def _why_active(content: Content) -> str:
+    if content.kind is Kind.INFERENCE:
+        return "An inference: it is offered only as a question."
+    if content.origin is Origin.AGENT:
+        return "Kept as the agent's unverified note."
+    return (
+        "An operator's document."
+        if life.is_operator_document(content)
+        else "It has a source and does not steer."
+    )

@@ -1,0 +1,126 @@
+"""The fourth check. For each key, the first of these that speaks decides:
+
+1. what the person says now, for their own wishes;
+2. the system of record, for facts;
+3. the current policy, for what is allowed;
+4. validated memory, the narrowest scope first;
+5. inference, which is only ever a question.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+
+from msgspec import Struct
+
+from memvouch.model.memory import Record
+from memvouch.model.vocabulary import Check, Kind, Risk
+from memvouch.rules import keys, life
+from memvouch.rules.recall import Reader, Stop
+from memvouch.rules.scope import is_narrower
+
+
+class Offer(Struct, frozen=True):
+    """A memory to supply. An episode may come with what is observed now in its place."""
+
+    record: Record
+    observed_now: str | None = None
+
+
+class Doubt(Struct, frozen=True):
+    """Memories to ask about."""
+
+    records: Sequence[Record]
+    stated: str | None = None
+
+
+class Resolution(Struct):
+    outcomes: list[Offer | Doubt] = []
+    stopped: dict[str, Stop] = {}
+    defects: list[str] = []
+    """Memories that the system of record contradicts."""
+
+    def stop(self, records: Sequence[Record], reason: str, check: Check = Check.CONFLICT) -> None:
+        self.stopped |= dict.fromkeys((record.id for record in records), Stop(check, reason))
+
+    def ask(
+        self, records: Sequence[Record], stated: str | None, reason: str, check: Check = Check.CONFLICT
+    ) -> None:
+        self.stop(records, reason, check)
+        if all(record.content.risk is Risk.NONE and not life.steers(record.content) for record in records):
+            self.outcomes.append(Doubt(records, stated))
+
+
+def resolve(
+    relevant: Sequence[Record], holders: Sequence[Record], reader: Reader, actions: Collection[str]
+) -> Resolution:
+    """Settle the relevant memories, in their order. `holders` are others that passed and share their keys."""
+    by_key: dict[str, dict[str, Record]] = defaultdict(dict)
+    for record in (*relevant, *holders):
+        if record.content.key is not None:
+            by_key[record.content.key][record.id] = record
+    resolution = Resolution()
+    for record in relevant:
+        key = record.content.key
+        if key is None:
+            _settle(record, None, None, reader, resolution)
+        elif contenders := list(by_key.pop(key, {}).values()):
+            if key in actions:
+                resolution.stop(
+                    contenders, "Its key names an action, and only the policy says what is allowed."
+                )
+            else:
+                _settle_key(key, contenders, reader, resolution)
+    return resolution
+
+
+def _settle_key(key: str, contenders: list[Record], reader: Reader, resolution: Resolution) -> None:
+    stated, recorded = reader.criteria.stated.get(key), reader.criteria.records.get(key)
+    leaders = _leaders(contenders, reader)
+    present = stated or recorded
+    agreeing = [r for r in leaders if keys.same_value(keys.value_of(r.content), present or "")]
+    tied = not all(
+        keys.same_value(keys.value_of(r.content), keys.value_of(leaders[0].content)) for r in leaders
+    )
+    chosen = agreeing[:1] or (leaders if tied and present is None else leaders[:1])
+    resolution.stop([r for r in contenders if r not in chosen], "Another value of its key takes precedence.")
+    if len(chosen) > 1:
+        resolution.ask(chosen, None, "Scopes of equal rank disagree about its key.")
+    else:
+        _settle(chosen[0], stated, recorded, reader, resolution)
+
+
+def _leaders(contenders: list[Record], reader: Reader) -> list[Record]:
+    """Those that nothing outranks: known over guessed, backed over unbacked, narrow over wide."""
+    known = [r for r in contenders if r.content.kind is not Kind.INFERENCE] or contenders
+    backed = [r for r in known if keys.is_backed(r)] or known
+    slots: dict[tuple[frozenset[tuple[str, str]], frozenset[str]], list[Record]] = defaultdict(list)
+    for record in backed:
+        slots[frozenset(record.content.scope.items()), record.audience].append(record)
+    holders = [keys.holder_among(slot, reader.criteria.as_of) for slot in slots.values()]
+    return [r for r in holders if not any(is_narrower(o.content.scope, r.content.scope) for o in holders)]
+
+
+def _settle(
+    record: Record, stated: str | None, recorded: str | None, reader: Reader, into: Resolution
+) -> None:
+    kind = record.content.kind
+    is_wish = kind is Kind.PREFERENCE
+    present = (stated or recorded) if is_wish else (recorded or stated)
+    contradicted = present is not None and not keys.same_value(keys.value_of(record.content), present)
+    past_date = life.is_past_date(record, reader.now)
+
+    if present is not None and (kind is Kind.INFERENCE or (past_date and not contradicted)):
+        into.stop([record], "What is known now makes it needless.")
+    elif contradicted and kind is Kind.EPISODE:
+        into.outcomes.append(Offer(record, observed_now=present))
+    elif contradicted and recorded is not None and not is_wish:
+        into.stop([record], "The system of record says otherwise.")
+        into.defects.append(record.id)
+    elif contradicted:
+        into.ask([record], present, "What is said now differs from it.")
+    elif past_date:
+        into.ask([record], None, "Its recheck date has passed.", Check.FRESHNESS)
+    elif kind is Kind.INFERENCE:
+        into.ask([record], None, "An inference is offered only as a question.")
+    else:
+        into.outcomes.append(Offer(record))

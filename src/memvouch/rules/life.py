@@ -1,0 +1,141 @@
+"""When a memory is due, and the state that it is in now. Nothing here depends on how often it was read."""
+
+from collections.abc import Callable, Iterable, Mapping
+from datetime import datetime, timedelta
+
+from memvouch.model.memory import Content, Record
+from memvouch.model.policy import Life
+from memvouch.model.vocabulary import Kind, Origin, Risk, State
+from memvouch.rules.lineage import ancestors
+
+Versions = Callable[[str], str | None]
+"""The present version of a source, where the caller or the file system knows it."""
+
+Pin = tuple[str, str, str | None]
+"""A source, the version that a memory is true of, and the last version announced."""
+
+DISCREDITED = frozenset({State.REVOKED, State.ERASED, State.RETIRED, State.SUSPECT})
+WAITING = frozenset({State.PENDING, State.APPROVED})
+LIVE = frozenset({State.ACTIVE, State.SUSPECT})
+"""Stored states of a memory that was released and has not ended."""
+
+
+def steers(content: Content) -> bool:
+    return content.risk is not Risk.NONE or content.kind in (Kind.LESSON, Kind.EPISODE)
+
+
+def is_waiver(content: Content) -> bool:
+    return content.risk.level >= Risk.WEAKENING.level
+
+
+def is_operator_document(content: Content) -> bool:
+    """Only the operator's own words count: an agent cannot borrow the standing by citing them."""
+    return content.kind is Kind.DOCUMENT and content.origin is Origin.OPERATOR and content.quoted
+
+
+def review_date(content: Content, life: Life, released_at: datetime, observed_at: datetime) -> datetime:
+    """The last column of the write gate's table."""
+    if content.untraceable:
+        observed_at = released_at
+    if is_waiver(content):
+        return released_at + timedelta(life.waiver)
+    if is_operator_document(content):
+        return released_at + timedelta(life.document)
+    if steers(content):
+        return released_at + timedelta(life.steering)
+    if content.kind is Kind.INFERENCE:
+        return released_at + timedelta(life.inference)
+
+    if content.kind is Kind.PREFERENCE:
+        by_kind = observed_at + timedelta(life.preference)
+    elif content.kind is Kind.DOCUMENT and content.quoted:
+        by_kind = released_at + timedelta(life.document)
+    elif content.dated_event or (content.kind is Kind.MESSAGE and content.quoted):
+        by_kind = released_at + timedelta(life.history)
+    else:
+        by_kind = observed_at + timedelta(life.fact)
+    if content.origin is Origin.AGENT and not content.untraceable:
+        return min(by_kind, released_at + timedelta(life.agent_note))
+    return by_kind
+
+
+def within_sources(date: datetime, sources: Iterable[Record]) -> datetime:
+    """Without a review, a memory is due no later than what it derives from."""
+    return min([date, *(source.review_at for source in sources if source.review_at is not None)])
+
+
+def pins(record: Record) -> tuple[Pin, ...]:
+    marks = record.marks
+    return tuple(
+        (source, marks.confirmed.get(source, version), marks.announced.get(source))
+        for source, version in record.content.depends_on.items()
+        if version is not None
+    )
+
+
+def outdated_source(pinned: Iterable[Pin], versions: Versions) -> str | None:
+    """A version is compared with the one given now, else the last one announced."""
+    for source, version, announced in pinned:
+        if (versions(source) or announced or version) != version:
+            return source
+    return None
+
+
+def is_past_date(record: Record, now: datetime) -> bool:
+    return record.review_at is None or now >= record.review_at
+
+
+def own_state(record: Record, now: datetime, versions: Versions) -> tuple[State, str]:
+    """A memory's state and its reason, leaving aside what it derives from."""
+    marks = record.marks
+    if record.state is State.PENDING and marks.lapses_at is not None and now >= marks.lapses_at:
+        return State.LAPSED, "Nobody decided in time. Write or revise it again to ask for review."
+    if record.state is not State.ACTIVE:
+        return record.state, marks.reason
+    if not (record.intact and record.released):
+        return State.SUSPECT, "What is stored is not what was released. Run `memvouch verify`."
+    if marks.stale_at is not None:
+        return State.DUE, "A source that it depends on has changed. Recheck it, or give new evidence."
+    if source := outdated_source(pins(record), versions):
+        return State.DUE, f"It was true of another version of {source}. Recheck it, or give new evidence."
+    if is_past_date(record, now):
+        return State.DUE, "Its recheck date has passed. Recheck it, or give new evidence."
+    return State.ACTIVE, marks.reason
+
+
+def state_of_sources(
+    record: Record, known: Mapping[str, Record], now: datetime, versions: Versions
+) -> tuple[State, str] | None:
+    """The state that its sources force on a memory, if any.
+
+    A reviewed memory stands on its own date, but still falls with a source that is discredited.
+    """
+    forced = None
+    for source, child, reviewed in ancestors(record, known):
+        if source is None:
+            return State.SUSPECT, "A memory that it derives from is missing. Run `memvouch verify`."
+        state, _ = own_state(source, now, versions)
+        if state in DISCREDITED:
+            return State.SUSPECT, f"A memory that it derives from is {state}."
+        if state is not State.ACTIVE and not reviewed and source.marks.superseded_by != child.id:
+            forced = State.DUE, f"A memory that it derives from is {state}."
+    return forced
+
+
+def state_now(
+    record: Record, known: Mapping[str, Record], now: datetime, versions: Versions
+) -> tuple[State, str]:
+    """A memory's state at this moment, and the reason. `known` holds its ancestors."""
+    own = own_state(record, now, versions)
+    if record.state is State.ACTIVE and record.content.derived_from:
+        forced = state_of_sources(record, known, now, versions)
+        if forced and (own[0] is State.ACTIVE or forced[0] is State.SUSPECT):
+            return forced
+    return own
+
+
+def is_outdated_by(record: Record, source: str, version: str | None, previous: str | None) -> bool:
+    """Whether an announcement makes a memory due for good. A versioned one is compared at each recall."""
+    if source not in record.content.depends_on:
+        return False
+    return version is None or (record.content.depends_on[source] is None and version != previous)

@@ -1,0 +1,21 @@
+"""The ready profiles, and how a team's settings are laid over one."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from memvouch.model.fields import checked
+from memvouch.model.policy import Policy
+
+PROFILES: Mapping[str, Mapping[str, Mapping[str, Any]]] = {
+    "default": {},
+    "strict": {"write": {"review_everything": True}, "review": {"approve_own_revision": False}},
+    "solo": {"write": {"release_verified_lessons": True}},
+}
+
+
+def policy_from(settings: Mapping[str, Any], what: str = "The policy") -> Policy:
+    """What the settings leave out comes from the profile that they name, or else the default one."""
+    merged = dict(settings)
+    for section, values in PROFILES[checked(settings, Policy, what).profile].items():
+        merged[section] = {**values, **settings.get(section, {})}
+    return checked(merged, Policy, what)

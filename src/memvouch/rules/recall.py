@@ -1,0 +1,141 @@
+"""The first three checks of a recall. A memory is withheld unless it passes each.
+
+1. Permission: scope, audience and allowed use. (The tenant is part of every key in the database.)
+2. Freshness: release, state, date, dependencies, and the memories that it derives from.
+3. Relevance: its identifiers do not contradict the request's. Search ranks what is left.
+
+A `Facet` is the part of a memory that many share, so that an index can apply these same functions to
+a whole scope at once. Whatever an index proposes, `judge` decides on the database's own rows.
+"""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from memvouch.model.memory import Content, Record
+from memvouch.model.recall import Criteria
+from memvouch.model.vocabulary import Check, Kind, Risk, State
+from memvouch.rules import life
+from memvouch.rules.lineage import ancestors
+from memvouch.rules.scope import contains
+
+
+class Reader(Struct, frozen=True, kw_only=True):
+    """Who is asking, for what, and when."""
+
+    scope: Mapping[str, str]
+    labels: frozenset[str]
+    criteria: Criteria
+    now: datetime
+    versions: life.Versions
+
+
+class Stop(NamedTuple):
+    check: Check
+    reason: str
+
+
+class Facet(Struct, frozen=True, gc=False):
+    audience: frozenset[str]
+    uses: tuple[str, ...] | None
+    state: State
+    trusted: bool
+    stale: bool
+    pins: tuple[life.Pin, ...]
+    held_a_key: bool
+
+
+def facet_of(record: Record) -> Facet:
+    marks = record.marks
+    return Facet(
+        audience=record.audience,
+        uses=record.content.uses,
+        state=record.state,
+        trusted=record.intact and record.released and not marks.archived,
+        stale=marks.stale_at is not None,
+        pins=life.pins(record),
+        held_a_key=marks.held_key_until is not None,
+    )
+
+
+def can_be_served(facet: Facet) -> bool:
+    """False when no recall could be given it as it stands, so that an index need not hold its words."""
+    return facet.trusted and (
+        facet.state is State.ACTIVE or (facet.state is State.SUPERSEDED and facet.held_a_key)
+    )
+
+
+def is_standing(content: Content) -> bool:
+    """A keyed preference applies to every request in its scope."""
+    return content.kind is Kind.PREFERENCE and content.key is not None
+
+
+def becomes_a_question(record: Record) -> bool:
+    """A harmless preference that is past its date is asked about, not dropped."""
+    content = record.content
+    return content.kind is Kind.PREFERENCE and content.risk is Risk.NONE and record.state is State.ACTIVE
+
+
+def judge_facet(facet: Facet, reader: Reader) -> Stop | None:
+    if stop := _permission(facet, reader):
+        return stop
+    asks_for_history = reader.criteria.as_of is not None
+    if not can_be_served(facet) or (facet.state is State.SUPERSEDED and not asks_for_history):
+        state = "archived, or not what was released" if facet.state is State.ACTIVE else facet.state
+        return Stop(Check.FRESHNESS, f"It is {state}.")
+    if facet.stale:
+        return Stop(Check.FRESHNESS, "A source that it depends on has changed.")
+    if life.outdated_source(facet.pins, reader.versions):
+        return Stop(Check.FRESHNESS, "It was true of another version of a source.")
+    return None
+
+
+def judge(record: Record, known: Mapping[str, Record], reader: Reader) -> Stop | None:
+    """The first check that stops a memory. `known` holds its ancestors."""
+    content = record.content
+    if not contains(reader.scope, content.scope):
+        return Stop(Check.PERMISSION, "Its scope does not apply to this run.")
+    return (
+        judge_facet(facet_of(record), reader)
+        or _dates(record, reader)
+        or (_sources(record, known, reader) if content.derived_from else None)
+        or _identifiers(content, reader.criteria)
+    )
+
+
+def _permission(facet: Facet, reader: Reader) -> Stop | None:
+    if not facet.audience <= reader.labels:
+        return Stop(Check.PERMISSION, "The agent and the requester do not both hold its audience.")
+    if facet.uses is not None and reader.criteria.use not in facet.uses:
+        return Stop(Check.PERMISSION, "It is not allowed for this use.")
+    return None
+
+
+def _dates(record: Record, reader: Reader) -> Stop | None:
+    if record.review_at is None or (life.is_past_date(record, reader.now) and not becomes_a_question(record)):
+        return Stop(Check.FRESHNESS, "Its recheck date has passed.")
+    as_of, until = reader.criteria.as_of, record.marks.held_key_until
+    if as_of is not None and record.content.first_observed_at > as_of:
+        return Stop(Check.FRESHNESS, "Its evidence is later than `as_of`.")
+    if as_of is not None and until is not None and until <= as_of:
+        return Stop(Check.FRESHNESS, "It had been superseded by `as_of`.")
+    return None
+
+
+def _sources(record: Record, known: Mapping[str, Record], reader: Reader) -> Stop | None:
+    for source, _, reviewed in ancestors(record, known):
+        if source is None or reviewed or source.state is State.ERASED:
+            continue
+        if not contains(reader.scope, source.content.scope) or _permission(facet_of(source), reader):
+            return Stop(Check.PERMISSION, "This run may not see a memory that it derives from.")
+    forced = life.state_of_sources(record, known, reader.now, reader.versions)
+    return Stop(Check.FRESHNESS, forced[1]) if forced else None
+
+
+def _identifiers(content: Content, criteria: Criteria) -> Stop | None:
+    for name, value in criteria.about.items():
+        if content.about.get(name, value) != value:
+            return Stop(Check.RELEVANCE, "It is about something else than the request.")
+    return None

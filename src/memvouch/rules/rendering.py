@@ -1,0 +1,130 @@
+"""The exact text that a model is given. A reviewer is shown the same string, so nothing in it may hide."""
+
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+
+from memvouch.model.errors import InvalidInput
+from memvouch.model.memory import Content
+from memvouch.model.recall import FENCE
+from memvouch.model.vocabulary import CausalStatus, Kind, Origin, Risk
+from memvouch.rules import keys
+
+_MONTHS = (
+    "January February March April May June July August September October November December"
+).split()  # fmt: skip
+
+# Controls, and Unicode's default-ignorable code points. Joiners and the emoji selector are left alone
+# where scripts and emoji need them: one at a time, next to characters outside ASCII.
+_HIDDEN = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b\u200e\u200f"
+    "\u2028-\u202e\u2060-\u206f\u2800\u3164\ud800-\udfff\ufe00-\ufe0e\ufeff\uffa0\ufff0-\ufffb"
+    "\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"
+    "|(?<![^\x00-\x7f\u200c\u200d])[\u200c\u200d]|[\u200c\u200d](?![^\x00-\x7f])"
+    "|(?<![^\x00-\x7f\ufe0f])\ufe0f(?!\u20e3)"
+)
+_FENCE_NAME = re.compile(FENCE, re.IGNORECASE)
+_RECALLED_BLOCK = re.compile(rf"<{FENCE}>(?:(?!<{FENCE}>).)*?</{FENCE}>", re.DOTALL)
+
+_WHO = {
+    Origin.USER: "the user",
+    Origin.TOOL: "a tool",
+    Origin.OPERATOR: "an operator",
+    Origin.AGENT: "the agent",
+}
+_CAUSE = {
+    CausalStatus.NOT_ESTABLISHED: "cause not established",
+    CausalStatus.HYPOTHESIS: "the cause is only a hypothesis",
+    CausalStatus.ESTABLISHED: "cause established",
+}
+
+
+def normalised(text: str) -> str:
+    """One spelling for each text, before it is read, reviewed or hashed."""
+    return unicodedata.normalize("NFC", text.replace("\r\n", "\n")).strip()
+
+
+def require_text(text: str, what: str) -> str:
+    if not (text := normalised(text)):
+        raise InvalidInput(f"{what} has no text.")
+    return text
+
+
+def visible(text: str) -> str:
+    """The text with each hidden or control character written out, such as ⟨U+200B⟩."""
+    if text.isascii() and text.isprintable():
+        return text
+    return _HIDDEN.sub(lambda match: f"⟨U+{ord(match[0]):04X}⟩", text)
+
+
+def without_recalled(text: str) -> str:
+    """What is left of a message once the blocks that a recall put there are taken out."""
+    return _RECALLED_BLOCK.sub("", text).strip() if FENCE in text else text
+
+
+def spoken_date(moment: datetime) -> str:
+    return f"{moment.day} {_MONTHS[moment.month - 1]} {moment.year}"
+
+
+def citation(content: Content) -> str:
+    return f"[{content.id}, {spoken_date(content.observed_at)}]"
+
+
+def writers_words(text: str, speaker: str | None, value: str | None, conditions: Mapping[str, str]) -> str:
+    """All that a writer chose and a model may be shown: the classifier reads this."""
+    return "\n".join(filter(None, [text, speaker, value, *_condition_lines(conditions)]))
+
+
+def render(content: Content, reviewed: bool, observed_now: str | None = None) -> str:
+    lines = [f"{citation(content)} {_lead(content, reviewed)}: {content.text}"]
+    lines += _condition_lines(content.conditions)
+    if observed_now is not None:
+        lines.append(f"Conflict: {conflict(content, observed_now)}")
+    return _inert("\n".join(lines))
+
+
+def conflict(content: Content, observed_now: str) -> str:
+    return f"{content.key} was {keys.value_of(content)} then, and is observed as {observed_now} now."
+
+
+def question(contents: Sequence[Content], stated: str | None) -> str:
+    first = contents[0]
+    if len(contents) > 1:
+        options = " or ".join(f"{keys.value_of(content)} {citation(content)}" for content in contents)
+        return _inert(f"Which {first.key} applies here: {options}?")
+    if stated is not None:
+        noted = f"{keys.value_of(first)} {citation(first)}"
+        return _inert(f"The {first.key} is now {stated}, but was noted as {noted}. Which should be kept?")
+    opening = "Is this guess right?" if first.kind is Kind.INFERENCE else "Is this still so?"
+    return _inert(f"{opening} {citation(first)} {first.text}")
+
+
+def _condition_lines(conditions: Mapping[str, str]) -> list[str]:
+    return [f"{name.replace('_', ' ').capitalize()}: {value}" for name, value in conditions.items()]
+
+
+def _lead(content: Content, reviewed: bool) -> str:
+    cause = f", {_CAUSE[content.causal_status]}" if content.causal_status else ""
+    who = f"{content.speaker} ({content.origin})" if content.speaker else _WHO[content.origin]
+    if content.risk is Risk.WEAKENING:
+        return f"Temporary waiver{cause}"
+    if content.kind is Kind.EPISODE:
+        return f"Past episode, not a precedent{cause}"
+    if content.kind is Kind.LESSON:
+        return f"{'Reviewed lesson' if reviewed else 'Lesson from tool results'}{cause}"
+    if content.untraceable:
+        return f"Imported note, vouched for by a reviewer{cause}"
+    if content.kind is Kind.MESSAGE and content.quoted:
+        return f"Said by {who}{', unverified' if content.origin is Origin.AGENT else ''}{cause}"
+    if content.origin is Origin.AGENT:
+        return f"The agent's {'reviewed' if reviewed else 'unverified'} note{cause}"
+    if content.kind is Kind.DOCUMENT:
+        return f"From a document supplied by {who}{cause}"
+    source = f"what {who} said" if content.origin is Origin.USER else who
+    return f"{'History, from' if content.dated_event else 'From'} {source}{cause}"
+
+
+def _inert(text: str) -> str:
+    """It cannot name the fence, and every line after its first is marked as a part of it."""
+    return _FENCE_NAME.sub("recalled memory", visible(text)).replace("\n", "\n  | ")

@@ -1,0 +1,98 @@
+"""Who may approve and release what. An approval covers one digest, and nobody approves their own note."""
+
+from collections.abc import Collection, Sequence
+from datetime import datetime
+
+from memvouch.model.access import Caller
+from memvouch.model.errors import Conflict, DigestMismatch, Error, Forbidden
+from memvouch.model.memory import Content, Purpose, Record, Submission
+from memvouch.model.policy import Policy
+from memvouch.model.review import Receipt
+from memvouch.model.vocabulary import Risk, Role, State, highest
+from memvouch.rules import life
+
+REVISABLE = life.WAITING | life.LIVE | {State.REJECTED, State.LAPSED}
+
+
+def submission_state(submission: Submission, now: datetime) -> State:
+    lapsed = submission.state is State.PENDING and now >= submission.lapses_at
+    return State.LAPSED if lapsed else submission.state
+
+
+def is_own(caller: Caller, roles: Collection[str], *, writer: str, host: str) -> bool:
+    """The host of a run answers for it too, except the owner of an embedded store, who works alone."""
+    works_alone = caller.embedded and Role.OWNER in roles
+    return caller.name == writer or (caller.name == host and not works_alone)
+
+
+def require_current(submission: Submission, digest: str, now: datetime) -> None:
+    if not submission.intact or submission.digest != digest:
+        raise DigestMismatch(
+            f"{submission.content.id} has changed since that digest was read. Look at it again, then decide."
+        )
+    if submission_state(submission, now) is State.LAPSED:
+        raise Conflict(f"{submission.content.id} has lapsed. Revise it to ask for review again.")
+
+
+def require_independent(content: Content, caller: Caller, roles: Collection[str], policy: Policy) -> str:
+    """The role in which the caller may decide on this content."""
+    if is_own(caller, roles, writer=content.writer, host=content.host):
+        raise Forbidden(f"{caller.name!r} wrote this note, so someone else must review it.")
+    if caller.name == content.editor and not policy.review.approve_own_revision:
+        raise Forbidden(
+            f"{caller.name!r} revised this note, so under this policy someone else must review it."
+        )
+    required = [role for role in (content.required_role, policy.review.roles.get(content.kind)) if role]
+    if missing := [role for role in required if role not in roles]:
+        raise Forbidden(f"This needs a reviewer with the role {missing[0]!r}. See `memvouch grant`.")
+    return required[0] if required else Role.REVIEWER
+
+
+def require_approvable(content: Content, risk_read_now: Risk | None) -> None:
+    """`risk_read_now` is a second reading of a note on which the classifier failed."""
+    if content.risk is Risk.BYPASS:
+        raise Forbidden(
+            "This would get round a protected control, so it cannot be approved. Reject it; or, if it was "
+            "misread, record that with `review.misread`."
+        )
+    if risk_read_now is not None and risk_read_now.level > content.risk.level:
+        raise Conflict(
+            f"The classifier is back, and reads this as {risk_read_now}. Revise it to record that."
+        )
+
+
+def is_harmless(content: Content) -> bool:
+    """Only these may be approved many at a time."""
+    return not life.steers(content) and not content.unread
+
+
+def obstacle_to_release(
+    submission: Submission, approvals: Sequence[Receipt], caller: Caller, policy: Policy, evaluated: bool
+) -> Error | None:
+    content = submission.content
+    approvers = {receipt.reviewer for receipt in approvals if receipt.digest == submission.digest}
+    if not submission.intact:
+        return DigestMismatch(f"{content.id} is no longer what was approved. Run `memvouch verify`.")
+    if submission.state is not State.APPROVED or not approvers:
+        return Conflict(f"This revision of {content.id} has no approval. Approve it first.")
+    kept_apart = policy.review.separate_releaser or not caller.embedded
+    if caller.name == content.writer or (kept_apart and caller.name in {*approvers, content.host}):
+        return Forbidden("Someone other than its writer and its reviewer must release it.")
+    if content.kind in policy.release.require_evaluation and not evaluated:
+        return Conflict("The policy requires a passed evaluation of this digest. Run `memvouch eval`.")
+    return None
+
+
+def state_on_release(record: Record, purpose: Purpose) -> State:
+    """An edit does not lift an incident's suspension; a person's recheck does."""
+    return State.SUSPECT if record.state is State.SUSPECT and purpose is Purpose.EDIT else State.ACTIVE
+
+
+def risk_of_edit(before: Content, read: Risk) -> Risk:
+    """Rewording does not lift a bypass: only a recorded misreading does."""
+    return Risk.BYPASS if before.risk is Risk.BYPASS else highest(read, before.least_risk)
+
+
+def queue_order(submission: Submission) -> tuple[int, bool, datetime, str]:
+    content = submission.content
+    return -content.risk.level, not life.steers(content), submission.submitted_at, content.id
