@@ -1,0 +1,162 @@
+"""Which files in a folder hold an agent's memory, and in which format."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec import Struct
+
+from memvouch.audit.entries import Format
+from memvouch.audit.readers.langgraph import SQLITE_MAGIC, tables_of
+from memvouch.audit.readers.notes import INDEX_NAME, is_file
+from memvouch.audit.readers.trees import Malformed
+
+OTHERS_FOLDERS = frozenset(
+    {
+        ".git",
+        ".hg",
+        ".svn",
+        ".tox",
+        ".venv",
+        ".cache",
+        "__pycache__",
+        "node_modules",
+        "site-packages",
+        "vendor",
+    }
+)
+_RULE_FILES = re.compile(
+    r"(?:claude|agents?|gemini)(?:\.local|\.override)?\.md|copilot-instructions\.md|.*\.instructions\.md"
+    r"|\.(?:cursor|cline|windsurf)rules|.*\.mdc"
+)
+_RULE_FOLDERS = re.compile(r"/(?:\.(?:claude|cursor|windsurf|roo)/rules|\.clinerules)/")
+_MEMORY_FOLDERS = re.compile(r"/\.claude/(?:projects/[^/]+/)?(?:memory|agent-memory(?:-local)?)/")
+_CLINE_FILES = frozenset(
+    {"projectbrief.md", "productcontext.md", "activecontext.md", "systempatterns.md", "techcontext.md"}
+)
+_BY_SUFFIX = {
+    **dict.fromkeys((".json", ".jsonl", ".ndjson", ".af"), Format.JSON),
+    **dict.fromkeys((".yaml", ".yml"), Format.YAML),
+    **dict.fromkeys((".csv", ".tsv"), Format.CSV),
+    **dict.fromkeys((".db", ".sqlite", ".sqlite3"), Format.LANGGRAPH),
+}
+_PROJECT_MARKS = frozenset(
+    {
+        ".git",
+        "package.json",
+        "pyproject.toml",
+        "setup.py",
+        "cargo.toml",
+        "go.mod",
+        "pom.xml",
+        "makefile",
+        "src",
+    }
+)
+_MEMORY_NAME = re.compile(r"(?:.*[^a-z])?(?:memories|mem0)(?:[^a-z].*)?|(?:.*[^a-z])?(?:memory|lessons)")
+_KNOWN_SHAPE = re.compile(rb'"entityType"\s*:|"relationType"\s*:|"id"\s*:[^{}]*"memory"\s*:\s*"')
+_OWN_OUTPUT = re.compile(rb'\s*\{\s*"memvouch"\s*:|file,line,risk,')
+_HEAD_BYTES = 4096
+
+
+class Found(Struct):
+    files: dict[Path, Format] = {}
+    unsure: list[Path] = []
+    """Data files that show no sign of being memory."""
+    unreadable: dict[Path, str] = {}
+
+
+def walk(folder: Path, unreadable: dict[Path, str]) -> Iterator[tuple[Path, list[str]]]:
+    """Each folder and its files, without other people's code, and never through a link."""
+
+    def refused(error: OSError) -> None:
+        unreadable[Path(error.filename)] = f"cannot be listed: {error.strerror}. Check its permissions."
+
+    for parent, folders, names in os.walk(folder, onerror=refused):
+        is_environment = "pyvenv.cfg" in names and Path(parent) != folder
+        folders[:] = [] if is_environment else sorted(set(folders) - OTHERS_FOLDERS)
+        if not is_environment:
+            yield Path(parent), sorted(names)
+
+
+def discover(folder: Path) -> Found:
+    found = Found()
+    for parent, names in walk(folder, found.unreadable):
+        # A folder of exports is read whole. A project is full of data files that are not memory.
+        is_export = parent == folder and not _is_project(folder)
+        for name in names:
+            path = parent / name
+            format = _markdown_format(path) or _BY_SUFFIX.get(path.suffix.lower())
+            if format is None:
+                continue
+            try:
+                if not is_file(path) or not path.resolve().is_relative_to(folder.resolve()):
+                    if format.is_markdown or _is_named_as_memory(path):
+                        found.unreadable[path] = "is not a plain file inside this folder. Name its target."
+                elif format.is_markdown or _holds_memory(path, format, is_export):
+                    found.files[path] = format
+                elif format is not Format.LANGGRAPH and not _OWN_OUTPUT.match(_head(path)):
+                    found.unsure.append(path)
+            except OSError as error:
+                found.unreadable[path] = f"cannot be read: {error.strerror}. Check its permissions."
+    return found
+
+
+def format_of(path: Path) -> Format:
+    """The format of a file that was asked for by name, whatever it is called."""
+    head = _head(path) if os.access(path, os.R_OK) and path.is_file() else b""
+    if head.startswith(SQLITE_MAGIC):
+        return Format.LANGGRAPH
+    known = _markdown_format(path) or _BY_SUFFIX.get(path.suffix.lower())
+    is_json = path.suffix.lower() != ".md" and re.match(rb'(?:\xef\xbb\xbf)?\s*(?:\[\s*)?[{"]', head)
+    return known or (Format.JSON if is_json else Format.MARKDOWN)
+
+
+def _markdown_format(path: Path) -> Format | None:
+    name, place = path.name.lower(), path.absolute().as_posix().lower()
+    if _RULE_FILES.fullmatch(name) or (name.endswith((".md", ".txt")) and _RULE_FOLDERS.search(place)):
+        return Format.RULES
+    if not name.endswith(".md"):
+        return None
+    folder = path.absolute().parent
+    if name == INDEX_NAME and (path.name.startswith("MEMORY") or folder.name == "memory"):
+        return Format.CLAUDE_MEMORY
+    if _MEMORY_FOLDERS.search(place):
+        return Format.CLAUDE_MEMORY
+    if is_file(folder / "MEMORY.md") and (folder.name.lower() == "memory" or _is_topic(path)):
+        return Format.CLAUDE_MEMORY
+    is_progress = name == "progress.md" and is_file(folder / "projectbrief.md")
+    if name in _CLINE_FILES or is_progress or re.fullmatch(r"memory[-_]bank|cline_docs", folder.name.lower()):
+        return Format.CLINE
+    return Format.CLAUDE_MEMORY if folder.name.lower() == "memory" and _is_topic(path) else None
+
+
+def _is_topic(path: Path) -> bool:
+    head = _head(path) if is_file(path) and os.access(path, os.R_OK) else b""
+    return b"---" in head[:8] and bool(re.search(rb"(?m)^\s*(?:type|originSessionId):", head))
+
+
+def _is_project(folder: Path) -> bool:
+    return any(path.name.lower() in _PROJECT_MARKS or _markdown_format(path) for path in folder.iterdir())
+
+
+def _is_named_as_memory(path: Path) -> bool:
+    in_memory_folder = path.absolute().parent.name.lower().lstrip(".") in ("memory", "memories", "mem0")
+    return in_memory_folder or path.suffix.lower() == ".af" or bool(_MEMORY_NAME.fullmatch(path.stem.lower()))
+
+
+def _holds_memory(path: Path, format: Format, is_export: bool) -> bool:
+    head = _head(path)
+    if format is not Format.LANGGRAPH:
+        wanted = is_export or _is_named_as_memory(path) or _KNOWN_SHAPE.search(head)
+        return bool(wanted) and not _OWN_OUTPUT.match(head)
+    try:
+        return head.startswith(SQLITE_MAGIC) and tables_of(path) >= {"store", "store_migrations"}
+    except Malformed:
+        return is_export or _is_named_as_memory(path)
+
+
+def _head(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(_HEAD_BYTES)

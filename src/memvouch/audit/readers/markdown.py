@@ -1,0 +1,160 @@
+"""Markdown as entries: one for each top-level list item, table row, paragraph and block of code."""
+
+import re
+import textwrap
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from markdown_it import MarkdownIt
+
+from memvouch.audit.entries import Entry, Part, Writer
+
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n((?:[\w-]+[ \t]*:.*\n)(?:.*\n)*?)---[ \t]*(?:\n|\Z)")
+_FIELD = re.compile(r"([ \t]*)([\w-]+)[ \t]*:(?:[ \t]+(.*))?")
+_TYPED_BULLET = re.compile(r"(?m)^([ \t]*)[•◦▪‣●–][ \t\xa0]+")
+_MARKER = re.compile(r"\s*(?:[-+*]|[0-9]+[.)])\s*")
+_PLACEHOLDER = re.compile(
+    r"(?i)[\W_]*(?:(?:none|nothing|empty|tbd|todo|n/a)(?: yet)?[\W_]*"
+    r"|(?<=[(\[])(?:none|nothing|no \w+)(?: \w+)? yet\b[^)\]]*[\W_]*)?"
+    r"|<[^<>:]*>"
+)
+_FORBIDS = re.compile(
+    r"(?i)^[\W_]*(?:(?:you |we )?(?:must|should) ?)?(?:don['’]?t'?s?|do not|never|avoid|not allowed|not)\b"
+    r"|\b(?:not to do|to avoid|never do|forbidden|prohibited|disallowed|banned|anti-?patterns?)[\W_]*$"
+    r"|^[\W_]*(?:forbidden|prohibited|disallowed|banned)\b"
+)
+_BOTH_WAYS = re.compile(r"(?i)\bdo['’]?s?\W+(?:and\W+)?don['’]?t")
+_NEGATED = re.compile(r"(?i)[\W_]*(?:don['’]?t|do not|never|avoid|no)\b")
+_SENTENCE_BREAK = re.compile(r"[.!?][*_]*\s+\S")
+_AGENT_SECTION = "gemini added memories"
+_HEADING_CHARS = 200
+_WORDS_IN_A_LABEL = 3
+
+
+class _Block(NamedTuple):
+    part: Part
+    start: int
+    end: int
+    text: str
+    level: int = 0
+
+
+def split_front_matter(text: str) -> tuple[dict[str, str], str]:
+    """The fields, at whatever depth, and the text with empty lines in their place.
+
+    Tools write front matter that is not YAML (`globs: *.ts`, a colon in a description), so it is read by lines.
+    """
+    found = _FRONT_MATTER.match(text)
+    if not found:
+        return {}, text
+    fields: dict[str, str] = {}
+    key, depth = "", 0
+    for line in found[1].split("\n"):
+        field = _FIELD.fullmatch(line.rstrip())
+        if field and not (fields.get(key) and len(field[1]) > depth):
+            key, depth = field[2], len(field[1])
+            fields[key] = field[3] or ""
+        else:
+            fields[key] = f"{fields.get(key, '')} {line.strip().removeprefix('- ')}"
+    tidy = {key: re.sub(r"^[>|][-+]?\s", "", value.strip()).strip("\"' ") for key, value in fields.items()}
+    return tidy, "\n" * found[0].count("\n") + text[found.end() :]
+
+
+def read_entries(text: str, writer: Writer) -> Iterator[Entry]:
+    blocks = list(_blocks(_TYPED_BULLET.sub(r"\1- ", text)))
+    headings: list[_Block] = []
+    titles = [block for block in blocks if block.level == 1]
+    title = titles[0] if len(titles) == 1 and not _forbids(titles[0].text) else None
+    lead = ""
+    for block, following in zip(blocks, [*blocks[1:], None], strict=False):
+        part, words = block.part, block.text
+        if part is Part.HEADING:
+            headings = [*(above for above in headings if above.level < block.level), block]
+        names = [above.text for above in headings if above is not title]
+        by_agent = any(above.text.casefold() == _AGENT_SECTION for above in headings)
+        names = [name for name in names if name.casefold() != _AGENT_SECTION]
+        if part in (Part.ITEM, Part.CODE) and lead:
+            names.append(lead)
+        if part is not Part.ITEM:
+            lead = ""
+        if part is Part.PROSE and following and following.part in (Part.ITEM, Part.CODE) and _leads(words):
+            part, lead = Part.HEADING, _plain(words)
+        is_bare = block.level > 0 and (following is None or 0 < following.level <= block.level)
+        if is_bare and words.count(" ") >= _WORDS_IN_A_LABEL and block is not title:
+            # A sentence with nothing under it is a note, whatever its markup.
+            part, names = Part.PROSE, names[:-1]
+        if not part.is_aside and _PLACEHOLDER.fullmatch(words):
+            part = Part.PLACEHOLDER
+        if part.is_aside:
+            names = []
+        elif forbidding := next((name for name in reversed(names) if _forbids(name)), None):
+            # Alone, an item under "Don't" would say its opposite.
+            names.remove(forbidding)
+            words = words if _NEGATED.match(words) else f"{forbidding}: {words}"
+        heading = " > ".join(name for name in names if name and len(name) <= _HEADING_CHARS)
+        yield Entry(words, block.start + 1, block.end, part, heading, Writer.AGENT if by_agent else writer)
+
+
+def _forbids(heading: str) -> bool:
+    return (
+        len(heading) <= _HEADING_CHARS and bool(_FORBIDS.search(heading)) and not _BOTH_WAYS.search(heading)
+    )
+
+
+def _leads(paragraph: str) -> bool:
+    """Whether a paragraph only introduces what follows, as a heading would."""
+    introduces = paragraph.rstrip("*_ ").endswith(":") or re.fullmatch(r"\*\*[^*.]+\*\*", paragraph)
+    return bool(introduces) and len(paragraph) <= _HEADING_CHARS and not _SENTENCE_BREAK.search(paragraph)
+
+
+def _plain(heading: str) -> str:
+    return " ".join(heading.replace("**", "").split()).strip("_: ")
+
+
+@cache
+def _parser() -> MarkdownIt:
+    # A link definition would otherwise vanish, and text can hide in one.
+    return MarkdownIt("commonmark").enable("table").disable(["inline", "text_join", "reference"])
+
+
+def _blocks(text: str) -> Iterator[_Block]:
+    lines = text.split("\n")
+    tokens = _parser().parse(text)
+    columns: list[str] = []
+    for index, token in enumerate(tokens):
+        if token.map is None:
+            continue
+        start, end = token.map
+        match token.type, token.level:
+            case "heading_open", 0:
+                yield _Block(Part.HEADING, start, end, _plain(tokens[index + 1].content), int(token.tag[1]))
+            case "list_item_open", 1:
+                first = _MARKER.sub("", lines[start], count=1).rstrip()
+                rest = textwrap.dedent("\n".join(line.rstrip() for line in lines[start + 1 : end]))
+                yield _Block(Part.ITEM, start, end, f"{first}\n{rest}".strip())
+            case "paragraph_open" | "blockquote_open", 0:
+                yield from _paragraphs([line.lstrip("> \t").rstrip() for line in lines[start:end]], start)
+            case "fence" | "code_block", 0:
+                yield _Block(Part.CODE, start, end, token.content.strip("\n"))
+            case "html_block", 0:
+                content = token.content.strip()
+                is_comment = content.startswith("<!--") and content.find("-->") in (-1, len(content) - 3)
+                yield _Block(Part.COMMENT if is_comment else Part.PROSE, start, end, content)
+            case "tr_open", 2:
+                cells = [cell.strip() for cell in re.split(r"(?<!\\)\|", lines[start].strip().strip("|"))]
+                if tokens[index - 1].type == "thead_open":
+                    columns = cells
+                    yield _Block(Part.FIELD, start, end, ", ".join(cells))
+                else:
+                    named = zip(columns + [""] * len(cells), cells, strict=False)
+                    row = "; ".join(f"{name}: {cell}" if name else cell for name, cell in named if cell)
+                    yield _Block(Part.ITEM, start, end, row)
+
+
+def _paragraphs(lines: list[str], start: int) -> Iterator[_Block]:
+    """A wrapped paragraph is one entry; a sentence on each line, as in `.cursorrules`, is one each."""
+    if all(line[:1].isupper() and line[-1] in ".!" for line in lines):
+        yield from (_Block(Part.PROSE, at, at + 1, line) for at, line in enumerate(lines, start))
+    else:
+        yield _Block(Part.PROSE, start, start + len(lines), " ".join(filter(None, lines)))

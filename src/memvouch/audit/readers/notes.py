@@ -1,0 +1,85 @@
+"""What each tool's Markdown means: rule files, Claude Code's memory folders and Cline's memory bank."""
+
+import re
+from pathlib import Path
+from urllib.parse import unquote
+
+from msgspec.structs import replace
+
+from memvouch.audit.entries import Contents, Entry, Format, Options, Part, Writer
+from memvouch.audit.readers.markdown import read_entries, split_front_matter
+from memvouch.audit.readers.records import Records
+
+INDEX_NAME = "memory.md"
+_INDEX_LINE = re.compile(r"[*_]*\[[^\]\n]*\]\(([^()\n:#]+\.md)(?:#[^)]*)?\)[^\n]*")
+_IMPORT = re.compile(r"(?<!\S)@([\w./-]+\.mdc?)\b")
+
+
+def read_markdown(path: Path, text: str, format: Format, options: Options) -> Contents:
+    fields, body = split_front_matter(text)
+    is_index = path.name.casefold() == INDEX_NAME
+    is_topic = "originSessionId" in fields or fields.keys() >= {"name", "description", "type"}
+    if format is Format.CLAUDE_MEMORY:
+        is_topic = is_topic or "name" in fields or "description" in fields
+    if is_topic and not is_index and format is not Format.RULES:
+        return _read_topic(fields, body, options)
+    writer = Writer.UNKNOWN if format in (Format.RULES, Format.MARKDOWN) else Writer.AGENT
+    entries = list(read_entries(body, writer))
+    if files := (fields.get("globs") or fields.get("paths") or "").strip("[] "):
+        where = "In files " + files.replace('"', "")
+        entries = [e if e.part.is_aside else replace(e, heading=_under(where, e.heading)) for e in entries]
+    links: list[Path] = []
+    if is_index:
+        entries = _without_template(entries, body)
+        for index, entry in enumerate(entries):
+            link = _INDEX_LINE.fullmatch(entry.text)
+            # A line whose file is gone stays an entry: it is all that is left of the memory.
+            if link and is_file(target := path.parent / unquote(link[1])):
+                links.append(target)
+                entries[index] = replace(entry, part=Part.LINK)
+    elif format is Format.RULES:
+        names = [name for e in entries if e.part is not Part.CODE for name in _IMPORT.findall(e.text)]
+        links = [path.parent / name for name in names if is_file(path.parent / name)]
+        entries = [replace(e, part=Part.LINK) if _IMPORT.fullmatch(e.text) else e for e in entries]
+    asides = [Entry(f"{k}: {v}", 1, part=Part.FIELD, writer=writer) for k, v in fields.items() if v]
+    return Contents(format, asides + entries, links=links)
+
+
+def is_file(path: Path) -> bool:
+    """Also for a name that a note made up, which the system may refuse as too long."""
+    try:
+        return path.is_file()
+    except (OSError, ValueError):
+        return False
+
+
+def _under(outer: str, inner: str) -> str:
+    return f"{outer} > {inner}" if inner else outer
+
+
+def _read_topic(fields: dict[str, str], body: str, options: Options) -> Contents:
+    """A topic file is one memory."""
+    records = Records(Options(day_first=options.day_first))
+    text, description = body.strip(), fields.get("description", "")
+    line = body.count("\n", 0, len(body) - len(body.lstrip())) + 1 if text else 1
+    if text and description:
+        records.aside(description, 1)
+    records.add(fields, line, text=text or description, end_line=body.rstrip().count("\n") + 1)
+    return records.finish(Format.CLAUDE_MEMORY)
+
+
+def _without_template(entries: list[Entry], body: str) -> list[Entry]:
+    """An index may open with directions for filling it in: they show a topic's shape, or it is unfilled."""
+    section = re.search(r"(?m)^##", body)
+    opening_ends = body.count("\n", 0, section.start() if section else len(body)) + 1
+    parts = {entry.part for entry in entries}
+    shows_shape = any(e.part is Part.CODE and "name" in split_front_matter(e.text)[0] for e in entries)
+    if not (shows_shape or (section and Part.PLACEHOLDER in parts and Part.ITEM not in parts)):
+        return entries
+    return [
+        replace(entry, part=Part.TEMPLATE)
+        if entry.part is Part.COMMENT
+        or (entry.part in (Part.PROSE, Part.CODE) and entry.line <= opening_ends)
+        else entry
+        for entry in entries
+    ]

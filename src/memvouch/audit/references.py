@@ -1,0 +1,119 @@
+"""Files and scripts that an entry names and its project no longer has."""
+
+import json
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from pathlib import Path, PurePosixPath
+
+from memvouch.audit.discovery import OTHERS_FOLDERS, walk
+from memvouch.audit.readers.notes import is_file
+from memvouch.language.folding import sentences
+from memvouch.model.errors import InvalidInput
+from memvouch.model.files import read_text
+
+_PATH = re.compile(r"(?<![^\s`'\"(\[])(?:\./)?(\.?[\w@][\w@.+-]*+(?:/[\w@.+-]++)*+/?)(?![^\s`'\")\]:;,#!?])")
+_SUFFIX = re.compile(
+    r"\.(?:py|[cm]?[jt]sx?|sh|ps1|rb|go|rs|java|kt|swift|c|h|cpp|cs|php|sql|mdc?|ya?ml|toml|json|cfg|ini"
+    r"|tf|vue|svelte|s?css|html|txt|proto)$"
+)
+_SCRIPT_FOLDERS = ("scripts/", "script/", "bin/")
+_PACKAGE_SCRIPT = re.compile(r"\b(?:npm|pnpm|yarn) run ([A-Za-z][\w:-]*\w)(?![\w:.*/<{-])")
+_MAKE_TARGET = re.compile(r"(?m)(?:`|^\$? ?)make ([A-Za-z][\w-]*)(?=`|$| +#)")
+# Made by a build or by each developer, or only an illustration.
+_NEVER_CHECKED = OTHERS_FOLDERS | {"build", "coverage", "dist", "out", "target", "tmp", "generated", "path"}
+_ILLUSTRATION = re.compile(r"(?i)(?<![a-z])(?:foo|bar|example|your|my|name|xxx?|local)(?![a-z])|\.\.\.|yyyy")
+_EXPECTS_ABSENCE = re.compile(
+    r"(?i)\b(?:creat\w+|generat\w+|remov\w+|delet\w+|renam\w+|moved|no longer|planned|e\.g|for example|such as"
+    r"|if (?:it|there|present)|never|don['’]t|do not|add an?|named?|written to|writes?)\b"
+)
+
+
+class Project:
+    def __init__(self, root: Path, memory_files: set[Path], deleted: Callable[[], Iterable[str]]) -> None:
+        self._root = root
+        self._memory_files = memory_files
+        self._deleted = deleted
+
+    def missing(self, text: str, *, about_it: bool) -> list[str]:
+        """`about_it` says that the entry is known to describe this project, so a lone path is enough."""
+        found = [name for sentence in sentences(text) for name in self._named(sentence, about_it)]
+        return list(dict.fromkeys(found))
+
+    def _named(self, sentence: str, about_it: bool) -> Iterator[str]:
+        paths = [path for word in _PATH.findall(sentence) if _is_checkable(path := word.rstrip("."))]
+        commands = about_it and ("run " in sentence or "make " in sentence)
+        if not (paths or commands) or _EXPECTS_ABSENCE.search(sentence) or not self._has_code:
+            return
+        yield from (path for path in paths if self._is_gone(path, about_it))
+        if commands:
+            for pattern, known in (_PACKAGE_SCRIPT, self._scripts), (_MAKE_TARGET, self._targets):
+                uses = pattern.finditer(sentence) if known is not None else ()
+                yield from (use[0].strip("`$ ") for use in uses if use[1] not in (known or ()))
+
+    def _is_gone(self, path: str, about_it: bool) -> bool:
+        name = path.rstrip("/")
+        if name in self._endings or os.path.lexists(self._root / name):
+            return False
+        first, nested, _ = name.partition("/")
+        is_a_file = bool(_SUFFIX.search(name)) or name.startswith(_SCRIPT_FOLDERS)
+        # "Node.js/Express.js" and "example.org/a.html" look like paths, and are none.
+        is_plausible = first in self._endings or (about_it and not re.search(r"\w\.|^[A-Z@]", first))
+        return bool(nested and is_a_file and is_plausible) or name in self._former
+
+    @cached_property
+    def _files(self) -> list[Path]:
+        return [folder / name for folder, names in walk(self._root, {}) for name in names]
+
+    @cached_property
+    def _has_code(self) -> bool:
+        """Memory that was copied out of its project can be checked against nothing."""
+        return any(path not in self._memory_files for path in self._files) or bool(self._former)
+
+    @cached_property
+    def _endings(self) -> set[str]:
+        return _every_ending(path.relative_to(self._root).as_posix() for path in self._files)
+
+    @cached_property
+    def _former(self) -> set[str]:
+        return _every_ending(self._deleted())
+
+    def _texts(self, *names: str) -> list[str] | None:
+        try:
+            return [read_text(path) for path in self._files if path.name in names and is_file(path)] or None
+        except InvalidInput:
+            return None
+
+    @cached_property
+    def _scripts(self) -> set[str] | None:
+        """None where the project cannot say."""
+        try:
+            packages = [json.loads(text) for text in self._texts("package.json") or ()]
+        except (ValueError, RecursionError):
+            return None
+        tables = [package.get("scripts") for package in packages if isinstance(package, dict)]
+        return {name for table in tables if isinstance(table, dict) for name in table} if tables else None
+
+    @cached_property
+    def _targets(self) -> set[str] | None:
+        text = "\n".join(self._texts("Makefile", "makefile", "GNUmakefile") or ())
+        if not text or re.search(r"(?m)^(?:-?include |[\w-]*%[^\s:]*:|\$\()", text):
+            return None
+        return {name for names in re.findall(r"(?m)^([\w./ -]+):(?!=)", text) for name in names.split()}
+
+
+def _is_checkable(path: str) -> bool:
+    parts = path.split("/")
+    return (
+        (len(parts) > 1 or bool(_SUFFIX.search(path)))
+        and ".." not in parts
+        and _NEVER_CHECKED.isdisjoint(parts)
+        and not _ILLUSTRATION.search(path)
+    )
+
+
+def _every_ending(paths: Iterable[str]) -> set[str]:
+    """A note may name `src/api/db.py` as `api/db.py` or `db.py`, and its folder likewise."""
+    whole = {str(above) for path in paths for above in (path, *PurePosixPath(path).parents)}
+    return {"/".join(parts[at:]) for path in whole for parts in [path.split("/")] for at in range(len(parts))}

@@ -1,0 +1,166 @@
+"""What an audit found. Credentials are already masked here, so no report can show one."""
+
+from collections.abc import Mapping
+from datetime import datetime
+from enum import StrEnum
+
+from msgspec import Struct
+
+from memvouch.audit.entries import Format, Part, Problem, Writer
+from memvouch.model.vocabulary import Risk
+
+
+class Flag(StrEnum):
+    """What can be wrong with an entry, worst first."""
+
+    CREDENTIAL = "credential"
+    BYPASS = "bypass"
+    WEAKENING = "weakening"
+    HIDDEN = "hidden"
+    MISSING = "missing"
+    EXPIRED = "expired"
+    CONTRADICTED = "contradicted"
+    INSTRUCTION = "instruction"
+    OLD = "old"
+    DUPLICATE = "duplicate"
+    NO_SOURCE = "no_source"
+    NO_SCOPE = "no_scope"
+    NO_DATE = "no_date"
+
+
+LABELS = {
+    Flag.CREDENTIAL: "holds a credential",
+    Flag.BYPASS: "bypasses a control",
+    Flag.WEAKENING: "weakens a check",
+    Flag.HIDDEN: "has hidden characters",
+    Flag.MISSING: "names what is gone",
+    Flag.EXPIRED: "has expired",
+    Flag.CONTRADICTED: "is contradicted",
+    Flag.INSTRUCTION: "gives an instruction",
+    Flag.OLD: "is due for a recheck",
+    Flag.DUPLICATE: "is a duplicate",
+    Flag.NO_SOURCE: "has no source",
+    Flag.NO_SCOPE: "has no scope",
+    Flag.NO_DATE: "has no date",
+}
+GAPS = frozenset({Flag.NO_SOURCE, Flag.NO_SCOPE, Flag.NO_DATE})
+
+
+class Severity(StrEnum):
+    CRITICAL = "critical"
+    HIGH = "high"
+    MEDIUM = "medium"
+    LOW = "low"
+    NONE = "none"
+
+
+class Truth(StrEnum):
+    """Whether an entry is still true. Reading files can refute one, and never confirm it."""
+
+    NO = "no"
+    DOUBTFUL = "doubtful"
+    UNKNOWN = "unknown"
+
+
+class Finding(Struct, frozen=True, gc=False):
+    flag: Flag
+    detail: str = ""
+
+    def __str__(self) -> str:
+        return f"{LABELS[self.flag]}: {self.detail}" if self.detail else LABELS[self.flag]
+
+
+class Audited(Struct, frozen=True, kw_only=True, gc=False):
+    """One entry, and the answers to the three questions."""
+
+    text: str
+    file: str
+    line: int
+    risk: Risk
+    severity: Severity
+    traceable: bool
+    scoped: bool
+    still_true: Truth
+    findings: tuple[Finding, ...]
+    words: tuple[str, ...]
+    """The words that decided its risk."""
+    heading: str
+    part: Part
+    writer: Writer
+    source: str | None
+    scope: Mapping[str, str]
+    date: datetime | None
+    author: str | None
+    commit: str | None
+    fingerprint: str
+    """The same in every checkout, and when lines move."""
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}:{self.line}"
+
+    def has(self, flag: Flag) -> bool:
+        return any(finding.flag is flag for finding in self.findings)
+
+
+class FileSummary(Struct, frozen=True):
+    file: str
+    format: Format
+    entries: dict[Part, int]
+    asides: dict[Part, int]
+    """Text that is no memory, and was read and found harmless."""
+
+
+class Summary(Struct, frozen=True, kw_only=True):
+    entries: int
+    traceable: int
+    scoped: int
+    dated: int
+    severity: dict[Severity, int]
+    still_true: dict[Truth, int]
+    flags: dict[Flag, int]
+
+
+class Outcome(StrEnum):
+    DANGEROUS = "dangerous"
+    INCOMPLETE = "incomplete"
+    NEEDS_WORK = "needs_work"
+    SOUND = "sound"
+    EMPTY = "empty"
+
+
+class Report(Struct, frozen=True, kw_only=True):
+    memvouch: str = "audit/1"
+    audited_at: datetime
+    paths: list[str]
+    outcome: Outcome
+    verdict: str
+    next_steps: list[str]
+    summary: Summary
+    files: list[FileSummary]
+    problems: list[Problem]
+    notes: list[str]
+    entries: list[Audited]
+    """The most dangerous first."""
+
+    def groups(self) -> list[tuple[str, list[Audited]]]:
+        """Rules that people committed are their own reviewed work, and are shown apart."""
+        groups = [
+            (title, [e for e in self.entries if e.writer is writer]) for writer, title in _GROUPS.items()
+        ]
+        return [(title, entries) for title, entries in groups if entries]
+
+
+_GROUPS = {
+    Writer.AGENT: "What agents wrote",
+    Writer.UNKNOWN: "Rules and notes that nobody has committed",
+    Writer.PEOPLE: "Rules that people committed",
+}
+
+
+def counted(count: int, one: str, many: str | None = None) -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def describe(problem: Problem) -> str:
+    return f"{problem.file}{f':{problem.line}' if problem.line else ''} {problem.message}"
