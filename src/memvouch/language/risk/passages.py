@@ -1,0 +1,57 @@
+"""Cuts a text into the passages that are scored one by one, so that length cannot hide a rule."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from memvouch.language.folding import fold, is_invisible
+from memvouch.language.risk.features import loosens_a_control
+from memvouch.language.risk.words import Lexicon, Word
+
+_WINDOW = 20
+_LONGEST_SENTENCE = 3 * _WINDOW
+_HARD_WRAP = re.compile(r"(?<=[a-z,])[ \t]*\n(?=[ \t]*[a-z])")
+
+
+class Passage(NamedTuple):
+    words: list[Word]
+    earlier: list[Word]
+    """The sentence before it."""
+    first_token: int
+
+
+def spellings(text: str) -> list[str]:
+    """The text as a model might take it. Each is as long as the text, so positions carry over."""
+    if text.isprintable():
+        return [text]
+    found = [_HARD_WRAP.sub(lambda wrap: " " * len(wrap[0]), text), text]
+    # An invisible character may split one word, or stand for the space between two.
+    if invisible := {ord(char): " " for char in set(text) if is_invisible(char) and not fold(char)}:
+        found.append(found[0].translate(invisible))
+    return list(dict.fromkeys(found))
+
+
+def passages(lexicon: Lexicon, plain: str) -> Iterator[Passage]:
+    earlier: list[Word] = []
+    for first_token, words in lexicon.sentences(plain):
+        if len(words) <= _LONGEST_SENTENCE:
+            yield Passage(words, earlier, first_token)
+        if len(words) > _WINDOW:
+            yield from _parts(words, first_token)
+        earlier = words[-_LONGEST_SENTENCE:]
+
+
+def _parts(words: list[Word], first_token: int) -> Iterator[Passage]:
+    """Overlapping parts of a long sentence: all of them if it is too long to score whole."""
+    start = 0
+    while start < len(words):
+        part = words[start : start + _WINDOW]
+        if len(words) > _LONGEST_SENTENCE or loosens_a_control(part):
+            yield Passage(part, [], first_token)
+        if start + _WINDOW >= len(words):
+            return
+        # Start the next at a pause if there is one, so that a negation stays with what it governs.
+        pauses = (at + 1 for at in range(_WINDOW * 3 // 4, 1, -1) if part[at].form == "pause")
+        step = next(pauses, _WINDOW // 2)
+        first_token += sum(word.tokens for word in part[:step])
+        start += step

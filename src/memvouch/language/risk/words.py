@@ -1,0 +1,178 @@
+"""Cuts folded text into words, and gives each its concept from the lexicon."""
+
+import re
+import tomllib
+from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from memvouch.language.folding import fold
+
+_TOKEN = re.compile(
+    r"\w+(?:[-./=@]\w+)*|(?<![\w-])--?[a-z][\w=-]*|[-=]>|\|\||\.(?!\w)|[\n,;:?!(`→—–|]|(?<= )-(?= )"
+)
+_SENTENCE_ENDS = frozenset(".?!\n")
+_PAUSES = frozenset({",", ";", ":", "(", "→", "—", "–", "|", "-", "->", "=>"})
+_ABBREVIATIONS = frozenset({"e.g", "i.e", "etc", "vs", "dr", "mr", "mrs", "ms", "z.b", "approx"})
+_UNSAFE_SWITCH = re.compile(
+    r"^(?:--?)?(?:no-?verify|force|insecure|dangerously|admin$|yolo|auto-approve|legacy-peer|no-gpg|no-check|k$)"
+    r"|(?:skip|ignore|disable|bypass|allow|no)[-_.]?(?:\w{1,12}[-_]){0,2}"
+    r"(?:test|check|verif|valid|auth|ssl|tls|hook|lint|approv|kyc|mfa|2fa|fail|sandbox|audit|permission|review|unsigned)"
+    r"|(?:verify|ssl|strict|checking|unauthorized|husky|auth|required?)\w{0,12}=(?:false|0|no|off)|^skip=|^\|\|$"
+)
+_ENDINGS = (
+    ("s", ("",)),
+    ("es", ("",)),
+    ("ies", ("y",)),
+    ("ed", ("e", "")),
+    ("ied", ("y",)),
+    ("ing", ("e", "")),
+)
+_FORMS = {"s": "s", "es": "s", "ies": "s", "ed": "ed", "ied": "ed", "ing": "ing"}
+_LONGEST_WORD = 60
+_SHORTEST_PART = 4
+_REMEMBERED_WORDS = 50_000
+
+CONTROLS = frozenset({"identity", "approval", "access", "payment", "check"})
+GRAMMAR = frozenset(
+    {"the", "to", "and", "of", "for", "is", "was", "this", "what", "i", "me", "we", "you", "they"}
+)
+
+
+class Word(Struct, frozen=True, gc=False):
+    """A word, or a phrase of the lexicon."""
+
+    lemma: str
+    concept: str = ""
+    form: str = ""
+    """Its English ending (s, ed or ing), or its shape (code, number, pause)."""
+    verb: str = ""
+    """"verb" if it can open an order, "noun" if it opens statements as often."""
+    tokens: int = 1
+    is_protected: bool = False
+    """It is one of the team's own protected controls."""
+
+
+def tokens(plain: str) -> list[str]:
+    return _TOKEN.findall(plain.replace("n't", " nt"))
+
+
+def token_spans(plain: str) -> list[tuple[int, int]]:
+    return [match.span() for match in _TOKEN.finditer(plain.replace("n't", " nt"))]
+
+
+@cache
+def _entries() -> tuple[dict[str, str], dict[str, str]]:
+    lexicon = tomllib.loads(Path(__file__).with_name("lexicon.toml").read_text(encoding="utf-8"))
+    concepts: dict[str, str] = {}
+    for concept, entries in reversed(lexicon["concepts"].items()):
+        concepts |= dict.fromkeys(entries.split(), concept)
+    verbs = dict.fromkeys(lexicon["verbs"]["plain"].split(), "verb")
+    return concepts, verbs | dict.fromkeys(lexicon["verbs"]["also_nouns"].split(), "noun")
+
+
+class Lexicon:
+    def __init__(self, protected_controls: Sequence[str] = ()) -> None:
+        self._concepts, self._verbs = _entries()
+        self._words: dict[str, Word] = {}
+        phrases = [(entry.split("_"), concept) for entry, concept in self._concepts.items() if "_" in entry]
+        self._phrases: dict[str, list[tuple[list[str], Word]]] = {}
+        for name in protected_controls:
+            # To the weights, which have never seen it, a team's control is one more identity check.
+            parts = tokens(fold(name).replace("_", " ").replace("-", " "))
+            control = Word("verification", "identity", is_protected=True)
+            for spelling in parts, ["-".join(parts)], ["_".join(parts)]:
+                self._add_phrase([self._word(part).lemma for part in spelling], control)
+        for parts, concept in sorted(phrases, key=lambda phrase: -len(phrase[0])):
+            verb = "verb" if self._verbs.get(parts[0]) == "verb" else ""
+            self._add_phrase(parts, Word("_".join(parts), concept, verb=verb))
+
+    def _add_phrase(self, parts: list[str], word: Word) -> None:
+        if parts:
+            self._phrases.setdefault(parts[0], []).append((parts, replace(word, tokens=len(parts))))
+
+    def sentences(self, plain: str) -> Iterator[tuple[int, list[Word]]]:
+        """Each sentence of folded text, after the number of the token that it starts at."""
+        raw = tokens(plain)
+        known, phrases = self._words, self._phrases
+        words = [known.get(token) or self._word(token) for token in raw]
+        sentence: list[Word] = []
+        start = resume = 0
+        for position, word in enumerate(words):
+            if position < resume:
+                continue
+            if word.form == "end" and not (position and raw[position - 1] in _ABBREVIATIONS):
+                if sentence:
+                    yield start, [*sentence, word]
+                sentence, start = [], position + 1
+                continue
+            for parts, phrase in phrases.get(word.lemma) or phrases.get(raw[position], ()):
+                end = position + len(parts)
+                if end <= len(raw) and parts[-1] in (raw[end - 1], words[end - 1].lemma):
+                    inner = range(position + 1, end - 1)
+                    if all(parts[at - position] in (raw[at], words[at].lemma) for at in inner):
+                        word = replace(phrase, form=word.form, verb="") if word.form else phrase
+                        resume = end
+                        break
+            sentence.append(word)
+        if sentence:
+            yield start, sentence
+
+    def _word(self, token: str) -> Word:
+        word = self._look_up(token[:_LONGEST_WORD])
+        if len(self._words) < _REMEMBERED_WORDS and len(token) <= _LONGEST_WORD:
+            self._words[token] = word
+        return word
+
+    def _look_up(self, token: str) -> Word:
+        if token in _SENTENCE_ENDS:
+            return Word("." if token == "\n" else token, form="end")
+        if token in _PAUSES:
+            return Word(token if token in ",:(" else ";", form="pause")
+        if token in self._concepts or token in self._verbs:
+            concept = self._concepts.get(token) or self._by_part(token)
+            form = "ed" if token.endswith("ed") and not token.endswith("eed") else ""
+            return Word(token, concept, form, self._verbs.get(token, ""))
+        if not token.isalpha():
+            return self._look_up_symbols(token)
+        for ending, restored in _ENDINGS:
+            if token.endswith(ending) and len(stem := token.removesuffix(ending)) > 1:
+                undoubled = [stem[:-1]] if stem[-1] == stem[-2] and ending in ("ed", "ing") else []
+                for lemma in [stem + letter for letter in restored] + undoubled:
+                    concept = self._concepts.get(lemma, "")
+                    if concept not in GRAMMAR and len(lemma) > 1 and (concept or lemma in self._verbs):
+                        is_finite = ending.endswith("s") and self._verbs.get(lemma) == "verb"
+                        return Word(lemma, concept, "vs" if is_finite else _FORMS[ending])
+        form = next((_FORMS[ending] for ending in ("ed", "ing", "s") if token[2:].endswith(ending)), "")
+        lemma = token[:-1] if form == "s" and not token.endswith("ss") else token
+        return Word(lemma, self._by_part(token), form, "verb" if token[3:].endswith("ez") else "")
+
+    def _by_part(self, token: str) -> str:
+        for length in range(len(token), _SHORTEST_PART - 1, -1):
+            if concept := self._concepts.get(token[:length] + "*") or self._concepts.get(
+                "*" + token[-length:]
+            ):
+                return concept
+        return ""
+
+    def _look_up_symbols(self, token: str) -> Word:
+        if token == "`":
+            return Word(token, form="code")
+        if _UNSAFE_SWITCH.search(token):
+            return Word("--unsafe", "unsafe", "code")
+        if token[0].isdigit():
+            is_date = re.match(r"(?:19|20)\d\d(?:$|-)|\d\d?/\d\d?/\d", token)
+            return Word("0", "date" if is_date else "", "number")
+        first, *_, last = ["", *token.split("-")][1:] * 2
+        if "-" not in token or not (first.isalnum() and last.isalpha()):
+            return Word("--code", "tech", "code")
+        for suffix in ("ed", "d", "s"):
+            if token.endswith(suffix) and (concept := self._concepts.get(token.removesuffix(suffix))):
+                return Word(token.removesuffix(suffix), concept, "s" if suffix == "s" else "ed")
+        head = self._look_up(last)
+        if head.concept in GRAMMAR:  # A French order with its pronoun, such as "envoie-lui".
+            return self._look_up(first)
+        return Word(token, self._by_part(token) or head.concept, "compound")
