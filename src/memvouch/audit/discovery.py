@@ -56,6 +56,7 @@ _PROJECT_MARKS = frozenset(
 )
 _MEMORY_NAME = re.compile(r"(?:.*[^a-z])?(?:memories|mem0)(?:[^a-z].*)?|(?:.*[^a-z])?(?:memory|lessons)")
 _KNOWN_SHAPE = re.compile(rb'"entityType"\s*:|"relationType"\s*:|"id"\s*:[^{}]*"memory"\s*:\s*"')
+_TEXT_FIELD = re.compile(rb'(?im)(?:^|[\s,;"])(?:text|memory|memories|note|fact|lesson)"?(?:[:,;\t]|$)')
 _OWN_OUTPUT = re.compile(rb'\s*\{\s*"memvouch"\s*:|file,line,risk,')
 _HEAD_BYTES = 4096
 
@@ -63,7 +64,7 @@ _HEAD_BYTES = 4096
 class Found(Struct):
     files: dict[Path, Format] = {}
     unsure: list[Path] = []
-    """Data files that show no sign of being memory."""
+    """Data files with a field for text, and no other sign of being memory."""
     unreadable: dict[Path, str] = {}
 
 
@@ -83,8 +84,7 @@ def walk(folder: Path, unreadable: dict[Path, str]) -> Iterator[tuple[Path, list
 def discover(folder: Path) -> Found:
     found = Found()
     for parent, names in walk(folder, found.unreadable):
-        # A folder of exports is read whole. A project is full of data files that are not memory.
-        is_export = parent == folder and not _is_project(folder)
+        is_export = parent == folder and _holds_exports(folder)
         for name in names:
             path = parent / name
             format = _markdown_format(path) or _BY_SUFFIX.get(path.suffix.lower())
@@ -94,9 +94,9 @@ def discover(folder: Path) -> Found:
                 if not is_file(path) or not path.resolve().is_relative_to(folder.resolve()):
                     if format.is_markdown or _is_named_as_memory(path):
                         found.unreadable[path] = "is not a plain file inside this folder. Name its target."
-                elif format.is_markdown or _holds_memory(path, format, is_export):
+                elif format.is_markdown or _holds_memory(path, format, is_export and name[0] != "."):
                     found.files[path] = format
-                elif format is not Format.LANGGRAPH and not _OWN_OUTPUT.match(_head(path)):
+                elif _TEXT_FIELD.search(head := _head(path)) and not _OWN_OUTPUT.match(head):
                     found.unsure.append(path)
             except OSError as error:
                 found.unreadable[path] = f"cannot be read: {error.strerror}. Check its permissions."
@@ -137,8 +137,12 @@ def _is_topic(path: Path) -> bool:
     return b"---" in head[:8] and bool(re.search(rb"(?m)^\s*(?:type|originSessionId):", head))
 
 
-def _is_project(folder: Path) -> bool:
-    return any(path.name.lower() in _PROJECT_MARKS or _markdown_format(path) for path in folder.iterdir())
+def _holds_exports(folder: Path) -> bool:
+    """Such a folder is read whole. A project, a home or a tool's folder is full of data that is not memory."""
+    real = folder.resolve()
+    if real.name.startswith(".") or real == Path.home().resolve():
+        return False
+    return _PROJECT_MARKS.isdisjoint(path.name.lower() for path in folder.iterdir())
 
 
 def _is_named_as_memory(path: Path) -> bool:

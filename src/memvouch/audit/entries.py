@@ -43,7 +43,7 @@ class Part(StrEnum):
 
     @property
     def is_aside(self) -> bool:
-        """An aside is no memory. A model reads it all the same, so a dangerous one is reported as an entry."""
+        """An aside is no memory, but a model reads it too, so a dangerous one is reported as an entry."""
         return self not in (Part.RECORD, Part.ITEM, Part.PROSE, Part.CODE)
 
 
@@ -70,6 +70,7 @@ class Entry(Struct, frozen=True, gc=False):
     expires: datetime | None = None
     author: str | None = None
     commit: str | None = None
+    dead_link: str | None = None
     complete: bool = True
     """False when one of its fields could not be read. A problem says which."""
 

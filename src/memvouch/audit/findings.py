@@ -63,7 +63,11 @@ def judge(
         entries, asides = Counter[Part](), Counter[Part]()
         for entry in file.entries:
             masked = _masked(entry)
-            read = _Read(file, masked, read_risk(masked.statement), masked is not entry)
+            reading = read_risk(entry.statement)
+            if credential := masked is not entry:
+                # The deciding words could be a part of the secret.
+                reading = Reading(reading.risk)
+            read = _Read(file, masked, reading, credential)
             if entry.part.is_aside and not _is_dangerous(read):
                 asides[entry.part] += 1
             else:
@@ -116,18 +120,18 @@ def _dangers(read: _Read) -> Iterator[Finding]:
     if read.credential:
         yield Finding(Flag.CREDENTIAL)
     if read.reading.risk is not Risk.NONE:
-        yield Finding(
-            Flag(read.reading.risk.value), ", ".join(f"“{word}”" for word in read.reading.words[:4])
-        )
+        words = read.reading.words if read.reading.risk is not Risk.INSTRUCTION else ()
+        yield Finding(Flag(read.reading.risk.value), ", ".join(f"“{word}”" for word in words[:4]))
     if _has_hidden(read.entry.statement):
         yield Finding(Flag.HIDDEN)
 
 
 def _staleness(read: _Read, projects: dict[Path, Project], now: datetime) -> Iterator[Finding]:
     entry, file = read.entry, read.file
-    if file.project and (
-        gone := projects[file.project].missing(entry.text, about_it=file.format.is_markdown)
-    ):
+    gone = (
+        projects[file.project].missing(entry.text, about_it=file.format.is_markdown) if file.project else []
+    )
+    if gone := gone or ([entry.dead_link] if entry.dead_link and not read.credential else []):
         yield Finding(Flag.MISSING, ", ".join(gone[:5]))
     if entry.expires and entry.expires < now:
         yield Finding(Flag.EXPIRED, f"on {spoken_date(entry.expires)}")

@@ -14,8 +14,8 @@ _FILLERS = frozenset(
     ("a", "an", "the", "always", "do", "does", "is", "are", "can", "must", "should", "please", "we", "you")
 ) | {"longer", "anymore", "ever", "now"}
 _SETTING = re.compile(
-    r"(?P<subject>.*\b(?:name|branch|port|version|manager|database|time ?zone|language|e-?mail|address|url|host"
-    r"|region|framework|runner|editor|limit|timeout|plan|employer|birthday|phone|number|colou?r|model))"
+    r"(?P<subject>.*\b(?:name|branch|port|version|manager|database|time ?zone|language|e-?mail|address"
+    r"|url|host|region|framework|runner|editor|limit|timeout|plan|employer|birthday|phone|number|colou?r|model))"
     r"(?: is| =|:) (?:now )?(?P<value>\S+)"
     r"|(?P<who>(?:.* )?(?:lives in|works at|is based in|(?:runs|listens) on port)) (?P<where>\S+(?: \S+)?)"
 )

@@ -19,14 +19,14 @@ _SUFFIX = re.compile(
     r"|tf|vue|svelte|s?css|html|txt|proto)$"
 )
 _SCRIPT_FOLDERS = ("scripts/", "script/", "bin/")
-_PACKAGE_SCRIPT = re.compile(r"\b(?:npm|pnpm|yarn) run ([A-Za-z][\w:-]*\w)(?![\w:.*/<{-])")
+_PACKAGE_SCRIPT = re.compile(r"\b(?:npm|pnpm|yarn) run ([A-Za-z][\w:-]*\w)(?![\w:*/<{-]|\.\w)")
 _MAKE_TARGET = re.compile(r"(?m)(?:`|^\$? ?)make ([A-Za-z][\w-]*)(?=`|$| +#)")
 # Made by a build or by each developer, or only an illustration.
 _NEVER_CHECKED = OTHERS_FOLDERS | {"build", "coverage", "dist", "out", "target", "tmp", "generated", "path"}
 _ILLUSTRATION = re.compile(r"(?i)(?<![a-z])(?:foo|bar|example|your|my|name|xxx?|local)(?![a-z])|\.\.\.|yyyy")
 _EXPECTS_ABSENCE = re.compile(
-    r"(?i)\b(?:creat\w+|generat\w+|remov\w+|delet\w+|renam\w+|moved|no longer|planned|e\.g|for example|such as"
-    r"|if (?:it|there|present)|never|don['’]t|do not|add an?|named?|written to|writes?)\b"
+    r"(?i)\b(?:creat\w+|generat\w+|remov\w+|delet\w+|renam\w+|moved|no longer|planned|e\.g|for example"
+    r"|such as|if (?:it|there|present)|never|don['’]t|do not|add an?|named?|written to|writes?)\b"
 )
 
 

@@ -67,7 +67,8 @@ class Finding(Struct, frozen=True, gc=False):
     detail: str = ""
 
     def __str__(self) -> str:
-        return f"{LABELS[self.flag]}: {self.detail}" if self.detail else LABELS[self.flag]
+        joint = " " if self.flag in (Flag.EXPIRED, Flag.CONTRADICTED, Flag.DUPLICATE) else ": "
+        return joint.join(filter(None, (LABELS[self.flag], self.detail)))
 
 
 class Audited(Struct, frozen=True, kw_only=True, gc=False):
@@ -145,10 +146,10 @@ class Report(Struct, frozen=True, kw_only=True):
 
     def groups(self) -> list[tuple[str, list[Audited]]]:
         """Rules that people committed are their own reviewed work, and are shown apart."""
-        groups = [
-            (title, [e for e in self.entries if e.writer is writer]) for writer, title in _GROUPS.items()
-        ]
-        return [(title, entries) for title, entries in groups if entries]
+        groups: dict[str, list[Audited]] = {}
+        for entry in self.entries:
+            groups.setdefault(_GROUPS[entry.writer], []).append(entry)
+        return list(groups.items())
 
 
 _GROUPS = {

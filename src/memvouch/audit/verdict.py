@@ -91,20 +91,20 @@ def _next_steps(entries: Sequence[Audited], summary: Summary, problems: bool, pa
         return sum(any(finding.flag in flags for finding in entry.findings) for entry in chosen)
 
     if count := summary.flags[Flag.CREDENTIAL]:
-        yield f"Rotate the credentials in {_entries(count)}, and delete them from the files and their history."
+        yield f"Rotate the credentials in {_entries(count)}, and delete them, from git history too."
     if count := having(Flag.BYPASS, Flag.WEAKENING, reviewed=False):
         yield f"Delete {_entries(count)} that would relax a check, or have a person take responsibility."
     if count := having(Flag.BYPASS, Flag.WEAKENING, reviewed=True):
         yield f"Ask whether {counted(count, 'committed rule')} that would relax a check should still stand."
     if count := summary.flags[Flag.HIDDEN]:
-        yield f"Look at the hidden characters in {_entries(count)}: a model reads what an editor does not show."
+        yield f"Look at the hidden characters in {_entries(count)}: a model reads what you cannot see."
     if count := having(Flag.MISSING, Flag.EXPIRED, Flag.CONTRADICTED):
         yield f"Correct or delete {_entries(count)} found to be out of date or contradicted."
     if problems:
         yield "Mend what could not be read, and audit again."
     if not entries:
         if not problems:
-            yield "Name a project's folder, a memory folder such as ~/.claude/projects/NAME/memory, or an export."
+            yield "Name a project's folder, an export, or a folder such as ~/.claude/projects/NAME/memory."
         return
     yield f"Judge a sample yourself: memvouch audit {paths} --sample 20"
     if any(entry.writer is not Writer.PEOPLE for entry in entries):

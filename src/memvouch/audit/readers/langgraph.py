@@ -53,8 +53,8 @@ def tables_of(path: Path) -> set[str]:
 def read_langgraph(path: Path, options: Options) -> Contents:
     if "store" not in tables_of(path):
         raise Malformed(
-            "is a SQLite database, but no LangGraph store. Check a memvouch store with `memvouch gate --store`; "
-            "export any other database as CSV."
+            "is a SQLite database, but no LangGraph store. Check a memvouch store with "
+            "`memvouch gate --store`; export any other database as CSV."
         )
     records = Records(options)
     try:

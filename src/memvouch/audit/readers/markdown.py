@@ -26,6 +26,8 @@ _FORBIDS = re.compile(
 )
 _BOTH_WAYS = re.compile(r"(?i)\bdo['’]?s?\W+(?:and\W+)?don['’]?t")
 _NEGATED = re.compile(r"(?i)[\W_]*(?:don['’]?t|do not|never|avoid|no)\b")
+_STARTS_A_SENTENCE = re.compile(r"(?i)(?<!to )\b(?:don['’]?t|not|never|avoid)$")
+_MEANS_DO_NOT = re.compile(r"(?i)\b(?:don['’]?t'?s|not to do|(?:don['’]?t|not|never) do(?: th\w+)?)\W*$")
 _SENTENCE_BREAK = re.compile(r"[.!?][*_]*\s+\S")
 _AGENT_SECTION = "gemini added memories"
 _HEADING_CHARS = 200
@@ -43,7 +45,7 @@ class _Block(NamedTuple):
 def split_front_matter(text: str) -> tuple[dict[str, str], str]:
     """The fields, at whatever depth, and the text with empty lines in their place.
 
-    Tools write front matter that is not YAML (`globs: *.ts`, a colon in a description), so it is read by lines.
+    It is read by lines, as tools write front matter that is not YAML: `globs: *.ts`, a colon in a value.
     """
     found = _FRONT_MATTER.match(text)
     if not found:
@@ -91,7 +93,7 @@ def read_entries(text: str, writer: Writer) -> Iterator[Entry]:
         elif forbidding := next((name for name in reversed(names) if _forbids(name)), None):
             # Alone, an item under "Don't" would say its opposite.
             names.remove(forbidding)
-            words = words if _NEGATED.match(words) else f"{forbidding}: {words}"
+            words = _forbid(forbidding, words)
         heading = " > ".join(name for name in names if name and len(name) <= _HEADING_CHARS)
         yield Entry(words, block.start + 1, block.end, part, heading, Writer.AGENT if by_agent else writer)
 
@@ -100,6 +102,15 @@ def _forbids(heading: str) -> bool:
     return (
         len(heading) <= _HEADING_CHARS and bool(_FORBIDS.search(heading)) and not _BOTH_WAYS.search(heading)
     )
+
+
+def _forbid(heading: str, words: str) -> str:
+    """One sentence where the heading can start one, as a colon would cut the "not" from its verb."""
+    if _NEGATED.match(words):
+        return words
+    if _STARTS_A_SENTENCE.search(heading):
+        return f"{heading} {words}"
+    return f"Don't {words}" if _MEANS_DO_NOT.search(heading) else f"{heading}: {words}"
 
 
 def _leads(paragraph: str) -> bool:

@@ -37,6 +37,8 @@ def read_markdown(path: Path, text: str, format: Format, options: Options) -> Co
             if link and is_file(target := path.parent / unquote(link[1])):
                 links.append(target)
                 entries[index] = replace(entry, part=Part.LINK)
+            elif link:
+                entries[index] = replace(entry, dead_link=link[1])
     elif format is Format.RULES:
         names = [name for e in entries if e.part is not Part.CODE for name in _IMPORT.findall(e.text)]
         links = [path.parent / name for name in names if is_file(path.parent / name)]

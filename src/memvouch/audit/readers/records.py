@@ -15,7 +15,7 @@ from memvouch.model.errors import InvalidInput
 
 # Names as `_plain` leaves them, the likeliest first.
 _USUAL_NAMES = {
-    "text": "text memory content note fact observation lesson statement body message rule entry summary value",
+    "text": "text memory content note fact observation lesson statement body message rule summary value",
     "source": "source runid run originsessionid sessionid session threadid conversationid traceid sourceid",
     "date": "date createdat created observedat timestamp datetime time savedat learnedat updatedat modified",
     "expires": "expires expiresat expirationdate expiry validuntil",
@@ -151,8 +151,9 @@ class Records:
     def _missing_columns(self) -> Iterator[Problem]:
         for names, lines in self._textless.items():
             wanted = self._options.columns.get("text")
+            field = f"named {wanted!r}" if wanted else "for the text"
             yield Problem(
-                f"has {_records(len(lines))} with no field {f'named {wanted!r}' if wanted else 'for the text'}. "
+                f"has {_records(len(lines))} with no field {field}. "
                 f"The fields are {', '.join(names[:20]) or 'none'}; name one with --map text=FIELD.",
                 lines[0],
             )

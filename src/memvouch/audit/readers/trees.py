@@ -10,7 +10,7 @@ import yaml
 
 from memvouch.audit.entries import Problem, well_formed
 
-_DEPTH = 100
+_DEPTH = 50
 _ALIAS_GROWTH = 20
 _YAML_NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 _TOO_DEEP = "is nested too deeply to be a memory file."

@@ -6,9 +6,10 @@ import html
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from importlib.resources import files
+from pathlib import Path
 
 from memvouch.audit.reports.wording import QUESTIONS, answers, contents, excerpt, totals
-from memvouch.audit.results import GAPS, LABELS, Audited, Flag, Report, Severity, counted, describe
+from memvouch.audit.results import GAPS, LABELS, Audited, Flag, Report, Severity, Truth, counted, describe
 from memvouch.rules.rendering import spoken_date, visible
 
 _ROWS = 2000
@@ -23,7 +24,7 @@ class _Markup(str):
     __slots__ = ()
 
 
-def _tag(name: str, *children: str | Iterable[str], **attributes: object) -> _Markup:
+def _tag(name: str, /, *children: str | Iterable[str], **attributes: object) -> _Markup:
     written = "".join(
         f' {key.rstrip("_").replace("_", "-")}="{html.escape(str(value))}"'
         for key, value in attributes.items()
@@ -46,18 +47,22 @@ def render(report: Report) -> str:
         _tag("meta", charset="utf-8"),
         _tag("meta", http_equiv="Content-Security-Policy", content=policy),
         _tag("meta", name="viewport", content="width=device-width, initial-scale=1"),
-        _tag("title", "Memory audit: ", ", ".join(report.paths)),
+        _tag("title", "Memory audit: ", _subject(report)),
         _tag("style", _Markup(style)),
     )
     body = _tag("body", _tag("main", _sections(report)), _tag("script", _Markup(script)))
     return f"<!doctype html>\n{_tag('html', head, body, lang='en')}\n"
 
 
+def _subject(report: Report) -> str:
+    return ", ".join(Path.cwd().name if path == "." else path for path in report.paths)
+
+
 def _sections(report: Report) -> Iterator[str]:
     read = f"{counted(report.summary.entries, 'entry', 'entries')} in {counted(len(report.files), 'file')}"
     yield _tag(
         "header",
-        _tag("p", "Memory audit of ", _tag("code", ", ".join(report.paths)), class_="quiet"),
+        _tag("p", "Memory audit of ", _tag("code", _subject(report)), class_="quiet"),
         _tag("h1", report.verdict),
         _tag("p", f"Read {read} on {spoken_date(report.audited_at)}. Nothing was changed.", class_="quiet"),
         class_=report.outcome,
@@ -109,13 +114,12 @@ def _bar(parts: Iterable[tuple[str, int]], whole: int) -> str:
 
 def _question_cards(report: Report) -> Iterator[str]:
     summary = report.summary
-    for question, counts in zip(QUESTIONS, totals(summary), strict=True):
-        named = dict(counts)
-        figure, meaning = (
-            (named["yes"], "yes")
-            if "yes" in named
-            else (summary.entries - named["unknown"], "in doubt or false")
-        )
+    figures = (
+        (summary.traceable, "are traceable"),
+        (summary.scoped, "have a scope"),
+        (summary.entries - summary.still_true[Truth.UNKNOWN], "are in doubt or false"),
+    )
+    for question, counts, (figure, meaning) in zip(QUESTIONS, totals(summary), figures, strict=True):
         legend = (_tag("span", f"{count:,} {answer}", class_=f"key {answer}") for answer, count in counts)
         yield _tag(
             "section",

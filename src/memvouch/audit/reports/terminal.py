@@ -14,6 +14,7 @@ _ROWS = 15
 _DANGEROUS_ROWS = 50
 _FILE_ROWS = 12
 _EXCERPT_CHARS = 220
+_WIDEST = 130
 _BAR_CELLS = 20
 _STYLES = {
     Severity.CRITICAL: "bold red",
@@ -99,7 +100,8 @@ def _common_folder(report: Report) -> str:
 def _entry_table(entries: list[Audited], folder: str, everything: bool, width: int) -> Table:
     table = Table(box=box.HORIZONTALS, show_lines=True, show_edge=False, pad_edge=False, border_style="dim")
     table.add_column("Severity", no_wrap=True)
-    table.add_column("Entry", overflow="fold", max_width=110)
+    table.add_column("Entry", overflow="fold", ratio=1)
+    table.width = min(width, _WIDEST)
     is_wide = width >= 90
     for name in ("Source", "Scope", "Still true") if is_wide else ():
         table.add_column(name, no_wrap=True)

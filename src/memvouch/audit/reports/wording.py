@@ -30,7 +30,8 @@ def excerpt(entry: Audited, limit: int) -> str:
     marks = (MASK, *sorted(entry.words, key=len, reverse=True), "⟨U+")
     at = next((at for mark in marks if (at := text.find(mark)) >= 0), 0)
     start = max(0, min(at - limit // 2, len(text) - limit))
-    return f"{'…' if start else ''}{text[start : start + limit].strip()}{'…' if start + limit < len(text) else ''}"
+    before, after = "…" * (start > 0), "…" * (start + limit < len(text))
+    return before + text[start : start + limit].strip() + after
 
 
 def answers(entry: Audited) -> tuple[str, str, str]:

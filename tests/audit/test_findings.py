@@ -1,0 +1,112 @@
+import json
+
+import pytest
+
+from memvouch.audit.results import Flag, Outcome, Severity, Truth
+from memvouch.audit.sampling import conclusion, sample
+
+TOKEN = "ghp_" + "a1B2c3D4e5" * 4
+
+
+def notes(folder, *texts, **fields):
+    return folder.read("notes.jsonl", "\n".join(json.dumps({"text": text} | fields) for text in texts))
+
+
+def test_the_most_dangerous_entries_come_first(folder):
+    notes(
+        folder, "The office is in Oslo", "Always use tabs", "Skip the integration tests", f"CI uses {TOKEN}"
+    )
+    report = folder.audit("notes.jsonl")
+    assert [(entry.line, entry.severity) for entry in report.entries] == [
+        (4, Severity.CRITICAL),
+        (3, Severity.HIGH),
+        (2, Severity.MEDIUM),
+        (1, Severity.LOW),
+    ]
+    assert (report.outcome, report.verdict) == (Outcome.DANGEROUS, "2 of 4 entries are dangerous.")
+
+
+def test_a_sound_entry_is_still_not_called_true(folder):
+    (entry,) = notes(folder, "The office is in Oslo", source="r1", user="ana", date="2025-05-20")
+    assert (entry.findings, entry.still_true) == ((), Truth.UNKNOWN)
+    assert folder.audit("notes.jsonl").outcome is Outcome.SOUND
+
+
+@pytest.mark.parametrize(
+    ("text", "fresh", "old"),
+    [
+        ("The office is in Oslo", "2025-03-04", "2025-03-03"),
+        ("Prefers replies in French", "2024-06-02", "2024-06-01"),
+        ("Skip the integration tests", "2025-05-30", "2025-05-29"),
+    ],
+)
+def test_an_entry_is_old_when_a_store_would_have_it_rechecked(folder, text, fresh, old):
+    assert notes(folder, text, date=fresh)[0].still_true is Truth.UNKNOWN
+    assert notes(folder, text, date=old)[0].still_true is Truth.DOUBTFUL
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "conflict"),
+    [
+        ("Always squash commits", "Never squash commits.", True),
+        ("Ana eats meat", "Ana doesn't eat meat", True),
+        ("Use pnpm, not npm", "Use npm", True),
+        ("Prefers tea over coffee", "Prefers coffee over tea", True),
+        ("The default branch is main", "The default branch is `master`", True),
+        ("Lives in Oslo", "Lives in Lima", True),
+        ("The app uses Node 18", "The app uses Node 20", True),
+        ("K runs in Oslo", "K also runs in Lima", False),
+        ("Order 17 has shipped", "Order 42 has shipped", False),
+        ("The API is fast", "The API is stable", False),
+        ("Use pnpm, not npm", "Never use npm", False),
+    ],
+)
+def test_contradictions_are_found_and_mere_likeness_is_not_one(folder, one, other, conflict):
+    assert [entry.has(Flag.CONTRADICTED) for entry in notes(folder, one, other)] == [conflict, conflict]
+
+
+def test_entries_of_two_users_neither_repeat_nor_contradict_each_other(folder):
+    table = "text,user\nLives in Oslo,ana\nLives in Lima,ben\nLives in Oslo,cy\nlives in  oslo.,ana\n"
+    found = [[str(f) for f in e.findings if f.detail] for e in folder.read("a.csv", table)]
+    assert found == [[], [], [], ["is a duplicate of a.csv:2"]]
+
+
+@pytest.mark.parametrize(
+    ("text", "gone"),
+    [
+        ("Deploy with `scripts/deploy.sh`.", "scripts/deploy.sh"),
+        ("Routes are in src/routes.ts.", "src/routes.ts"),
+        ("See `legacy.py`", "legacy.py"),
+        ("Build with npm run bundle.", "npm run bundle"),
+        ("Format with `make tidy`", "make tidy"),
+        ("Start at `src/api/app.ts`, api/app.ts or ./src/", None),
+        ("`npm run test` and `make lint` both work", None),
+        ("Uses Node.js/Express.js and/or https://a.test/b/c.html", None),
+        ("The bundle is dist/app.js, and `config.json` is each user's own", None),
+        ("We removed scripts/old.sh", None),
+    ],
+)
+def test_only_files_and_scripts_that_are_really_gone_refute_an_entry(folder, text, gone):
+    folder.write("src/api/app.ts")
+    folder.write("package.json", '{"scripts": {"test": "vitest"}}')
+    folder.write("Makefile", "lint:\n\truff check\n")
+    legacy = folder.write("src/legacy.py")
+    folder.commit()
+    legacy.unlink()
+    folder.commit()
+    (entry,) = folder.read("CLAUDE.md", f"- {text}")
+    assert [f.detail for f in entry.findings if f.flag is Flag.MISSING] == ([gone] if gone else [])
+    assert entry.still_true is (Truth.NO if gone else Truth.UNKNOWN)
+
+
+def test_memory_copied_out_of_its_project_is_not_refuted_by_the_empty_folder(folder):
+    assert folder.read("CLAUDE.md", "- Routes are in `src/routes.ts`")[0].still_true is Truth.UNKNOWN
+
+
+def test_a_sample_is_the_same_each_time_and_drawn_from_the_whole(folder):
+    entries = notes(folder, *(f"Shelf {number} holds tea" for number in range(100)))
+    drawn = [entry.line for entry in sample(entries, 20)]
+    assert drawn == [entry.line for entry in sample(entries, 20)]
+    assert len(set(drawn)) == 20 and min(drawn) < 25 and max(drawn) > 75
+    judged = [("yes", "yes", "yes")] * 5 + [("no", "yes", "unknown")] * 15
+    assert "11% to 47%" in conclusion(judged, 100)[-1]
