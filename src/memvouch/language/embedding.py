@@ -1,5 +1,7 @@
 """The built-in embedder."""
 
+import hashlib
+import re
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +11,10 @@ from memvouch.language.models import OnnxModel
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 _MAX_TOKENS = 256
+_ENGLISH_ONLY = "all-MiniLM-L6-v2"
+_ITS_DIMENSIONS = 384
+_LETTER = re.compile(r"[^\W\d_]")
+_LATIN_LETTER = re.compile("[A-Za-zÀ-ɏḀ-ỿ]")
 
 
 class OnnxEmbedder:
@@ -27,6 +33,19 @@ class OnnxEmbedder:
     def __call__(self, texts: list[str], /) -> NDArray[np.float32]:
         if not texts:
             return np.empty((0, 0), np.float32)
-        vectors = np.stack([np.atleast_2d(self._model.run(text)).mean(axis=0) for text in texts])
+        vectors = np.stack([self._vector(text) for text in texts])
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
         return vectors
+
+    def _vector(self, text: str) -> NDArray[np.float32]:
+        if not text.isascii() and self.name.endswith(_ENGLISH_ONLY) and not _mostly_latin(text):
+            # This model finds any two texts in another script alike. A vector of noise is like nothing
+            # but itself, which leaves such a text to keyword search.
+            noise = hashlib.shake_128(text.encode(errors="replace")).digest(_ITS_DIMENSIONS)
+            return np.frombuffer(noise, np.int8).astype(np.float32)
+        pooled: NDArray[np.float32] = np.atleast_2d(self._model.run(text)).mean(axis=0)
+        return pooled
+
+
+def _mostly_latin(text: str) -> bool:
+    return 2 * len(_LATIN_LETTER.findall(text)) > len(_LETTER.findall(text))

@@ -1,26 +1,29 @@
 """The memories of one scope, held for search. It is derived from the database and is not thread-safe."""
 
 import hashlib
+from array import array
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import lru_cache
-from itertools import islice
+from itertools import compress, islice
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from memvouch.language import terms as language
-from memvouch.model.search import Entry
+from memvouch.model.search import FOREVER, Entry
 from memvouch.search import overlap
 from memvouch.search.postings import Postings, postings_of, rows_of, terms_of
-from memvouch.search.vectors import Codes, Floats, Rows, products, quantise
-from memvouch.search.view import COLUMNS, MARKS, View
+from memvouch.search.vectors import Codes, Floats, Mask, Rows, products, quantise
+from memvouch.search.view import ASKS, COLUMNS, FIRST_PERSON, HAS_SPEAKER, STANDING, TELLS_TIME, View
 
 _QUANTISED_AT_ONCE = 512
 _PLACED_ONE_BY_ONE = 8
 _GROWTH = 1.25
+_FLAG_OF_MARK = {language.ASKS: ASKS, language.TELLS_TIME: TELLS_TIME, language.FIRST_PERSON: FIRST_PERSON}
 # What Python's own objects take, measured with tracemalloc.
 _EMPTY_BYTES = 2500
 _ROW_BYTES = 190
@@ -40,14 +43,18 @@ class ScopeIndex:
         """The live rows, by thread and then by position."""
         self.facets: dict[Any, int] = {}
         """The code of each facet that a live row has."""
-        self.about: dict[str, dict[str, set[str]]] = {}
-        """Ids, by the name and then the value that they are about."""
+        self.has_threads = False
+        self.earliest_end, self.latest_since = FOREVER, -FOREVER
+        """Bounds on every row, which let most queries skip the freshness check."""
         self.row_of: dict[str, int] = {}
         self.view: View | None = None
         """What the last query could see. Any change drops it."""
         self._facet_of: list[Any] = []
         self._facet_rows: Counter[int] = Counter()
-        self._tags: dict[str, tuple[str | None, tuple[tuple[str, str], ...]]] = {}
+        self._key_of: dict[str, str] = {}
+        self._about_pairs = 0
+        self._about: dict[str, tuple[array[int], list[str]]] = {}
+        """For each name, the rows that are about one and the value of each."""
         self._holders: dict[str, dict[str, None]] = {}
         self._unembedded: dict[str, None] = {}
         self._term_bytes = 0
@@ -59,7 +66,7 @@ class ScopeIndex:
     def nbytes(self) -> int:
         """The memory that it takes, with room for the view that a query leaves behind."""
         arrays = len(self.codes) * (self.codes.shape[1] + _COLUMN_BYTES) + self.postings.nbytes
-        tags = len(self._tags) + len(self._facet_of)
+        tags = len(self._key_of) + len(self._facet_of) + self._about_pairs // 4
         rows = len(self.ids) * (_ROW_BYTES + View.ROW_BYTES)
         return _EMPTY_BYTES + arrays + rows + self._term_bytes + tags * _TAG_BYTES
 
@@ -73,20 +80,22 @@ class ScopeIndex:
         self._reserve(end)
         new = {name: column[start:end] for name, column in self.table.items()}
         new["position"][:] = [entry.position for entry in entries]
-        new["offered_until"][:] = [entry.offered_until for entry in entries]
-        new["since"][:] = [entry.since for entry in entries]
+        new["offered_until"][:] = ends = [entry.offered_until for entry in entries]
+        new["since"][:] = since = [entry.since for entry in entries]
         new["observed_at"][:] = [entry.observed_at for entry in entries]
-        new["standing"][:] = [entry.standing for entry in entries]
-        new["thread"][:] = [_thread_code(entry.thread) for entry in entries]
+        new["flags"][:] = [STANDING * entry.standing for entry in entries]
+        new["thread"][:] = threads = [_thread_code(entry.thread) for entry in entries]
         new["facet"][:] = facets = [self._facet_code(entry.facet) for entry in entries]
         new["live"][:] = True
         self._facet_rows.update(facets)
+        self.has_threads |= any(threads)
+        self.earliest_end, self.latest_since = min(self.earliest_end, *ends), max(self.latest_since, *since)
         for row, entry in enumerate(entries, start):
             self.ids.append(entry.id)
             self.terms.append(entry.terms)
             self.row_of[entry.id] = row
             if entry.key is not None or entry.about:
-                self._tag(entry)
+                self._tag(entry, row)
             if entry.terms and entry.vector is None:
                 self._unembedded[entry.id] = None
         self._add_terms(entries, start, new)
@@ -131,6 +140,19 @@ class ScopeIndex:
         result: Floats = found * self.table["scale"].take(rows) * np.float32(scale)
         return result
 
+    def rows_about(self, name: str, value: str) -> tuple[Mask, Mask]:
+        """The rows that are about anything of this name, and those that are about this one."""
+        named, equal = np.zeros((2, len(self.ids)), np.bool_)
+        if name in self._about:
+            rows, values = self._about[name]
+            named[np.array(rows, np.intp)] = True
+            with suppress(ValueError):  # `index` is the fast scan, and raises after the last match.
+                at = -1
+                while True:
+                    at = values.index(value, at + 1)
+                    equal[rows[at]] = True
+        return named, equal
+
     def _oldest_first(self, rows: list[int]) -> list[str]:
         return [self.ids[row] for row in sorted(rows, key=self.table["position"].__getitem__)]
 
@@ -140,12 +162,15 @@ class ScopeIndex:
             self._facet_of.append(facet)
         return code
 
-    def _tag(self, entry: Entry) -> None:
-        self._tags[entry.id] = entry.key, entry.about
+    def _tag(self, entry: Entry, row: int) -> None:
         if entry.key is not None:
+            self._key_of[entry.id] = entry.key
             self._holders.setdefault(entry.key, {})[entry.id] = None
+        self._about_pairs += len(entry.about)
         for name, value in entry.about:
-            self.about.setdefault(name, {}).setdefault(value, set()).add(entry.id)
+            rows, values = self._about.setdefault(name, (array("q"), []))
+            rows.append(row)
+            values.append(value)
 
     def _forget(self, id: str) -> int:
         row = self.row_of.pop(id)
@@ -156,15 +181,11 @@ class ScopeIndex:
         self._facet_rows[facet] -= 1
         if not self._facet_rows[facet]:
             del self._facet_rows[facet], self.facets[self._facet_of[facet]]
-        key, about = self._tags.pop(id, (None, ()))
+        key = self._key_of.pop(id, None)
         if key is not None:
             del self._holders[key][id]
             if not self._holders[key]:
                 del self._holders[key]
-        for name, value in set(about):
-            self.about[name][value].remove(id)
-            if not self.about[name][value]:
-                del self.about[name][value]
         return row
 
     def _reserve(self, rows: int) -> None:
@@ -178,9 +199,10 @@ class ScopeIndex:
         packed = [entry.terms and entry.terms + _speaker_terms(entry.speaker) for entry in entries]
         terms = np.frombuffer(b"".join(packed), "<u4").astype(np.int64)
         rows = np.arange(len(entries)).repeat([len(one) // 4 for one in packed])
-        for column, mark in MARKS.items():
-            new[column][rows[terms == mark]] = True
         classes = terms & language.CLASS_BITS
+        for mark, flag in _FLAG_OF_MARK.items():
+            new["flags"][rows[terms == mark]] |= flag
+        new["flags"][rows[classes == language.SPEAKER]] |= HAS_SPEAKER
         new["length"][:] = np.bincount(rows[classes < language.SPEAKER], minlength=len(entries))
         matching = classes != language.MARK
         keys = postings_of(terms[matching], rows[matching] + start)
@@ -225,12 +247,16 @@ class ScopeIndex:
         new_rows[kept] = np.arange(len(kept))
         self.postings.renumber(new_rows)
         self.order = new_rows[self.order]
+        for name, (rows, values) in self._about.items():
+            moved = new_rows[np.array(rows, np.intp)]
+            self._about[name] = array("q", moved[moved >= 0].tolist()), list(compress(values, moved >= 0))
+        self._about_pairs = sum(len(rows) for rows, _ in self._about.values())
         self.table = {name: column[kept] for name, column in self.table.items()}
         self.codes = self.codes[kept]
         self.ids = [self.ids[row] for row in kept.tolist()]
         self.terms = [self.terms[row] for row in kept.tolist()]
         self.row_of = {id: row for row, id in enumerate(self.ids)}
-        new_codes = np.zeros(len(self._facet_of), np.int32)
+        new_codes = np.zeros(len(self._facet_of), np.intp)
         new_codes[list(self.facets.values())] = np.arange(len(self.facets))
         self.table["facet"] = new_codes[self.table["facet"]]
         self._facet_rows = Counter(self.table["facet"].tolist())
@@ -241,9 +267,9 @@ class ScopeIndex:
 _COLUMN_BYTES = sum(np.dtype(dtype).itemsize for dtype in COLUMNS.values())
 
 
-def _grown(array: NDArray[Any], capacity: int) -> NDArray[Any]:
-    grown = np.zeros((capacity, *array.shape[1:]), array.dtype)
-    grown[: len(array)] = array
+def _grown(column: NDArray[Any], capacity: int) -> NDArray[Any]:
+    grown = np.zeros((capacity, *column.shape[1:]), column.dtype)
+    grown[: len(column)] = column
     return grown
 
 

@@ -14,6 +14,7 @@ _COUNT_BITS = 3
 _TERM_SHIFT = 31
 _MOST_COUNTED = (1 << _COUNT_BITS) - 1
 _ROW_MASK = (1 << _TERM_SHIFT - _COUNT_BITS) - 1
+_LAST = (1 << _TERM_SHIFT) - 1
 _RECENT_MOST = 4096
 _NONE: Keys = np.empty(0, np.int64)
 
@@ -66,8 +67,7 @@ class Postings:
 
     def find(self, terms: Sequence[int]) -> list[Keys]:
         """The postings of each term, in the order of their rows."""
-        bounds = np.array([term + end << _TERM_SHIFT for term in terms for end in (0, 1)], np.uint64)
-        bounds = np.minimum(bounds, 2**63 - 1).view(np.int64)
+        bounds = _bounds(terms)
         found = _slices(self._settled, bounds)
         if len(self._recent):
             recent = _slices(self._recent, bounds)
@@ -76,12 +76,26 @@ class Postings:
             ]
         return found
 
+    def present(self, terms: Sequence[int]) -> list[int]:
+        """Those of the terms that have any postings."""
+        bounds = _bounds(terms)
+        edges = self._settled.searchsorted(bounds)
+        if len(self._recent):
+            edges += self._recent.searchsorted(bounds)
+        ends = edges.tolist()
+        return [term for term, start, end in zip(terms, ends[::2], ends[1::2], strict=True) if start < end]
+
 
 def holds(keys: Keys, rows: Rows) -> NDArray[np.bool_]:
     """Which of these rows are among one term's postings."""
     wanted = keys[0] >> _TERM_SHIFT << _TERM_SHIFT | rows << _COUNT_BITS
     result: NDArray[np.bool_] = keys.take(keys.searchsorted(wanted), mode="clip") & ~_MOST_COUNTED == wanted
     return result
+
+
+def _bounds(terms: Sequence[int]) -> Keys:
+    """For each term, a key just before its postings and one just after."""
+    return np.array([term << _TERM_SHIFT | end for term in terms for end in (0, _LAST)], np.int64)
 
 
 def _slices(keys: Keys, bounds: Keys) -> list[Keys]:

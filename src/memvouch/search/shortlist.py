@@ -1,77 +1,88 @@
 """Proposing the memories that a query should get. The rules decide on each of them afterwards."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
-from memvouch.language.terms import analyse
 from memvouch.model.limits import TRACED_IDS
 from memvouch.model.search import Query, Shortlist
 from memvouch.model.vocabulary import Check
+from memvouch.search.corpus import Corpus
 from memvouch.search.index import ScopeIndex
-from memvouch.search.overlap import content_terms
-from memvouch.search.postings import rows_of
-from memvouch.search.vectors import quantise
-from memvouch.search.view import view_of
+from memvouch.search.relevance import relevant
+from memvouch.search.signals import Signals
+from memvouch.search.vectors import Floats, Rows
+from memvouch.search.view import STANDING
 
 RERANK_DEPTH = 30
+"""How many of the first results are worth a reranker's time."""
+
+_RERANKER_WEIGHT = 0.4
+_ABOUT_THE_SAME = 1000
+"""More than all other signals can add up to."""
+_SORTED_WHOLE = 200
 
 
 def shortlist(indexes: Sequence[ScopeIndex], query: Query) -> Shortlist:
-    judged = {facet: query.judge(facet) for facet in {f: None for index in indexes for f in index.facets}}
-    stopped: Counter[Check] = Counter()
+    """The relevant memories of these scopes, searched as one. Of two that tie, the later written is first."""
+    corpus = Corpus(indexes, query)
+    stopped: dict[Check, int] = {}
     stopped_ids: dict[Check, list[str]] = {}
-    ranked: list[tuple[float, int, str]] = []
-    standing: list[tuple[int, str]] = []
-    terms = content_terms(analyse(query.text))
-    for index in indexes:
-        view = view_of(index, judged, query)
-        stopped.update(view.stopped)
-        for check, ids in view.stopped_ids.items():
-            stopped_ids.setdefault(check, []).extend(ids)
-        score = np.zeros(len(view.rows))
-        for keys in index.postings.find(terms):
-            slots = view.slots[rows_of(keys)]
-            slots = slots[slots >= 0]
-            score[slots] += np.log(2 + len(view.rows) / (1 + len(slots)))
-        if query.vector:
-            codes, scale = quantise([query.vector])
-            similar = index.similarities(codes, scale[0], view.rows)
-            score += 5 * similar * (similar > (query.floor or max(0.2, 4 / codes.shape[1] ** 0.5)))
-        for row, value in zip(view.rows.tolist(), score.tolist(), strict=True):
-            id, position = index.ids[row], int(index.table["position"][row])
-            same = [
-                id in index.about[name].get(wanted, ())
-                for name, wanted in query.about.items()
-                if any(id in ids for ids in index.about.get(name, {}).values())
-            ]
-            stands = all(same) and index.table["standing"][row]
-            if stands:
-                standing.append((position, id))
-            if all(same) and (same or value > 0):
-                ranked.append((value + 100 * bool(same), position, id))
-            elif not stands:
-                stopped[Check.RELEVANCE] += 1
-                stopped_ids.setdefault(Check.RELEVANCE, []).append(id)
-    ranked.sort(reverse=True)
+    for view in corpus.views:
+        for check, count in view.stopped.items():
+            stopped[check] = stopped.get(check, 0) + count
+            stopped_ids[check] = (stopped_ids.get(check, []) + view.stopped_ids[check])[:TRACED_IDS]
+    candidates = sum(map(len, indexes))
+    if not corpus.size:
+        return Shortlist(candidates, stopped, stopped_ids, ranked=[], standing=[], more=False)
+
+    signals = Signals(corpus, query)
+    score = signals.score()
+    standing = signals.traits.has(STANDING)
+    if query.about:
+        same, other = corpus.about(query.about)
+        score[other] = -np.inf
+        found = relevant(signals, score, query) & ~other | same
+        standing &= ~other
+        score[same] += _ABOUT_THE_SAME
+    else:
+        found = relevant(signals, score, query)
+
+    slots, standing_slots = found.nonzero()[0], standing.nonzero()[0]
+    if len(standing_slots):
+        found |= standing
+        standing_slots = standing_slots[corpus.column("position", standing_slots).argsort(kind="stable")]
+    passed = int(np.count_nonzero(found))
+    if passed < corpus.size:
+        stopped[Check.RELEVANCE] = stopped.get(Check.RELEVANCE, 0) + corpus.size - passed
+        stopped_ids[Check.RELEVANCE] = corpus.ids((~found[: passed + TRACED_IDS]).nonzero()[0][:TRACED_IDS])
+    best = _best(corpus, slots, score, query.depth)
     return Shortlist(
-        candidates=sum(map(len, indexes)),
-        stopped=dict(stopped),
-        stopped_ids={check: ids[:TRACED_IDS] for check, ids in stopped_ids.items()},
-        ranked=[(id, score) for score, _, id in ranked[: query.depth]],
-        standing=[id for _, id in sorted(standing)],
-        more=len(ranked) > query.depth,
+        candidates,
+        stopped,
+        stopped_ids,
+        ranked=list(zip(corpus.ids(best), score[best].tolist(), strict=True)),
+        standing=corpus.ids(standing_slots) if len(standing_slots) else [],
+        more=len(slots) > len(best),
     )
 
 
 def blend(ranked: Sequence[tuple[str, float]], reranker_scores: Sequence[float]) -> list[tuple[str, float]]:
-    """Reorders the head of a shortlist, given a reranker's score for each of its first items."""
-    if not len(reranker_scores):
-        return list(ranked)
-    lowest = min(reranker_scores)
+    """Reorders the head of a ranking, given a reranker's log odds for each of its first items.
+
+    The reranker reads only the texts, so it adds to what the speaker, date and neighbours have said.
+    """
+    lowest = min(reranker_scores, default=0)
     head = [
-        (id, score + 0.3 * (extra - lowest))
+        (id, score + _RERANKER_WEIGHT * float(extra - lowest))
         for (id, score), extra in zip(ranked, reranker_scores, strict=False)
     ]
     return sorted(head, key=lambda item: -item[1]) + list(ranked[len(head) :])
+
+
+def _best(corpus: Corpus, slots: Rows, score: Floats, depth: int) -> Rows:
+    scores = score[slots]
+    if 0 < depth < len(slots) > _SORTED_WHOLE:
+        kept = (scores >= np.partition(scores, -depth)[-depth]).nonzero()[0]
+        slots, scores = slots[kept], scores[kept]
+    return slots[np.lexsort((corpus.column("position", slots), scores))[::-1][:depth]]

@@ -7,69 +7,86 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from memvouch.language import terms as language
 from memvouch.model.limits import TRACED_IDS
 from memvouch.model.search import FOREVER, Query
 from memvouch.model.vocabulary import Check
-from memvouch.search.vectors import Mask, Rows
+from memvouch.search.vectors import Floats, Mask, Rows
 
 if TYPE_CHECKING:
     from memvouch.search.index import ScopeIndex
 
-MARKS = {"asks": language.ASKS, "tells_time": language.TELLS_TIME, "first_person": language.FIRST_PERSON}
 COLUMNS: dict[str, type[np.generic]] = {
     "live": np.bool_,
     "position": np.int64,
-    "facet": np.int32,
+    "facet": np.intp,
     "offered_until": np.int64,
     "since": np.int64,
     "observed_at": np.int64,
-    "standing": np.bool_,
     "thread": np.int64,
     "length": np.float32,
     "distinct": np.int32,
     "scale": np.float32,
-    **dict.fromkeys(MARKS, np.bool_),
+    "flags": np.uint8,
 }
+STANDING, HAS_SPEAKER, ASKS, TELLS_TIME, FIRST_PERSON = (1 << bit for bit in range(5))
+
+_SESSION_GAP = 3 * 3600 * 1_000_000
 
 
 class View:
     """The passing rows in the order of their threads. A row's place in that order is its slot."""
 
-    ROW_BYTES = 24
+    ROW_BYTES = 48
+    """The most that a view takes for a row, with what a corpus derives from it."""
 
     def __init__(self, index: "ScopeIndex", verdicts: list[Check | None], query: Query) -> None:
         self._verdicts, self._now, self._as_of = verdicts, query.now, query.as_of
         self.stopped: dict[Check, int] = {}
         self.stopped_ids: dict[Check, list[str]] = {}
-        table = {name: column[: len(index.ids)] for name, column in index.table.items()}
-        passing = table["live"].copy()
-        stops: dict[Check, Mask] = {}
-        for check in set(verdicts) - {None}:
-            assert check is not None
-            codes = [code for code, one in zip(index.facets.values(), verdicts, strict=True) if one is check]
-            stops[check] = np.isin(table["facet"], codes, kind="table")
-        stale = (table["offered_until"] <= query.now) | (table["since"] > query.as_of)
-        for stop in stops.values():
-            stale &= ~stop
-        stops[Check.FRESHNESS] = stale | stops.get(Check.FRESHNESS, False)
-        for check, stop in stops.items():
-            if len(rows := (stop & passing).nonzero()[0]):
-                self.stopped[check] = len(rows)
-                self.stopped_ids[check] = [index.ids[row] for row in rows[-TRACED_IDS:].tolist()]
-                passing[rows] = False
-        self.rows: Rows = index.order[passing[index.order]] if self.stopped else index.order
-        self._until = int(table["offered_until"].min(where=passing, initial=FOREVER))
+        self._until = index.earliest_end
+        self.rows: Rows = index.order
+        if any(verdicts) or self._until <= query.now or index.latest_since > query.as_of:
+            self.rows = self.rows[self._passing(index, query).take(self.rows)]
         self.slots: Rows = np.full(len(index.ids), -1)
         """The slot of each row, or -1."""
         self.slots[self.rows] = np.arange(len(self.rows))
+        self.flags: NDArray[np.uint8] = index.table["flags"].take(self.rows)
+        self.length: Floats = index.table["length"].take(self.rows)
+        self.follows: Mask = np.zeros(len(self.rows), np.bool_)
+        """It comes next after the slot before it, in one session of one thread."""
+        if index.has_threads:
+            thread, at = index.table["thread"].take(self.rows), index.table["observed_at"].take(self.rows)
+            self.follows[1:] = (thread[1:] == thread[:-1]) & (np.abs(at[1:] - at[:-1]) < _SESSION_GAP)
+            self.follows &= thread != 0
+        self.derived: Any = None
+        """What ranking has worked out from this view alone."""
 
     def holds_for(self, verdicts: list[Check | None], query: Query) -> bool:
-        return self._now <= query.now < self._until and (verdicts, query.as_of) == (
-            self._verdicts,
-            self._as_of,
-        )
+        same_checks = verdicts == self._verdicts and query.as_of == self._as_of
+        return same_checks and self._now <= query.now < self._until
+
+    def _passing(self, index: "ScopeIndex", query: Query) -> Mask:
+        table = {name: column[: len(index.ids)] for name, column in index.table.items()}
+        passing: Mask = table["live"].copy()
+        for check in Check:
+            if check in self._verdicts:
+                stopping = np.zeros(max(index.facets.values()) + 1, np.bool_)
+                stopping[list(index.facets.values())] = [verdict is check for verdict in self._verdicts]
+                self._stop(index, check, passing, stopping.take(table["facet"], mode="clip"))
+        stale = (table["offered_until"] <= query.now) | (table["since"] > query.as_of)
+        self._stop(index, Check.FRESHNESS, passing, stale)
+        self._until = int(table["offered_until"].min(where=passing, initial=FOREVER))
+        return passing
+
+    def _stop(self, index: "ScopeIndex", check: Check, passing: Mask, failing: Mask) -> None:
+        rows = (passing & failing).nonzero()[0]
+        if len(rows):
+            passing[rows] = False
+            self.stopped[check] = self.stopped.get(check, 0) + len(rows)
+            ids = self.stopped_ids.setdefault(check, [])
+            ids += [index.ids[row] for row in rows[::-1][: TRACED_IDS - len(ids)].tolist()]
 
 
 def view_of(index: "ScopeIndex", judged: Mapping[Any, Check | None], query: Query) -> View:

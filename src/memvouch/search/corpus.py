@@ -1,0 +1,151 @@
+"""The passing rows of all the scopes that apply to a run, as one sequence of slots."""
+
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memvouch.model.search import Query
+from memvouch.search import view as flag
+from memvouch.search.index import ScopeIndex
+from memvouch.search.postings import counts_of, rows_of
+from memvouch.search.vectors import Floats, Mask, Rows, quantise
+from memvouch.search.view import View, view_of
+
+_LENGTH_NORMALISATION = 0.27
+_LONG_TURN = 30
+_TYPICAL_TURN = 15
+
+_ALL_FLAGS = np.arange(32)
+_TELLING = np.where(
+    _ALL_FLAGS & flag.HAS_SPEAKER,
+    1.0 * (_ALL_FLAGS & flag.FIRST_PERSON > 0) - (_ALL_FLAGS & flag.ASKS > 0),
+    1,
+).astype(np.float32)
+
+
+class Traits:
+    """What ranking knows of each slot before it reads the query."""
+
+    __slots__ = ("answers", "brevity", "flags", "follows", "length", "prior", "session", "starts")
+
+    def __init__(self, views: Sequence[View]) -> None:
+        self.flags: NDArray[np.uint8] = _joined([view.flags for view in views])
+        self.follows: Mask = _joined([view.follows for view in views])
+        self.length: Floats = _joined([view.length for view in views])
+        mean = max(float(np.add.reduce(self.length)) / len(self.length), 1)
+        self.brevity: Floats = 1 / (
+            self.length * (_LENGTH_NORMALISATION / mean) + (1 - _LENGTH_NORMALISATION)
+        )
+        """BM25's allowance for length."""
+        self.prior: Floats | None = None
+        self.starts: Rows | None = None
+        """The first slot of each session, unless every slot stands alone."""
+        if self.follows.any():
+            opens = ~self.follows
+            self.starts = opens.nonzero()[0]
+            self.session: Rows = np.diff(self.starts, append=len(opens))
+            """How many slots each session has."""
+            self.answers: Mask = self.follows[1:] & (self.flags[:-1] & flag.ASKS > 0)
+            """From the second slot on: it follows a question."""
+
+    def has(self, flags: int) -> Mask:
+        return self.flags & flags > 0
+
+    def substance(self) -> Floats:
+        """A short turn is mostly a greeting. A note was written to be kept, so its length says nothing."""
+        length = np.where(self.has(flag.HAS_SPEAKER), np.minimum(self.length, _LONG_TURN), _TYPICAL_TURN)
+        result: Floats = np.log1p(length)
+        return result
+
+    def telling(self) -> Floats:
+        """1 for a note or for someone who speaks of themselves, less 1 for a turn that ends in a question."""
+        return _TELLING.take(self.flags)
+
+
+class Corpus:
+    def __init__(self, indexes: Sequence[ScopeIndex], query: Query) -> None:
+        facets = dict.fromkeys(facet for index in indexes for facet in index.facets)
+        judged = {facet: query.judge(facet) for facet in facets}
+        self.views = [view_of(index, judged, query) for index in indexes]
+        self._parts = [
+            (index, view) for index, view in zip(indexes, self.views, strict=True) if len(view.rows)
+        ]
+        self._starts = [0, *accumulate(len(view.rows) for _, view in self._parts)]
+        self.size = self._starts.pop()
+
+    def traits(self) -> Traits:
+        if len(self._parts) > 1:
+            return Traits([view for _, view in self._parts])
+        view = self._parts[0][1]
+        traits: Traits = view.derived or Traits([view])
+        view.derived = traits
+        return traits
+
+    def ids(self, slots: Rows) -> list[str]:
+        if len(self._parts) == 1:
+            index, view = self._parts[0]
+            return [index.ids[row] for row in view.rows[slots].tolist()]
+        ids = []
+        for slot in slots.tolist():
+            part = bisect_right(self._starts, slot) - 1
+            index, view = self._parts[part]
+            ids.append(index.ids[view.rows[slot - self._starts[part]]])
+        return ids
+
+    def column(self, name: str, slots: Rows | slice = slice(None)) -> NDArray[Any]:
+        if len(self._parts) == 1:
+            index, view = self._parts[0]
+            return index.table[name].take(view.rows[slots])
+        return _joined([index.table[name].take(view.rows) for index, view in self._parts])[slots]
+
+    def similarities(self, vector: bytes) -> Floats:
+        codes, scale = quantise([vector])
+        return _joined([index.similarities(codes, scale[0], view.rows) for index, view in self._parts])
+
+    def counts(self, terms: Sequence[int]) -> NDArray[np.uint8]:
+        """How often each of these terms is in each slot."""
+        blocks = []
+        for index, view in self._parts:
+            # Hidden rows have slot -1, so they land in a last column, which is cut off.
+            block = np.zeros((len(terms), len(view.rows) + 1), np.uint8)
+            found = index.postings.find(terms)
+            keys = np.concatenate(found)
+            which = np.arange(len(terms)).repeat([len(one) for one in found])
+            block[which, view.slots.take(rows_of(keys))] = counts_of(keys)
+            blocks.append(block[:, :-1])
+        return blocks[0] if len(blocks) == 1 else np.concatenate(blocks, axis=1)
+
+    def frequencies(self, terms: Sequence[int]) -> list[int]:
+        """How many slots hold each of these terms."""
+        totals = [0] * len(terms)
+        for index, view in self._parts:
+            for at, keys in enumerate(index.postings.find(terms)):
+                if len(keys):
+                    totals[at] += int(np.count_nonzero(view.slots.take(rows_of(keys)) >= 0))
+        return totals
+
+    def held(self, terms: Sequence[int]) -> list[int]:
+        """Those of these terms that some slot holds."""
+        maybe = {t for index, _ in self._parts for t in index.postings.present(terms)}
+        if not maybe:
+            return []
+        terms = [term for term in terms if term in maybe]
+        return [term for term, frequency in zip(terms, self.frequencies(terms), strict=True) if frequency]
+
+    def about(self, wanted: Mapping[str, str]) -> tuple[Mask, Mask]:
+        """The slots that are about one of these things, and those that are about another of the same name."""
+        same, other = np.zeros((2, self.size), np.bool_)
+        for start, (index, view) in zip(self._starts, self._parts, strict=True):
+            for name, value in wanted.items():
+                named, equal = (rows.take(view.rows) for rows in index.rows_about(name, value))
+                same[start : start + len(view.rows)] |= equal
+                other[start : start + len(view.rows)] |= named & ~equal
+        return same & ~other, other
+
+
+def _joined(arrays: list[NDArray[Any]]) -> NDArray[Any]:
+    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
