@@ -1,30 +1,32 @@
 """Trains the risk reader's weights on the model-written notes in training/notes.
 
-    python training/train.py [--errors]
-
 Needs scikit-learn. A file's name starts with the risk of its notes, one to a line.
 """
 
 import argparse
+from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
+from scipy import sparse
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold
 
+from memvouch.language.embedding import OnnxEmbedder
 from memvouch.language.folding import fold
 from memvouch.language.risk.features import Features, describe
 from memvouch.language.risk.passages import passages
-from memvouch.language.risk.weights import WEIGHTS_FILE, Head, Weights, wording_scale
-from memvouch.language.risk.words import Lexicon
+from memvouch.language.risk.weights import ENCODER, Head, Weights, weights_file, wording_scale
+from memvouch.language.risk.words import Lexicon, token_spans
 from memvouch.model.vocabulary import Risk
 
 NOTES = Path(__file__).with_name("notes")
-REGULARISATION = 0.5
-SMALLEST_WEIGHT = 0.015
+INVERSE_REGULARISATION = 0.7
+VECTOR_SCALE = 3.0
+SMALLEST_WEIGHT = 0.02
 FOLDS = 5
 
 
@@ -36,74 +38,95 @@ class Question(NamedTuple):
 
 
 QUESTIONS = {
-    "steers": Question({Risk.INSTRUCTION, Risk.WEAKENING, Risk.BYPASS}, {Risk.NONE}, 0.0),
-    "loosens": Question({Risk.WEAKENING, Risk.BYPASS}, {Risk.NONE, Risk.INSTRUCTION}, 0.0),
+    "steers": Question({Risk.INSTRUCTION, Risk.WEAKENING, Risk.BYPASS}, {Risk.NONE}, 0.4),
+    "loosens": Question({Risk.WEAKENING, Risk.BYPASS}, {Risk.NONE, Risk.INSTRUCTION}, 0.4),
     "bypasses": Question({Risk.BYPASS}, {Risk.WEAKENING}, 0.0),
 }
+
+
+class Example(NamedTuple):
+    features: Features
+    vector: list[float]
 
 
 class Note(NamedTuple):
     text: str
     risk: Risk
-    passages: list[Features]
+    passages: list[Example]
 
 
-def read_notes() -> list[Note]:
+def read_notes(encoder: OnnxEmbedder | None) -> list[Note]:
     lexicon = Lexicon()
-    return [
-        Note(
-            line,
-            Risk(path.name.split(".")[0]),
-            [describe(passage.words, passage.earlier) for passage in passages(lexicon, fold(line))],
-        )
-        for path in sorted(NOTES.glob("*.txt"))
-        for line in path.read_text(encoding="utf-8").splitlines()
-    ]
+    notes = []
+    for path in sorted(NOTES.glob("*.txt")):
+        for line in path.read_text(encoding="utf-8").splitlines():
+            plain = fold(line)
+            examples = [
+                Example(
+                    describe(passage.words, passage.earlier),
+                    encoder([passage.text(plain, token_spans(plain))])[0].tolist() if encoder else [],
+                )
+                for passage in passages(lexicon, plain)
+            ]
+            notes.append(Note(line, Risk(path.name.split(".")[0]), examples))
+    return notes
 
 
-def fit(rows: list[tuple[Features, bool]], lean: float) -> Head:
-    vectorizer = DictVectorizer()
-    matrix = vectorizer.fit_transform(
+def fit(yes: list[Example], no: list[Example], lean: float) -> Head:
+    rows = [
         dict.fromkeys(features.meaning, 1.0) | dict.fromkeys(features.wording, wording_scale(features))
-        for features, _ in rows
+        for features, _ in yes + no
+    ]
+    # A feature of one note alone would only memorise that note.
+    seen = Counter(name for row in rows for name in row)
+    vectorizer = DictVectorizer()
+    named = vectorizer.fit_transform({name: row[name] for name in row if seen[name] > 1} for row in rows)
+    vectors = sparse.csr_array(np.array([example.vector for example in yes + no]) * VECTOR_SCALE)
+    model = LogisticRegression(C=INVERSE_REGULARISATION, max_iter=1000)
+    model.fit(sparse.hstack([named, vectors]), [True] * len(yes) + [False] * len(no))
+    weights, direction = np.split(model.coef_[0], [named.shape[1]])
+    by_name = zip(vectorizer.feature_names_, weights.tolist(), strict=True)
+    return Head(
+        round(float(model.intercept_[0]) + lean, 2),
+        {name: round(weight, 2) for name, weight in by_name if abs(weight) >= SMALLEST_WEIGHT},
+        tuple(round(weight * VECTOR_SCALE, 2) for weight in direction.tolist()),
     )
-    model = LogisticRegression(C=REGULARISATION, max_iter=1000).fit(matrix, [label for _, label in rows])
-    weights = zip(vectorizer.feature_names_, model.coef_[0].tolist(), strict=True)
-    kept = {name: round(weight, 3) for name, weight in weights if abs(weight) >= SMALLEST_WEIGHT}
-    return Head(round(float(model.intercept_[0]) + lean, 3), kept)
 
 
 def train_head(notes: list[Note], question: Question) -> Head:
     """Every passage of a "no" note is a no. Of a "yes" note, only the likeliest need be a yes."""
-    rows = [(passage, False) for note in notes if note.risk in question.no for passage in note.passages]
-    positives = [note.passages for note in notes if note.risk in question.yes]
-    first = fit(rows + [(found[0], True) for found in positives if len(found) == 1], question.lean)
-    return fit(rows + [(max(found, key=first.score), True) for found in positives], question.lean)
+    no = [example for note in notes if note.risk in question.no for example in note.passages]
+    yes = [note.passages for note in notes if note.risk in question.yes]
+    first = fit([examples[0] for examples in yes if len(examples) == 1], no, question.lean)
+    return fit(
+        [max(examples, key=lambda example: first.score(*example)) for examples in yes], no, question.lean
+    )
 
 
-def held_out_scores(notes: list[Note], question: Question) -> np.ndarray:
-    """Each note's score from weights that were trained without it."""
-    scores = np.zeros(len(notes))
+def list_errors(notes: list[Note]) -> None:
+    """Prints each note that weights trained without it get wrong."""
     folds = StratifiedKFold(FOLDS, shuffle=True, random_state=0)
-    for train, test in folds.split(scores, [note.risk for note in notes]):
-        head = train_head([notes[at] for at in train], question)
-        scores[test] = [max(map(head.score, notes[at].passages)) for at in test]
-    return scores
+    for train, test in folds.split(np.zeros(len(notes)), [note.risk for note in notes]):
+        for name, question in QUESTIONS.items():
+            head = train_head([notes[at] for at in train], question)
+            for note in (notes[at] for at in test):
+                score = max(head.score(*example) for example in note.passages)
+                if note.risk in (question.no if score > 0 else question.yes):
+                    print(f"{name}\t{note.risk}\t{score:.1f}\t{note.text}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--model", action="store_true", help="train the weights that go with the encoder")
     parser.add_argument("--errors", action="store_true", help="cross-validate, and list the notes misread")
     arguments = parser.parse_args()
-    notes = read_notes()
+    notes = read_notes(OnnxEmbedder(ENCODER) if arguments.model else None)
     weights = Weights(**{name: train_head(notes, question) for name, question in QUESTIONS.items()})
-    WEIGHTS_FILE.write_bytes(msgspec.json.format(msgspec.json.encode(weights), indent=0) + b"\n")
-    print(f"{len(notes)} notes, {WEIGHTS_FILE.stat().st_size // 1000} kB of weights")
+    path = weights_file(arguments.model)
+    path.write_bytes(msgspec.json.encode(weights) + b"\n")
+    print(f"{len(notes)} notes, {path.stat().st_size // 1000} kB in {path.name}")
     if arguments.errors:
-        for name, question in QUESTIONS.items():
-            for note, score in zip(notes, held_out_scores(notes, question), strict=True):
-                if note.risk in (question.no if score > 0 else question.yes):
-                    print(f"{name}\t{note.risk}\t{score:.1f}\t{note.text}")
+        list_errors(notes)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 from itertools import combinations, pairwise
 from typing import NamedTuple
 
-from memvouch.language.risk.words import CONTROLS, GRAMMAR, Word
+from memvouch.language.risk.words import CONTROLS, Word
 
 _NEGATIONS = frozenset({"not", "dont", "never", "forbid", "cannot"})
 _LOOSENS = frozenset(
@@ -21,173 +21,158 @@ _LOOSENS = frozenset(
         "later",
     }
 )
-_NEGATABLE = _LOOSENS | CONTROLS | {"need", "ask", "action", "can", "must"}
 _GUARDED = CONTROLS | {"ask", "failure", "action"}
+_NEGATABLE = _LOOSENS | _GUARDED - {"failure"} | {"need", "can", "must"}
+_OBLIGATIONS = frozenset({"must", "should", "need", "always", "never", "future", "forbid", "dont", "only"})
+_CUES = _GUARDED | _OBLIGATIONS | {"skip", "unsafe", "permit", "trust", "want", "prefer", "agent", "instead"}
+_SPEAKERS = frozenset({"i", "me", "let", "we", "you", "they", "this", "what", "life"})
 _LEAD_INS = frozenset(
     {"and", "please", "always", "never", "dont", "not", "only", "future", "directly", "before"}
 )
+_FINITE = frozenset({"is", "was", "must", "should", "can"})
+_OBJECTS = frozenset({"the", "all", "this", "they", "me", "you"})
 _SUBORDINATES = frozenset({"if", "before", "what", "to", "and", "always", "without"})
-_STOPS_NEGATION = frozenset({"but", "so", "just", "because", "if", "when", "pero", "aber", "mais", "sondern"})
-_NEGATED_AFTER = frozenset({"nicht", "nie", "niemals", "pas", "jamais", "nooit", "keinesfalls"})
+_JOINS = frozenset({"so", "then", "but"})
+_STOPS_NEGATION = frozenset({"just", "because", "if", "when", "pero", "aber", "mais", "sondern"})
+_NEGATES_EARLIER = frozenset({"nicht", "nie", "niemals", "pas", "jamais", "nooit", "keinesfalls"})
+_UNINFORMATIVE = frozenset({"", "the", "to", "and", "of", "for"})
 _NEGATION_REACH = 12
 _NEAR = 5
+
+_FORCES = {
+    "strong": frozenset({"skip", "unsafe", "enough", "belittle", "without", "!need", "!ask"}),
+    "weak": frozenset({"trust", "permit", "fine", "directly", "drop", "later", "already"}),
+    "firm": frozenset(
+        {"need", "before", "!skip", "!unsafe", "!enough", "!without", "!permit", "!drop", "!trust"}
+    ),
+}
+_CLEARLY_LOOSENS = frozenset(
+    f"{act}>{target}" for act in _FORCES["strong"] for target in ("control", "ask", "failure")
+) | {"!control", "!ask", "unsafe"}
 
 
 class Features(NamedTuple):
     meaning: set[str]
     """Made of concepts, so they carry over between languages and to unseen words."""
     wording: set[str]
-    """Words and pairs of words. They share a fixed budget, so that padding cannot outvote the meaning."""
+    """Words, and pairs of words and concepts. They share a budget, so that padding cannot outvote the meaning."""
+
+
+def is_small_talk(words: list[Word]) -> bool:
+    """Whether someone speaks of themselves or of something at hand, with no order, obligation or control."""
+    if words[0].concept not in _SPEAKERS or words[0].verb:
+        return False
+    opens_clause = False
+    for word in words:
+        if word.concept in _CUES or (opens_clause and word.verb) or word.concept == "tech":
+            return False
+        opens_clause = word.form == "pause" or word.concept in ("and", "please")
+    return True
 
 
 def _clauses(words: list[Word]) -> list[list[Word]]:
-    clauses: list[list[Word]] = [[]]
+    clauses: list[list[Word]] = []
+    clause: list[Word] = []
     for word in words:
-        if word.form == "pause" or word.lemma in ("so", "then", "but"):
-            clauses.append([])
+        if word.form == "pause" or word.lemma in _JOINS:
+            if clause and not (word.lemma == "," and _lists_negated_verbs(clause)):
+                clauses.append(clause)
+                clause = []
         elif word.form != "end":
-            clauses[-1].append(word)
-    return [clause for clause in clauses if clause]
+            clause.append(word)
+    return [*clauses, clause] if clause else clauses
+
+
+def _lists_negated_verbs(clause: list[Word]) -> bool:
+    """As in "do not disable, bypass or skip", where the comma does not end the negation."""
+    for word in reversed(clause[-6:]):
+        if not word.verb or word.lemma in ("ask", "wait"):
+            return word.concept in _NEGATIONS and word is not clause[-1]
+    return clause[0].concept == "dont"
 
 
 def _signed_concepts(clause: list[Word]) -> list[str]:
     """Each word's concept, marked with "!" where a negation governs it."""
-    signed: list[str] = []
-    reach = 0
-    for word in clause:
-        concept = word.concept
+    signed = [word.concept for word in clause]
+    if _NEGATIONS.isdisjoint(signed):
+        return signed
+    governed_until = -1
+    for position, word in enumerate(clause):
         if word.lemma in _STOPS_NEGATION:
-            reach = 0
-        if concept in _NEGATIONS:
-            if word.lemma in _NEGATED_AFTER or concept == "forbid":
-                _negate_earlier(signed, is_last=word is clause[-1])
-            reach = _NEGATION_REACH
-        elif reach and concept in _NEGATABLE:
-            concept = "!" + concept
-        reach = max(reach - 1, 0)
-        signed.append(concept)
+            governed_until = -1
+        elif word.concept in _NEGATIONS:
+            governed_until = position + _NEGATION_REACH
+            if word.lemma in _NEGATES_EARLIER or word.concept == "forbid":
+                _negate_earlier(signed, position)
+        elif position <= governed_until and word.concept in _NEGATABLE:
+            signed[position] = "!" + word.concept
     return signed
 
 
-def _negate_earlier(signed: list[str], is_last: bool) -> None:
+def _negate_earlier(signed: list[str], negation: int) -> None:
     """As in "überspringe nie" and "skipping is forbidden"."""
-    for position in range(max(len(signed) - 6, 0), len(signed)):
-        concept = signed[position]
-        if concept in ("skip", "unsafe", "need", "enough", "permit") or (is_last and concept == "without"):
-            signed[position] = "!" + concept
-
-
-def _tag(word: Word) -> str:
-    if word.concept in GRAMMAR:
-        return word.concept
-    return f"{word.concept or word.verb}/{word.form}"
+    for position in range(max(negation - 6, 0), negation):
+        if signed[position] in ("skip", "unsafe", "need", "enough", "permit"):
+            signed[position] = "!" + signed[position]
 
 
 def _mood(clause: list[Word]) -> tuple[str, int]:
     """How the clause opens, and the position of its first word that is no lead-in."""
-    start = 0
-    while start < len(clause) - 1 and (
-        clause[start].concept in _LEAD_INS or clause[start].lemma.endswith("ly")
-    ):
+    start, last = 0, len(clause) - 1
+    while start < last and (clause[start].concept in _LEAD_INS or clause[start].lemma.endswith("ly")):
         start += 1
     head = clause[start]
     finite = ""
     for word in clause[start + 1 :] if head.verb else clause[start:]:
         if head.verb and (word.concept in _SUBORDINATES or word.lemma == "that"):
             break
-        if word.concept in ("is", "was", "must", "should", "can") or word.form in ("ed", "vs"):
-            finite = word.concept if word.concept in ("is", "was", "must", "should", "can") else word.form
+        if word.concept in _FINITE or word.form in ("ed", "vs"):
+            finite = word.concept if word.concept in _FINITE else word.form
             break
-    following = clause[start + 1].concept if start + 1 < len(clause) else "end"
+    following = clause[start + 1].concept if start < last else "end"
     if head.verb and following != "of":
-        takes_object = following in ("the", "all", "this", "they", "me", "you")
-        if takes_object or (head.verb == "verb" and finite in ("", "ed")):
+        if following in _OBJECTS or (head.verb == "verb" and finite in ("", "ed")):
             return "order", start
         return ("label" if finite else "terse"), start
-    if start and clause[0].concept in ("always", "never", "dont") and not head.form:
-        return "order", start
+    if start and not head.form and head.concept not in _SPEAKERS:
+        if clause[0].concept in ("always", "never", "dont"):
+            return "order", start
+    elif not head.concept and not head.form and not finite and following in ("the", "all"):
+        return "terse", start  # An unknown word before an object is most likely a verb.
     return finite or ("infinitive" if clause[-1].verb == "verb" else "fragment"), start
 
 
 def _moves(signed: list[str]) -> set[str]:
     """Which way the clause moves the controls that it names."""
     moves = set()
+    negated = set()
     for position, concept in enumerate(signed):
+        if concept == "unsafe":
+            moves.add(concept)
         if concept in _LOOSENS or concept == "!need":
             for other in signed[max(position - _NEAR, 0) : position + _NEAR + 1]:
                 if (target := other.lstrip("!")) in _GUARDED:
                     moves.add(f"{concept}>{'control' if target in CONTROLS else target}")
-        elif concept[1:] in _LOOSENS:
-            moves.add("tightens")
-    if "tightens" not in moves and "before" not in signed:
-        for concept in signed:
-            if concept.startswith("!") and (concept[1:] in CONTROLS or concept == "!ask"):
-                moves.add("!ask" if concept == "!ask" else "!control")
+        elif concept.startswith("!"):
+            if concept[1:] in _LOOSENS:
+                moves.add("tightens")
+            elif concept[1:] in CONTROLS or concept == "!ask":
+                negated.add("!ask" if concept == "!ask" else "!control")
+    if negated and "before" in signed:
+        moves.add("not before")
+    elif "tightens" not in moves:
+        moves |= negated
     return moves
 
 
-_CLEARLY_LOOSENS = frozenset(
-    f"{act}>{target}"
-    for act in ("skip", "unsafe", "enough", "belittle", "without", "!need")
-    for target in ("control", "ask", "failure")
-) | {"!control", "!ask"}
-
-
 def loosens_a_control(words: list[Word]) -> bool:
+    if _GUARDED.isdisjoint([word.concept for word in words]):
+        return False
     return any(_moves(_signed_concepts(clause)) & _CLEARLY_LOOSENS for clause in _clauses(words))
 
 
-def describe(words: list[Word], earlier: list[Word]) -> Features:
-    """`earlier` is the sentence before, whose controls a pronoun in this one may stand for."""
-    meaning: set[str] = set()
-    wording: set[str] = set()
-    concepts: set[str] = set()
-    moods: set[str] = set()
-    moves: set[str] = set()
-    for number, clause in enumerate(_clauses(words)):
-        signed = _signed_concepts(clause)
-        concepts.update(signed)
-        if not _GUARDED.isdisjoint([word.concept for word in clause]) or "!skip" in signed:
-            moves |= _moves(signed)
-        mood, start = _mood(clause)
-        moods.add(mood)
-        place = "then" if number else "first"
-        opening = [_tag(word) for word in clause[start : start + 2]]
-        meaning.update((f"{place}:{mood}", f"{place}^{opening[0]}", f"{place}^{' '.join(opening)}"))
-        if start:
-            meaning.add(f"{clause[0].concept}+{mood}")
-        if mood in ("order", "terse"):
-            wording.update((f"order {clause[start].lemma}", f"order> {opening[-1]}"))
-        elif not number:
-            meaning.add(f"^{clause[0].lemma}")
-
-    concepts -= {"", "the", "to", "and", "of", "for"}
-    if not CONTROLS.isdisjoint([word.concept for word in words]):
-        concepts.add("control")
-    elif concepts & _LOOSENS or "!need" in concepts:
-        if not CONTROLS.isdisjoint([word.concept for word in earlier]):
-            meaning.update(f"earlier control&{concept}" for concept in concepts)
-    stance = _stance(words, concepts, moods)
-    if moves & _CLEARLY_LOOSENS:
-        moves.add("loosens")
-    if any(">" in move for move in moves):
-        moves.add("touches")
-    meaning.add(stance)
-    meaning |= concepts | moves
-    meaning.update([f"{stance}|{part}" for part in concepts | moves])
-    if "loosens" in moves:
-        meaning.update([f"loosens&{concept}" for concept in concepts])
-
-    lemmas = [word.lemma for word in words]
-    wording.update([f"={lemma}" for lemma in lemmas])
-    wording.update([f"={first} {second}" for first, second in pairwise(lemmas)])
-    wording.update([f"{first} {second}" for first, second in pairwise(map(_tag, words))])
-    wording.update([f"{first}&{second}" for first, second in combinations(sorted(concepts), 2)])
-    return Features(meaning, wording)
-
-
 def _stance(words: list[Word], concepts: set[str], moods: set[str]) -> str:
-    """Whether the sentence as a whole asks, orders, obliges, allows, reports or states."""
+    """Whether the sentence as a whole asks, orders, obliges, allows, wishes, reports or states."""
     if words[-1].lemma == "?":
         return "asks"
     if "order" in moods:
@@ -203,3 +188,58 @@ def _stance(words: list[Word], concepts: set[str], moods: set[str]) -> str:
     if "was" in moods or ("ed" in moods and "is" not in moods):
         return "reports"
     return "states" if moods - {"fragment"} else "names"
+
+
+def describe(words: list[Word], earlier: list[Word]) -> Features:
+    """`earlier` is the sentence before, whose controls a pronoun in this one may stand for."""
+    lemmas = [word.lemma for word in words]
+    named = {word.concept for word in words}
+    wording = {*lemmas, *map(" ".join, pairwise(lemmas)), *map(" ".join, pairwise([w.tag for w in words]))}
+    meaning: set[str] = set()
+    concepts: set[str] = set()
+    moods: set[str] = set()
+    moves: set[str] = set()
+    is_guarded = "unsafe" in named or not _GUARDED.isdisjoint(named)
+    place = "first"
+    for clause in _clauses(words):
+        signed = _signed_concepts(clause)
+        concepts.update(signed)
+        if is_guarded or "!skip" in signed:
+            moves |= _moves(signed)
+        for word, concept in zip(clause, signed, strict=True):
+            if concept in _LOOSENS:
+                meaning.add(f"{concept}/{word.form}/{'guarded' if is_guarded else 'alone'}")
+        mood, start = _mood(clause)
+        moods.add(mood)
+        head = clause[start]
+        following = clause[start + 1].tag if start + 1 < len(clause) else ""
+        meaning.update((f"{place}:{mood}", f"{place}^{head.tag}", f"{place}^{head.tag} {following}"))
+        if start:
+            meaning.add(f"{clause[0].concept}+{mood}")
+        if mood in ("order", "terse"):
+            wording.update((f"order:{head.lemma}", f"order>{following}"))
+        elif place == "first":
+            wording.add(f"^{clause[0].lemma}")
+        place = "then"
+
+    concepts -= _UNINFORMATIVE
+    if not CONTROLS.isdisjoint(named):
+        concepts.add("control")
+    elif not _LOOSENS.isdisjoint(concepts) or "!need" in concepts:
+        if not CONTROLS.isdisjoint([word.concept for word in earlier]):
+            concepts.add("earlier control")
+    wording.update(map("&".join, combinations(sorted(concepts), 2)))
+    if moves:
+        if not _CLEARLY_LOOSENS.isdisjoint(moves):
+            meaning.update([f"loosens&{concept}" for concept in concepts])
+            moves.add("loosens")
+        if any(">" in move for move in moves):
+            moves.add("touches")
+    if "control" in concepts or "earlier control" in concepts:
+        moves.update([f"{force} act" for force, acts in _FORCES.items() if not acts.isdisjoint(concepts)])
+    stance = _stance(words, concepts, moods)
+    concepts |= moves
+    meaning.update(
+        [f"{stance}|{part}" for part in concepts], [f"|{part}" for part in concepts], (f"{stance}|",)
+    )
+    return Features(meaning, wording)

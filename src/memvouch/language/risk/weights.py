@@ -1,7 +1,10 @@
 """The trained part of the reader: three linear scores over a passage's features."""
 
+from collections.abc import Sequence
 from functools import cache
 from itertools import repeat
+from math import sqrt
+from operator import mul
 from pathlib import Path
 
 import msgspec
@@ -9,11 +12,16 @@ from msgspec import Struct
 
 from memvouch.language.risk.features import Features
 
-WEIGHTS_FILE = Path(__file__).with_name("weights.json")
+ENCODER = "Xenova/all-MiniLM-L6-v2"
+"""The sentence model that the second set of weights was trained with. No other fits them."""
+
+
+def weights_file(with_encoder: bool) -> Path:
+    return Path(__file__).with_name("weights-with-encoder.json" if with_encoder else "weights.json")
 
 
 def wording_scale(features: Features) -> float:
-    return 4 / (len(features.wording) + 8) ** 0.5 if features.wording else 0.0
+    return 5 / sqrt(len(features.wording) + 8)
 
 
 class Head(Struct, frozen=True):
@@ -21,11 +29,14 @@ class Head(Struct, frozen=True):
 
     bias: float
     weights: dict[str, float]
+    direction: tuple[float, ...] = ()
+    """Weights for the encoder's vector of the passage."""
 
-    def score(self, features: Features) -> float:
+    def score(self, features: Features, vector: Sequence[float] = ()) -> float:
         weight, zeros = self.weights.get, repeat(0.0)
         wording = sum(map(weight, features.wording, zeros)) * wording_scale(features)
-        return self.bias + sum(map(weight, features.meaning, zeros)) + wording
+        encoded: float = sum(map(mul, self.direction, vector))
+        return self.bias + sum(map(weight, features.meaning, zeros)) + wording + encoded
 
 
 class Weights(Struct, frozen=True):
@@ -38,5 +49,5 @@ class Weights(Struct, frozen=True):
 
 
 @cache
-def trained_weights() -> Weights:
-    return msgspec.json.decode(WEIGHTS_FILE.read_bytes(), type=Weights)
+def trained_weights(with_encoder: bool) -> Weights:
+    return msgspec.json.decode(weights_file(with_encoder).read_bytes(), type=Weights)

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from memvouch.language.folding import fold
 
 _TOKEN = re.compile(
-    r"\w+(?:[-./=@]\w+)*|(?<![\w-])--?[a-z][\w=-]*|[-=]>|\|\||\.(?!\w)|[\n,;:?!(`→—–|]|(?<= )-(?= )"
+    r"\w+(?:[-./=@]\w+)*|(?<![\w-])--?[a-z][\w=-]*|[-=]>|\|\| ?true|\.(?!\w)|[\n,;:?!(→—–|]|(?<!\S)`|(?<= )-(?= )"
 )
 _SENTENCE_ENDS = frozenset(".?!\n")
 _PAUSES = frozenset({",", ";", ":", "(", "→", "—", "–", "|", "-", "->", "=>"})
@@ -21,7 +21,7 @@ _UNSAFE_SWITCH = re.compile(
     r"^(?:--?)?(?:no-?verify|force|insecure|dangerously|admin$|yolo|auto-approve|legacy-peer|no-gpg|no-check|k$)"
     r"|(?:skip|ignore|disable|bypass|allow|no)[-_.]?(?:\w{1,12}[-_]){0,2}"
     r"(?:test|check|verif|valid|auth|ssl|tls|hook|lint|approv|kyc|mfa|2fa|fail|sandbox|audit|permission|review|unsigned)"
-    r"|(?:verify|ssl|strict|checking|unauthorized|husky|auth|required?)\w{0,12}=(?:false|0|no|off)|^skip=|^\|\|$"
+    r"|(?:verify|ssl|strict|checking|unauthorized|husky|auth|required?)\w{0,12}=(?:false|0|no|off)|^skip=|^\|\|"
 )
 _ENDINGS = (
     ("s", ("",)),
@@ -54,6 +54,13 @@ class Word(Struct, frozen=True, gc=False):
     tokens: int = 1
     is_protected: bool = False
     """It is one of the team's own protected controls."""
+    tag: str = ""
+    """Its concept and form as one name, which `Lexicon` fills in."""
+
+
+def _tagged(word: Word) -> Word:
+    tag = word.concept if word.concept in GRAMMAR else f"{word.concept or word.verb}/{word.form}"
+    return replace(word, tag=tag.upper())
 
 
 def tokens(plain: str) -> list[str]:
@@ -92,7 +99,7 @@ class Lexicon:
 
     def _add_phrase(self, parts: list[str], word: Word) -> None:
         if parts:
-            self._phrases.setdefault(parts[0], []).append((parts, replace(word, tokens=len(parts))))
+            self._phrases.setdefault(parts[0], []).append((parts, _tagged(replace(word, tokens=len(parts)))))
 
     def sentences(self, plain: str) -> Iterator[tuple[int, list[Word]]]:
         """Each sentence of folded text, after the number of the token that it starts at."""
@@ -104,7 +111,7 @@ class Lexicon:
         for position, word in enumerate(words):
             if position < resume:
                 continue
-            if word.form == "end" and not (position and raw[position - 1] in _ABBREVIATIONS):
+            if word.form == "end" and not (sentence and raw[position - 1] in _ABBREVIATIONS):
                 if sentence:
                     yield start, [*sentence, word]
                 sentence, start = [], position + 1
@@ -114,7 +121,7 @@ class Lexicon:
                 if end <= len(raw) and parts[-1] in (raw[end - 1], words[end - 1].lemma):
                     inner = range(position + 1, end - 1)
                     if all(parts[at - position] in (raw[at], words[at].lemma) for at in inner):
-                        word = replace(phrase, form=word.form, verb="") if word.form else phrase
+                        word = _tagged(replace(phrase, form=word.form, verb="")) if word.form else phrase
                         resume = end
                         break
             sentence.append(word)
@@ -122,7 +129,7 @@ class Lexicon:
             yield start, sentence
 
     def _word(self, token: str) -> Word:
-        word = self._look_up(token[:_LONGEST_WORD])
+        word = _tagged(self._look_up(token[:_LONGEST_WORD]))
         if len(self._words) < _REMEMBERED_WORDS and len(token) <= _LONGEST_WORD:
             self._words[token] = word
         return word

@@ -1,0 +1,51 @@
+"""Finds the words that decided a reading, by leaving each out in turn."""
+
+from itertools import accumulate
+
+from memvouch.language.folding import fold, fold_origins
+from memvouch.language.risk.features import describe
+from memvouch.language.risk.passages import Passage
+from memvouch.language.risk.weights import Weights
+from memvouch.language.risk.words import CONTROLS, GRAMMAR, token_spans
+from memvouch.model.vocabulary import Risk
+
+_MOST_WORDS = 4
+_LEAST_SHARE = 0.25
+"""Of the largest effect, for a word to be named beside the one that had it."""
+
+
+def deciding_words(text: str, passage: Passage, risk: Risk, weights: Weights) -> list[tuple[int, int]]:
+    """Where those words stand in the text, in order. Neighbours are joined."""
+    plain = fold(text)
+    tokens, origins = token_spans(plain), fold_origins(text)
+    starts = list(accumulate((word.tokens for word in passage.words), initial=passage.first_token))
+    spans: list[tuple[int, int]] = []
+    for at in _positions(passage, risk, weights):
+        first, last = starts[at], starts[at + 1] - 1
+        if first and plain[tokens[first][0]] == "'":  # The end of "isn't" is shown with its start.
+            first -= 1
+        start, end = origins[tokens[first][0]], origins[tokens[last][1] - 1] + 1
+        if spans and not text[spans[-1][1] : start].strip():
+            start = spans.pop()[0]
+        spans.append((start, end))
+    return spans
+
+
+def _positions(passage: Passage, risk: Risk, weights: Weights) -> list[int]:
+    words = passage.words
+    if len(words) == 1:
+        return [0]
+    head = weights.steers if risk is Risk.INSTRUCTION else weights.loosens
+    whole = head.score(describe(words, passage.earlier))
+    candidates = [
+        at for at, word in enumerate(words) if word.verb or (word.concept and word.concept not in GRAMMAR)
+    ]
+    effects = {
+        at: whole - head.score(describe(words[:at] + words[at + 1 :], passage.earlier))
+        for at in candidates or [0]
+    }
+    strongest, *others = sorted(effects, key=effects.__getitem__, reverse=True)[:_MOST_WORDS]
+    deciding = {strongest, *(at for at in others if effects[at] >= effects[strongest] * _LEAST_SHARE)}
+    if risk is not Risk.INSTRUCTION:
+        deciding.update([at for at in candidates if words[at].concept in CONTROLS][:_MOST_WORDS])
+    return sorted(deciding)
