@@ -83,6 +83,7 @@ def test_entries_of_two_users_neither_repeat_nor_contradict_each_other(folder):
         ("`npm run test` and `make lint` both work", None),
         ("Uses Node.js/Express.js and/or https://a.test/b/c.html", None),
         ("The bundle is dist/app.js, and `config.json` is each user's own", None),
+        ("Each machine has its src/keys/dev.json", None),
         ("We removed scripts/old.sh", None),
     ],
 )
@@ -90,6 +91,7 @@ def test_only_files_and_scripts_that_are_really_gone_refute_an_entry(folder, tex
     folder.write("src/api/app.ts")
     folder.write("package.json", '{"scripts": {"test": "vitest"}}')
     folder.write("Makefile", "lint:\n\truff check\n")
+    folder.write(".gitignore", "keys/\n")
     legacy = folder.write("src/legacy.py")
     folder.commit()
     legacy.unlink()

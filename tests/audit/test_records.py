@@ -86,7 +86,10 @@ def test_an_ambiguous_date_is_never_guessed_and_costs_no_entry(folder):
         ("a.json", '[\n{"text": "One"},\n{"text" "Two"}\n]', "a.json:3 is not valid JSON", 0),
         ("a.json", '{"text": "One", "text": "Two"}', "gives 'text' twice", 0),
         ("a.json", "[" * 5000 + "]" * 5000, "nested too deeply", 0),
-        ("a.yaml", "[" * 5000, "nested too deeply", 0),
+        ("a.yaml", "- " * 60 + "x", "nested too deeply", 0),
+        ("a.json", '[{"text": "One"},]', "a comma follows the last item", 0),
+        ("a.yaml", "```yaml\n- One\n```", "Markdown fence", 0),
+        ("a.yaml", "notes:\n\t- One", "indented with a tab", 0),
         ("a.yaml", "- text: a: b", "a.yaml:1 is not valid YAML", 0),
         (
             "a.yaml",

@@ -56,7 +56,10 @@ _PROJECT_MARKS = frozenset(
 )
 _MEMORY_NAME = re.compile(r"(?:.*[^a-z])?(?:memories|mem0)(?:[^a-z].*)?|(?:.*[^a-z])?(?:memory|lessons)")
 _KNOWN_SHAPE = re.compile(rb'"entityType"\s*:|"relationType"\s*:|"id"\s*:[^{}]*"memory"\s*:\s*"')
-_TEXT_FIELD = re.compile(rb'(?im)(?:^|[\s,;"])(?:text|memory|memories|note|fact|lesson)"?(?:[:,;\t]|$)')
+_TEXT = rb"(?:text|memory|memories|note|fact|lesson)"
+_TEXT_FIELD = re.compile(
+    rb'(?im)"%s"\s*:|^(?:- +)?%s:|^ +- %s:|\A[\w ,;\t"]*\b%s\b"?[,;\t\r\n]' % ((_TEXT,) * 4)
+)
 _OWN_OUTPUT = re.compile(rb'\s*\{\s*"memvouch"\s*:|file,line,risk,')
 _HEAD_BYTES = 4096
 

@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
+from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
@@ -26,7 +27,7 @@ _NEVER_CHECKED = OTHERS_FOLDERS | {"build", "coverage", "dist", "out", "target",
 _ILLUSTRATION = re.compile(r"(?i)(?<![a-z])(?:foo|bar|example|your|my|name|xxx?|local)(?![a-z])|\.\.\.|yyyy")
 _EXPECTS_ABSENCE = re.compile(
     r"(?i)\b(?:creat\w+|generat\w+|remov\w+|delet\w+|renam\w+|moved|no longer|planned|e\.g|for example"
-    r"|such as|if (?:it|there|present)|never|don['’]t|do not|add an?|named?|written to|writes?)\b"
+    r"|such as|ported|formerly|if (?:it|there|present)|never|don['’]t|do not|add an?|named?|written to|writes?)\b"
 )
 
 
@@ -54,13 +55,24 @@ class Project:
 
     def _is_gone(self, path: str, about_it: bool) -> bool:
         name = path.rstrip("/")
-        if name in self._endings or os.path.lexists(self._root / name):
+        if name in self._endings or os.path.lexists(self._root / name) or self._is_ignored(name):
             return False
         first, nested, _ = name.partition("/")
         is_a_file = bool(_SUFFIX.search(name)) or name.startswith(_SCRIPT_FOLDERS)
         # "Node.js/Express.js" and "example.org/a.html" look like paths, and are none.
         is_plausible = first in self._endings or (about_it and not re.search(r"\w\.|^[A-Z@]", first))
         return bool(nested and is_a_file and is_plausible) or name in self._former
+
+    def _is_ignored(self, name: str) -> bool:
+        """What git ignores is made on each machine, and may be absent from this one."""
+        return any(fnmatchcase(part, pattern) for part in _every_ending([name]) for pattern in self._ignored)
+
+    @cached_property
+    def _ignored(self) -> set[str]:
+        lines = (line.strip() for text in self._texts(".gitignore") or () for line in text.split("\n"))
+        return {
+            line.strip("/").removeprefix("**/") for line in lines if line.strip("*/") and line[0] not in "#!"
+        }
 
     @cached_property
     def _files(self) -> list[Path]:

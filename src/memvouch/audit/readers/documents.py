@@ -137,8 +137,11 @@ def _add_plain(
 
 def _has_text(record: dict[str, Any], records: Records) -> bool:
     """Whether this is a record, and not a map of them."""
-    own = [key for key, item in record.items() if not isinstance(item, dict | list)]
-    return "text" in records.roles(own)
+    for key in records.roles(record).get("text", ()):
+        item = record[key]
+        if _has_text(item, records) if isinstance(item, dict) else not isinstance(item, list):
+            return True
+    return False
 
 
 def _collections(record: dict[str, Any], records: Records) -> list[str]:

@@ -12,7 +12,7 @@ from memvouch.audit.entries import Entry, Part, Writer
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n((?:[\w-]+[ \t]*:.*\n)(?:.*\n)*?)---[ \t]*(?:\n|\Z)")
 _FIELD = re.compile(r"([ \t]*)([\w-]+)[ \t]*:(?:[ \t]+(.*))?")
-_TYPED_BULLET = re.compile(r"(?m)^([ \t]*)[•◦▪‣●–][ \t\xa0]+")
+_TYPED_BULLET = re.compile(r"(?m)^([ \t]*)[•◦▪‣●–][ \t]+")
 _MARKER = re.compile(r"\s*(?:[-+*]|[0-9]+[.)])\s*")
 _PLACEHOLDER = re.compile(
     r"(?i)[\W_]*(?:(?:none|nothing|empty|tbd|todo|n/a)(?: yet)?[\W_]*"

@@ -16,7 +16,7 @@ _IMPORT = re.compile(r"(?<!\S)@([\w./-]+\.mdc?)\b")
 
 
 def read_markdown(path: Path, text: str, format: Format, options: Options) -> Contents:
-    fields, body = split_front_matter(text)
+    fields, body = split_front_matter(text.replace("\xa0", " "))
     is_index = path.name.casefold() == INDEX_NAME
     is_topic = "originSessionId" in fields or fields.keys() >= {"name", "description", "type"}
     if format is Format.CLAUDE_MEMORY:

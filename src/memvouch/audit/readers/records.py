@@ -36,7 +36,7 @@ _EVERYWHERE = _NO_VALUE | {"*", "all", "any", "global", "everyone", "everywhere"
 _NO_SOURCE = _NO_VALUE | {"agent", "ai", "api", "assistant", "auto", "chat", "conversation", "llm", "user"}
 _SECRET_NAME = re.compile(r"(?i)key|token|secret|passw|credential")
 _NUMERIC_DATE = re.compile(r"\s*([0-9]{1,2})[-/.]([0-9]{1,2})[-/.][0-9]{2}")
-_PAIR = re.compile(r"\s*([\w.-]+)\s*[=:]\s*(?!//)(\S.*?)\s*")
+_PAIR = re.compile(r"([\w.-]+)\s*[=:]\s*(?!//)(\S.*)")
 
 Fields = dict[str, Any]
 
@@ -85,8 +85,11 @@ def _roles(names: tuple[str, ...], columns: tuple[tuple[str, str], ...]) -> dict
     for name in [name for name in free if free[name].startswith("scope.") or free[name] == "scope"]:
         roles.setdefault("scope" + name.strip()[len("scope") :], [name])
         del free[name]
+    by_last_word: dict[str, list[str]] = {}
+    for name, words in free.items():
+        by_last_word.setdefault(words.rpartition(".")[2], []).append(name)
     for role, usual in _USUAL_NAMES.items():
-        found = [n for word in usual.split() for n in free if free[n].rpartition(".")[2] == word]
+        found = [name for word in usual.split() for name in by_last_word.get(word, ())]
         if role == "source":
             found += [n for n in free if free[n].startswith(("source.", "provenance.")) and n[-2:] == "id"]
         roles.setdefault(role, sorted(found, key=lambda name: name.count(".")))
@@ -126,14 +129,15 @@ class Records:
             value = fields[chosen["text"]] if "text" in chosen else ""
             text, line = spell_out(value), line_of(value, line)
             self._add_other_fields(fields, set(chosen.values()), line)
-        if not text.strip():
-            self.aside("", line, Part.PLACEHOLDER)
+        text = text.replace("\xa0", " ").strip()
+        if not text.strip("`-_.= "):
+            self.aside(text, line, Part.PLACEHOLDER)
             return
         values = {role: spell_out(fields[name]) for role, name in chosen.items() if role != "text"}
         self._dates += [(len(self._entries), r, values[r]) for r in ("date", "expires") if r in values]
         known["scope"] = _scope(values) or known.get("scope", {})
         known |= {role: values[role] for role in ("source", "author") if role in values}
-        self._entries.append(Entry(text.strip(), line, heading=heading, **known))
+        self._entries.append(Entry(text, line, heading=heading, **known))
 
     def aside(self, text: str, line: int, part: Part = Part.FIELD) -> None:
         self._entries.append(Entry(text, line, part=part))
@@ -197,7 +201,7 @@ def _says(role: str, value: str) -> bool:
 def _scope(values: Mapping[str, str]) -> dict[str, str]:
     scope = {role[len("scope.") :]: value for role, value in values.items() if role.startswith("scope.")}
     if whole := values.get("scope"):
-        pairs = [_PAIR.fullmatch(part) for part in re.split(r"[,;]", whole)]
+        pairs = [_PAIR.fullmatch(part.strip()) for part in re.split(r"[,;]", whole)]
         scope |= {pair[1]: pair[2] for pair in pairs if pair} if all(pairs) else {"scope": whole}
     return scope
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
@@ -21,7 +22,7 @@ def read_csv(text: str, options: Options) -> Contents:
     csv.field_size_limit(max(csv.field_size_limit(), limits.EVIDENCE_CHARS))
     delimiter, header_line, header = _find_header(text, records)
     names = [name or f"column {number}" for number, name in enumerate(header, 1)]
-    if twice := next((name for name in names if names.count(name) > 1), None):
+    if twice := next((name for name, count in Counter(names).items() if count > 1), None):
         raise Malformed(f"has two columns named {twice!r}. Rename one.", header_line)
     try:
         for line, cells in _rows(text, delimiter):

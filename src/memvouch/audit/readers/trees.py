@@ -2,6 +2,7 @@
 
 import json
 import json.scanner
+import re
 from collections.abc import Iterator
 from json.decoder import scanstring  # type: ignore[attr-defined]
 from typing import Any, Self
@@ -13,6 +14,11 @@ from memvouch.audit.entries import Problem, well_formed
 _DEPTH = 50
 _ALIAS_GROWTH = 20
 _YAML_NULLS = frozenset({"", "~", "null", "Null", "NULL"})
+_CAUSES = {
+    "```": "it has a Markdown fence. Remove the lines with ```.",
+    "//": "it has a comment. Remove it.",
+    "\t": "it is indented with a tab. Use spaces.",
+}
 _TOO_DEEP = "is nested too deeply to be a memory file."
 
 
@@ -55,8 +61,9 @@ class _Decoder(json.JSONDecoder):
         try:
             return self.decode(text)
         except json.JSONDecodeError as error:
+            cause = _usual_cause(text, error.pos) or f"{error.msg.removesuffix(' at')}. Mend the line."
             raise Malformed(
-                f"is not valid JSON at column {error.colno}: {error.msg.removesuffix(' at')}. Mend the line.",
+                f"is not valid JSON at column {error.colno}: {cause}",
                 line + (error.lineno - 1) * self._step,
             ) from None
         except RecursionError:
@@ -75,6 +82,16 @@ class _Decoder(json.JSONDecoder):
         for key, value in pairs:
             _put(found, key if key.isascii() else well_formed(key), value, self._line)
         return found
+
+
+def _usual_cause(text: str, at: int) -> str | None:
+    """What people do to these files, which a parser reports only as an unexpected character."""
+    before, after = text[max(0, at - 200) : at].rstrip(), text[at : at + 200]
+    if re.match(r",\s*[}\]]", before[-1:] + after) or re.match(r",\s*[}\]]", after):
+        return "a comma follows the last item. Remove it."
+    if "\xa0" in before + after[:1]:
+        return "it has a no-break space here or just above. Type a plain one."
+    return next((cause for start, cause in _CAUSES.items() if after.startswith(start)), None)
 
 
 def _put(mapping: dict[str, Any], key: str, value: Any, line: int) -> None:
@@ -116,8 +133,9 @@ def parse_yaml(text: str) -> list[Any]:
     try:
         return _build(yaml.parse(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader)), len(text))
     except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else None
-        raise Malformed(f"is not valid YAML: {error.problem}. Mend the line.", line) from None
+        mark = error.problem_mark
+        cause = (mark and _usual_cause(text, mark.index)) or f"{error.problem}. Mend the line."
+        raise Malformed(f"is not valid YAML: {cause}", mark.line + 1 if mark else None) from None
     except yaml.YAMLError:
         raise Malformed("is not valid YAML: it holds a control character. Remove it.") from None
 
