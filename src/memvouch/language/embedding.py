@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from memvouch.language.models import OnnxModel
+from memvouch.language.models import OnnxModel, each
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 _MAX_TOKENS = 256
@@ -33,7 +33,7 @@ class OnnxEmbedder:
     def __call__(self, texts: list[str], /) -> NDArray[np.float32]:
         if not texts:
             return np.empty((0, 0), np.float32)
-        vectors = np.stack([self._vector(text) for text in texts])
+        vectors = np.stack(each(self._vector, texts))
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
         return vectors
 

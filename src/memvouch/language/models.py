@@ -4,8 +4,9 @@ import os
 import re
 import threading
 import time
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from msgspec import Struct
@@ -18,8 +19,12 @@ _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onn
 """Where a model's weights may be, the preferred first."""
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _RETRY_SECONDS = 300
+_WORTH_THREADS = 8
+_MOST_THREADS = 8
 _CHARS_PER_TOKEN = 16
 """More than any real text has, so that cutting a text before tokenising it loses nothing."""
+
+_Result = TypeVar("_Result")
 
 
 class _Loaded(Struct, frozen=True):
@@ -75,6 +80,16 @@ class OnnxModel:
                     self._failure, self._retry_at = str(error), time.monotonic() + _RETRY_SECONDS
                     raise
             return self._loaded
+
+
+def each(work: Callable[[str], _Result], texts: list[str]) -> list[_Result]:
+    """Spreads many texts over the processor's cores; the runtime lets go of the interpreter's lock."""
+    if len(texts) < _WORTH_THREADS:
+        return [work(text) for text in texts]
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, _MOST_THREADS)) as pool:
+        return list(pool.map(work, texts))
 
 
 def _is_hub_name(model: str) -> bool:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from memvouch.language.models import OnnxModel
+from memvouch.language.models import OnnxModel, each
 
 DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 _MAX_TOKENS = 320
@@ -19,4 +19,4 @@ class OnnxReranker:
         return self._model.name
 
     def __call__(self, query: str, texts: list[str], /) -> list[float]:
-        return [float(self._model.run(query, text)[-1]) for text in texts]
+        return each(lambda text: float(self._model.run(query, text)[-1]), texts)

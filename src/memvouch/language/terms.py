@@ -5,6 +5,7 @@ The lowest two bits of a term give its class. Stored terms outlive the process, 
 """
 
 import re
+import struct
 import threading
 import unicodedata
 import zlib
@@ -52,8 +53,8 @@ _STOP_WORDS = _words("""
     own please same shall she should so some such than that the their theirs them themselves then there these
     they this those through to too under until up upon us very was we were what when where whether which while
     who whom whose why will with would yes yet you your yours yourself yourselves
-    al como con cual cuales cuando del donde el ella ellos en es esta estan este la las lo los mi para pero por
-    que quien se su sus un una unos y
+    al como con cual cuales cuando del donde el ella ellos en es esta estan este la las lo los mi para pero
+    por que quien se su sus un una unos y
     au aux avec ce ces cette dans de des du elle est et il ils je le les mais ne nous ou pas quand quel quelle
     qui sont sur une vous
     auf aus bei das dass dem den der ein eine einem einen einer er fur ich im ist mit nicht oder sich sie sind
@@ -129,8 +130,16 @@ def analyse(text: str) -> bytes:
 def name_terms(name: str) -> bytes:
     """The terms that say who spoke. A text that starts with "Name: " has them already."""
     terms = b"".join(map(_cached, name[: 4 * _LONGEST_CACHED].split()))
-    words = (int.from_bytes(terms[at : at + 4], "little") for at in range(0, len(terms), 4))
-    return b"".join(_packed(word | SPEAKER) for word in words if word & CLASS_BITS == WORD)
+    return b"".join(_packed(word | SPEAKER) for word in unpack(terms) if word & CLASS_BITS == WORD)
+
+
+def unpack(terms: bytes) -> tuple[int, ...]:
+    return struct.unpack(f"<{len(terms) // 4}I", terms)
+
+
+def content_terms(terms: bytes) -> list[int]:
+    """The distinct words and identifiers of a text, in its order."""
+    return [term for term in dict.fromkeys(unpack(terms)) if term & CLASS_BITS < SPEAKER]
 
 
 def _analyse_chunk(chunk: str) -> bytes:

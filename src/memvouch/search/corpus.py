@@ -1,6 +1,7 @@
 """The passing rows of all the scopes that apply to a run, as one sequence of slots."""
 
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import accumulate
 from typing import Any
@@ -11,8 +12,8 @@ from numpy.typing import NDArray
 from memvouch.model.search import Query
 from memvouch.search import view as flag
 from memvouch.search.index import ScopeIndex
-from memvouch.search.postings import counts_of, rows_of
-from memvouch.search.vectors import Floats, Mask, Rows, quantise
+from memvouch.search.postings import ONCE, rows_of, weights_of
+from memvouch.search.vectors import Floats, Mask, Probe, Rows
 from memvouch.search.view import View, view_of
 
 _LENGTH_NORMALISATION = 0.27
@@ -30,17 +31,18 @@ _TELLING = np.where(
 class Traits:
     """What ranking knows of each slot before it reads the query."""
 
-    __slots__ = ("answers", "brevity", "flags", "follows", "length", "prior", "session", "starts")
+    __slots__ = ("answers", "brevity", "flags", "follows", "length", "prior", "session", "standing", "starts")
 
     def __init__(self, views: Sequence[View]) -> None:
         self.flags: NDArray[np.uint8] = _joined([view.flags for view in views])
         self.follows: Mask = _joined([view.follows for view in views])
         self.length: Floats = _joined([view.length for view in views])
         mean = max(float(np.add.reduce(self.length)) / len(self.length), 1)
-        self.brevity: Floats = 1 / (
+        self.brevity: Floats = (1 / ONCE) / (
             self.length * (_LENGTH_NORMALISATION / mean) + (1 - _LENGTH_NORMALISATION)
         )
-        """BM25's allowance for length."""
+        """BM25's allowance for length, for each unit of a posting's weight."""
+        self.standing: Rows = self.has(flag.STANDING).nonzero()[0]
         self.prior: Floats | None = None
         self.starts: Rows | None = None
         """The first slot of each session, unless every slot stands alone."""
@@ -78,11 +80,11 @@ class Corpus:
         self.size = self._starts.pop()
 
     def traits(self) -> Traits:
-        if len(self._parts) > 1:
-            return Traits([view for _, view in self._parts])
-        view = self._parts[0][1]
-        traits: Traits = view.derived or Traits([view])
-        view.derived = traits
+        views = [view for _, view in self._parts]
+        largest, identities = max(views, key=lambda view: len(view.rows)), [view.identity for view in views]
+        if largest.derived[0] != identities:
+            largest.derived = identities, Traits(views)
+        traits: Traits = largest.derived[1]
         return traits
 
     def ids(self, slots: Rows) -> list[str]:
@@ -102,39 +104,34 @@ class Corpus:
             return index.table[name].take(view.rows[slots])
         return _joined([index.table[name].take(view.rows) for index, view in self._parts])[slots]
 
-    def similarities(self, vector: bytes) -> Floats:
-        codes, scale = quantise([vector])
-        return _joined([index.similarities(codes, scale[0], view.rows) for index, view in self._parts])
+    def similarities(self, probe: Probe) -> Floats:
+        return _joined([index.similarities(probe, view.rows, view.scale) for index, view in self._parts])
 
-    def counts(self, terms: Sequence[int]) -> NDArray[np.uint8]:
-        """How often each of these terms is in each slot."""
-        blocks = []
+    def weights(self, terms: Sequence[int]) -> tuple[list[int], NDArray[np.uint8]]:
+        """Some of these terms, among them all that a slot has, and the weight of each in each slot."""
+        found = [index.postings.find(terms) for index, _ in self._parts]
+        indexed = set[int]().union(*found)
+        terms = [term for term in terms if term in indexed]
+        # Hidden rows have slot -1, so they land in one more column than the scope has.
+        weights = np.zeros((len(terms), self.size + 1), np.uint8)
+        for start, (_, view), postings in zip(self._starts, self._parts, found, strict=True):
+            if postings:
+                block = weights[:, start : start + len(view.rows) + 1]
+                keys = np.concatenate(list(postings.values()))
+                which = np.array([terms.index(term) for term in postings]).repeat(
+                    list(map(len, postings.values()))
+                )
+                block[which, view.slots.take(rows_of(keys))] = weights_of(keys)
+                block[:, -1] = 0
+        return terms, weights[:, :-1]
+
+    def frequencies(self, terms: Sequence[int]) -> Counter[int]:
+        """How many slots hold each of these terms, for those that any does."""
+        totals: Counter[int] = Counter()
         for index, view in self._parts:
-            # Hidden rows have slot -1, so they land in a last column, which is cut off.
-            block = np.zeros((len(terms), len(view.rows) + 1), np.uint8)
-            found = index.postings.find(terms)
-            keys = np.concatenate(found)
-            which = np.arange(len(terms)).repeat([len(one) for one in found])
-            block[which, view.slots.take(rows_of(keys))] = counts_of(keys)
-            blocks.append(block[:, :-1])
-        return blocks[0] if len(blocks) == 1 else np.concatenate(blocks, axis=1)
-
-    def frequencies(self, terms: Sequence[int]) -> list[int]:
-        """How many slots hold each of these terms."""
-        totals = [0] * len(terms)
-        for index, view in self._parts:
-            for at, keys in enumerate(index.postings.find(terms)):
-                if len(keys):
-                    totals[at] += int(np.count_nonzero(view.slots.take(rows_of(keys)) >= 0))
-        return totals
-
-    def held(self, terms: Sequence[int]) -> list[int]:
-        """Those of these terms that some slot holds."""
-        maybe = {t for index, _ in self._parts for t in index.postings.present(terms)}
-        if not maybe:
-            return []
-        terms = [term for term in terms if term in maybe]
-        return [term for term, frequency in zip(terms, self.frequencies(terms), strict=True) if frequency]
+            for term, keys in index.postings.find(terms).items():
+                totals[term] += int(np.count_nonzero(view.slots.take(rows_of(keys)) >= 0))
+        return +totals
 
     def about(self, wanted: Mapping[str, str]) -> tuple[Mask, Mask]:
         """The slots that are about one of these things, and those that are about another of the same name."""

@@ -13,7 +13,7 @@ _MONTH = (
 )
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
-_PREPOSITION = r"(?:in|during|of|last|this|early|late|mid)[ -]"
+_PREPOSITION = r"(?:in|during|last|this|early|late|mid)[ -]"
 # The most exact first. A month or a year alone needs a preposition, as "may" and "2048" have other uses.
 _FORMS = (
     rf"\b{_YEAR}-(?P<month>\d\d)(?:-{_DAY})?(?!\d)",
@@ -33,7 +33,7 @@ _DAYS_AGO = {
 }
 """How many days before today the stretch starts, and how many it lasts."""
 _RELATIVE = re.compile(rf"\b(?:{'|'.join(_DAYS_AGO)})\b")
-_ANY_DATE = re.compile(rf"\b(?:(?:{_MONTH}|today|yesterday|week|month)\b|(?:19|20)\d\d)")
+_ANY_DATE = re.compile("|".join([*_MONTHS, "day", "week", "month", "19", "20"]))
 
 
 def period_in(text: str, now: int, latest: Callable[[], int]) -> tuple[int, int] | None:

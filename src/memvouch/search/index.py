@@ -13,19 +13,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from memvouch.language import terms as language
 from memvouch.model.search import FOREVER, Entry
 from memvouch.search import overlap
-from memvouch.search.postings import Postings, postings_of, rows_of, terms_of
-from memvouch.search.vectors import Codes, Floats, Mask, Rows, products, quantise
-from memvouch.search.view import ASKS, COLUMNS, FIRST_PERSON, HAS_SPEAKER, STANDING, TELLS_TIME, View
+from memvouch.search.postings import Postings
+from memvouch.search.tabulation import tabulate
+from memvouch.search.vectors import Codes, Floats, Mask, Probe, Rows, quantise
+from memvouch.search.view import COLUMNS, View
 
 _QUANTISED_AT_ONCE = 512
 _PLACED_ONE_BY_ONE = 8
 _GROWTH = 1.25
-_FLAG_OF_MARK = {language.ASKS: ASKS, language.TELLS_TIME: TELLS_TIME, language.FIRST_PERSON: FIRST_PERSON}
 # What Python's own objects take, measured with tracemalloc.
-_EMPTY_BYTES = 2500
+_EMPTY_BYTES = 5000
 _ROW_BYTES = 190
 _TAG_BYTES = 400
 
@@ -83,7 +82,8 @@ class ScopeIndex:
         new["offered_until"][:] = ends = [entry.offered_until for entry in entries]
         new["since"][:] = since = [entry.since for entry in entries]
         new["observed_at"][:] = [entry.observed_at for entry in entries]
-        new["flags"][:] = [STANDING * entry.standing for entry in entries]
+        postings, new["flags"][:], new["length"][:], new["distinct"][:] = tabulate(entries, start)
+        self.postings.add(postings)
         new["thread"][:] = threads = [_thread_code(entry.thread) for entry in entries]
         new["facet"][:] = facets = [self._facet_code(entry.facet) for entry in entries]
         new["live"][:] = True
@@ -93,12 +93,12 @@ class ScopeIndex:
         for row, entry in enumerate(entries, start):
             self.ids.append(entry.id)
             self.terms.append(entry.terms)
+            self._term_bytes += len(entry.terms)
             self.row_of[entry.id] = row
             if entry.key is not None or entry.about:
                 self._tag(entry, row)
             if entry.terms and entry.vector is None:
                 self._unembedded[entry.id] = None
-        self._add_terms(entries, start, new)
         self._add_vectors(entries, start)
         self._place(start, end)
 
@@ -129,16 +129,17 @@ class ScopeIndex:
         """The memories that say much the same as a new text. Other numbers make it a correction instead."""
         return self._oldest_first(overlap.paraphrased(self, terms, vector))
 
-    def similarities(self, codes: Codes, scale: float, rows: Rows) -> Floats:
-        """The similarity of a quantised vector to these rows; 0 where there is nothing to compare."""
-        if codes.shape[1] != self.codes.shape[1] or not len(rows):
+    def similarities(self, probe: Probe, rows: Rows, scales: Floats) -> Floats:
+        """The similarity to these rows, whose scales are given; 0 where there is nothing to compare."""
+        if len(probe.codes) != self.codes.shape[1] or not len(rows):
             return np.zeros(len(rows), np.float32)
         if 4 * len(rows) < len(self.ids):
-            found = products(self.codes[rows], codes)
+            found = probe.products(self.codes[rows])
         else:
-            found = products(self.codes[: len(self.ids)], codes).take(rows)
-        result: Floats = found * self.table["scale"].take(rows) * np.float32(scale)
-        return result
+            found = probe.products(self.codes[: len(self.ids)]).take(rows)
+        found *= scales
+        found *= probe.scale
+        return found
 
     def rows_about(self, name: str, value: str) -> tuple[Mask, Mask]:
         """The rows that are about anything of this name, and those that are about this one."""
@@ -193,22 +194,6 @@ class ScopeIndex:
             capacity = max(rows, int(len(self.codes) * _GROWTH) + 4)
             self.table = {name: _grown(column, capacity) for name, column in self.table.items()}
             self.codes = _grown(self.codes, capacity)
-
-    def _add_terms(self, entries: list[Entry], start: int, new: dict[str, NDArray[Any]]) -> None:
-        self._term_bytes += sum(len(entry.terms) for entry in entries)
-        packed = [entry.terms and entry.terms + _speaker_terms(entry.speaker) for entry in entries]
-        terms = np.frombuffer(b"".join(packed), "<u4").astype(np.int64)
-        rows = np.arange(len(entries)).repeat([len(one) // 4 for one in packed])
-        classes = terms & language.CLASS_BITS
-        for mark, flag in _FLAG_OF_MARK.items():
-            new["flags"][rows[terms == mark]] |= flag
-        new["flags"][rows[classes == language.SPEAKER]] |= HAS_SPEAKER
-        new["length"][:] = np.bincount(rows[classes < language.SPEAKER], minlength=len(entries))
-        matching = classes != language.MARK
-        keys = postings_of(terms[matching], rows[matching] + start)
-        content = keys[terms_of(keys) & language.CLASS_BITS < language.SPEAKER]
-        new["distinct"][:] = np.bincount(rows_of(content) - start, minlength=len(entries))
-        self.postings.add(keys)
 
     def _add_vectors(self, entries: list[Entry], start: int) -> None:
         vectors = {row: entry.vector for row, entry in enumerate(entries, start) if entry.vector}
@@ -279,8 +264,3 @@ def _thread_code(thread: str | None) -> int:
     if thread is None:
         return 0
     return int.from_bytes(hashlib.blake2b(thread.encode(), digest_size=8).digest(), signed=True)
-
-
-@lru_cache(maxsize=256)
-def _speaker_terms(speaker: str | None) -> bytes:
-    return language.name_terms(speaker) if speaker else b""

@@ -1,13 +1,14 @@
 """Finding the memories that a new text says again."""
 
-import struct
+from bisect import bisect_right
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from memvouch.language.terms import CLASS_BITS, IDENTIFIER, SPEAKER
-from memvouch.search.postings import Keys, holds, rows_of
-from memvouch.search.vectors import Rows, quantise
+from memvouch.language.terms import CLASS_BITS, IDENTIFIER, content_terms
+from memvouch.search.postings import holds, rows_of, tally
+from memvouch.search.vectors import Probe, Rows
 
 if TYPE_CHECKING:
     from memvouch.search.index import ScopeIndex
@@ -15,30 +16,28 @@ if TYPE_CHECKING:
 _NEARLY_ALL = 0.8
 _FEWEST_SHARED = 3
 _POSTINGS_READ = 300
-_RARE = 16
+_POSTINGS_A_TERM = 24
 
 _SAME_WORDS = 0.7
 _SAME_MEANING = 0.8
 _SOME_WORDS = 0.2
 
 
-def content_terms(terms: bytes) -> list[int]:
-    """The distinct words and identifiers of a text, in its order."""
-    unpacked = struct.unpack(f"<{len(terms) // 4}I", terms)
-    return [term for term in dict.fromkeys(unpacked) if term & CLASS_BITS < SPEAKER]
-
-
 def restated(index: "ScopeIndex", terms: bytes) -> list[int]:
     """Candidates come from the text's rarer terms, so a memory that shares only common ones can be missed."""
     wanted = content_terms(terms)
-    found = sorted(filter(len, index.postings.find(wanted)), key=len)
+    found = sorted(index.postings.find(wanted).values(), key=len)
     if len(found) < _FEWEST_SHARED:
         return []
-    rare, read = 1, len(found[0])
-    while rare < len(found) and (len(found[rare]) <= _RARE or read + len(found[rare]) <= _POSTINGS_READ):
-        read += len(found[rare])
-        rare += 1
-    rows, shared = _shared(found[:rare])
+    budget = max(_POSTINGS_READ, _POSTINGS_A_TERM * len(found))
+    rare = bisect_right(list(accumulate(map(len, found))), budget)
+    hits = rows_of(np.concatenate([found[0][:0], *found[:rare]]))
+    rows, shared = tally(hits)
+    if rare < _FEWEST_SHARED:
+        # The text has few rare terms, so the latest holders of its least common ones are tried as well.
+        latest = [rows_of(keys[-_POSTINGS_READ:]) for keys in found[rare:_FEWEST_SHARED]]
+        rows = tally(np.concatenate([rows, *latest]))[0]
+        shared = hits.searchsorted(rows, "right") - hits.searchsorted(rows)
     needed = np.maximum(_NEARLY_ALL * np.minimum(index.table["distinct"][rows], len(wanted)), _FEWEST_SHARED)
     spare = shared + (len(found) - rare) - np.ceil(needed - 1e-6)
     for keys in found[rare:]:
@@ -51,27 +50,16 @@ def restated(index: "ScopeIndex", terms: bytes) -> list[int]:
 
 def paraphrased(index: "ScopeIndex", terms: bytes, vector: bytes | None) -> list[int]:
     wanted = content_terms(terms)
-    found = list(filter(len, index.postings.find(wanted)))
+    found = list(index.postings.find(wanted).values())
     if not found:
         return []
-    rows, shared = _shared(found)
+    rows, shared = tally(rows_of(np.concatenate(found)))
     overlap = 2 * shared / (index.table["distinct"][rows] + len(wanted))
     rows, overlap = rows[overlap >= _SOME_WORDS], overlap[overlap >= _SOME_WORDS]
     close = overlap >= _SAME_WORDS
     if vector:
-        codes, scale = quantise([vector])
-        close |= index.similarities(codes, scale[0], rows) >= _SAME_MEANING
+        close |= index.similarities(Probe(vector), rows, index.table["scale"][rows]) >= _SAME_MEANING
     return _uncorrected(index, rows[close], wanted)
-
-
-def _shared(found: list[Keys]) -> tuple[Rows, Rows]:
-    """The rows in these postings, and how many of the terms each holds."""
-    rows = rows_of(np.concatenate(found))
-    rows.sort()
-    edges = np.ones(len(rows) + 1, np.bool_)
-    np.not_equal(rows[1:], rows[:-1], out=edges[1:-1])
-    starts = edges.nonzero()[0]
-    return rows[starts[:-1]], starts[1:] - starts[:-1]
 
 
 def _uncorrected(index: "ScopeIndex", rows: Rows, terms: list[int]) -> list[int]:

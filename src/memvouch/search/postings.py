@@ -1,6 +1,6 @@
 """Which rows hold which terms."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,36 +9,54 @@ from memvouch.search.vectors import Rows
 
 Keys = NDArray[np.int64]
 
-# A posting is one integer: 32 bits of term, 28 of row and 3 of count. Sorted, they are grouped by term.
-_COUNT_BITS = 3
+# A posting is one integer: 32 bits of term, 26 of row and 5 of weight. Sorted, they are grouped by term.
+_WEIGHT_BITS = 5
 _TERM_SHIFT = 31
-_MOST_COUNTED = (1 << _COUNT_BITS) - 1
-_ROW_MASK = (1 << _TERM_SHIFT - _COUNT_BITS) - 1
+_WEIGHT_MASK = (1 << _WEIGHT_BITS) - 1
+_ROW_MASK = (1 << _TERM_SHIFT - _WEIGHT_BITS) - 1
+ONCE = 8
+"""The weight of a term that occurs once. Repeats add less and less, as in BM25 with k1 = 1.2."""
+_WEIGHT_OF_COUNT = [round(ONCE * 2.2 * count / (count + 1.2)) for count in range(16)]
 _LAST = (1 << _TERM_SHIFT) - 1
 _RECENT_MOST = 4096
 _NONE: Keys = np.empty(0, np.int64)
 
 
 def rows_of(keys: Keys) -> Rows:
-    return keys >> _COUNT_BITS & _ROW_MASK
+    return keys >> _WEIGHT_BITS & _ROW_MASK
 
 
 def terms_of(keys: Keys) -> Keys:
     return keys >> _TERM_SHIFT
 
 
-def counts_of(keys: Keys) -> Keys:
-    return keys & _MOST_COUNTED
+def weights_of(keys: Keys) -> Keys:
+    return keys & _WEIGHT_MASK
 
 
 def postings_of(terms: Keys, rows: Rows) -> Keys:
     """Sorted postings, from one pair of term and row for each time that the term occurs."""
-    keys = terms << _TERM_SHIFT | rows << _COUNT_BITS
-    keys.sort()
-    edges = np.ones(len(keys) + 1, np.bool_)
-    np.not_equal(keys[1:], keys[:-1], out=edges[1:-1])
+    keys, counts = tally(terms << _TERM_SHIFT | rows << _WEIGHT_BITS)
+    return keys | np.take(_WEIGHT_OF_COUNT, counts, mode="clip")
+
+
+def postings_of_row(counts: Mapping[int, int], row: int) -> Keys:
+    """The same for a single row, from how often each term occurs."""
+    most = len(_WEIGHT_OF_COUNT) - 1
+    keys = [
+        term << _TERM_SHIFT | row << _WEIGHT_BITS | _WEIGHT_OF_COUNT[min(count, most)]
+        for term, count in counts.items()
+    ]
+    return np.array(sorted(keys), np.int64)
+
+
+def tally(values: Keys) -> tuple[Keys, Rows]:
+    """`np.unique` with counts, in half its time on short arrays. It sorts its argument."""
+    values.sort()
+    edges = np.ones(len(values) + 1, np.bool_)
+    np.not_equal(values[1:], values[:-1], out=edges[1:-1])
     starts = edges.nonzero()[0]
-    return keys[starts[:-1]] | np.minimum(starts[1:] - starts[:-1], _MOST_COUNTED)
+    return values[starts[:-1]], starts[1:] - starts[:-1]
 
 
 class Postings:
@@ -63,44 +81,27 @@ class Postings:
         keys = _merged(self._settled, self._recent)
         old = rows_of(keys)
         new = new_rows[old]
-        self._settled, self._recent = (keys + (new - old << _COUNT_BITS))[new >= 0], _NONE
+        self._settled, self._recent = (keys + (new - old << _WEIGHT_BITS))[new >= 0], _NONE
 
-    def find(self, terms: Sequence[int]) -> list[Keys]:
-        """The postings of each term, in the order of their rows."""
-        bounds = _bounds(terms)
-        found = _slices(self._settled, bounds)
-        if len(self._recent):
-            recent = _slices(self._recent, bounds)
-            return [
-                np.concatenate(both) if len(both[1]) else both[0] for both in zip(found, recent, strict=True)
-            ]
+    def find(self, terms: Sequence[int]) -> dict[int, Keys]:
+        """The postings of each of these distinct terms that has any, in the order of their rows."""
+        bounds = np.array([term << _TERM_SHIFT | end for term in terms for end in (0, _LAST)], np.int64)
+        found: dict[int, Keys] = {}
+        for keys in (self._settled, self._recent) if len(self._recent) else (self._settled,):
+            edges = iter(keys.searchsorted(bounds).tolist())
+            for term, start, end in zip(terms, edges, edges, strict=True):
+                if start < end:
+                    found[term] = (
+                        np.concatenate((found[term], keys[start:end])) if term in found else keys[start:end]
+                    )
         return found
-
-    def present(self, terms: Sequence[int]) -> list[int]:
-        """Those of the terms that have any postings."""
-        bounds = _bounds(terms)
-        edges = self._settled.searchsorted(bounds)
-        if len(self._recent):
-            edges += self._recent.searchsorted(bounds)
-        ends = edges.tolist()
-        return [term for term, start, end in zip(terms, ends[::2], ends[1::2], strict=True) if start < end]
 
 
 def holds(keys: Keys, rows: Rows) -> NDArray[np.bool_]:
     """Which of these rows are among one term's postings."""
-    wanted = keys[0] >> _TERM_SHIFT << _TERM_SHIFT | rows << _COUNT_BITS
-    result: NDArray[np.bool_] = keys.take(keys.searchsorted(wanted), mode="clip") & ~_MOST_COUNTED == wanted
+    wanted = keys[0] >> _TERM_SHIFT << _TERM_SHIFT | rows << _WEIGHT_BITS
+    result: NDArray[np.bool_] = keys.take(keys.searchsorted(wanted), mode="clip") & ~_WEIGHT_MASK == wanted
     return result
-
-
-def _bounds(terms: Sequence[int]) -> Keys:
-    """For each term, a key just before its postings and one just after."""
-    return np.array([term << _TERM_SHIFT | end for term in terms for end in (0, _LAST)], np.int64)
-
-
-def _slices(keys: Keys, bounds: Keys) -> list[Keys]:
-    edges = keys.searchsorted(bounds).tolist()
-    return [keys[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
 
 
 def _merged(first: Keys, second: Keys) -> Keys:

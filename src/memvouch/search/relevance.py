@@ -27,7 +27,7 @@ _BEHIND_BEST = 8.0
 
 def relevant(signals: Signals, score: Floats, query: Query) -> Mask:
     size, words, meaning = len(score), signals.words, signals.meaning
-    floor = _floor(query, size)
+    floor = _floor(signals, size) if query.floor is None else query.floor
     if size <= _SMALL:
         found = words.shared > 0
         if meaning is not None:
@@ -48,7 +48,7 @@ def relevant(signals: Signals, score: Floats, query: Query) -> Mask:
 
 def _on_topic(signals: Signals, most_shared: float, floor: float) -> bool:
     words, size = signals.words, len(signals.nearby)
-    if words.by_speaker is not None or words.names_code or words.known == 1:
+    if words.by_speaker is not None or words.names_code or words.all_known:
         return True
     # From 0 for a small store to 1 for a large one.
     strictness = min(math.sqrt(math.log(size / _SMALL) / math.log(_LARGE / _SMALL)), 1)
@@ -61,10 +61,8 @@ def _on_topic(signals: Signals, most_shared: float, floor: float) -> bool:
     return bool(best >= floor + strictness * min(_ON_TOPIC_MARGIN, (1 - floor) / 2))
 
 
-def _floor(query: Query, size: int) -> float:
+def _floor(signals: Signals, size: int) -> float:
     """The least similarity that means something: more than the best of as many random vectors would reach."""
-    if query.floor is not None:
-        return query.floor
-    dimensions = int(np.count_nonzero(np.frombuffer(query.vector or b"", "<f4")))
+    dimensions = signals.probe.dimensions if signals.probe else 0
     deviations = max(math.sqrt(2 * math.log(size)) + 2.2, 3.7)
     return min(max(deviations / math.sqrt(dimensions or 1), _LEAST_FLOOR), 0.9)

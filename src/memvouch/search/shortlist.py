@@ -12,10 +12,6 @@ from memvouch.search.index import ScopeIndex
 from memvouch.search.relevance import relevant
 from memvouch.search.signals import Signals
 from memvouch.search.vectors import Floats, Rows
-from memvouch.search.view import STANDING
-
-RERANK_DEPTH = 30
-"""How many of the first results are worth a reranker's time."""
 
 _RERANKER_WEIGHT = 0.4
 _ABOUT_THE_SAME = 1000
@@ -38,20 +34,20 @@ def shortlist(indexes: Sequence[ScopeIndex], query: Query) -> Shortlist:
 
     signals = Signals(corpus, query)
     score = signals.score()
-    standing = signals.traits.has(STANDING)
+    standing = signals.traits.standing
     if query.about:
         same, other = corpus.about(query.about)
         score[other] = -np.inf
         found = relevant(signals, score, query) & ~other | same
-        standing &= ~other
+        standing = standing[~other[standing]]
         score[same] += _ABOUT_THE_SAME
     else:
         found = relevant(signals, score, query)
 
-    slots, standing_slots = found.nonzero()[0], standing.nonzero()[0]
-    if len(standing_slots):
-        found |= standing
-        standing_slots = standing_slots[corpus.column("position", standing_slots).argsort(kind="stable")]
+    slots = found.nonzero()[0]
+    if len(standing):
+        found[standing] = True
+        standing = standing[corpus.column("position", standing).argsort(kind="stable")]
     passed = int(np.count_nonzero(found))
     if passed < corpus.size:
         stopped[Check.RELEVANCE] = stopped.get(Check.RELEVANCE, 0) + corpus.size - passed
@@ -62,7 +58,7 @@ def shortlist(indexes: Sequence[ScopeIndex], query: Query) -> Shortlist:
         stopped,
         stopped_ids,
         ranked=list(zip(corpus.ids(best), score[best].tolist(), strict=True)),
-        standing=corpus.ids(standing_slots) if len(standing_slots) else [],
+        standing=corpus.ids(standing) if len(standing) else [],
         more=len(slots) > len(best),
     )
 

@@ -7,24 +7,23 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from memvouch.language.terms import CLASS_BITS, IDENTIFIER, SPEAKER, WORD, analyse
+from memvouch.language.terms import CLASS_BITS, IDENTIFIER, SPEAKER, WORD, analyse, content_terms
 from memvouch.model.search import Query
 from memvouch.search import view as flag
 from memvouch.search.corpus import Corpus, Traits
 from memvouch.search.dates import DAY, period_in
-from memvouch.search.overlap import content_terms
-from memvouch.search.vectors import Floats, Mask
+from memvouch.search.vectors import Floats, Mask, Probe
 
 WEIGHTS = {
     "keywords": 1.6,
-    "meaning": 4.3,
-    "nearby_keywords": 3.0,
+    "meaning": 4.6,
+    "nearby_keywords": 3.6,
     "question_before": 0.9,
-    "best_of_session": 1.7,
+    "best_of_session": 1.4,
     "speaker": 2.5,
     "date": 5.0,
-    "tells_when": 2.0,
-    "substance": 0.5,
+    "tells_when": 2.1,
+    "substance": 0.4,
     "telling": 0.5,
 }
 """In log odds; `benchmarks/fit_ranking.py` estimates them."""
@@ -34,9 +33,6 @@ _RARE_CODE = 3
 _MEANING_IN_MATCH = 3
 _DAYS_TO_FADE = 7
 _ASKS_WHEN = re.compile(r"\b(?:when|how long|(?:what|which) (?:year|month|day|date))\b", re.I)
-# BM25's saturation of a term's count with k1 = 1.2, in eighths. With rarities in 64ths every sum is exact,
-# so equal memories tie whatever order the processor adds in.
-_SATURATION = np.array([round(8 * 2.2 * count / (count + 1.2)) / 8 for count in range(8)], np.float32)
 
 
 class Words(NamedTuple):
@@ -48,10 +44,11 @@ class Words(NamedTuple):
     shared: Floats
     """The summed rarity of the words that each slot has."""
     bm25: Floats
+    matchable: float
+    """The summed rarity of the words that any slot has."""
     total: float
     """The summed rarity of all the query's words, known or not."""
-    known: float
-    """The share of its words that any slot has."""
+    all_known: bool
     names_code: bool
     """It has a number or identifier that only a few slots have."""
     by_speaker: Mask | None
@@ -64,10 +61,11 @@ class Signals:
     def __init__(self, corpus: Corpus, query: Query) -> None:
         self.traits = traits = corpus.traits()
         self.words = words = _words(corpus, traits, query.text)
-        self.meaning = _meaning(corpus, query)
+        self.probe = Probe(query.vector) if query.vector and query.text.strip() else None
+        self.meaning = _meaning(corpus, self.probe) if self.probe else None
         self.values: dict[str, NDArray[Any]] = {}
         # Dividing by the root of what could be matched keeps short and long queries on one scale.
-        scale = 1 / (3 * math.sqrt(max(float(np.add.reduce(words.rarity)), 1)))
+        scale = 1 / (3 * math.sqrt(max(words.matchable, 1)))
         match = self.values["keywords"] = words.bm25 * scale
         if self.meaning is not None:
             self.values["meaning"] = self.meaning
@@ -77,7 +75,7 @@ class Signals:
         if traits.starts is None:
             self.values["best_of_session"] = match
         else:
-            self.nearby = words.rarity @ _within_two_turns(words.holds, traits.follows)
+            self.nearby = words.rarity.dot(_within_two_turns(words.holds, traits.follows))
             self.values["best_of_session"] = np.maximum.reduceat(match, traits.starts).repeat(traits.session)
             self.values["question_before"] = before = np.zeros(corpus.size, np.float32)
             np.multiply(match[:-1], traits.answers, out=before[1:])
@@ -101,51 +99,63 @@ class Signals:
 
 
 def rarity_of(frequency: int, size: int) -> float:
-    """BM25's inverse document frequency."""
+    """BM25's inverse document frequency, in 64ths: sums are then exact, so equal memories always tie."""
     return math.ceil(64 * math.log((size + 1) / (frequency + 0.5))) / 64
 
 
 def _words(corpus: Corpus, traits: Traits, text: str) -> Words:
     terms = content_terms(analyse(text))
-    speakers = corpus.held([term | SPEAKER for term in terms if term & CLASS_BITS == WORD])[:_MOST_TERMS]
-    kept = terms
+    sought = terms + [term | SPEAKER for term in terms if term & CLASS_BITS == WORD]
+    left_out = 0
     if len(terms) > _MOST_TERMS:
-        frequency_of = dict(zip(terms, corpus.frequencies(terms), strict=True))
-        rarest = sorted(filter(frequency_of.get, terms), key=frequency_of.__getitem__)[:_MOST_TERMS]
-        kept = list(dict.fromkeys([speaker - SPEAKER for speaker in speakers] + rarest)) or terms[:1]
-    counts = corpus.counts(kept + speakers)
-    counts, said = counts[: len(kept)], counts[len(kept) :]
+        sought, left_out = _rarest(corpus, sought)
+    indexed, weights = corpus.weights(sought)
+    row_of = {term: row for row, term in enumerate(indexed)}
     by_speaker = None
-    for speaker, theirs in zip(speakers, said, strict=True):
-        # A turn holds its speaker's name, as it would if it were written "Name: text".
-        mentions = counts[kept.index(speaker - SPEAKER)]
-        if by_speaker is None:
-            by_speaker = (theirs > 0) | (mentions > 0) & ~traits.has(flag.HAS_SPEAKER)
-        np.maximum(mentions, theirs, out=mentions)
-    holds = counts > 0
+    for term, row in row_of.items():
+        if term & CLASS_BITS == SPEAKER and np.count_nonzero(said := weights[row]):
+            mentions = weights[row_of.get(term - SPEAKER, row)]
+            if by_speaker is None:
+                by_speaker = (said > 0) | (mentions > 0) & ~traits.has(flag.HAS_SPEAKER)
+            # A turn holds its speaker's name, as it would if it were written "Name: text".
+            if term - SPEAKER in row_of:
+                np.maximum(mentions, said, out=mentions)
+                said[:] = 0
+    holds = weights > 0
     frequencies = [int(np.count_nonzero(one)) for one in holds]
-    rarities = [rarity_of(frequency, corpus.size) if frequency else 0 for frequency in frequencies]
-    unknown = frequencies.count(0) if kept is terms else list(frequency_of.values()).count(0)
+    rarities = [frequency and rarity_of(frequency, corpus.size) for frequency in frequencies]
+    unknown = len(terms) - left_out - (len(frequencies) - frequencies.count(0))
     rarity = np.array(rarities, np.float32)
     return Words(
         holds=holds,
         rarity=rarity,
-        shared=rarity @ holds,
-        bm25=rarity @ _SATURATION.take(counts) * traits.brevity,
+        shared=rarity.dot(holds),
+        bm25=rarity.dot(weights) * traits.brevity,
+        matchable=sum(rarities),
         total=sum(rarities) + unknown * rarity_of(0, corpus.size),
-        known=1 - unknown / len(terms),
+        all_known=not unknown,
         names_code=any(
             term & CLASS_BITS == IDENTIFIER and 0 < frequency <= _RARE_CODE
-            for term, frequency in zip(kept, frequencies, strict=True)
+            for term, frequency in zip(indexed, frequencies, strict=True)
         ),
         by_speaker=by_speaker,
     )
 
 
-def _meaning(corpus: Corpus, query: Query) -> Floats | None:
-    if not query.vector or not query.text.strip():
-        return None
-    similarities = corpus.similarities(query.vector)
+def _rarest(corpus: Corpus, terms: list[int]) -> tuple[list[int], int]:
+    """The terms of a long query that are worth their time, and how many known words that leaves out."""
+    frequencies = corpus.frequencies(terms)
+    words = [term for term in terms if term & CLASS_BITS != SPEAKER and term in frequencies]
+    words.sort(key=frequencies.__getitem__)
+    speakers = [term for term in terms if term & CLASS_BITS == SPEAKER and term in frequencies]
+    kept = dict.fromkeys(
+        words[:_MOST_TERMS] + [term for one in speakers[:1] for term in (one - SPEAKER, one)]
+    )
+    return list(kept), sum(word not in kept for word in words)
+
+
+def _meaning(corpus: Corpus, probe: Probe) -> Floats | None:
+    similarities = corpus.similarities(probe)
     # An embedder that gives every text the same vector says nothing.
     if corpus.size > 1 and similarities[0] > 0.999 and similarities.min() > 0.999:
         return None

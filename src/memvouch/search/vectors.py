@@ -4,8 +4,8 @@ That is a quarter of the memory and of the time of a scan, and moves a similarit
 products are also exact, so a row's similarity never depends on where it lies or what lies beside it.
 """
 
+import math
 from collections.abc import Sequence
-from typing import Any
 
 import numkong
 import numpy as np
@@ -32,6 +32,22 @@ def quantise(vectors: Sequence[bytes]) -> tuple[Codes, Floats]:
     return rounded.astype(np.int8), (length > 0) / (length + np.float32(_FLAT))
 
 
-def products(codes: Codes, one: Codes) -> NDArray[Any]:
-    """The dot product of each row with a single row."""
-    return np.asarray(numkong.cdist(one, codes, "dot", out_dtype="float32"))[0]
+class Probe:
+    """One vector to compare with many. It is `quantise` for a single row, in a third of the time."""
+
+    __slots__ = ("codes", "dimensions", "scale")
+
+    def __init__(self, vector: bytes) -> None:
+        values = np.frombuffer(vector, "<f4")
+        self.dimensions = int(np.count_nonzero(values))
+        """How many it uses. The fewer, the more alike two vectors are by chance."""
+        if len(values) > 2:
+            values = values - float(np.add.reduce(values)) / len(values)
+        peak = float(np.maximum.reduce(np.abs(values)))
+        rounded = np.rint(values * (127 / peak if peak > _FLAT else 0))
+        self.scale = 1 / math.sqrt(rounded.dot(rounded) or math.inf)
+        self.codes: Codes = rounded.astype(np.int8)
+
+    def products(self, codes: Codes) -> Floats:
+        """Its dot product with each row."""
+        return np.asarray(numkong.cdist(self.codes[None], codes, "dot", out_dtype="float32")).ravel()

@@ -54,14 +54,16 @@ class View:
         self.slots[self.rows] = np.arange(len(self.rows))
         self.flags: NDArray[np.uint8] = index.table["flags"].take(self.rows)
         self.length: Floats = index.table["length"].take(self.rows)
+        self.scale: Floats = index.table["scale"].take(self.rows)
         self.follows: Mask = np.zeros(len(self.rows), np.bool_)
         """It comes next after the slot before it, in one session of one thread."""
         if index.has_threads:
             thread, at = index.table["thread"].take(self.rows), index.table["observed_at"].take(self.rows)
             self.follows[1:] = (thread[1:] == thread[:-1]) & (np.abs(at[1:] - at[:-1]) < _SESSION_GAP)
             self.follows &= thread != 0
-        self.derived: Any = None
-        """What ranking has worked out from this view alone."""
+        self.identity = object()
+        self.derived: tuple[list[object], Any] = [], None
+        """What ranking last worked out from this view, after the identities of all the views that it used."""
 
     def holds_for(self, verdicts: list[Check | None], query: Query) -> bool:
         same_checks = verdicts == self._verdicts and query.as_of == self._as_of

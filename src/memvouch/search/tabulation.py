@@ -1,0 +1,65 @@
+"""Turning the stored terms of new entries into postings and columns."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from memvouch.language import terms as language
+from memvouch.language.terms import CLASS_BITS, MARK, SPEAKER
+from memvouch.model.search import Entry
+from memvouch.search import view as flag
+from memvouch.search.postings import Keys, postings_of, postings_of_row, rows_of, terms_of
+
+_FLAG_OF_MARK = {
+    language.ASKS: flag.ASKS,
+    language.TELLS_TIME: flag.TELLS_TIME,
+    language.FIRST_PERSON: flag.FIRST_PERSON,
+}
+
+
+class Tabulated(NamedTuple):
+    """Each column is an array with a value for every entry, or a number if there is one entry."""
+
+    postings: Keys
+    flags: Any
+    length: Any
+    distinct: Any
+
+
+def tabulate(entries: Sequence[Entry], first_row: int) -> Tabulated:
+    packed = [entry.terms and entry.terms + _speaker_terms(entry.speaker) for entry in entries]
+    if len(entries) == 1:
+        return _one(packed[0], entries[0].standing, first_row)
+    terms = np.frombuffer(b"".join(packed), "<u4").astype(np.int64)
+    rows = np.arange(len(entries)).repeat([len(one) // 4 for one in packed])
+    classes = terms & CLASS_BITS
+    flags = np.array([flag.STANDING * entry.standing for entry in entries], np.uint8)
+    for mark, bit in _FLAG_OF_MARK.items():
+        flags[rows[terms == mark]] |= bit
+    flags[rows[classes == SPEAKER]] |= flag.HAS_SPEAKER
+    postings = postings_of(terms[classes != MARK], rows[classes != MARK] + first_row)
+    content = postings[terms_of(postings) & CLASS_BITS < SPEAKER]
+    return Tabulated(
+        postings,
+        flags,
+        length=np.bincount(rows[classes < SPEAKER], minlength=len(entries)),
+        distinct=np.bincount(rows_of(content) - first_row, minlength=len(entries)),
+    )
+
+
+def _one(packed: bytes, standing: bool, row: int) -> Tabulated:
+    """The usual write. For a few terms, plain Python is several times faster than arrays."""
+    counts = Counter(language.unpack(packed))
+    flags = flag.STANDING * standing + sum(bit for mark, bit in _FLAG_OF_MARK.items() if counts.pop(mark, 0))
+    content = [count for term, count in counts.items() if term & CLASS_BITS < SPEAKER]
+    if len(content) < len(counts):
+        flags |= flag.HAS_SPEAKER
+    return Tabulated(postings_of_row(counts, row), flags, sum(content), len(content))
+
+
+@lru_cache(maxsize=256)
+def _speaker_terms(speaker: str | None) -> bytes:
+    return language.name_terms(speaker) if speaker else b""

@@ -1,0 +1,110 @@
+import tracemalloc
+
+import numpy as np
+import pytest
+
+from memvouch.language.terms import analyse
+from tests.search.support import entry, filler, found, index_of, random_vector, search, unit
+
+NOTE = "The staging database listens on port 5433 behind the proxy"
+
+
+@pytest.fixture(scope="module", params=[0, 3000])
+def index(request):
+    common = [f"The staging database listens behind proxy p{number}x" for number in range(request.param)]
+    return index_of([NOTE, "Likes tea", *common], lambda text: unit([1, 0, 0, 0]))
+
+
+@pytest.mark.parametrize(
+    ("text", "restates"),
+    [
+        (f"As I recall, {NOTE.lower()}, so I connected there and ran the migration", True),
+        ("staging database port 5433", True),
+        ("The staging database listens on port 5544 behind the proxy", False),
+        ("The port of Oslo has a staging area for timber", False),
+        ("", False),
+    ],
+)
+def test_a_restated_memory_is_recognised_and_a_correction_is_not(index, text, restates):
+    assert (NOTE in index.restated_in(analyse(text))) == restates
+
+
+def test_two_shared_words_are_too_few_to_restate(index):
+    assert index.restated_in(analyse("Likes tea")) == []
+
+
+def test_a_recent_memory_of_only_common_words_is_still_recognised():
+    notes = [
+        f"{first} {second}" for first in ("red kettle", "blue lamp", "tall door") for second in filler(400)
+    ]
+    assert "red lamp door" in index_of([*notes, "red lamp door"]).restated_in(
+        analyse("a red lamp by the door")
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "vector", "paraphrases"),
+    [
+        ("Behind the proxy, port 5433 is where staging databases listen", None, True),
+        ("You reach the staging database by way of a gateway", unit([1, 0, 0, 0]), True),
+        ("You reach the staging database by way of a gateway", unit([0, 1, 0, 0]), False),
+        ("Owns a beagle", unit([1, 0, 0, 0]), False),
+        ("The staging database listens on port 5544 behind the proxy", unit([1, 0, 0, 0]), False),
+    ],
+)
+def test_a_paraphrase_needs_shared_words_and_the_same_numbers(index, text, vector, paraphrases):
+    assert (NOTE in index.paraphrased_by(analyse(text), vector)) == paraphrases
+
+
+def test_writes_to_a_large_index_are_found_before_and_after_its_postings_merge():
+    index = index_of(filler(1000))
+    for number in range(700):
+        index.upsert([entry(f"Shelf t{number} holds a lamp", 1000 + number)])
+        if number % 50 == 0:
+            assert found(index, f"t{number}")[0] == f"Shelf t{number} holds a lamp"
+    result = search(index, "shelf")
+    assert (result.candidates, result.stopped) == (1700, {})
+
+
+def test_a_removed_memory_is_not_found_by_any_route():
+    index = index_of([entry(NOTE, key="port", about=(("db", "1"),)), *filler(9)], random_vector)
+    index.remove([NOTE, NOTE, "unknown"])
+    assert found(index, NOTE, about={"db": "1"}) == index.holders(["port"]) == index.without_vector(5) == []
+    assert index.restated_in(analyse(NOTE)) == index.paraphrased_by(analyse(NOTE), None) == []
+
+
+def test_vectors_of_another_size_are_never_compared_and_wait_for_the_new_embedder():
+    index = index_of(["Likes tea"], random_vector)
+    assert found(index, "tea", vector=random_vector("tea", 32)) == ["Likes tea"]
+    index.upsert([entry("Owns a beagle", 1, vector=random_vector("dog", 32))])
+    assert index.without_vector(5) == ["Likes tea"]
+    assert found(index, "dog", vector=random_vector("dog", 32)) == ["Owns a beagle"]
+
+
+def test_one_byte_a_dimension_keeps_similarity_to_a_hundredth():
+    base, noise = (np.frombuffer(random_vector(seed), "<f4") for seed in "ab")
+    vector = unit(base + noise)
+    exact = float(np.frombuffer(vector, "<f4") @ base)
+    index = index_of([entry("note", vector=vector)])
+    assert found(index, "other", vector=unit(base), floor=exact - 0.01) == ["note"]
+    assert found(index, "other", vector=unit(base), floor=exact + 0.01) == []
+
+
+@pytest.mark.parametrize("count", [5, 100, 2000])
+def test_the_reported_size_is_not_far_from_the_real_one(count):
+    def build():
+        entries = [
+            entry(text, n, id=f"mem_{n:026}", vector=random_vector(text), thread="t")
+            for n, text in enumerate(texts)
+        ]
+        index = index_of(entries)
+        search(index, "shelf")
+        return index
+
+    texts = filler(count)
+    build()
+    tracemalloc.start()
+    indexes = [build() for _ in range(1 + 300 // count)]
+    real = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert 0.8 < sum(index.nbytes for index in indexes) / real < 1.3

@@ -1,0 +1,174 @@
+import zlib
+
+import numpy as np
+import pytest
+
+from memvouch.model.limits import TRACED_IDS
+from memvouch.model.vocabulary import Check
+from memvouch.search.index import ScopeIndex
+from memvouch.search.shortlist import blend
+from tests.search.support import NOW, entry, filler, found, index_of, moment, random_vector, search, unit
+
+NOTES = ["Integration tests are flaky", "The office is in Oslo", "The invoice is paid monthly"]
+
+
+def hashed_words(text):
+    return unit(
+        np.bincount([zlib.crc32(word.encode()) % 256 for word in text.lower().split()], minlength=256)
+    )
+
+
+STUBS = {
+    "none": lambda text: None,
+    "random": random_vector,
+    "random and short": lambda text: random_vector(text, 16),
+    "all positive": lambda text: unit(np.random.default_rng(zlib.crc32(text.encode())).random(64)),
+    "hashing": hashed_words,
+    "constant": lambda text: unit([1, 0, 0, 0]),
+    "one dimension": lambda text: unit([1]),
+}
+
+
+@pytest.mark.parametrize("padding", [0, 500])
+@pytest.mark.parametrize("embed", STUBS.values(), ids=STUBS)
+def test_a_stub_embedder_neither_hides_keyword_matches_nor_adds_unrelated_notes(embed, padding):
+    index = index_of(NOTES + filler(padding), embed)
+    for text, expected in ("flaky tests", NOTES[:1]), ("What is the capital of Peru?", []):
+        assert found(index, text, vector=embed(text)) == expected
+
+
+@pytest.mark.parametrize("text", ["", " ", "the of", "?", "\ud800", "31 February 2024", "in May"])
+def test_a_query_with_nothing_to_match_gets_nothing(text):
+    assert found(index_of(NOTES), text) == []
+    assert search([ScopeIndex()], text).candidates == search([], text).candidates == 0
+
+
+def test_a_weak_match_beside_a_strong_one_is_kept_in_a_small_store():
+    notes = ["Run the integration tests with the staging database", "Snapshot tests are slow", "Likes tea"]
+    assert found(index_of(notes), "run integration tests on the staging database") == notes[:2]
+
+
+@pytest.mark.parametrize("padding", [0, 500])
+def test_equally_good_matches_are_all_relevant_and_the_latest_comes_first(padding):
+    notes = [f"Parcel {number} left the depot" for number in range(100, 130)]
+    result = search(index_of(notes + filler(padding)), "Which parcel left the depot?")
+    assert [id for id, _ in result.ranked] == notes[:-11:-1]
+    assert result.more
+    assert result.candidates - sum(result.stopped.values()) == 30
+
+
+def test_one_chance_word_does_not_put_a_question_on_topic_in_a_large_store():
+    index = index_of([*filler(500), "The point of the meeting was unclear"])
+    assert found(index, "What is the boiling point of liquid nitrogen?") == []
+
+
+def test_a_rare_identifier_is_found_from_a_long_request():
+    request = "Customer complains angrily regarding delayed shipment ORD-7731 " + " ".join(filler(3))
+    unknown = " ".join(f"zq{letter}{other}" for letter in "bcdfgh" for other in "jklmnp")
+    assert (
+        found(index_of([*filler(500), "ORD-7731 was refunded"]), f"{unknown} {request}")[0]
+        == "ORD-7731 was refunded"
+    )
+
+
+def test_meaning_alone_finds_a_note_unless_the_floor_is_higher():
+    topic, noise = (np.frombuffer(random_vector(seed), "<f4") for seed in "ab")
+    index = index_of([entry("Owns a beagle", vector=unit(topic + 1.5 * noise)), *NOTES], random_vector)
+    assert found(index, "pets", vector=unit(topic)) == ["Owns a beagle"]
+    assert found(index, "pets", vector=unit(topic), floor=0.8) == []
+
+
+def test_each_memory_is_counted_at_the_first_check_that_stops_it():
+    index = index_of(
+        [
+            entry("tea hidden", facet=Check.PERMISSION, offered_until=0),
+            entry("tea revoked", facet=Check.FRESHNESS),
+            entry("tea due", offered_until=NOW),
+            entry("tea later", since=NOW + 1),
+            entry("coffee"),
+            entry("tea", offered_until=NOW + 1, since=NOW),
+        ]
+    )
+    result = search(index, "tea", as_of=NOW)
+    assert {check: sorted(ids) for check, ids in result.stopped_ids.items()} == {
+        Check.PERMISSION: ["tea hidden"],
+        Check.FRESHNESS: ["tea due", "tea later", "tea revoked"],
+        Check.RELEVANCE: ["coffee"],
+    }
+    assert result.stopped == {Check.PERMISSION: 1, Check.FRESHNESS: 3, Check.RELEVANCE: 1}
+
+
+def test_a_warm_index_follows_the_clock_both_ways_and_the_caller():
+    index = index_of([entry("tea", offered_until=NOW)])
+    assert [found(index, "tea", now=now) for now in (NOW - 1, NOW, NOW - 1)] == [["tea"], [], ["tea"]]
+    assert found(index, "tea", now=NOW - 1, judge=lambda facet: Check.PERMISSION) == []
+
+
+def test_a_facet_is_judged_once_across_scopes_and_traced_ids_are_bounded():
+    judged = []
+    indexes = [index_of(filler(40), facet="staff") for _ in range(2)]
+    result = search(indexes, "shelf", judge=lambda facet: judged.append(facet) or Check.PERMISSION)
+    assert judged == ["staff"]
+    assert (result.stopped[Check.PERMISSION], len(result.stopped_ids[Check.PERMISSION])) == (80, TRACED_IDS)
+
+
+def test_a_memory_about_another_order_is_dropped_and_one_about_this_order_leads():
+    index = index_of(
+        [
+            entry("Refund was sent", about=(("order", "17"),), standing=True),
+            entry("Leave it with the neighbour", about=(("order", "42"),)),
+            entry("Refund went to the other shop", about=(("order", "42"), ("shop", "2"))),
+            entry("A refund takes a week", about=(("carrier", "post"),)),
+        ]
+    )
+    result = search(index, "refund", about={"order": "42", "shop": "1"})
+    assert [id for id, _ in result.ranked] == ["Leave it with the neighbour", "A refund takes a week"]
+    assert result.standing == []
+
+
+def test_standing_memories_come_oldest_first_whatever_the_words():
+    indexes = [
+        index_of([entry("Writes in French", 5, standing=True)]),
+        index_of([entry("Is terse", 2, standing=True)]),
+    ]
+    result = search(indexes, "capital of Peru")
+    assert (result.standing, result.ranked, result.stopped) == (["Is terse", "Writes in French"], [], {})
+
+
+@pytest.mark.parametrize("labelled", [False, True])
+def test_the_named_speaker_beats_one_who_only_says_the_name(labelled):
+    turns = [("Ana", "The garden is in bloom"), ("Ben", "Ana, the garden is in bloom")]
+    entries = [
+        entry(f"{name}: {text}", n, id=name) if labelled else entry(text, n, id=name, speaker=name)
+        for n, (name, text) in enumerate(turns)
+    ]
+    assert found(index_of(entries), "How is Ana's garden?") == ["Ana", "Ben"]
+
+
+def test_a_label_that_is_no_name_still_matches_as_a_word():
+    notes = ["Error: disk full", "Deploy: error on push", "Likes tea"]
+    assert set(found(index_of(notes), "error")) == set(notes[:2])
+
+
+def test_the_answer_to_a_matching_question_is_found_only_within_its_thread():
+    turns = ["Which restaurant did you book?", "Luigi's, by the harbour"]
+    assert found(index_of(turns, thread="t"), "restaurant booking") == turns
+    assert found(index_of(turns), "restaurant booking") == turns[:1]
+    apart = [entry(text, n, thread="t", observed_at=moment(2025, 1, 1 + n)) for n, text in enumerate(turns)]
+    assert found(index_of(apart), "restaurant booking") == turns[:1]
+
+
+@pytest.mark.parametrize("when", ["in March", "on 4 March 2025", "on March 3rd", "2025-03-04"])
+def test_a_date_in_the_question_prefers_what_was_said_then(when):
+    months = [
+        entry("Went hiking", month, id=str(month), observed_at=moment(2025, month, 4)) for month in (1, 3, 5)
+    ]
+    assert found(index_of(months), f"hiking {when}")[0] == "3"
+
+
+def test_a_reranker_reorders_only_what_it_read():
+    ranked = [("a", 5.0), ("b", 4.9), ("c", 4.8)]
+    blended = blend(ranked, [-9.0, -2.0])
+    assert [id for id, _ in blended] == ["b", "a", "c"]
+    assert sorted(blended, key=lambda item: -item[1]) == blended
+    assert blend(ranked, []) == ranked
