@@ -13,6 +13,7 @@ from memvouch.audit.entries import Contents, Entry, Format, Options, Problem, Wr
 from memvouch.audit.history import Commit, GitFailed, Repository, repository_root
 from memvouch.audit.readers import read_file
 from memvouch.audit.readers.records import check_columns
+from memvouch.language.credentials import mask_credentials
 from memvouch.model import limits
 from memvouch.model.errors import InvalidInput
 from memvouch.model.files import read_text
@@ -42,7 +43,7 @@ class Collection(Struct):
     repositories: dict[Path, Repository] = {}
 
     def note(self, text: str) -> None:
-        if (text := well_formed(text)) not in self.notes:
+        if (text := mask_credentials(well_formed(text))) not in self.notes:
             self.notes.append(text)
 
     def repository(self, folder: Path) -> Repository | None:
@@ -101,7 +102,7 @@ def _placed(
     path: Path, contents: Contents, base: Path, folders: list[Path], collection: Collection
 ) -> MemoryFile:
     name, real = _shown(path), path.resolve()
-    collection.problems += [replace(problem, file=name) for problem in contents.problems]
+    collection.problems += [Problem(mask_credentials(p.message), p.line, name) for p in contents.problems]
     for note in contents.notes:
         collection.note(f"{name} {note}")
     entries = []

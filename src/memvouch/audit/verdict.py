@@ -6,13 +6,10 @@ from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from memvouch.audit.collection import collect
 from memvouch.audit.entries import Options, Writer, well_formed
 from memvouch.audit.findings import judge
 from memvouch.audit.results import Audited, Flag, Outcome, Report, Severity, Summary, Truth, counted
-from memvouch.language.credentials import mask_credentials
 from memvouch.language.risk import RiskReader
 from memvouch.model.reading import Reading
 
@@ -28,7 +25,7 @@ def audit(
     now = now or datetime.now(UTC).replace(microsecond=0)
     collection = collect(paths, options or Options())
     entries, files = judge(collection, read_risk or RiskReader().read, now)
-    problems = [replace(p, message=mask_credentials(p.message)) for p in collection.problems]
+    problems = collection.problems
     summary = summarize(entries)
     outcome, verdict = _verdict(summary, len({problem.file for problem in problems}), len(files))
     names = [well_formed(path.as_posix()) for path in paths]
@@ -41,7 +38,7 @@ def audit(
         summary=summary,
         files=files,
         problems=problems,
-        notes=[mask_credentials(note) for note in collection.notes],
+        notes=collection.notes,
         entries=entries,
     )
 
