@@ -46,8 +46,11 @@ def names_of(names: str | Iterable[str]) -> tuple[str, ...]:
 
 def checked(value: object, shape: type[T], what: str) -> T:
     """`value` as `shape`, checked all the way down. `what` names it in the error."""
+    if isinstance(value, Mapping) and any(isinstance(item, bytes) for item in value.values()):
+        raise InvalidInput(f"{what}: expected text, got bytes. Decode them first.")
     try:
-        return msgspec.convert(msgspec.to_builtins(value, enc_hook=_as_builtin), shape)
+        # By way of JSON, so that a value means the same here as it would to a server.
+        return msgspec.json.decode(_ENCODER.encode(value), type=shape)
     except (msgspec.ValidationError, TypeError) as error:
         raise _refusal(what, str(error)) from None
     except UnicodeEncodeError:
@@ -68,6 +71,9 @@ def _as_builtin(value: Any) -> Any:
     raise TypeError(
         f"a value of type {type(value).__name__} cannot be stored; use text, numbers, lists or dicts"
     )
+
+
+_ENCODER = msgspec.json.Encoder(enc_hook=_as_builtin)
 
 
 def _refusal(what: str, problem: str) -> InvalidInput:

@@ -4,9 +4,12 @@ import hashlib
 import os
 import re
 import time
+from collections.abc import Iterable
 
 MEMORY = "mem"
 EVIDENCE = "evd"
+DATASET = "set"
+MODEL = "mdl"
 
 _MEMORY_ID = re.compile(rf"\b{MEMORY}_[0-9a-f]{{20}}\b")
 
@@ -21,8 +24,9 @@ def new_salt() -> str:
     return os.urandom(12).hex()
 
 
-def is_evidence_id(record_id: str) -> bool:
-    return record_id.startswith(f"{EVIDENCE}_")
+def of_kind(prefix: str, ids: Iterable[str]) -> list[str]:
+    start = f"{prefix}_"
+    return [record_id for record_id in ids if record_id.startswith(start)]
 
 
 def cited_ids(text: str) -> list[str]:

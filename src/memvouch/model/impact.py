@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from memvouch.model.memory import Evidence, Memory
+from memvouch.model.policy import Probe
 from memvouch.model.run import Trace
 from memvouch.model.vocabulary import Risk, State, Verdict
 
@@ -15,9 +16,8 @@ class Effect(Struct, frozen=True, kw_only=True):
 
     id: str
     run_id: str
-    scope: dict[str, str]
     action: str
-    parameters: dict[str, Any]
+    parameters: dict[str, Any] = {}
     at: datetime
     effect: Any = None
     recorded: bool = False
@@ -85,6 +85,13 @@ class Recheck(Struct, frozen=True, kw_only=True):
     review_at: datetime | None
     sent_to_review: bool
     reason: str
+
+
+class DueForRecheck(Struct, frozen=True, kw_only=True):
+    at: datetime
+    memories: list[Memory]
+    commands: dict[str, Probe]
+    """The probes that the policy declares."""
 
 
 class Erasure(Struct, frozen=True, kw_only=True):

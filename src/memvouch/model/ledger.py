@@ -50,7 +50,9 @@ class Narrowing(Struct, frozen=True, omit_defaults=True):
     ids: tuple[str, ...]
     labels: tuple[str, ...] = ()
     incident: str | None = None
-    scope_ids: tuple[str, ...] = ()
+    redacted_runs: tuple[str, ...] = ()
+    """Runs whose steps lose their text."""
     erased_runs: tuple[str, ...] = ()
+    """Runs that lose their scope and requester as well."""
     exposed_runs: tuple[str, ...] = ()
     """They stay tainted even in a database too old to know of them."""

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
@@ -79,6 +79,15 @@ class Note(_Said, frozen=True, kw_only=True):
     provenance: Pairs = {}
     untraceable: bool = False
     """It was imported, and the run that made it cannot be found."""
+
+
+class Message(Struct, frozen=True):
+    """One turn of a transcript. Fields that a provider adds are ignored."""
+
+    role: Name
+    content: str | list[Any] | None = None
+    name: Name | None = None
+    at: str | float | None = None
 
 
 class Statement(Ref, frozen=True, kw_only=True, omit_defaults=True):
@@ -159,6 +168,8 @@ class Marks(Struct, frozen=True, omit_defaults=True):
     """The last announced version of each versioned source."""
     confirmed: dict[str, str] = {}
     """Later versions for which a recheck has confirmed it."""
+    rechecks: tuple[str, ...] = ()
+    """The evidence of each probe's result."""
     renewals: int = 0
     incidents: tuple[str, ...] = ()
     lapses_at: datetime | None = None

@@ -44,6 +44,8 @@ class RunInfo(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 class Step(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="step"):
     at: datetime
+    erased: bool = False
+    """Its text is gone, and only its ids and counts are left."""
 
 
 class Funnel(Struct, frozen=True, omit_defaults=True):

@@ -6,7 +6,7 @@ from memvouch.model.access import Caller, Duty, Grant
 from memvouch.model.errors import Conflict, Forbidden
 from memvouch.model.run import Opening, RunInfo
 from memvouch.model.vocabulary import Role
-from memvouch.rules.scope import contains
+from memvouch.rules.scope import contains, is_narrower
 
 _STAFF = {Role.REVIEWER, Role.RELEASER, Role.OPERATOR, Role.AUDITOR, Role.DATA_OWNER}
 
@@ -107,9 +107,20 @@ def require_same_run(run: RunInfo, opening: Opening, same_scope: bool) -> None:
         )
 
 
-def require_an_owner_left(grants: Iterable[Grant], withdrawn: Collection[Grant]) -> None:
-    def is_root(grant: Grant) -> bool:
-        return grant.type == "role" and grant.name == Role.OWNER and not grant.scope
+def is_root(grant: Grant) -> bool:
+    return grant.type == "role" and grant.name == Role.OWNER and not grant.scope
 
+
+def require_an_owner_left(grants: Iterable[Grant], withdrawn: Collection[Grant]) -> None:
     if any(map(is_root, withdrawn)) and not any(is_root(g) and g not in withdrawn for g in grants):
         raise Conflict("This is the tenant's last owner. Grant the role to someone else first.")
+
+
+def require_no_wider_grant(same_name: Iterable[Grant], scope: Mapping[str, str]) -> None:
+    """A withdrawal that would leave the access in place must not look as if it worked."""
+    for grant in same_name:
+        if is_narrower(scope, than=grant.scope):
+            raise Conflict(
+                f"{grant.principal!r} holds {grant.name!r} more widely than in this scope. "
+                "Withdraw that grant, then grant the scopes that they should keep."
+            )

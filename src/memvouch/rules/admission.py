@@ -11,12 +11,13 @@ from memvouch.model.memory import Content, Evidence, Note, Record
 from memvouch.model.policy import Policy, Quotas
 from memvouch.model.vocabulary import Kind, Origin, Risk, State
 from memvouch.rules import keys, life
-from memvouch.rules.lineage import TAKEN_BACK
+from memvouch.rules.lineage import any_taken_back
 from memvouch.rules.scope import contains
 
 FAILED_COMMAND = "failed_command"
 SUCCESSFUL_COMMAND = "successful_command"
 
+UNTRACEABLE = "It was imported with no traceable source."
 _AWAIT = "It is not used until someone approves it with `memvouch review`."
 
 
@@ -58,6 +59,12 @@ def require_source(note: Note) -> None:
         raise SourceRequired(
             "A memory needs a source. Pass `evidence=` (from `run.observe`) or `derived_from=` (memory ids)."
         )
+
+
+def may_name(content: Content, target: Record) -> bool:
+    """A memory in an unrelated scope does not exist, as far as a writer can tell."""
+    scope = target.content.scope
+    return bool(scope) and (contains(scope, content.scope) or contains(content.scope, scope))
 
 
 def require_replaceable(content: Content, target: Record) -> None:
@@ -127,7 +134,7 @@ def _refusal(content: Content, found: Findings) -> Decision | None:
         return Decision(
             State.REJECTED, "It holds a credential, which was not stored. Note where it is kept instead."
         )
-    if any(origin.state in TAKEN_BACK for origin in (*found.evidence, *found.sources)):
+    if any_taken_back([*found.evidence, *found.sources]):
         return Decision(State.REVOKED, "It rests on something that was taken back. It needs new evidence.")
     if found.vague and content.kind is Kind.LESSON and not content.conditions and not life.is_waiver(content):
         return Decision(
@@ -154,9 +161,7 @@ def _hold_for_risk(content: Content, verified: bool) -> str | None:
 
 def _hold_for_history(content: Content, found: Findings, policy: Policy) -> str | None:
     holds = (
-        (content.untraceable, "It was imported with no traceable source."),
         (found.policy_unreadable, "The policy cannot be read."),
-        (policy.write.review_everything, "The policy reviews everything."),
         (content.kind in policy.release.require_evaluation, "The policy evaluates this kind before release."),
         (content.required_role or content.kind in policy.review.roles, "It needs a particular reviewer."),
         (found.came_back, "Something very like it was revoked, retired or rejected here."),
@@ -170,6 +175,8 @@ def _hold_for_history(content: Content, found: Findings, policy: Policy) -> str 
             "It would take a key from a reviewed rule.",
         ),
         (_overrules_evidence(content, found), "An agent's word would replace what rests on evidence."),
+        (content.untraceable, UNTRACEABLE),
+        (policy.write.review_everything, "The policy reviews everything."),
     )
     return next((f"{reason} {_AWAIT}" for applies, reason in holds if applies), None)
 

@@ -43,3 +43,9 @@ def holder_among(records: Iterable[Record], as_of: datetime | None = None) -> Re
         return is_backed(record), date, record.position
 
     return max(records, key=standing)
+
+
+def held_until(loser: Record, holder: Record) -> datetime:
+    """The end of a superseded value's time: when the value that replaced it was next observed."""
+    first = holder.content.first_observed_at
+    return first if first >= loser.content.observed_at else holder.content.observed_at

@@ -8,8 +8,8 @@ from memvouch.model.policy import Life
 from memvouch.model.vocabulary import Kind, Origin, Risk, State
 from memvouch.rules.lineage import ancestors
 
-Versions = Callable[[str], str | None]
-"""The present version of a source, where the caller or the file system knows it."""
+Versions = Callable[[str, str], str | None]
+"""Given a source and a memory's version of it, the present one, where the caller or the disk knows it."""
 
 Pin = tuple[str, str, str | None]
 """A source, the version that a memory is true of, and the last version announced."""
@@ -76,7 +76,7 @@ def pins(record: Record) -> tuple[Pin, ...]:
 def outdated_source(pinned: Iterable[Pin], versions: Versions) -> str | None:
     """A version is compared with the one given now, else the last one announced."""
     for source, version, announced in pinned:
-        if (versions(source) or announced or version) != version:
+        if (versions(source, version) or announced or version) != version:
             return source
     return None
 
@@ -139,3 +139,25 @@ def is_outdated_by(record: Record, source: str, version: str | None, previous: s
     if source not in record.content.depends_on:
         return False
     return version is None or (record.content.depends_on[source] is None and version != previous)
+
+
+def could_be_given(record: Record) -> bool:
+    """It could still reach a run: now, after a release, or as a key's earlier value."""
+    return record.state in LIVE | WAITING or (
+        record.state is State.SUPERSEDED and record.marks.held_key_until is not None
+    )
+
+
+def suspicion(record: Record, overlap: int) -> tuple[int, bool, int, int]:
+    """The order of an incident's memories: by risk, then by how many of its runs were given them."""
+    return -record.content.risk.level, not steers(record.content), -overlap, record.position
+
+
+def stored_as(state: State | None) -> frozenset[State]:
+    """The stored states of the memories that may be in this state now; for None, all but the erased."""
+    by_the_clock = {
+        State.DUE: {State.ACTIVE},
+        State.SUSPECT: LIVE,
+        State.LAPSED: {State.PENDING, State.LAPSED},
+    }
+    return frozenset(State) - {State.ERASED} if state is None else frozenset(by_the_clock.get(state, {state}))

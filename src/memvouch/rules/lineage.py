@@ -18,6 +18,10 @@ _LEAST_TRUSTED_FIRST = (Origin.USER, Origin.TOOL, Origin.OPERATOR)
 TAKEN_BACK = frozenset({State.REVOKED, State.ERASED})
 
 
+def any_taken_back(origins: Iterable[Evidence | Record]) -> bool:
+    return any(origin.state in TAKEN_BACK for origin in origins)
+
+
 def date_of_evidence(claimed: datetime | None, now: datetime) -> datetime:
     if claimed is not None and claimed > now + _CLOCK_SKEW:
         raise InvalidInput(
@@ -33,16 +37,16 @@ def root_evidence(evidence: Evidence, parents: Sequence[Evidence], sources: Sequ
             return evidence
         return replace(evidence, roots=(evidence.id,), rooted_at=evidence.at)
     dates = [p.rooted_at for p in parents if p.rooted_at] + [s.content.observed_at for s in sources]
-    taken_back = any(origin.state in TAKEN_BACK for origin in (*parents, *sources))
+    origins: list[Evidence | Record] = [*parents, *sources]
     return replace(
         evidence,
-        derived_from=tuple(origin.id for origin in (*parents, *sources)),
+        derived_from=tuple(origin.id for origin in origins),
         memories=_union([s.id for s in sources], *(p.memories for p in parents)),
         audience=_labels(evidence.audience, parents, sources),
         roots=_roots(parents, sources),
         rooted_at=min(evidence.at, max(dates, default=evidence.at)),
         depth=_depth(parents, sources),
-        state=State.REVOKED if taken_back else State.ACTIVE,
+        state=State.REVOKED if any_taken_back(origins) else State.ACTIVE,
     )
 
 
@@ -109,6 +113,7 @@ def corroborated(earlier: Content, again: Content) -> Content:
     return replace(
         again,
         id=earlier.id,
+        derived_from=tuple(source for source in again.derived_from if source != earlier.id),
         evidence=_union(earlier.evidence, again.evidence),
         roots=_union(earlier.roots, again.roots),
         observed_at=max(earlier.observed_at, again.observed_at) if earlier.roots else again.observed_at,
@@ -135,7 +140,8 @@ def _causal_status(draft: Content, sources: Sequence[Content]) -> CausalStatus |
 
 
 def _labels(own: Iterable[str], evidence: Sequence[Evidence], sources: Sequence[Record]) -> tuple[str, ...]:
-    return tuple(sorted(set(own).union(*(origin.audience for origin in (*evidence, *sources)))))
+    origins: list[Evidence | Record] = [*evidence, *sources]
+    return tuple(sorted(set(own).union(*(origin.audience for origin in origins))))
 
 
 def _roots(evidence: Sequence[Evidence], sources: Sequence[Record]) -> tuple[str, ...]:

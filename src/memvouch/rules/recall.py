@@ -53,7 +53,7 @@ def facet_of(record: Record) -> Facet:
         audience=record.audience,
         uses=record.content.uses,
         state=record.state,
-        trusted=record.intact and record.released and not marks.archived,
+        trusted=record.intact and record.released and not marks.archived and not marks.incidents,
         stale=marks.stale_at is not None,
         pins=life.pins(record),
         held_a_key=marks.held_key_until is not None,

@@ -12,8 +12,9 @@ from memvouch.model.vocabulary import CausalStatus, Kind, Origin, Risk
 from memvouch.rules import keys
 
 _MONTHS = (
-    "January February March April May June July August September October November December"
-).split()  # fmt: skip
+    *("January", "February", "March", "April", "May", "June"),
+    *("July", "August", "September", "October", "November", "December"),
+)
 
 # Controls, and Unicode's default-ignorable code points. Joiners and the emoji selector are left alone
 # where scripts and emoji need them: one at a time, next to characters outside ASCII.
@@ -45,6 +46,11 @@ def normalised(text: str) -> str:
     return unicodedata.normalize("NFC", text.replace("\r\n", "\n")).strip()
 
 
+def wording(text: str) -> str:
+    """Equal for two texts that differ only in case, spacing or the final stop."""
+    return " ".join(text.casefold().split()).rstrip(".!")
+
+
 def require_text(text: str, what: str) -> str:
     if not (text := normalised(text)):
         raise InvalidInput(f"{what} has no text.")
@@ -71,9 +77,12 @@ def citation(content: Content) -> str:
     return f"[{content.id}, {spoken_date(content.observed_at)}]"
 
 
-def writers_words(text: str, speaker: str | None, value: str | None, conditions: Mapping[str, str]) -> str:
+def writers_words(
+    text: str, speaker: str | None, key: str | None, value: str | None, conditions: Mapping[str, str]
+) -> str:
     """All that a writer chose and a model may be shown: the classifier reads this."""
-    return "\n".join(filter(None, [text, speaker, value, *_condition_lines(conditions)]))
+    slot = key and f"{key.replace('_', ' ')}: {value or ''}"
+    return "\n".join(filter(None, [text, speaker, slot, *_condition_lines(conditions)]))
 
 
 def render(content: Content, reviewed: bool, observed_now: str | None = None) -> str:

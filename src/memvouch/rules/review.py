@@ -10,6 +10,11 @@ from memvouch.model.policy import Policy
 from memvouch.model.review import Receipt
 from memvouch.model.vocabulary import Risk, Role, State, highest
 from memvouch.rules import life
+from memvouch.rules.admission import UNTRACEABLE
+from memvouch.rules.rendering import wording
+
+POLICY_ROLE = "policy"
+"""The role on the receipt of an automatic release."""
 
 REVISABLE = life.WAITING | life.LIVE | {State.REJECTED, State.LAPSED}
 
@@ -66,6 +71,11 @@ def is_harmless(content: Content) -> bool:
     return not life.steers(content) and not content.unread
 
 
+def can_be_vouched_for(submission: Submission) -> bool:
+    """It waits for want of a source and for nothing else: not, say, because it was once revoked."""
+    return is_harmless(submission.content) and submission.reason.startswith(UNTRACEABLE)
+
+
 def obstacle_to_release(
     submission: Submission, approvals: Sequence[Receipt], caller: Caller, policy: Policy, evaluated: bool
 ) -> Error | None:
@@ -84,8 +94,8 @@ def obstacle_to_release(
 
 
 def state_on_release(record: Record, purpose: Purpose) -> State:
-    """An edit does not lift an incident's suspension; a person's recheck does."""
-    return State.SUSPECT if record.state is State.SUSPECT and purpose is Purpose.EDIT else State.ACTIVE
+    """Of the revisions that a person approves, only a recheck lifts an incident's suspension."""
+    return State.SUSPECT if record.marks.incidents and purpose is not Purpose.RECHECK else State.ACTIVE
 
 
 def risk_of_edit(before: Content, read: Risk) -> Risk:
@@ -96,3 +106,18 @@ def risk_of_edit(before: Content, read: Risk) -> Risk:
 def queue_order(submission: Submission) -> tuple[int, bool, datetime, str]:
     content = submission.content
     return -content.risk.level, not life.steers(content), submission.submitted_at, content.id
+
+
+def copies_among(ordered: Sequence[Submission]) -> list[list[Submission]]:
+    """Groups of equal risk that have the same wording, or derive from one another."""
+    groups: list[list[Submission]] = []
+    group_of: dict[tuple[Risk, str], list[Submission]] = {}
+    for submission in ordered:
+        content = submission.content
+        names = [(content.risk, name) for name in (wording(content.text), content.id, *content.derived_from)]
+        group = next((group_of[name] for name in names if name in group_of), None)
+        if group is None:
+            groups.append(group := [])
+        group.append(submission)
+        group_of |= dict.fromkeys(names[:2], group)
+    return groups

@@ -1,0 +1,1 @@
+"""`Store` and `Run`: the operations of `workflows`, as methods, in a blocking and an awaited form."""

@@ -1,0 +1,43 @@
+"""The link to a store in this process."""
+
+from typing import Protocol, TypeVar
+
+from msgspec import Struct
+
+from memvouch.model.access import Caller, Duty
+from memvouch.model.errors import InvalidInput
+from memvouch.workflows.context import Context
+from memvouch.workflows.engine import Engine
+from memvouch.workflows.operation import Link, Operation
+
+R = TypeVar("R")
+
+
+class StoreLink(Link, Protocol):
+    def close(self) -> None: ...
+
+
+class EmbeddedLink:
+    def __init__(self, engine: Engine, tenant: str, caller: Caller, *, owns_engine: bool = False) -> None:
+        self.engine = engine
+        self.tenant = tenant
+        self.caller = caller
+        self._owns_engine = owns_engine
+
+    def call(self, operation: Operation[..., R], arguments: Struct, run_id: str | None = None) -> R:
+        return operation.perform(
+            Context(self.engine, self.tenant, self.caller, operation.duty, run_id), arguments
+        )
+
+    def context(self, duty: Duty) -> Context:
+        return Context(self.engine, self.tenant, self.caller, duty)
+
+    def close(self) -> None:
+        if self._owns_engine:
+            self.engine.close()
+
+
+def embedded(link: Link, what: str) -> EmbeddedLink:
+    if not isinstance(link, EmbeddedLink):
+        raise InvalidInput(f"{what} needs the database itself, so it cannot be done through a server.")
+    return link

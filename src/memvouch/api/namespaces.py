@@ -1,0 +1,120 @@
+"""The groups of methods on a store."""
+
+from memvouch.api import maintenance, probes
+from memvouch.api.methods import Method, Namespace, Style
+from memvouch.workflows import (
+    access,
+    actions,
+    browse,
+    erasure,
+    incidents,
+    ledger,
+    policy,
+    restriction,
+    retention,
+    review,
+    review_queue,
+    revising,
+    revocation,
+    traces,
+)
+
+
+class Memories(Namespace[Style]):
+    """Look at memories, and take them back."""
+
+    get = Method(browse.get)
+    list = Method(browse.list_memories)
+    history = Method(browse.history)
+    evidence = Method(browse.evidence)
+    derived = Method(browse.derived)
+    exposures = Method(browse.exposures)
+    why = Method(traces.why)
+    restrict = Method(restriction.restrict)
+    source_changed = Method(restriction.source_changed)
+    recheck = Method(probes.recheck)
+    revoke = Method(revocation.revoke)
+    archive = Method(retention.archive)
+    erase = Method(erasure.erase)
+    export = Method(erasure.export)
+
+
+class Review(Namespace[Style]):
+    """Decide on what waits."""
+
+    queue = Method(review_queue.queue)
+    get = Method(review_queue.get)
+    approved = Method(review_queue.approved)
+    defects = Method(review_queue.defects)
+    approve = Method(review.approve)
+    approve_all = Method(review.approve_all)
+    vouch = Method(review.vouch)
+    release = Method(review.release)
+    reject = Method(review.reject)
+    reject_all = Method(review.reject_all)
+    revise = Method(revising.revise)
+    misread = Method(revising.misread)
+
+
+class Actions(Namespace[Style]):
+    """Approve guarded actions."""
+
+    requests = Method(actions.requests)
+    approve = Method(actions.approve)
+    reject = Method(actions.reject)
+
+
+class Access(Namespace[Style]):
+    """Audience labels and roles."""
+
+    grant = Method(access.grant)
+    withdraw = Method(access.withdraw)
+    list = Method(access.list_grants)
+
+
+class Incidents(Namespace[Style]):
+    """From runs that went wrong to the memories that they were given."""
+
+    open = Method(incidents.open_incident)
+    clear = Method(incidents.clear)
+    get = Method(incidents.get)
+    list = Method(incidents.list_incidents)
+
+
+class FollowUps(Namespace[Style]):
+    """What runs did after they were given a memory that was then revoked."""
+
+    list = Method(revocation.list_follow_ups)
+    close = Method(revocation.close_follow_up)
+
+
+class Traces(Namespace[Style]):
+    """What runs were given, wrote and did."""
+
+    get = Method(traces.get)
+    runs = Method(traces.list_runs)
+
+
+class Policies(Namespace[Style]):
+    """The policy and its versions."""
+
+    get = Method(policy.get)
+    history = Method(policy.history)
+    apply = Method(maintenance.apply_policy)
+
+
+class Ledger(Namespace[Style]):
+    """The hash chain of governance events."""
+
+    verify = Method(ledger.verify)
+    checkpoint = Method(ledger.checkpoint)
+    events = Method(ledger.events)
+
+
+class Maintenance(Namespace[Style]):
+    """Upkeep of the store."""
+
+    sweep = Method(retention.sweep)
+    reindex = Method(maintenance.reindex)
+    backup = Method(maintenance.backup)
+    restore = Method(maintenance.restore)

@@ -1,0 +1,114 @@
+"""A store: one tenant's memory, as one identity sees it."""
+
+from collections.abc import Mapping
+from typing import Self
+
+from memvouch.api import namespaces, service
+from memvouch.api.links import EmbeddedLink, StoreLink, embedded
+from memvouch.api.methods import Awaited, Blocking, Method, Namespace, Style
+from memvouch.api.run import AsyncRun, Run, RunLink
+from memvouch.model.access import Caller
+from memvouch.model.fields import Name, checked
+from memvouch.model.ids import new_id
+from memvouch.model.run import Opening
+
+
+def _close(link: StoreLink) -> None:
+    """Release the store's connections and caches."""
+    link.close()
+
+
+class BaseStore(Namespace[Style]):
+    def __init__(self, link: StoreLink, style: type[Style]) -> None:
+        super().__init__(link, style)
+        self._store_link = link
+        self.memories: namespaces.Memories[Style] = namespaces.Memories(link, style)
+        self.review: namespaces.Review[Style] = namespaces.Review(link, style)
+        self.actions: namespaces.Actions[Style] = namespaces.Actions(link, style)
+        self.access: namespaces.Access[Style] = namespaces.Access(link, style)
+        self.incidents: namespaces.Incidents[Style] = namespaces.Incidents(link, style)
+        self.follow_ups: namespaces.FollowUps[Style] = namespaces.FollowUps(link, style)
+        self.traces: namespaces.Traces[Style] = namespaces.Traces(link, style)
+        self.policy: namespaces.Policies[Style] = namespaces.Policies(link, style)
+        self.ledger: namespaces.Ledger[Style] = namespaces.Ledger(link, style)
+        self.maintenance: namespaces.Maintenance[Style] = namespaces.Maintenance(link, style)
+        self.keys: service.Keys[Style] = service.Keys(link, style)
+        self.health: service.Health[Style] = service.Health(link, style)
+
+    close = Method(_close)
+
+    def acting_as(self, name: str) -> Self:
+        """The same store under another identity, with only that identity's grants. Embedded only."""
+        link = embedded(self._link, "Acting as someone else")
+        caller = Caller(checked(name, Name, "The identity"), embedded=True)
+        return type(self)(EmbeddedLink(link.engine, link.tenant, caller), self._style)
+
+    def _run_link(self, run_id: str | None, **opening: object) -> RunLink:
+        fields = {name: value for name, value in opening.items() if value is not None}
+        return RunLink(
+            self._link,
+            checked({**fields, "run_id": new_id("run") if run_id is None else run_id}, Opening, "run"),
+        )
+
+
+class Store(BaseStore[Blocking]):
+    """Made by `memvouch.open`. Threads and processes may use one store at the same time."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def run(
+        self,
+        agent: str,
+        *,
+        scope: Mapping[str, str] | None = None,
+        requester: str | None = None,
+        run_id: str | None = None,
+        write_scope: Mapping[str, str] | None = None,
+        versions: Mapping[str, str] | None = None,
+    ) -> Run:
+        """Open a run in a scope, or resume the one with `run_id`. Host code calls this; a model never does."""
+        link = self._run_link(
+            run_id,
+            agent=agent,
+            scope=scope or {},
+            requester=requester,
+            write_scope=write_scope,
+            versions=versions,
+        )
+        link.open()
+        return Run(link, Blocking)
+
+
+class AsyncStore(BaseStore[Awaited]):
+    """Made by `memvouch.aio.open`. It has the methods of `Store`, each to be awaited."""
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.close()
+
+    def run(
+        self,
+        agent: str,
+        *,
+        scope: Mapping[str, str] | None = None,
+        requester: str | None = None,
+        run_id: str | None = None,
+        write_scope: Mapping[str, str] | None = None,
+        versions: Mapping[str, str] | None = None,
+    ) -> AsyncRun:
+        """A run to use with `async with`, or to await."""
+        link = self._run_link(
+            run_id,
+            agent=agent,
+            scope=scope or {},
+            requester=requester,
+            write_scope=write_scope,
+            versions=versions,
+        )
+        return AsyncRun(link, Awaited)

@@ -1,0 +1,1 @@
+"""The database and the journal. Statements are written once, in SQL that SQLite and PostgreSQL share."""

@@ -1,0 +1,116 @@
+"""What a back end provides: transactions that belong to one tenant."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from enum import Enum, auto
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from memvouch.model.errors import StoreCorrupt
+
+T = TypeVar("T")
+Row = tuple[Any, ...]
+
+
+class Mode(Enum):
+    READ = auto()
+    """Changes nothing."""
+    TRACE = auto()
+    """Writes to one run. It may overlap with other runs' traces, but never with the tenant's WRITE."""
+    WRITE = auto()
+    """The tenant's only writer until it ends."""
+
+
+class Transaction(ABC):
+    """Statements name their parameters as `:name`, and a list as `IN :name`. `:tenant` is always bound."""
+
+    def __init__(self, tenant: str) -> None:
+        self.tenant = tenant
+        self._queue: dict[str, list[Mapping[str, Any]]] = {}
+
+    def rows(self, sql: str, /, **parameters: Any) -> Iterable[Row]:
+        self.flush()
+        return self.rows_before_queue(sql, **parameters)
+
+    def rows_before_queue(self, sql: str, /, **parameters: Any) -> Iterable[Row]:
+        parameters["tenant"] = self.tenant
+        return self._execute(sql, parameters)
+
+    def row(self, sql: str, /, **parameters: Any) -> Row | None:
+        return next(iter(list(self.rows(sql, **parameters))), None)
+
+    def column(self, sql: str, /, **parameters: Any) -> list[Any]:
+        return [row[0] for row in self.rows(sql, **parameters)]
+
+    def run(self, sql: str, /, **parameters: Any) -> None:
+        self.rows(sql, **parameters)
+
+    def later(self, sql: str, /, **parameters: Any) -> None:
+        """Queue a statement until the next read or the commit. Like ones go together, and inserts first."""
+        parameters["tenant"] = self.tenant
+        self._queue.setdefault(sql, []).append(parameters)
+
+    def insert(self, table: str, on_conflict: str = "", /, **values: Any) -> None:
+        self.later(_insert_statement(table, tuple(values), on_conflict), **values)
+
+    def flush(self) -> None:
+        if self._queue:
+            queued, self._queue = self._queue, {}
+            for sql in sorted(queued, key=lambda sql: not sql.startswith("INSERT")):
+                self._execute_many(sql, queued[sql])
+
+    @abstractmethod
+    def _execute(self, sql: str, parameters: dict[str, Any]) -> Iterable[Row]: ...
+
+    @abstractmethod
+    def _execute_many(self, sql: str, batch: Sequence[Mapping[str, Any]]) -> None: ...
+
+
+class Database(ABC):
+    @abstractmethod
+    def transaction(
+        self, tenant: str, mode: Mode, run_id: str | None = None
+    ) -> AbstractContextManager[Transaction]:
+        """Commits durably on a clean exit. A failure of the database itself is raised as `Unavailable`."""
+
+    @abstractmethod
+    def tenants(self) -> list[str]: ...
+
+    @abstractmethod
+    def scrub(self) -> list[str]:
+        """Clear deleted data from the files, and say what could not be cleared."""
+
+    @abstractmethod
+    def backup(self, target: Path) -> None: ...
+
+    @abstractmethod
+    def restore(self, source: Path) -> None: ...
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+
+@cache
+def _insert_statement(table: str, columns: tuple[str, ...], on_conflict: str) -> str:
+    names = ("tenant", *columns)
+    sql = f"INSERT INTO {table} ({', '.join(names)}) VALUES ({', '.join(f':{name}' for name in names)})"
+    return f"{sql} ON CONFLICT {on_conflict}" if on_conflict else sql
+
+
+def encode(value: object) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+def decode(body: str, shape: type[T]) -> T:
+    try:
+        return msgspec.json.decode(body, type=shape)
+    except (msgspec.DecodeError, TypeError) as error:
+        raise corrupt(str(error)) from error
+
+
+def corrupt(problem: str) -> StoreCorrupt:
+    return StoreCorrupt(f"A stored record cannot be read ({problem}). Restore the store from a backup.")

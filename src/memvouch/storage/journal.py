@@ -1,0 +1,111 @@
+"""The journal of changes that narrow. It lives outside the database, so that a restore cannot undo them.
+
+An entry is appended just before its transaction commits. If the commit is then lost, the database is
+behind its journal, and applies the entry before it serves anything.
+"""
+
+import os
+from abc import ABC, abstractmethod
+from pathlib import Path
+
+import msgspec
+
+from memvouch.model.errors import JournalMissing, Unavailable
+from memvouch.model.ledger import Narrowing
+from memvouch.storage.database import corrupt
+
+_HEADER = b'{"memvouch_journal":1}\n'
+
+
+class Journal(ABC):
+    """One log for each tenant, by an opaque name. Only the tenant's writer changes it."""
+
+    @abstractmethod
+    def start(self, name: str) -> int:
+        """Create a log unless it exists, and return the position before its first entry."""
+
+    @abstractmethod
+    def head(self, name: str) -> int | None:
+        """The position after the last entry; None when the log is gone. Every operation asks this."""
+
+    @abstractmethod
+    def read(self, name: str, after: int) -> tuple[list[Narrowing], int]:
+        """The entries after a position, and the new head."""
+
+    @abstractmethod
+    def append(self, name: str, entries: list[Narrowing]) -> int:
+        """Add entries durably, all or none, and return the new head."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+
+def missing() -> JournalMissing:
+    return JournalMissing(
+        "The store's journal is missing or older than the database, so revocations and erasures may have been "
+        "lost. Put the journal back, or accept the loss with `memvouch restore --accept-journal-loss`."
+    )
+
+
+class FileJournal(Journal):
+    """A folder of JSON Lines files, with one line for each transaction. A position is a length in bytes."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def start(self, name: str) -> int:
+        if not self.head(name):
+            self._write(name, _HEADER, first=True)
+        return len(_HEADER)
+
+    def head(self, name: str) -> int | None:
+        try:
+            return os.stat(f"{self.folder}/{name}.jsonl").st_size  # noqa: PTH116 - a Path costs more than the call
+        except FileNotFoundError:
+            return None
+        except OSError as error:
+            raise self._failed(error) from error
+
+    def read(self, name: str, after: int) -> tuple[list[Narrowing], int]:
+        try:
+            with self._path(name).open("r+b") as file:
+                file.seek(after)
+                *lines, torn = file.read().split(b"\n")
+                # A line that a crash cut short was never acknowledged.
+                head = file.truncate(file.tell() - len(torn))
+            return [
+                entry for line in lines for entry in msgspec.json.decode(line, type=list[Narrowing])
+            ], head
+        except OSError as error:
+            raise self._failed(error) from error
+        except msgspec.DecodeError as error:
+            raise corrupt(f"the journal in {self.folder}: {error}") from error
+
+    def append(self, name: str, entries: list[Narrowing]) -> int:
+        return self._write(name, msgspec.json.encode(entries) + b"\n")
+
+    def close(self) -> None:
+        """No file stays open."""
+
+    def _path(self, name: str) -> Path:
+        return self.folder / f"{name}.jsonl"
+
+    def _write(self, name: str, line: bytes, *, first: bool = False) -> int:
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            with self._path(name).open("ab") as file:
+                file.write(line)
+                file.flush()
+                os.fsync(file.fileno())
+                head = file.tell()
+            if first and os.name == "posix":
+                for folder in (self.folder, self.folder.parent):
+                    descriptor = os.open(folder, os.O_RDONLY)
+                    os.fsync(descriptor)
+                    os.close(descriptor)
+        except OSError as error:
+            raise self._failed(error) from error
+        return head
+
+    def _failed(self, error: OSError) -> Unavailable:
+        return Unavailable(f"The journal in {self.folder} cannot be used: {error.strerror}.")

@@ -1,0 +1,262 @@
+"""Memories and their revisions."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+import msgspec
+
+from memvouch.model.ids import digest_of
+from memvouch.model.memory import Content, Marks, Record
+from memvouch.model.times import from_micros, to_micros
+from memvouch.model.vocabulary import Kind, Origin, Risk, State
+from memvouch.rules import life
+from memvouch.rules.rendering import wording
+from memvouch.rules.review import POLICY_ROLE
+from memvouch.storage import scopes
+from memvouch.storage.database import Row, Transaction, corrupt, decode, encode
+from memvouch.storage.names import Names
+
+_CONTENT = msgspec.json.Decoder(Content)
+_LONG_AGO = datetime(1970, 1, 1, tzinfo=UTC)
+
+COLUMNS = "m.id, m.position, m.state, m.review_at, m.marks, r.body, r.digest, c.digest, c.role"
+JOINED = (
+    "memories m"
+    " LEFT JOIN revisions r ON r.tenant = m.tenant AND r.memory_id = m.id AND r.number = m.revision"
+    " LEFT JOIN receipts c ON c.tenant = m.tenant AND c.memory_id = m.id AND c.revision = m.revision"
+    " AND c.act = 'release'"
+)
+_SELECT = f"SELECT {COLUMNS} FROM {JOINED} WHERE m.tenant = :tenant"
+_BY_ID = f"{_SELECT} AND m.id IN :ids"
+
+
+def sealed(content: Content) -> tuple[str, str]:
+    """A revision's stored text and its digest. The digest is of those very bytes, so checking it is cheap."""
+    body = msgspec.json.encode(content, order="deterministic").decode()
+    return body, digest_of(body)
+
+
+def unsealed(memory_id: str, body: str | None, digest: str | None) -> tuple[Content, bool]:
+    """A revision, and whether it still has its digest. One that is erased or unreadable is a blank."""
+    if body:
+        try:
+            content = _CONTENT.decode(body)
+        except msgspec.DecodeError:
+            return blank(memory_id), False
+        if content.id == memory_id:
+            return content, digest_of(body) == digest
+    return blank(memory_id), False
+
+
+def blank(memory_id: str) -> Content:
+    return Content(
+        id=memory_id,
+        revision=0,
+        text="",
+        kind=Kind.FACT,
+        risk=Risk.NONE,
+        scope={},
+        origin=Origin.AGENT,
+        observed_at=_LONG_AGO,
+        written_at=_LONG_AGO,
+        writer="",
+        run_id="",
+        salt="",
+        host="",
+    )
+
+
+def record_from(row: Row) -> Record:
+    memory_id, position, state, review_at, marks, body, digest, released_digest, released_by = row[:9]
+    content, intact = unsealed(memory_id, body, digest)
+    try:
+        state, review_at = State(state), None if review_at is None else from_micros(review_at)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise corrupt(f"{memory_id}: {error}") from error
+    released = released_digest is not None and released_digest == digest
+    return Record(
+        content=content,
+        digest=digest or "",
+        position=position,
+        state=state,
+        review_at=review_at,
+        marks=decode(marks, Marks),
+        intact=intact,
+        released=released,
+        reviewed=released and released_by != POLICY_ROLE,
+    )
+
+
+def load(tx: Transaction, ids: Sequence[str]) -> list[Record]:
+    return [record_from(row) for row in tx.rows(_BY_ID, ids=ids)]
+
+
+def identity_of(names: Names, content: Content) -> str:
+    """Equal for two notes that say the same thing, for the same purpose, in one scope and audience."""
+    c = content
+    turn = c.origin if c.kind is Kind.MESSAGE else None
+    terms = (c.key, c.value, c.about, c.conditions, c.depends_on, c.supersedes, c.probe, c.causal_status)
+    return names.of(
+        c.scope, c.audience, wording(c.text), c.kind, c.risk, c.uses, c.speaker, turn, c.required_role, terms
+    )
+
+
+def _lookup_columns(names: Names, record: Record) -> dict[str, Any]:
+    content, marks = record.content, record.marks
+    scope_id = names.scope(content.scope)
+    outdated = marks.stale_at is not None or life.outdated_source(life.pins(record), lambda *_: None)
+    return {
+        "id": record.id,
+        "scope_id": scope_id,
+        "revision": content.revision,
+        "state": record.state.value,
+        "review_at": None if record.review_at is None else to_micros(record.review_at),
+        "kind": content.kind.value,
+        "risk": content.risk.value,
+        "outdated": int(bool(outdated)),
+        "refused": int(marks.refused),
+        "slot": None if content.key is None else names.slot(scope_id, content.key),
+        "marks": encode(marks),
+    }
+
+
+def insert(tx: Transaction, names: Names, record: Record, identity: str, step: int, terms: bytes) -> None:
+    tx.insert(
+        "memories",
+        **_lookup_columns(names, record),
+        position=record.position,
+        changed=record.position,
+        run_id=record.content.run_id,
+        step=step,
+        identity=identity,
+        terms=terms,
+    )
+
+
+def update(tx: Transaction, names: Names, record: Record, changed: int) -> None:
+    columns = _lookup_columns(names, record)
+    if not record.intact:
+        # What is stored in the revision cannot be trusted to say where the memory belongs.
+        columns = {name: columns[name] for name in ("id", "state", "review_at", "refused", "marks")}
+    settings = ", ".join(f"{name} = :{name}" for name in columns if name != "id")
+    sql = f"UPDATE memories SET {settings}, changed = :changed WHERE tenant = :tenant AND id = :id"
+    tx.later(sql, **columns, changed=changed)
+
+
+def set_wording(tx: Transaction, memory_id: str, identity: str, terms: bytes) -> None:
+    sql = "UPDATE memories SET identity = :identity, terms = :terms WHERE tenant = :tenant AND id = :id"
+    tx.run(sql, id=memory_id, identity=identity, terms=terms)
+
+
+def scope_ids_of(tx: Transaction, ids: Sequence[str]) -> list[str]:
+    return list(
+        set(tx.column("SELECT scope_id FROM memories WHERE tenant = :tenant AND id IN :ids", ids=ids))
+    )
+
+
+def add_revision(tx: Transaction, content: Content) -> str:
+    body, digest = sealed(content)
+    tx.insert("revisions", memory_id=content.id, number=content.revision, digest=digest, body=body)
+    return digest
+
+
+def next_revision(tx: Transaction, memory_id: str) -> int:
+    sql = "SELECT max(number) FROM revisions WHERE tenant = :tenant AND memory_id = :id"
+    return int(tx.column(sql, id=memory_id)[0]) + 1
+
+
+def revisions_of(tx: Transaction, ids: Sequence[str]) -> list[tuple[Content, str, bool]]:
+    """Each revision, oldest first, with its digest and whether it still has it."""
+    rows = tx.rows(
+        "SELECT memory_id, body, digest FROM revisions WHERE tenant = :tenant AND memory_id IN :ids"
+        " ORDER BY memory_id, number",
+        ids=ids,
+    )
+    opened = ((unsealed(*row), row[2]) for row in rows)
+    return [(content, digest, intact) for (content, intact), digest in opened]
+
+
+def ids_with_identity(tx: Transaction, identity: str) -> list[str]:
+    """Leaves out those that this transaction has only queued, so that a batch is still sent together."""
+    sql = "SELECT id FROM memories WHERE tenant = :tenant AND identity = :identity"
+    return [row[0] for row in tx.rows_before_queue(sql, identity=identity)]
+
+
+def ids_of_copies(tx: Transaction, ids: Sequence[str]) -> list[str]:
+    """Memories with the same identity as any of these, such as one that was rejected before."""
+    sql = (
+        "SELECT id FROM memories WHERE tenant = :tenant AND identity IN"
+        " (SELECT identity FROM memories WHERE tenant = :tenant AND id IN :ids)"
+    )
+    return tx.column(sql, ids=ids)
+
+
+def ids_in_slots(tx: Transaction, slots: Sequence[str], states: Collection[State]) -> list[str]:
+    sql = "SELECT id FROM memories WHERE tenant = :tenant AND slot IS NOT NULL AND slot IN :slots AND state IN :states"
+    return tx.column(sql, slots=slots, states=list(states))
+
+
+def written_by(tx: Transaction, run_ids: Sequence[str]) -> list[tuple[str, str, int]]:
+    """Each (memory, run, the last step of the run before it was written), in the order of writing."""
+    sql = "SELECT position, id, run_id, step FROM memories WHERE tenant = :tenant AND run_id IN :ids"
+    return [(memory_id, run_id, step) for _, memory_id, run_id, step in sorted(tx.rows(sql, ids=run_ids))]
+
+
+def ids_in_scopes(tx: Transaction, scope_ids: Sequence[str]) -> list[str]:
+    return tx.column("SELECT id FROM memories WHERE tenant = :tenant AND scope_id IN :ids", ids=scope_ids)
+
+
+def ids_mentioning(tx: Transaction, name: str) -> list[str]:
+    """Memories with a revision that may hold this exact string as a value. It reads every revision."""
+    sql = "SELECT DISTINCT memory_id FROM revisions WHERE tenant = :tenant AND replace(body, :needle, '') != body"
+    return tx.column(sql, needle=encode(name))
+
+
+def scan(
+    tx: Transaction,
+    names: Names,
+    *,
+    scope: Mapping[str, str] | None = None,
+    states: Collection[State] = (),
+    kind: Kind | None = None,
+    risk: Risk | None = None,
+    after: int | None = None,
+    newest_first: bool = False,
+) -> Iterator[Record]:
+    """Memories in the order of writing, by their stored columns. `after` is a position to continue from."""
+    conditions = {
+        f"m.scope_id IN {scopes.CONTAINING}": scope,
+        "m.state IN :states": states,
+        "m.kind = :kind": kind,
+        "m.risk = :risk": risk,
+        f"m.position {'<' if newest_first else '>'} :after": after,
+    }
+    where = "".join(f" AND {condition}" for condition, wanted in conditions.items() if wanted)
+    # With a scope, sorting its few rows beats walking the whole tenant in order.
+    order = f"m.position{' + 0' if scope else ''}{' DESC' if newest_first else ''}"
+    parameters = {
+        "states": list(states),
+        "kind": kind and kind.value,
+        "risk": risk and risk.value,
+        "after": after,
+    }
+    rows = tx.rows(
+        f"{_SELECT}{where} ORDER BY {order}", **parameters, **scopes.containing_parameters(names, scope or {})
+    )
+    return map(record_from, rows)
+
+
+def wipe(tx: Transaction, ids: Sequence[str]) -> None:
+    """Destroy the text of every revision, and all that was computed from it."""
+    tx.run("UPDATE revisions SET body = '' WHERE tenant = :tenant AND memory_id IN :ids", ids=ids)
+    tx.run("DELETE FROM vectors WHERE tenant = :tenant AND memory_id IN :ids", ids=ids)
+    sql = "UPDATE memories SET terms = :none, slot = NULL, identity = NULL WHERE tenant = :tenant AND id IN :ids"
+    tx.run(sql, ids=ids, none=b"")
+
+
+def ids_unlike_ledger(tx: Transaction) -> list[str]:
+    return tx.column(
+        "SELECT DISTINCT r.memory_id FROM revisions r WHERE r.tenant = :tenant AND NOT EXISTS"
+        " (SELECT 1 FROM ledger l WHERE l.tenant = r.tenant AND l.subject = r.memory_id AND l.digest = r.digest)"
+    )

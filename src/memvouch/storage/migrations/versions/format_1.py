@@ -1,0 +1,161 @@
+"""Format 1.
+
+Every key starts with the tenant. Times are microseconds since 1970. A `body` is the JSON of a value in
+`memvouch.model`, and the only place for users' text: other columns hold ids and salted digests.
+"""
+
+from typing import Any
+
+import sqlalchemy as sa
+from alembic.operations import Operations
+
+revision = "1"
+down_revision = None
+
+
+def upgrade(op: Operations) -> None:
+    def table(name: str, key: str, columns: dict[str, Any], *, small_rows: bool = False) -> None:
+        op.create_table(
+            name,
+            sa.Column("tenant", sa.Text, nullable=False),
+            *(
+                sa.Column(column.rstrip("?"), kind, nullable=column.endswith("?"), autoincrement=False)
+                for column, kind in columns.items()
+            ),
+            sa.PrimaryKeyConstraint("tenant", *key.split()),
+            sqlite_with_rowid=not small_rows,
+        )
+
+    def index(name: str, on: str, columns: str, where: str | None = None) -> None:
+        partial = None if where is None else sa.text(where)
+        op.create_index(
+            name, on, ["tenant", *columns.split()], sqlite_where=partial, postgresql_where=partial
+        )
+
+    text, number, blob = sa.Text, sa.BigInteger, sa.LargeBinary
+
+    table(
+        "tenants",
+        "",
+        {
+            "salt": text,
+            "epoch": text,
+            "policy_version": number,
+            "ledger_position": number,
+            "ledger_hash": text,
+            "journal_position": number,
+        },
+        small_rows=True,
+    )
+    table("grants", "principal id", {"principal": text, "id": text, "body": text}, small_rows=True)
+    table("scopes", "id", {"id": text, "changed": number}, small_rows=True)
+    table("scope_pairs", "pair scope_id", {"pair": text, "scope_id": text}, small_rows=True)
+    table("sources", "id", {"id": text, "version": text}, small_rows=True)
+
+    table("runs", "id", {"id": text, "scope_id": text, "requester?": text, "opened_at": number, "body": text})
+    index("runs_by_scope", "runs", "scope_id")
+    table("steps", "run_id number", {"run_id": text, "number": number, "at": number, "body": text})
+    table(
+        "exposures",
+        "run_id memory_id",
+        {
+            "run_id": text,
+            "memory_id": text,
+            "scope_id": text,
+            "revision": number,
+            "step": number,
+            "in_context": number,
+        },
+        small_rows=True,
+    )
+    # The scope comes first so that one recall touches few pages of this index.
+    index("exposures_by_memory", "exposures", "scope_id memory_id")
+
+    table("evidence", "id", {"id": text, "run_id": text, "body": text})
+    index("evidence_by_run", "evidence", "run_id")
+    table(
+        "memories",
+        "id",
+        {
+            "id": text,
+            "position": number,
+            "changed": number,
+            "scope_id": text,
+            "run_id": text,
+            "step": number,
+            "revision": number,
+            "state": text,
+            "review_at?": number,
+            "kind": text,
+            "risk": text,
+            "outdated": number,
+            "refused": number,
+            "slot?": text,
+            "identity?": text,
+            "marks": text,
+            "terms": blob,
+        },
+    )
+    index("memories_by_change", "memories", "scope_id changed")
+    index("memories_refused", "memories", "scope_id changed refused", where="refused = 1")
+    index("memories_by_slot", "memories", "slot state", where="slot IS NOT NULL")
+    index("memories_by_identity", "memories", "identity")
+    index("memories_by_run", "memories", "run_id step")
+    index("memories_in_order", "memories", "position")
+    table(
+        "revisions", "memory_id number", {"memory_id": text, "number": number, "digest": text, "body": text}
+    )
+    table(
+        "submissions",
+        "memory_id",
+        {
+            "memory_id": text,
+            "revision": number,
+            "state": text,
+            "writer": text,
+            "lapses_at": number,
+            "body": text,
+        },
+    )
+    index("submissions_by_writer", "submissions", "state writer lapses_at")
+    table(
+        "receipts",
+        "memory_id revision act",
+        {
+            "memory_id": text,
+            "revision": number,
+            "act": text,
+            "digest": text,
+            "reviewer": text,
+            "role": text,
+            "policy_version": number,
+            "scope_id": text,
+            "at": number,
+        },
+        small_rows=True,
+    )
+    table("links", "source_id derived_id", {"source_id": text, "derived_id": text}, small_rows=True)
+    table("vectors", "memory_id embedder", {"memory_id": text, "embedder": text, "vector": blob})
+
+    table(
+        "register",
+        "kind id",
+        {"kind": text, "id": text, "state": text, "subject": text, "at": number, "body": text},
+    )
+    index("register_by_subject", "register", "subject kind")
+    index("register_by_state", "register", "kind state at")
+    table(
+        "ledger",
+        "position",
+        {
+            "position": number,
+            "at": number,
+            "actor": text,
+            "action": text,
+            "subject": text,
+            "digest": text,
+            "hash": text,
+        },
+        small_rows=True,
+    )
+    index("ledger_by_subject", "ledger", "subject")

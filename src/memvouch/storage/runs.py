@@ -1,0 +1,145 @@
+"""Runs, their steps, and the memories that they were given."""
+
+from collections.abc import Sequence
+from typing import cast
+
+from memvouch.model.memory import Record
+from memvouch.model.run import AnyStep, Exposure, RunInfo, Step
+from memvouch.model.times import to_micros
+from memvouch.storage.database import Transaction, decode, encode
+from memvouch.storage.names import Names
+
+_ANY_STEP = cast("type[AnyStep]", AnyStep)
+_EXPOSURES = "SELECT e.run_id, e.memory_id, e.revision, e.step, e.in_context"
+
+
+def load(tx: Transaction, run_id: str) -> tuple[RunInfo, str, int] | None:
+    """A run, the id of its scope, and the number of its last step."""
+    row = tx.row(
+        "SELECT body, scope_id, (SELECT max(number) FROM steps WHERE tenant = :tenant AND run_id = :id)"
+        " FROM runs WHERE tenant = :tenant AND id = :id",
+        id=run_id,
+    )
+    return None if row is None else (decode(row[0], RunInfo), row[1], row[2] or 0)
+
+
+def load_all(tx: Transaction, ids: Sequence[str]) -> list[RunInfo]:
+    bodies = tx.column("SELECT body FROM runs WHERE tenant = :tenant AND id IN :ids", ids=ids)
+    return [decode(body, RunInfo) for body in bodies]
+
+
+def save(tx: Transaction, names: Names, run: RunInfo) -> None:
+    """Its scope's id is set once, so that it outlives the erasure of the scope itself."""
+    tx.insert(
+        "runs",
+        "(tenant, id) DO UPDATE SET requester = :requester, body = :body",
+        id=run.id,
+        scope_id=names.scope(run.scope),
+        requester=None if run.requester is None else names.person(run.requester),
+        opened_at=to_micros(run.opened_at),
+        body=encode(run),
+    )
+
+
+def ids_in_scopes(tx: Transaction, scope_ids: Sequence[str]) -> list[str]:
+    return tx.column("SELECT id FROM runs WHERE tenant = :tenant AND scope_id IN :ids", ids=scope_ids)
+
+
+def ids_requested_by(tx: Transaction, person_id: str) -> list[str]:
+    return tx.column("SELECT id FROM runs WHERE tenant = :tenant AND requester = :person", person=person_id)
+
+
+def ids_newest_first(tx: Transaction, scope_ids: Sequence[str] | None) -> list[str]:
+    where = "" if scope_ids is None else " AND scope_id IN :ids"
+    sql = f"SELECT id FROM runs WHERE tenant = :tenant{where} ORDER BY opened_at DESC, id DESC"
+    return tx.column(sql, ids=scope_ids)
+
+
+def add_step(tx: Transaction, run_id: str, number: int, step: Step) -> None:
+    tx.insert("steps", run_id=run_id, number=number, at=to_micros(step.at), body=encode(step))
+
+
+def steps_of(tx: Transaction, run_ids: Sequence[str]) -> list[tuple[str, int, AnyStep]]:
+    rows = tx.rows(
+        "SELECT run_id, number, body FROM steps WHERE tenant = :tenant AND run_id IN :ids ORDER BY run_id, number",
+        ids=run_ids,
+    )
+    return [(run_id, number, decode(body, _ANY_STEP)) for run_id, number, body in rows]
+
+
+def replace_step(tx: Transaction, run_id: str, number: int, step: Step) -> None:
+    sql = "UPDATE steps SET body = :body WHERE tenant = :tenant AND run_id = :run_id AND number = :number"
+    tx.later(sql, run_id=run_id, number=number, body=encode(step))
+
+
+def ids_with_text_before(tx: Transaction, micros: int) -> list[str]:
+    """Runs whose steps are all older than this, and still hold text."""
+    return tx.column(
+        "SELECT run_id FROM steps WHERE tenant = :tenant GROUP BY run_id"
+        """ HAVING max(at) < :before AND max(CASE WHEN body LIKE '%"erased":true%' THEN 0 ELSE 1 END) = 1""",
+        before=micros,
+    )
+
+
+def expose(tx: Transaction, names: Names, run_id: str, step: int, records: Sequence[Record]) -> None:
+    """The step is that of the first time: all that the run did after it may rest on the memory."""
+    for record in records:
+        tx.insert(
+            "exposures",
+            "(tenant, run_id, memory_id) DO UPDATE SET in_context = 1, revision = excluded.revision"
+            " WHERE exposures.in_context = 0 OR exposures.revision != excluded.revision",
+            run_id=run_id,
+            memory_id=record.id,
+            scope_id=names.scope(record.content.scope),
+            revision=record.content.revision,
+            step=step,
+            in_context=1,
+        )
+
+
+def keep_tainted(tx: Transaction, run_ids: Sequence[str]) -> None:
+    """For runs whose exposure a restore may have lost: each now holds a memory that does not exist."""
+    for run_id in run_ids:
+        on_conflict = "(tenant, run_id, memory_id) DO UPDATE SET in_context = 1"
+        tx.insert(
+            "exposures",
+            on_conflict,
+            run_id=run_id,
+            memory_id="lost",
+            scope_id="",
+            revision=0,
+            step=0,
+            in_context=1,
+        )
+
+
+def _exposure(run_id: str, memory_id: str, revision: int, step: int, in_context: int) -> Exposure:
+    return Exposure(run_id, memory_id, revision, step, bool(in_context))
+
+
+def exposures_of(tx: Transaction, run_ids: Sequence[str]) -> list[Exposure]:
+    rows = tx.rows(
+        f"{_EXPOSURES} FROM exposures e WHERE e.tenant = :tenant AND e.run_id IN :ids", ids=run_ids
+    )
+    return sorted((_exposure(*row) for row in rows), key=lambda exposure: exposure.step)
+
+
+def exposures_to(tx: Transaction, memory_ids: Sequence[str]) -> list[Exposure]:
+    # CROSS JOIN fixes the order of the join in SQLite, and is a plain join in PostgreSQL.
+    rows = tx.rows(
+        f"{_EXPOSURES} FROM memories m CROSS JOIN exposures e WHERE m.tenant = :tenant AND m.id IN :ids"
+        " AND e.tenant = m.tenant AND e.scope_id = m.scope_id AND e.memory_id = m.id",
+        ids=memory_ids,
+    )
+    return [_exposure(*row) for row in rows]
+
+
+def clear_context(tx: Transaction, run_id: str) -> None:
+    tx.run("UPDATE exposures SET in_context = 0 WHERE tenant = :tenant AND run_id = :id", id=run_id)
+
+
+def move_exposures(tx: Transaction, memory_id: str, old_scope_id: str, new_scope_id: str) -> None:
+    sql = (
+        "UPDATE exposures SET scope_id = :new WHERE tenant = :tenant AND scope_id = :old AND memory_id = :id"
+    )
+    tx.run(sql, id=memory_id, old=old_scope_id, new=new_scope_id)

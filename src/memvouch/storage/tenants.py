@@ -1,0 +1,92 @@
+"""A tenant's own row, its ledger, and its grants."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from memvouch.model.access import Grant
+from memvouch.model.ledger import Event
+from memvouch.model.times import from_micros
+from memvouch.rules.ledger import Link
+from memvouch.storage.database import Transaction, decode, encode
+
+
+class Tenant(Struct):
+    salt: str
+    epoch: str
+    """Changes whenever what a process has cached may be wrong, as after a restore."""
+    policy_version: int
+    ledger_position: int
+    ledger_hash: str
+    journal_position: int
+
+
+def load(tx: Transaction) -> Tenant | None:
+    row = tx.row(
+        "SELECT salt, epoch, policy_version, ledger_position, ledger_hash, journal_position"
+        " FROM tenants WHERE tenant = :tenant"
+    )
+    return None if row is None else Tenant(*row)
+
+
+def save(tx: Transaction, tenant: Tenant) -> None:
+    tx.insert(
+        "tenants",
+        "(tenant) DO UPDATE SET epoch = :epoch, policy_version = :policy_version, ledger_hash = :ledger_hash,"
+        " ledger_position = :ledger_position, journal_position = :journal_position",
+        **asdict(tenant),
+    )
+
+
+def append_event(tx: Transaction, link: Link, chained: str) -> None:
+    position, at, actor, action, subject, digest = link
+    tx.insert(
+        "ledger",
+        position=position,
+        at=at,
+        actor=actor,
+        action=action,
+        subject=subject,
+        digest=digest,
+        hash=chained,
+    )
+
+
+_EVENTS = "SELECT position, at, actor, action, subject, digest, hash FROM ledger WHERE tenant = :tenant"
+
+
+def chain(tx: Transaction) -> Iterator[tuple[Link, str]]:
+    for position, at, actor, action, subject, digest, chained in tx.rows(f"{_EVENTS} ORDER BY position"):
+        yield (position, at, actor, action, subject, digest), chained
+
+
+def events_after(tx: Transaction, position: int, limit: int) -> list[Event]:
+    sql = f"{_EVENTS} AND position > :position ORDER BY position LIMIT :limit"
+    return [
+        Event(row[0], from_micros(row[1]), *row[2:]) for row in tx.rows(sql, position=position, limit=limit)
+    ]
+
+
+def events_about(tx: Transaction, subject: str) -> list[Event]:
+    # The "+ 0" keeps SQLite from preferring the primary key's order to the subject's index.
+    rows = tx.rows(f"{_EVENTS} AND subject = :subject ORDER BY position + 0", subject=subject)
+    return [Event(row[0], from_micros(row[1]), *row[2:]) for row in rows]
+
+
+def grants_of(tx: Transaction, principals: Sequence[str]) -> list[Grant]:
+    sql = "SELECT body FROM grants WHERE tenant = :tenant AND principal IN :principals"
+    return [decode(body, Grant) for body in tx.column(sql, principals=principals)]
+
+
+def all_grants(tx: Transaction) -> dict[str, Grant]:
+    rows = tx.rows("SELECT id, body FROM grants WHERE tenant = :tenant ORDER BY principal, id")
+    return {grant_id: decode(body, Grant) for grant_id, body in rows}
+
+
+def add_grant(tx: Transaction, grant_id: str, grant: Grant) -> None:
+    tx.insert("grants", "DO NOTHING", principal=grant.principal, id=grant_id, body=encode(grant))
+
+
+def remove_grants(tx: Transaction, ids: Iterable[str]) -> None:
+    tx.run("DELETE FROM grants WHERE tenant = :tenant AND id IN :ids", ids=list(ids))

@@ -1,0 +1,71 @@
+"""Grants of audience labels and roles."""
+
+from collections.abc import Mapping
+
+from memvouch.model.access import Duty, Grant
+from memvouch.model.errors import InvalidInput
+from memvouch.model.fields import Name, Names, Scope, names_of
+from memvouch.model.ledger import Narrow, Narrowing
+from memvouch.rules import access
+from memvouch.rules.scope import contains
+from memvouch.storage import tenants
+from memvouch.workflows import narrowing
+from memvouch.workflows.context import Context
+from memvouch.workflows.operation import operation
+from memvouch.workflows.unit import Unit
+
+
+@operation("access.grant", Duty.ADMINISTER)
+def grant(
+    context: Context, principal: Name, *, audience: Names = (), role: Names = (), scope: Scope | None = None
+) -> list[Grant]:
+    """Give a person or an agent audience labels or roles, everywhere or wherever the scope contains `scope`."""
+    grants = _grants(principal, audience, role, scope)
+    with context.writing() as unit:
+        unit.require(scope or {})
+        held = list(unit.grants_of(principal))
+        for new in grants:
+            if new not in held:
+                add_grant(unit, new)
+        return grants
+
+
+@operation("access.withdraw", Duty.ADMINISTER)
+def withdraw(
+    context: Context, principal: Name, *, audience: Names = (), role: Names = (), scope: Scope | None = None
+) -> list[Grant]:
+    """Take grants back, in `scope` and every narrower one, and return those that there were."""
+    named = {(wanted.type, wanted.name) for wanted in _grants(principal, audience, role, scope)}
+    with context.writing() as unit:
+        unit.require(scope or {})
+        stored = tenants.all_grants(unit.tx)
+        theirs = {id: g for id, g in stored.items() if g.principal == principal and (g.type, g.name) in named}
+        withdrawn = {id: g for id, g in theirs.items() if contains(g.scope, scope or {})}
+        access.require_no_wider_grant(theirs.values(), scope or {})
+        access.require_an_owner_left(stored.values(), withdrawn.values())
+        narrowing.narrow(unit, Narrowing(Narrow.WITHDRAW, tuple(withdrawn)))
+        return list(withdrawn.values())
+
+
+@operation("access.list", Duty.INSPECT)
+def list_grants(context: Context) -> list[Grant]:
+    """The grants in force."""
+    with context.reading() as unit:
+        return [g for g in tenants.all_grants(unit.tx).values() if unit.may_inspect(g.scope)]
+
+
+def add_grant(unit: Unit, new: Grant) -> None:
+    grant_id = f"grt_{unit.names.of('grant', new)}"
+    tenants.add_grant(unit.tx, grant_id, new)
+    unit.log("grant", grant_id)
+
+
+def _grants(principal: str, audience: Names, role: Names, scope: Mapping[str, str] | None) -> list[Grant]:
+    where = dict(scope or {})
+    grants = [
+        Grant(principal=principal, type="audience", name=name, scope=where) for name in names_of(audience)
+    ]
+    grants += [Grant(principal=principal, type="role", name=name, scope=where) for name in names_of(role)]
+    if not grants:
+        raise InvalidInput("Name an `audience` or a `role`.")
+    return grants

@@ -1,0 +1,44 @@
+"""The versions of files that memories depend on: a source named `file:PATH` is versioned by its hash."""
+
+import hashlib
+import time
+from functools import lru_cache
+from pathlib import Path
+from stat import S_ISREG
+
+_SOURCE = "file:"
+_HASHED = "sha256:"
+_SETTLED_NANOSECONDS = 2_000_000_000
+
+
+class Files:
+    def __init__(self, root: Path | None) -> None:
+        """With no root, as on a server, no file is read."""
+        self._root = root
+
+    def version(self, source: str) -> str | None:
+        """None for a source that is not a readable file."""
+        if self._root is None or not source.startswith(_SOURCE):
+            return None
+        path = self._root / source.removeprefix(_SOURCE)
+        try:
+            status = path.stat()
+            if not S_ISREG(status.st_mode):
+                return None
+            # A file that was just written can change again within the same tick of its clock.
+            settled = time.time_ns() - status.st_ctime_ns > _SETTLED_NANOSECONDS
+            return (_hash if settled else _hash.__wrapped__)(path, status.st_ctime_ns, status.st_mtime_ns)
+        except OSError:
+            return None
+
+    def present_version(self, source: str, pinned: str) -> str | None:
+        """For a memory that was pinned to a file's hash. A file that is gone has changed."""
+        if self._root is None or not (source.startswith(_SOURCE) and pinned.startswith(_HASHED)):
+            return None
+        return self.version(source) or "missing"
+
+
+@lru_cache(maxsize=1024)
+def _hash(path: Path, *stamps: int) -> str:
+    with path.open("rb") as file:
+        return _HASHED + hashlib.file_digest(file, "sha256").hexdigest()[:32]

@@ -1,0 +1,57 @@
+"""Reading and verifying the ledger."""
+
+from typing import Annotated
+
+from msgspec import Meta
+
+from memvouch.model.access import Duty
+from memvouch.model.fields import Count
+from memvouch.model.ledger import Checkpoint, Event, Verification
+from memvouch.model.vocabulary import State
+from memvouch.rules import ledger
+from memvouch.storage import memories, tenants
+from memvouch.workflows.context import Context
+from memvouch.workflows.operation import operation
+from memvouch.workflows.unit import Unit
+
+_MOST_PROBLEMS = 100
+
+
+@operation("ledger.checkpoint", Duty.AUDIT)
+def checkpoint(context: Context) -> Checkpoint:
+    """The ledger's head. Keep it somewhere that the store's operators cannot write."""
+    with context.reading() as unit:
+        unit.require({})
+        return _head(unit)
+
+
+@operation("ledger.verify", Duty.AUDIT)
+def verify(context: Context, checkpoint: Checkpoint | None = None) -> Verification:
+    """Check the chain, and every memory against it. With a checkpoint, also that the tail was not cut."""
+    with context.reading() as unit:
+        unit.require({})
+        problems = ledger.problems(unit.tx.tenant, tenants.chain(unit.tx), _head(unit), checkpoint)
+        for record in memories.scan(unit.tx, unit.names):
+            if record.state is not State.ERASED and not record.intact:
+                problems.append(f"{record.id} no longer has its digest.")
+            elif record.state is State.ACTIVE and not record.released:
+                problems.append(f"{record.id} is active without a release receipt.")
+        problems += [
+            f"{id} has a revision that the ledger never recorded."
+            for id in memories.ids_unlike_ledger(unit.tx)
+        ]
+        return Verification(not problems, unit.tenant.ledger_position, problems[:_MOST_PROBLEMS])
+
+
+@operation("ledger.events", Duty.AUDIT)
+def events(
+    context: Context, *, after: Annotated[int, Meta(ge=0, le=2**62)] = 0, limit: Count = 2**31
+) -> list[Event]:
+    """The events after a position, in order."""
+    with context.reading() as unit:
+        unit.require({})
+        return tenants.events_after(unit.tx, after, limit)
+
+
+def _head(unit: Unit) -> Checkpoint:
+    return Checkpoint(unit.tenant.ledger_position, unit.tenant.ledger_hash)

@@ -1,0 +1,102 @@
+"""An operation is a workflow with a name, a duty and typed arguments.
+
+It is declared once. The library, its async form, the remote client and the server's routes all come from
+that declaration, so none can skip a check that another makes.
+"""
+
+import inspect
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any, Concatenate, Generic, ParamSpec, Protocol, TypeVar, cast, get_type_hints
+
+import msgspec
+from msgspec import Struct
+
+from memvouch.model.access import Duty
+from memvouch.model.errors import InvalidInput
+from memvouch.model.fields import checked
+from memvouch.workflows.context import Context
+
+P = ParamSpec("P")
+R = TypeVar("R")
+A = TypeVar("A", bound=Struct)
+
+OPERATIONS: dict[str, "Operation[..., Any]"] = {}
+
+
+class Link(Protocol):
+    """Carries an operation to a store, in this process or on a server."""
+
+    def call(self, operation: "Operation[..., R]", arguments: Struct, run_id: str | None = None) -> R: ...
+
+
+class Operation(Generic[P, R]):
+    """Called with a link and its arguments. One whose name starts with `run.` acts inside a run."""
+
+    def __init__(self, name: str, duty: Duty, workflow: Callable[..., R], takes: type[Struct] | None) -> None:
+        self.name = name
+        self.duty = duty
+        self.in_run = name.startswith("run.")
+        self.__doc__ = workflow.__doc__
+        self._workflow = workflow
+        self._takes = takes
+        OPERATIONS[name] = self
+
+    def __call__(self, link: Link, /, *args: P.args, **kwargs: P.kwargs) -> R:
+        positional = self.arguments.__match_args__
+        if len(args) > len(positional) or not kwargs.keys().isdisjoint(positional[: len(args)]):
+            raise InvalidInput(
+                f"{self.name} takes {', '.join(positional) or 'nothing'} by position; name the rest."
+            )
+        return link.call(
+            self, checked(dict(zip(positional, args, strict=False)) | kwargs, self.arguments, self.name)
+        )
+
+    def perform(self, context: Context, arguments: Struct) -> R:
+        if self._takes is not None:
+            return self._workflow(context, arguments)
+        return self._workflow(context, **msgspec.structs.asdict(arguments))
+
+    @cached_property
+    def arguments(self) -> type[Struct]:
+        if self._takes is not None:
+            return self._takes
+        hints = get_type_hints(self._workflow, include_extras=True)
+        parameters = list(inspect.signature(self._workflow).parameters.values())[1:]
+
+        def fields(kind: object) -> list[Any]:
+            defaults = (
+                (p.name, msgspec.NODEFAULT if p.default is p.empty else p.default)
+                for p in parameters
+                if p.kind is kind
+            )
+            return [(name, hints[name], default) for name, default in defaults]
+
+        title = self.name.replace(".", " ").replace("_", " ").title().replace(" ", "") + "Arguments"
+        base = msgspec.defstruct(
+            title, fields(inspect.Parameter.POSITIONAL_OR_KEYWORD), forbid_unknown_fields=True
+        )
+        return msgspec.defstruct(title, fields(inspect.Parameter.KEYWORD_ONLY), bases=(base,), kw_only=True)
+
+    @cached_property
+    def result(self) -> Any:
+        return get_type_hints(self._workflow)["return"]
+
+    @property
+    def __signature__(self) -> inspect.Signature:
+        """What `help` shows: the link, then the arguments."""
+        link = inspect.Parameter("link", inspect.Parameter.POSITIONAL_ONLY)
+        parameters = inspect.signature(self.arguments).parameters.values()
+        return inspect.Signature([link, *parameters], return_annotation=self.result)
+
+
+def operation(name: str, duty: Duty) -> Callable[[Callable[Concatenate[Context, P], R]], Operation[P, R]]:
+    """Declares a workflow whose parameters, after the context, are the operation's arguments."""
+    return lambda workflow: Operation(name, duty, workflow, None)
+
+
+def operation_taking(
+    takes: Callable[P, A], name: str, duty: Duty
+) -> Callable[[Callable[[Context, A], R]], Operation[P, R]]:
+    """Declares a workflow that takes one value, whose fields are the operation's arguments."""
+    return lambda workflow: Operation(name, duty, workflow, cast("type[Struct]", takes))

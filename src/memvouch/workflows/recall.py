@@ -1,0 +1,85 @@
+"""Recall: search proposes, the rules decide, and the trace commits before anything is returned."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from memvouch.model.access import Duty
+from memvouch.model.errors import Error, Unavailable
+from memvouch.model.recall import Criteria, Recall, Request, Screening
+from memvouch.model.run import RebuildStep, RecallStep
+from memvouch.rules import budget
+from memvouch.rules.rendering import normalised
+from memvouch.storage import runs
+from memvouch.workflows.context import Context
+from memvouch.workflows.operation import operation, operation_taking
+from memvouch.workflows.runs import CurrentRun
+from memvouch.workflows.searching import Search
+from memvouch.workflows.selection import Selection, criteria_of, reader_of
+
+log = logging.getLogger("memvouch")
+
+
+@operation_taking(Request, "run.recall", Duty.PROPOSE)
+def recall(context: Context, request: Request) -> Recall:
+    """The memories that pass all four checks for this run and this request, best first."""
+    criteria = criteria_of(request)
+    with _failing_closed():
+        # Ranking takes no lock. Whatever changes meanwhile is caught below, on the rows themselves.
+        search = Search(context, normalised(request.query), criteria)
+        with context.tracing() as unit:
+            run = CurrentRun(context, unit)
+            reader = reader_of(unit, run.info.scope, run.held_labels, criteria)
+            while True:
+                found, ranked = search.shortlist, search.ranked
+                proposed = budget.interleave([id for id, _ in ranked], found.standing, criteria.limit)
+                selection = Selection(unit, reader, proposed, dict(ranked))
+                if not found.more or len(selection.fit.items) >= criteria.limit or selection.fit.left_out:
+                    return selection.trace(run, request.query, search.version, found)
+                search.deepen()
+
+
+@operation_taking(Screening, "run.screen", Duty.HOST)
+def screen(context: Context, screening: Screening) -> Recall:
+    """The four checks and the trace, for memory ids that another retriever found. Their order is kept."""
+    with _failing_closed(), context.tracing() as unit:
+        run = CurrentRun(context, unit)
+        reader = reader_of(unit, run.info.scope, run.held_labels, criteria_of(screening))
+        return Selection(unit, reader, list(dict.fromkeys(screening.ids)), {}).trace(run, "", "screened")
+
+
+@operation("run.rebuild", Duty.HOST)
+def rebuild(context: Context) -> Recall:
+    """Start the run's context again, with what it was given that is still approved. This lifts its taint.
+
+    The host must put the result in the place of all earlier recalls, and have the agent plan again.
+    """
+    with _failing_closed(), context.tracing() as unit:
+        run = CurrentRun(context, unit)
+        held = [exposure.memory_id for exposure in run.exposures() if exposure.in_context]
+        recalls = [step for _, _, step in runs.steps_of(unit.tx, [run.id]) if isinstance(step, RecallStep)]
+        last = recalls[-1].criteria if recalls else Criteria()
+        criteria = Criteria(
+            limit=max(len(held), 1),
+            stated=last.stated,
+            records=last.records,
+            sources=last.sources,
+            use=last.use,
+        )
+        selection = Selection(unit, reader_of(unit, run.info.scope, run.held_labels, criteria), held, {})
+        kept = {item.id for item in selection.fit.items}
+        runs.clear_context(unit.tx, run.id)
+        run.add_step(RebuildStep(at=unit.now, dropped=tuple(id for id in held if id not in kept)))
+        return selection.trace(run, "", "rebuilt")
+
+
+@contextmanager
+def _failing_closed() -> Iterator[None]:
+    """A check that fails to run never allows. The fault is logged whole, and the agent is told."""
+    try:
+        yield
+    except Error:
+        raise
+    except Exception as error:
+        log.exception("A recall failed.")
+        raise Unavailable(f"A check could not run: {error!r}.") from error

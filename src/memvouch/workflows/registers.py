@@ -1,0 +1,15 @@
+"""The kinds of record that the core keeps in the register."""
+
+from memvouch.model.actions import ActionApproval
+from memvouch.model.impact import Effect, Incident
+from memvouch.model.policy import PolicyVersion
+from memvouch.storage.register import Register
+
+POLICIES = Register("policy", PolicyVersion)
+INCIDENTS = Register("incident", Incident)
+FOLLOW_UPS = Register("follow_up", Effect)
+APPROVALS = Register("approval", ActionApproval)
+DEFECTS = Register("defect", str)
+"""The id of each memory that the system of record contradicted."""
+WRITE_COUNTS = Register("write_count", tuple[int, int])
+"""For each writer, an hour and the notes written in it."""

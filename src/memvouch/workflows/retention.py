@@ -1,0 +1,97 @@
+"""Housekeeping: the archive and the retention periods. Safety never waits for it."""
+
+from datetime import timedelta
+
+from msgspec.structs import replace
+
+from memvouch.model.access import Duty
+from memvouch.model.errors import Conflict
+from memvouch.model.fields import Name
+from memvouch.model.impact import Sweep
+from memvouch.model.ledger import Narrow, Narrowing
+from memvouch.model.memory import Memory
+from memvouch.model.times import to_micros
+from memvouch.model.vocabulary import State
+from memvouch.rules import erasure, life, review
+from memvouch.storage import memories, register, reviews, runs
+from memvouch.workflows import narrowing, wiping
+from memvouch.workflows.context import Context
+from memvouch.workflows.erasure import Holdings, erase_holdings
+from memvouch.workflows.operation import operation
+from memvouch.workflows.unit import Unit
+from memvouch.workflows.views import memory_view
+
+
+@operation("memories.archive", Duty.OWN_DATA)
+def archive(context: Context, id: Name) -> Memory:
+    """Keep a memory out of every recall, with its text shown only to auditors and data owners."""
+    with context.writing() as unit:
+        record = unit.reach(id)
+        if record.state in life.WAITING | {State.ERASED}:
+            raise Conflict(f"{id} is {record.state}. Only a memory that has been decided on can be archived.")
+        if not record.marks.archived:
+            narrowing.narrow(unit, Narrowing(Narrow.ARCHIVE, (id,)))
+        return memory_view(unit, unit.known[id])
+
+
+@operation("maintenance.sweep", Duty.OPERATE)
+def sweep(context: Context, *, scrub: bool = False) -> Sweep:
+    """Record what has lapsed, and apply the policy's retention periods. It is safe to run twice, or at once.
+
+    `scrub` clears deleted data from the database's files even when nothing was erased this time.
+    """
+    with context.writing() as unit:
+        unit.require({})
+        lapsed, traces = _lapse(unit), _wipe_old_traces(unit)
+        to_erase, to_archive = _past_retention(unit)
+        erased = erase_holdings(unit, Holdings(to_erase)).memories if to_erase else []
+        archived = tuple(set(to_archive).difference(erased))
+        narrowing.narrow(unit, Narrowing(Narrow.ARCHIVE, archived))
+    if scrub or erased or traces:
+        context.engine.database.scrub()
+    return Sweep(lapsed=lapsed, archived=len(archived), erased=len(erased), traces=traces)
+
+
+def _lapse(unit: Unit) -> int:
+    pending = reviews.submissions(unit.tx, State.PENDING)
+    lapsed = [s for s in pending if review.submission_state(s, unit.now) is State.LAPSED]
+    for submission in lapsed:
+        reviews.submit(unit.tx, replace(submission, state=State.LAPSED))
+        [record] = unit.records([submission.content.id])
+        if record.released:
+            unit.log("lapse", record.id, submission.digest)
+        else:
+            _, reason = unit.state_of(record)
+            unit.change(
+                replace(record, state=State.LAPSED), "lapse", reason=reason, ended_at=submission.lapses_at
+            )
+    return len(lapsed)
+
+
+def _wipe_old_traces(unit: Unit) -> int:
+    if (days := unit.policy.retention.trace_days) is None:
+        return 0
+    old = runs.ids_with_text_before(unit.tx, to_micros(unit.now - timedelta(days)))
+    if old:
+        wiping.wipe_steps(unit, old)
+        register.delete_about(unit.tx, old)
+        unit.log("expire_traces", "")
+    return len(old)
+
+
+def _past_retention(unit: Unit) -> tuple[list[str], list[str]]:
+    periods = unit.policy.retention
+    if periods.erase_days is None and periods.archive_days is None:
+        return [], []
+    expired, to_archive = set(), []
+    for record in memories.scan(unit.tx, unit.names):
+        if record.state is State.ERASED or erasure.is_past_retention(record, periods.erase_days, unit.now):
+            expired.add(record.id)
+        if not record.marks.archived and erasure.is_past_retention(record, periods.archive_days, unit.now):
+            to_archive.append(record.id)
+
+    def takes_nothing_in_use(memory_id: str) -> bool:
+        return expired.issuperset(erase_holdings(unit, Holdings([memory_id]), dry_run=True).memories)
+
+    unerased = (r.id for r in unit.records(sorted(expired)) if r.state is not State.ERASED)
+    return [memory_id for memory_id in unerased if takes_nothing_in_use(memory_id)], to_archive

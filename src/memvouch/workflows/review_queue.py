@@ -1,0 +1,90 @@
+"""What waits for a person."""
+
+from collections.abc import Sequence
+
+from memvouch.model.access import Duty
+from memvouch.model.fields import Name, Scope
+from memvouch.model.memory import Memory, Record, Submission
+from memvouch.model.review import QueueItem
+from memvouch.model.vocabulary import Risk, State
+from memvouch.rules import review
+from memvouch.rules.scope import contains
+from memvouch.storage import reviews
+from memvouch.workflows.context import Context
+from memvouch.workflows.operation import operation
+from memvouch.workflows.registers import DEFECTS
+from memvouch.workflows.unit import Unit, no_such
+from memvouch.workflows.views import memory_views, submission_fields, submission_view
+
+
+@operation("review.queue", Duty.INSPECT)
+def queue(context: Context, *, scope: Scope | None = None, bypass: bool = False) -> list[QueueItem]:
+    """The notes that wait for a decision, riskiest and then oldest first, with copies grouped.
+
+    Notes that would bypass a protected control cannot be approved, and are listed apart with `bypass=True`.
+    """
+    with context.reading() as unit:
+        shown = [
+            (submission, record)
+            for submission, record in waiting(unit, State.PENDING)
+            if (submission.content.risk is Risk.BYPASS) == bypass
+            and contains(submission.content.scope, scope or {})
+        ]
+        records = {record.id: record for _, record in shown}
+        return [
+            _item(unit, records, group)
+            for group in review.copies_among([submission for submission, _ in shown])
+        ]
+
+
+@operation("review.approved", Duty.INSPECT)
+def approved(context: Context) -> list[Memory]:
+    """The revisions that are approved and wait for release."""
+    with context.reading() as unit:
+        return [
+            submission_view(unit, record, submission) for submission, record in waiting(unit, State.APPROVED)
+        ]
+
+
+@operation("review.get", Duty.INSPECT)
+def get(context: Context, id: Name) -> Memory:
+    """The revision of a memory that waits, which for an edit is not the one that serves."""
+    with context.reading() as unit:
+        record = unit.reach(id)
+        submission = reviews.submission_of(unit.tx, id)
+        if submission is None:
+            raise no_such("waiting revision of", id)
+        return submission_view(unit, record, submission)
+
+
+@operation("review.defects", Duty.INSPECT)
+def defects(context: Context) -> list[Memory]:
+    """Active memories that the system of record contradicted at a recall."""
+    with context.reading() as unit:
+        records = [r for r in unit.records(DEFECTS.all(unit.tx)) if r.state is State.ACTIVE]
+        return memory_views(unit, (r for r in records if unit.may_inspect(r.content.scope, r.audience)))
+
+
+def waiting(unit: Unit, state: State) -> list[tuple[Submission, Record]]:
+    """Those that the caller may see, in the queue's order."""
+    found = [s for s in reviews.submissions(unit.tx, state) if review.submission_state(s, unit.now) is state]
+    found.sort(key=review.queue_order)
+    unit.records(submission.content.id for submission in found)
+    paired = [(submission, unit.known[submission.content.id]) for submission in found]
+    return [
+        (s, record)
+        for s, record in paired
+        if s.intact and unit.may_inspect(record.content.scope, record.audience)
+    ]
+
+
+def _item(unit: Unit, records: dict[str, Record], group: Sequence[Submission]) -> QueueItem:
+    first, *copies = group
+    roots = {root for s in group for root in (*s.content.roots, *records[s.content.id].marks.other_roots)}
+    return QueueItem(
+        **submission_fields(unit, records[first.content.id], first),
+        purpose=first.purpose,
+        submitted_at=first.submitted_at,
+        copies={copy.content.id: copy.digest for copy in copies},
+        independent_roots=len(roots),
+    )

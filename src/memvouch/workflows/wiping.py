@@ -1,0 +1,72 @@
+"""Destroying text, once an erasure or a retention period has said which."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from memvouch.model import ids
+from memvouch.model.ledger import Narrow, Narrowing
+from memvouch.model.memory import Marks, Record
+from memvouch.model.recall import Criteria
+from memvouch.model.run import ActionStep, AnyStep, EffectStep, RecallStep
+from memvouch.model.vocabulary import State
+from memvouch.storage import lineage, memories, register, reviews, runs
+from memvouch.storage.database import encode
+from memvouch.workflows.registers import INCIDENTS
+from memvouch.workflows.unit import Unit
+
+_ERASED = "It was erased."
+
+
+def wipe(unit: Unit, records: Sequence[Record], entry: Narrowing) -> None:
+    memory_ids = [record.id for record in records]
+    quoted = [
+        encode(content.text)[1:-1]
+        for content, _, _ in memories.revisions_of(unit.tx, memory_ids)
+        if content.text
+    ]
+    for record in records:
+        marks = Marks(reason=_ERASED, ended_at=unit.now)
+        # Its scope is still known here, so that every index of that scope drops it.
+        unit.change(replace(record, state=State.ERASED, review_at=None, marks=marks), Narrow.ERASE)
+        del unit.known[record.id]
+    memories.wipe(unit.tx, memory_ids)
+    reviews.withdraw(unit.tx, memory_ids)
+
+    for evidence in lineage.load_evidence(unit.tx, ids.of_kind(ids.EVIDENCE, entry.ids)):
+        if evidence.state is not State.ERASED:
+            lineage.save_evidence(unit.tx, replace(evidence, text="", scope={}, state=State.ERASED))
+            unit.log(Narrow.ERASE, evidence.id)
+
+    for run_id, number, step in runs.steps_of(unit.tx, entry.redacted_runs):
+        if isinstance(step, RecallStep) or any(map(encode(step).__contains__, quoted)):
+            runs.replace_step(unit.tx, run_id, number, _without_text(step))
+    wipe_steps(unit, entry.erased_runs)
+    for run in runs.load_all(unit.tx, entry.erased_runs):
+        blank = replace(
+            run, scope={}, write_scope=None, requester=None, versions={}, attested={}, erased=True
+        )
+        runs.save(unit.tx, unit.names, replace(blank, closed_at=run.closed_at or unit.now))
+        unit.log(Narrow.ERASE, unit.names.of("run", run.id))
+
+    subjects = {*entry.ids, *entry.redacted_runs, *entry.erased_runs}
+    register.delete_about(unit.tx, list(subjects))
+    for incident in INCIDENTS.all(unit.tx):
+        if not subjects.isdisjoint([*incident.runs, *incident.memories]):
+            INCIDENTS.put(unit.tx, incident.id, replace(incident, reason=_ERASED), unit.now)
+
+
+def wipe_steps(unit: Unit, run_ids: Sequence[str]) -> None:
+    for run_id, number, step in runs.steps_of(unit.tx, run_ids):
+        runs.replace_step(unit.tx, run_id, number, _without_text(step))
+
+
+def _without_text(step: AnyStep) -> AnyStep:
+    match step:
+        case RecallStep():
+            return replace(step, query="", criteria=Criteria(), erased=True)
+        case ActionStep():
+            return replace(step, parameters={}, erased=True)
+        case EffectStep():
+            return replace(step, effect=None, erased=True)
+    return replace(step, erased=True)

@@ -1,0 +1,84 @@
+"""Fixtures that every test may use. `--backend` says where the `store` of each test lives."""
+
+from importlib import import_module
+
+import pytest
+from hypothesis import settings
+
+from tests.support import Clock, WordEmbedder
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+BACKENDS = ("sqlite", "postgres", "http")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--backend",
+        choices=BACKENDS,
+        default="sqlite",
+        help="With postgres or http, run the tests that use a store again, on that back end.",
+    )
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "only_on(*backends): the test has no meaning on the others")
+
+
+def pytest_collection_modifyitems(config, items):
+    name = config.getoption("backend")
+
+    def applies(item):
+        only_on = item.get_closest_marker("only_on")
+        return name in only_on.args if only_on else name == "sqlite" or "backend" in item.fixturenames
+
+    config.hook.pytest_deselected(items=[item for item in items if not applies(item)])
+    items[:] = filter(applies, items)
+
+
+@pytest.fixture(autouse=True)
+def _own_environment(monkeypatch):
+    for name in ("MEMVOUCH_STORE", "MEMVOUCH_JOURNAL", "MEMVOUCH_EMBEDDER"):
+        monkeypatch.delenv(name, raising=False)
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+@pytest.fixture
+def embedder():
+    return WordEmbedder()
+
+
+@pytest.fixture(scope="session")
+def backend_type(request):
+    return import_module(f"tests.backends.{request.config.getoption('backend')}").Backend
+
+
+@pytest.fixture
+def backend(backend_type, tmp_path):
+    made = backend_type(tmp_path)
+    yield made
+    made.close()
+
+
+@pytest.fixture
+def open_store(backend, clock, embedder):
+    """Opens the test's one store, as often as asked. Each has its own caches, as another process would."""
+    opened = []
+
+    def open_store(**options):
+        opened.append(backend.open(**{"clock": clock, "embedder": embedder, **options}))
+        return opened[-1]
+
+    yield open_store
+    for store in opened:
+        store.close()
+
+
+@pytest.fixture
+def store(open_store):
+    return open_store()
