@@ -39,16 +39,14 @@ class Conversation(Struct, frozen=True):
         return [turn for session in self.sessions for turn in session]
 
 
-def read_conversations(path: Path, captions: bool = False) -> list[Conversation]:
+def read_conversations(path: Path) -> list[Conversation]:
     """Questions of categories 1 to 4 that name at least one real turn as their evidence."""
     conversations = []
     for sample in json.loads(path.read_bytes()):
         talk, sessions = sample["conversation"], []
         for name in filter(re.compile(r"session_\d+").fullmatch, talk):
             at = datetime.strptime(talk[f"{name}_date_time"], "%I:%M %p on %d %B, %Y").replace(tzinfo=UTC)
-            sessions.append(
-                [Turn(one["dia_id"], one["speaker"], _text(one, captions), at) for one in talk[name]]
-            )
+            sessions.append([Turn(one["dia_id"], one["speaker"], one["text"], at) for one in talk[name]])
         ids = {turn.id for session in sessions for turn in session}
         questions = [
             Question(one["question"], frozenset(evidence), one["category"])
@@ -58,12 +56,6 @@ def read_conversations(path: Path, captions: bool = False) -> list[Conversation]
         ]
         conversations.append(Conversation(sample["sample_id"], sessions, questions))
     return conversations
-
-
-def _text(turn: dict[str, str], captions: bool) -> str:
-    if captions and "blip_caption" in turn:
-        return f"{turn['text']} [{turn['blip_caption']}]"
-    return turn["text"]
 
 
 def off_topic_questions() -> list[str]:

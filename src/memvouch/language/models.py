@@ -18,6 +18,7 @@ _TOKENIZER = "tokenizer.json"
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 """Where a model's weights may be, the preferred first."""
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
+_ANSWER_SECONDS = 10
 _RETRY_SECONDS = 300
 _WORTH_THREADS = 8
 _MOST_THREADS = 8
@@ -117,10 +118,12 @@ def _cached(name: str) -> Path | None:
 
 def _fetch(name: str) -> Path:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
     from huggingface_hub.errors import RemoteEntryNotFoundError
 
     try:
+        # A download retries for half a minute. This asks once, so that being offline is known at once.
+        get_hf_file_metadata(hf_hub_url(name, _TOKENIZER), timeout=_ANSWER_SECONDS)
         folder = Path(hf_hub_download(name, _TOKENIZER)).parent
         for weights in _WEIGHTS:
             try:
@@ -149,7 +152,7 @@ def _load(folder: Path, max_tokens: int) -> _Loaded:
         )
     # The runtime reports its use to its maker unless this is set before it is imported.
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    import onnxruntime
+    import onnxruntime  # type: ignore[import-untyped, unused-ignore]
     from tokenizers import Tokenizer, Truncation
 
     onnxruntime.disable_telemetry_events()

@@ -12,7 +12,7 @@ import zlib
 from collections.abc import Iterator
 from functools import cache, lru_cache
 
-import Stemmer
+import Stemmer  # type: ignore[import-not-found, unused-ignore]
 
 VERSION = 1
 

@@ -38,9 +38,8 @@ class Traits:
         self.follows: Mask = _joined([view.follows for view in views])
         self.length: Floats = _joined([view.length for view in views])
         mean = max(float(np.add.reduce(self.length)) / len(self.length), 1)
-        self.brevity: Floats = (1 / ONCE) / (
-            self.length * (_LENGTH_NORMALISATION / mean) + (1 - _LENGTH_NORMALISATION)
-        )
+        allowance = (1 / ONCE) / (self.length * (_LENGTH_NORMALISATION / mean) + (1 - _LENGTH_NORMALISATION))
+        self.brevity: Floats = allowance.astype(np.float32, copy=False)
         """BM25's allowance for length, for each unit of a posting's weight."""
         self.standing: Rows = self.has(flag.STANDING).nonzero()[0]
         self.prior: Floats | None = None

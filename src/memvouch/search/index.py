@@ -64,7 +64,7 @@ class ScopeIndex:
     @property
     def nbytes(self) -> int:
         """The memory that it takes, with room for the view that a query leaves behind."""
-        arrays = len(self.codes) * (self.codes.shape[1] + _COLUMN_BYTES) + self.postings.nbytes
+        arrays = self.codes.nbytes + len(self.codes) * _COLUMN_BYTES + self.postings.nbytes
         tags = len(self._key_of) + len(self._facet_of) + self._about_pairs // 4
         rows = len(self.ids) * (_ROW_BYTES + View.ROW_BYTES)
         return _EMPTY_BYTES + arrays + rows + self._term_bytes + tags * _TAG_BYTES

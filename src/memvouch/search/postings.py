@@ -37,7 +37,8 @@ def weights_of(keys: Keys) -> Keys:
 def postings_of(terms: Keys, rows: Rows) -> Keys:
     """Sorted postings, from one pair of term and row for each time that the term occurs."""
     keys, counts = tally(terms << _TERM_SHIFT | rows << _WEIGHT_BITS)
-    return keys | np.take(_WEIGHT_OF_COUNT, counts, mode="clip")
+    keys |= np.take(_WEIGHT_OF_COUNT, counts, mode="clip")
+    return keys
 
 
 def postings_of_row(counts: Mapping[int, int], row: int) -> Keys:

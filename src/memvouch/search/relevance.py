@@ -15,7 +15,7 @@ from memvouch.search.vectors import Floats, Mask
 _SMALL = 12
 _LARGE = 400
 _LEAST_FLOOR = 0.2
-_ON_TOPIC_MARGIN = 0.16
+_ON_TOPIC_MARGIN = 0.14
 """How far past the floor the best memory of a large store must be."""
 _WORDS_WORTH = 0.4
 """Having all of the query's words counts as this much similarity."""
@@ -43,7 +43,8 @@ def relevant(signals: Signals, score: Floats, query: Query) -> Mask:
         found |= meaning >= floor
     if words.by_speaker is not None:
         found |= words.by_speaker
-    return found & (score >= np.maximum.reduce(score) - _BEHIND_BEST)
+    found &= score >= np.maximum.reduce(score) - _BEHIND_BEST
+    return found
 
 
 def _on_topic(signals: Signals, most_shared: float, floor: float) -> bool:
@@ -64,5 +65,5 @@ def _on_topic(signals: Signals, most_shared: float, floor: float) -> bool:
 def _floor(signals: Signals, size: int) -> float:
     """The least similarity that means something: more than the best of as many random vectors would reach."""
     dimensions = signals.probe.dimensions if signals.probe else 0
-    deviations = max(math.sqrt(2 * math.log(size)) + 2.2, 3.7)
+    deviations = max(math.sqrt(2 * math.log(size)) + 2.6, 3.7)
     return min(max(deviations / math.sqrt(dimensions or 1), _LEAST_FLOOR), 0.9)
