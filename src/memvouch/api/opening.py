@@ -7,6 +7,7 @@ import tempfile
 from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 from memvouch.api.links import EmbeddedLink
 from memvouch.api.methods import Blocking
@@ -29,13 +30,17 @@ from memvouch.workflows.readers import Classifier, Classifiers, Vectors
 Location = str | os.PathLike[str]
 
 DEFAULT_STORE = "memory.db"
+DEFAULT_TENANT = "default"
 NO_EMBEDDER = "none"
+
+_CACHE_BYTES = 256 << 20
+_TIMEOUT_SECONDS = 30.0
 
 
 def open(
     store: Location | None = None,
     *,
-    tenant: str = "default",
+    tenant: str = DEFAULT_TENANT,
     policy: PolicySource | None = None,
     clock: Callable[[], datetime] | None = None,
     embedder: Embedder | Location | None = None,
@@ -44,15 +49,17 @@ def open(
     second_reader: Classifier | None = None,
     journal: Location | None = None,
     root: Location | None = None,
-    cache_bytes: int = 256 << 20,
+    cache_bytes: int | None = None,
     accept_journal_loss: bool = False,
+    api_key: str | None = None,
+    timeout: float | None = None,
 ) -> Store:
     """Open a store, and create it if it is new. Whoever creates it is its owner.
 
     Args:
-        store: The path of an SQLite file, or ":memory:" for one that ends with the process. The default
-            is `MEMVOUCH_STORE`, or else memory.db.
-        tenant: Tenants share a database and nothing else.
+        store: The path of an SQLite file, ":memory:" for one that ends with the process, a `postgresql://`
+            address, or the `https://` address of a server. The default is `MEMVOUCH_STORE`, or else memory.db.
+        tenant: Tenants share a database and nothing else. On a server the key names the tenant.
         policy: A profile (default, strict, solo), a TOML file or a dict. It is set when the tenant is
             created; later a different one raises, until `store.policy.apply` has put it in force.
         clock: Returns the present as an aware datetime.
@@ -61,26 +68,40 @@ def open(
         reranker: Reorders the best candidates of each recall, such as `memvouch.OnnxReranker()`.
         classifier: Takes the place of the built-in reader of risk.
         second_reader: Reads each note as well, and can only raise its risk.
-        journal: The journal's folder. The default is `MEMVOUCH_JOURNAL`, or else beside the database.
+        journal: The journal's folder, or the `postgresql://` address of a database of its own. The default
+            is `MEMVOUCH_JOURNAL`, or else beside the store.
         root: The folder that `file:` dependencies are relative to. The default is the working directory.
-        cache_bytes: The cap on the search indexes that this process keeps in memory.
+        cache_bytes: The cap on the search indexes that this process keeps in memory. The default is 256 MiB.
         accept_journal_loss: Carry on although the journal is missing. What was taken back since the
             database was last backed up may then be served again.
+        api_key: For a server: an API key or an OIDC token. The default is `MEMVOUCH_API_KEY`.
+        timeout: For a server: how many seconds to wait for each answer. The default is 30.
     """
+    store = _location(store)
     tenant = checked(tenant, Name, "The tenant")
-    wanted_policy = None if policy is None else read_policy(policy)
-    vectors = Vectors(_embedder(embedder))
-    database, journal_log = _storage(store, journal or os.environ.get("MEMVOUCH_JOURNAL"))
-    engine = Engine(
-        database=database,
-        journal=journal_log,
-        cache=IndexCache(cache_bytes),
-        classifiers=Classifiers(classifier, second_reader),
-        vectors=vectors,
-        reranker=reranker,
-        files=Files(Path(root or ".").resolve()),
-        clock=clock,
+    options: dict[str, Any] = {
+        "clock": clock,
+        "embedder": embedder,
+        "reranker": reranker,
+        "classifier": classifier,
+        "second_reader": second_reader,
+        "journal": journal,
+        "root": root,
+        "cache_bytes": cache_bytes,
+    }
+    if is_server(store):
+        embedded_only = options | {
+            "tenant": None if tenant == DEFAULT_TENANT else tenant,
+            "policy": policy,
+            "accept_journal_loss": accept_journal_loss or None,
+        }
+        _refuse(embedded_only, "cannot be set through a server, where its operator and the key decide")
+        return _connect(str(store), api_key, timeout)
+    _refuse(
+        {"api_key": api_key, "timeout": timeout}, "can only be used with the https:// address of a server"
     )
+    wanted_policy = None if policy is None else read_policy(policy)
+    engine = open_engine(store, **options | {"root": root or "."})
     link = EmbeddedLink(engine, tenant, Caller(OWNER, embedded=True), owns_engine=True)
     try:
         if accept_journal_loss:
@@ -92,6 +113,51 @@ def open(
     return Store(link, Blocking)
 
 
+def open_engine(
+    store: Location | None = None,
+    *,
+    clock: Callable[[], datetime] | None = None,
+    embedder: Embedder | Location | None = None,
+    reranker: Reranker | None = None,
+    classifier: Classifier | None = None,
+    second_reader: Classifier | None = None,
+    journal: Location | None = None,
+    root: Location | None = None,
+    cache_bytes: int | None = None,
+) -> Engine:
+    """What `open` holds for a database, with no tenant created. Without a `root`, no file is ever read."""
+    vectors = Vectors(_embedder(embedder))
+    classifiers = Classifiers(classifier, second_reader)
+    database, journal_log = open_storage(_location(store), journal or os.environ.get("MEMVOUCH_JOURNAL"))
+    return Engine(
+        database=database,
+        journal=journal_log,
+        cache=IndexCache(_CACHE_BYTES if cache_bytes is None else cache_bytes),
+        classifiers=classifiers,
+        vectors=vectors,
+        reranker=reranker,
+        files=Files(None if root is None else Path(root).resolve()),
+        clock=clock,
+    )
+
+
+def is_server(store: Location) -> bool:
+    return isinstance(store, str) and store.lower().startswith(("http://", "https://"))
+
+
+def _connect(url: str, api_key: str | None, timeout: float | None) -> Store:
+    from memvouch.api import remote
+
+    key = api_key or os.environ.get("MEMVOUCH_API_KEY") or None
+    link = remote.connect(url, api_key=key, timeout=_TIMEOUT_SECONDS if timeout is None else timeout)
+    return Store(link, Blocking)
+
+
+def _refuse(options: dict[str, Any], why: str) -> None:
+    if given := [f"`{name}=`" for name, value in options.items() if value is not None]:
+        raise InvalidInput(f"{', '.join(given)} {why}. Open the store without that.")
+
+
 def _embedder(given: Embedder | Location | None) -> Embedder | None:
     if given is None:
         given = os.environ.get("MEMVOUCH_EMBEDDER") or DEFAULT_MODEL
@@ -100,11 +166,17 @@ def _embedder(given: Embedder | Location | None) -> Embedder | None:
     return OnnxEmbedder(Path(given)) if isinstance(given, os.PathLike) else given
 
 
-def _storage(store: Location | None, journal: Location | None) -> tuple[Database, Journal]:
+def _location(store: Location | None) -> Location:
     if store is None:
         store = os.environ.get("MEMVOUCH_STORE") or DEFAULT_STORE
     if not isinstance(store, str | os.PathLike) or not os.fspath(store) or "\0" in os.fspath(store):
         raise InvalidInput(f"A store is named by a path, such as {DEFAULT_STORE!r}.")
+    return store
+
+
+def open_storage(store: Location, journal: Location | None) -> tuple[Database, Journal]:
+    if is_server(store):
+        raise InvalidInput("This needs the database itself: give its path or its postgresql:// address.")
     if store == ":memory:":
         folder = tempfile.mkdtemp(prefix="memvouch-")
         atexit.register(shutil.rmtree, folder, ignore_errors=True)
