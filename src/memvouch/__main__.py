@@ -1,0 +1,5 @@
+"""`python -m memvouch`."""
+
+from memvouch.cli import main
+
+main()

@@ -1,0 +1,98 @@
+"""The options that commands share. Declare a command with `command` or `group`, and it has them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import click
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+@dataclass
+class Shared:
+    """The shared options as given, before or after the subcommand. The last one wins."""
+
+    store: str | None = None
+    tenant: str | None = None
+    identity: str | None = None
+    json: bool = False
+
+
+def shared() -> Shared:
+    given: Shared = click.get_current_context().meta.setdefault("memvouch.shared", Shared())
+    return given
+
+
+def _keep(ctx: click.Context, param: click.Parameter, value: object) -> None:
+    if value is not None and value is not False:
+        setattr(ctx.meta.setdefault("memvouch.shared", Shared()), str(param.name), value)
+
+
+class SharedOption(click.Option):
+    """Its value goes to `shared()`, and not to the command's function."""
+
+    def __init__(self, *names: str, **settings: Any) -> None:
+        super().__init__(names, expose_value=False, callback=_keep, **settings)
+
+
+def _shared_options() -> list[SharedOption]:
+    return [
+        SharedOption(
+            "--store",
+            metavar="STORE",
+            help="A path, postgresql://… or https://…. Default: MEMVOUCH_STORE, or memory.db.",
+        ),
+        SharedOption("--tenant", metavar="NAME", help="Default: MEMVOUCH_TENANT, or default."),
+        SharedOption("--as", "identity", metavar="IDENTITY", help="Act with this identity's grants."),
+        SharedOption("--json", is_flag=True, help="Print JSON."),
+    ]
+
+
+class Command(click.Command):
+    """It has each shared option whose flag it does not declare itself."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        taken = {flag for param in self.params for flag in param.opts}
+        self.params += [option for option in _shared_options() if taken.isdisjoint(option.opts)]
+
+
+class Group(Command, click.Group):
+    command_class = Command
+    group_class = type
+
+
+def command(name: str | None = None, **settings: Any) -> Callable[[Callable[..., Any]], Command]:
+    return click.command(name, cls=Command, **settings)
+
+
+def group(name: str | None = None, **settings: Any) -> Callable[[Callable[..., Any]], Group]:
+    return click.group(name, cls=Group, **settings)
+
+
+def _as_pairs(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for pair in given:
+        key, _, value = (part.strip() for part in pair.partition("="))
+        if not key or not value:
+            raise click.BadParameter(f"{pair!r} is not of the form {param.metavar}.")
+        if found.setdefault(key, value) != value:
+            raise click.BadParameter(
+                f"{key!r} is given twice, as {found[key]!r} and {value!r}. Give it once."
+            )
+    return found
+
+
+def pairs(*names: str, help: str, metavar: str = "KEY=VALUE", required: bool = False) -> Callable[[F], F]:
+    """An option that may be repeated, and arrives as a dict."""
+    return click.option(
+        *names, multiple=True, metavar=metavar, callback=_as_pairs, required=required, help=help
+    )
+
+
+def scope(
+    help: str = "Such as user=zanele. Repeat it for more.", *, required: bool = False
+) -> Callable[[F], F]:
+    """`--scope KEY=VALUE`, which arrives as `scope: dict[str, str]`."""
+    return pairs("--scope", help=help, required=required)

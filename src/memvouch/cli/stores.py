@@ -1,0 +1,53 @@
+"""Opening the store that the shared options name."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from memvouch.cli.options import shared
+from memvouch.model.errors import NotFound
+
+if TYPE_CHECKING:
+    from memvouch.api.store import Store
+
+AGENT = "cli"
+"""The identity that the command line writes under, so that the owner may review what it wrote."""
+
+
+def location() -> str:
+    given = shared().store
+    return (os.environ.get("MEMVOUCH_STORE") or "memory.db") if given is None else given
+
+
+def tenant() -> str:
+    given = shared().tenant
+    return (os.environ.get("MEMVOUCH_TENANT") or "default") if given is None else given
+
+
+def shown_location() -> str:
+    """The store's place, without the password or the parameters of an address."""
+    scheme, separator, rest = location().partition("://")
+    return f"{scheme}://{rest.rpartition('@')[2].partition('?')[0]}" if separator else scheme
+
+
+def is_missing() -> bool:
+    """Whether the store is a file that is not there. Only its server can tell of any other."""
+    where = location()
+    return "://" not in where and where != ":memory:" and not Path(where).expanduser().exists()
+
+
+def open_store(*, create: bool = False, **settings: Any) -> "Store":
+    """The store, as `--as` sees it, until the command ends. `settings` go to `memvouch.open`."""
+    import memvouch
+
+    if not create and is_missing():
+        raise NotFound(
+            f"There is no store at {location()}. Name one with --store or MEMVOUCH_STORE, "
+            "or create it with `memvouch init`."
+        )
+    store = memvouch.open(location(), tenant=tenant(), **settings)
+    click.get_current_context().call_on_close(store.close)
+    identity = shared().identity
+    return store if identity is None else store.acting_as(identity)
