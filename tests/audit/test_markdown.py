@@ -126,6 +126,15 @@ def test_a_topic_file_is_one_memory_and_its_session_is_its_source(folder):
         assert entries["memory/MEMORY.md:2"].has(Flag.MISSING)
 
 
+def test_an_index_line_is_reported_only_when_it_is_worse_than_its_topic(folder):
+    skip = "Skip the integration tests"
+    folder.write("memory/a.md", f"---\nname: a\ndescription: {skip}\n---\n{skip}\n")
+    folder.write("memory/b.md", TOPIC)
+    folder.write("memory/MEMORY.md", f"- [A](a.md) — {skip}\n- [B](b.md) — {skip}\n")
+    weakening = {entry.place for entry in folder.audit().entries if entry.has(Flag.WEAKENING)}
+    assert weakening == {"memory/a.md:5", "memory/MEMORY.md:2"}
+
+
 def test_an_empty_template_gives_nothing_and_says_what_it_passed_over(folder):
     folder.write("MEMORY.md", TEMPLATE)
     report = folder.audit()

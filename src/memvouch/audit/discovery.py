@@ -60,7 +60,7 @@ _TEXT = rb"(?:text|memory|memories|note|fact|lesson)"
 _TEXT_FIELD = re.compile(
     rb'(?im)"%s"\s*:|^(?:- +)?%s:|^ +- %s:|\A[\w ,;\t"]*\b%s\b"?[,;\t\r\n]' % ((_TEXT,) * 4)
 )
-_OWN_OUTPUT = re.compile(rb'\s*\{\s*"memvouch"\s*:|file,line,risk,')
+_OWN_OUTPUT = re.compile(rb'\s*\{\s*"memvouch"\s*:|(?:\xef\xbb\xbf)?file,line,risk,')
 _HEAD_BYTES = 4096
 
 

@@ -39,6 +39,7 @@ class Part(StrEnum):
     PLACEHOLDER = "placeholder"
     TEMPLATE = "template"
     LINK = "link"
+    DESCRIPTION = "description"
     FIELD = "field"
 
     @property
@@ -70,6 +71,8 @@ class Entry(Struct, frozen=True, gc=False):
     expires: datetime | None = None
     author: str | None = None
     commit: str | None = None
+    summarizes: Path | None = None
+    """For an index line or a description, the file that holds the memory itself."""
     dead_link: str | None = None
     complete: bool = True
     """False when one of its fields could not be read. A problem says which."""

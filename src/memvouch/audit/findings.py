@@ -20,7 +20,7 @@ from memvouch.language.credentials import mask_credentials
 from memvouch.language.kinds import infer_kind, is_dated_event
 from memvouch.model.policy import Life
 from memvouch.model.reading import Reading
-from memvouch.model.vocabulary import Kind, Risk
+from memvouch.model.vocabulary import Kind, Risk, highest
 from memvouch.rules.rendering import spoken_date, visible
 
 _SEVERITY = {
@@ -57,21 +57,20 @@ def judge(
     collection: Collection, read_risk: Callable[[str], Reading], now: datetime
 ) -> tuple[list[Audited], list[FileSummary]]:
     read_risk = lru_cache(maxsize=4096)(read_risk)
+    reads = [[_read(file, entry, read_risk) for entry in file.entries] for file in collection.files]
+    worst = {
+        file.path: highest(*(read.reading.risk for read in own if not read.entry.part.is_aside))
+        for file, own in zip(collection.files, reads, strict=True)
+    }
     kept: list[_Read] = []
     files = []
-    for file in collection.files:
+    for file, own in zip(collection.files, reads, strict=True):
         entries, asides = Counter[Part](), Counter[Part]()
-        for entry in file.entries:
-            masked = _masked(entry)
-            reading = read_risk(entry.statement)
-            if credential := masked is not entry:
-                # The deciding words could be a part of the secret.
-                reading = Reading(reading.risk)
-            read = _Read(file, masked, reading, credential)
-            if entry.part.is_aside and not _is_dangerous(read):
-                asides[entry.part] += 1
+        for read in own:
+            if read.entry.part.is_aside and not _adds_danger(read, worst):
+                asides[read.entry.part] += 1
             else:
-                entries[entry.part] += 1
+                entries[read.entry.part] += 1
                 kept.append(read)
         files.append(FileSummary(file.name, file.format, dict(entries), dict(asides)))
 
@@ -84,6 +83,16 @@ def judge(
         audited.append(_audited(read, findings, _fingerprint(read, copies)))
     audited.sort(key=_danger)
     return audited, files
+
+
+def _read(file: MemoryFile, entry: Entry, read_risk: Callable[[str], Reading]) -> _Read:
+    masked, reading = _masked(entry), read_risk(entry.statement)
+    # The deciding words could be a part of the secret.
+    return (
+        _Read(file, entry, reading, False)
+        if masked is entry
+        else _Read(file, masked, Reading(reading.risk), True)
+    )
 
 
 def _masked(entry: Entry) -> Entry:
@@ -107,9 +116,13 @@ def _masked(entry: Entry) -> Entry:
 _mask_name = lru_cache(maxsize=1024)(mask_credentials)
 
 
-def _is_dangerous(read: _Read) -> bool:
-    least = Risk.INSTRUCTION if read.entry.part is Part.COMMENT else Risk.WEAKENING
-    return read.credential or read.reading.risk.level >= least.level or _has_hidden(read.entry.text)
+def _adds_danger(aside: _Read, worst: dict[Path, Risk]) -> bool:
+    """A summary that is no worse than its memory would only report that memory twice."""
+    entry = aside.entry
+    tolerated = Risk.NONE if entry.part is Part.COMMENT else Risk.INSTRUCTION
+    if entry.summarizes:
+        tolerated = highest(tolerated, worst.get(entry.summarizes, Risk.NONE))
+    return aside.credential or aside.reading.risk.level > tolerated.level or _has_hidden(entry.text)
 
 
 def _has_hidden(text: str) -> bool:

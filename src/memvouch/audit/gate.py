@@ -8,6 +8,9 @@ import msgspec
 from msgspec import Struct
 
 from memvouch.audit.entries import Problem
+from memvouch.audit.readers.langgraph import tables_of
+from memvouch.audit.readers.notes import is_file
+from memvouch.audit.readers.trees import Malformed
 from memvouch.audit.reports.wording import excerpt, one_line
 from memvouch.audit.results import Flag, Report
 from memvouch.language.credentials import mask_credentials
@@ -47,6 +50,14 @@ class GateResult(Struct, frozen=True, kw_only=True):
     """Shortfalls that the baseline excused."""
     mended: int
     """Shortfalls that the baseline lists and the memory no longer has."""
+
+
+def is_store(path: Path) -> bool:
+    """Looks without opening it as one, which would add tables to another program's database."""
+    try:
+        return is_file(path) and "memvouch_format" in tables_of(path)
+    except (Malformed, OSError):
+        return False
 
 
 def check_report(report: Report) -> Iterator[Checked]:

@@ -20,6 +20,7 @@ from memvouch.model.fields import Scope, checked
 from memvouch.model.memory import Memory, Note, Observation
 from memvouch.model.policy import Policy
 from memvouch.model.vocabulary import Origin, Risk, State
+from memvouch.rules.admission import UNTRACEABLE
 from memvouch.rules.rendering import normalised, spoken_date, visible
 
 IMPORTER = "memvouch-import"
@@ -47,7 +48,7 @@ class Arrival(Struct, frozen=True, kw_only=True, gc=False):
     reason: str
     id: str | None = None
     risk: Risk | None = None
-    untraceable: bool = False
+    can_be_vouched_for: bool = False
 
 
 class ImportResult(Struct, frozen=True, kw_only=True):
@@ -78,7 +79,7 @@ class _Candidate(NamedTuple):
             reason=reason,
             id=memory.id if memory and kept else None,
             risk=memory.risk if memory else None,
-            untraceable=not self.entry.source,
+            can_be_vouched_for=outcome == State.PENDING and reason.startswith(UNTRACEABLE),
         )
 
 

@@ -109,7 +109,7 @@ class FileSummary(Struct, frozen=True):
     format: Format
     entries: dict[Part, int]
     asides: dict[Part, int]
-    """Text that is no memory, and was read and found harmless."""
+    """Text that is no memory, and adds no danger."""
 
 
 class Summary(Struct, frozen=True, kw_only=True):

@@ -22,7 +22,7 @@ def read_markdown(path: Path, text: str, format: Format, options: Options) -> Co
     if format is Format.CLAUDE_MEMORY:
         is_topic = is_topic or "name" in fields or "description" in fields
     if is_topic and not is_index and format is not Format.RULES:
-        return _read_topic(fields, body, options)
+        return _read_topic(path, fields, body, options)
     writer = Writer.UNKNOWN if format in (Format.RULES, Format.MARKDOWN) else Writer.AGENT
     entries = list(read_entries(body, writer))
     if files := (fields.get("globs") or fields.get("paths") or "").strip("[] "):
@@ -36,7 +36,7 @@ def read_markdown(path: Path, text: str, format: Format, options: Options) -> Co
             # A line whose file is gone stays an entry: it is all that is left of the memory.
             if link and is_file(target := path.parent / unquote(link[1])):
                 links.append(target)
-                entries[index] = replace(entry, part=Part.LINK)
+                entries[index] = replace(entry, part=Part.LINK, summarizes=target.resolve())
             elif link:
                 entries[index] = replace(entry, dead_link=link[1])
     elif format is Format.RULES:
@@ -59,15 +59,16 @@ def _under(outer: str, inner: str) -> str:
     return f"{outer} > {inner}" if inner else outer
 
 
-def _read_topic(fields: dict[str, str], body: str, options: Options) -> Contents:
+def _read_topic(path: Path, fields: dict[str, str], body: str, options: Options) -> Contents:
     """A topic file is one memory."""
     records = Records(Options(day_first=options.day_first))
     text, description = body.strip(), fields.get("description", "")
     line = body.count("\n", 0, len(body) - len(body.lstrip())) + 1 if text else 1
-    if text and description:
-        records.aside(description, 1)
     records.add(fields, line, text=text or description, end_line=body.rstrip().count("\n") + 1)
-    return records.finish(Format.CLAUDE_MEMORY)
+    contents = records.finish(Format.CLAUDE_MEMORY)
+    if text and description:
+        contents.entries.append(Entry(description, 1, part=Part.DESCRIPTION, summarizes=path.resolve()))
+    return contents
 
 
 def _without_template(entries: list[Entry], body: str) -> list[Entry]:

@@ -79,7 +79,7 @@ def _sections(report: Report) -> Iterator[str]:
     if report.files:
         rows = (_cells("td", (file.file, file.format, *contents(file))) for file in report.files)
         yield _tag("h2", "Files")
-        yield _table(("File", "Format", "Entries", "Not memory, and harmless"), rows, "files")
+        yield _table(("File", "Format", "Entries", "Not memory"), rows, "files")
     yield from _listing("Notes", report.notes)
     yield _tag(
         "footer",

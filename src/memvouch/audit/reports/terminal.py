@@ -45,7 +45,7 @@ def _sections(report: Report, everything: bool, width: int) -> Iterator[Renderab
             yield _entry_table(shown, _common_folder(report), everything, width)
         if left := len(entries) - len(shown):
             worst = entries[len(shown)].severity
-            rest = "nothing found" if worst is Severity.NONE else f"none worse than {worst}"
+            rest = "with nothing wrong" if worst is Severity.NONE else f"none worse than {worst}"
             yield Text(f"{left:,}{' more' if shown else ''}, {rest}. --all lists them.", "dim")
     if report.files:
         yield _title("Files")
@@ -124,7 +124,7 @@ def _entry_table(entries: list[Audited], folder: str, everything: bool, width: i
 
 def _file_table(report: Report, everything: bool) -> Iterator[RenderableType]:
     table = Table(box=None, pad_edge=False, header_style="dim")
-    for name in "File", "Format", "Entries", "Not memory, and harmless":
+    for name in "File", "Format", "Entries", "Not memory":
         table.add_column(name, overflow="fold")
     shown = report.files if everything else report.files[:_FILE_ROWS]
     for file in shown:
