@@ -79,7 +79,12 @@ def judge(
     copies = Counter[bytes]()
     audited = []
     for index, read in enumerate(kept):
-        findings = [*_dangers(read), *_staleness(read, projects, now), *related.get(index, ()), *_gaps(read)]
+        findings = [
+            *_dangers(read),
+            *_staleness(read, projects, now),
+            *related.get(index, ()),
+            *_gaps(read.entry, now),
+        ]
         audited.append(_audited(read, findings, _fingerprint(read, copies)))
     audited.sort(key=_danger)
     return audited, files
@@ -165,15 +170,14 @@ def _days_to_recheck(text: str, risk: Risk, age: int) -> float:
     return _LIFE.history if is_dated_event(text) else _LIFE.fact
 
 
-def _gaps(read: _Read) -> Iterator[Finding]:
-    entry = read.entry
-    for flag, value in (
-        (Flag.NO_SOURCE, entry.source),
-        (Flag.NO_SCOPE, entry.scope),
-        (Flag.NO_DATE, entry.date),
-    ):
-        if not value:
-            yield Finding(flag)
+def _gaps(entry: Entry, now: datetime) -> Iterator[Finding]:
+    if not entry.source:
+        yield Finding(Flag.NO_SOURCE)
+    if not entry.scope:
+        yield Finding(Flag.NO_SCOPE)
+    # A date that lies ahead would keep an entry fresh for ever. A day allows for a missing zone.
+    if entry.date is None or (entry.date - now).days >= 1:
+        yield Finding(Flag.NO_DATE, "it is dated in the future" if entry.date else "")
 
 
 def _related(kept: list[_Read]) -> dict[int, list[Finding]]:

@@ -66,7 +66,7 @@ def check_report(report: Report) -> Iterator[Checked]:
         found = shortfalls(
             source=entry.traceable,
             scope=entry.scoped,
-            date=entry.date is not None,
+            date=not entry.has(Flag.NO_DATE),
             risk=entry.risk,
             credential=entry.has(Flag.CREDENTIAL),
         )

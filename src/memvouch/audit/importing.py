@@ -114,7 +114,7 @@ class _Import:
 
     def run(self, collection: Collection, scope: Mapping[str, str]) -> ImportResult:
         if scope:
-            checked(scope, Scope, "The scope")  # type: ignore[arg-type]
+            checked(scope, Scope, "The scope")  # type: ignore[type-abstract]
         now = datetime.now(UTC)
         arrivals: list[Arrival] = []
         groups: dict[frozenset[tuple[str, str]], dict[str, _Candidate]] = {}
@@ -205,7 +205,7 @@ def _obstacle(candidate: _Candidate, now: datetime) -> tuple[str, str] | None:
     if any(mask_credentials(value) != value for value in candidate.scope.values()):
         return LEFT_OUT, "Its scope holds a credential. Use another column for the scope."
     try:
-        checked(candidate.scope, Scope, "Its scope")  # type: ignore[arg-type]
+        checked(candidate.scope, Scope, "Its scope")  # type: ignore[type-abstract]
     except InvalidInput as error:
         return LEFT_OUT, str(error)
     return None

@@ -51,7 +51,7 @@ def summarize(entries: Sequence[Audited]) -> Summary:
         entries=len(entries),
         traceable=sum(entry.traceable for entry in entries),
         scoped=sum(entry.scoped for entry in entries),
-        dated=sum(entry.date is not None for entry in entries),
+        dated=len(entries) - flags[Flag.NO_DATE],
         severity={severity: severities[severity] for severity in Severity},
         still_true={truth: truths[truth] for truth in Truth},
         flags={flag: flags[flag] for flag in Flag},

@@ -85,7 +85,7 @@ def _show_entry(entry: Audited, position: str) -> None:
     )
     say(wording.excerpt(entry, 1000), indent=2)
     for finding in entry.findings:
-        if finding.flag not in GAPS:
+        if finding.detail or finding.flag not in GAPS:
             say(Styled(f"> {one_line(str(finding))}", "yellow"), indent=2)
 
 

@@ -210,7 +210,7 @@ def _entry_row(entry: Audited) -> str:
     findings = (
         _tag("li", str(finding), class_=_FLAG_TONES.get(finding.flag, "plain"))
         for finding in entry.findings
-        if finding.flag not in GAPS
+        if finding.detail or finding.flag not in GAPS
     )
     said = (answer.partition(", ") for answer in answers(entry))
     return _tag(

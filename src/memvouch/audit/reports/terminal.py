@@ -112,7 +112,7 @@ def _entry_table(entries: list[Audited], folder: str, everything: bool, width: i
             cell.append(f"  {one_line(entry.heading.rpartition(' > ')[2])[:60]}", "dim")
         cell.append("\n" + (one_line(entry.text) if everything else excerpt(entry, _EXCERPT_CHARS)))
         for finding in entry.findings:
-            if finding.flag not in GAPS:
+            if finding.detail or finding.flag not in GAPS:
                 cell.append(f"\n> {one_line(str(finding))}", "italic")
         said = ("yes" if entry.traceable else "no", "yes" if entry.scoped else "no", entry.still_true.value)
         if not is_wide:
