@@ -1,13 +1,21 @@
 """Upkeep that takes several operations, or files on this machine."""
 
-from collections.abc import Callable
+import os
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
+from typing import BinaryIO
 
+from memvouch.api import export_file
 from memvouch.api.links import embedded
 from memvouch.model.access import Duty
+from memvouch.model.errors import InvalidInput
+from memvouch.model.ledger import Checkpoint
 from memvouch.model.policy import PolicyVersion
-from memvouch.workflows import indexing, policy, tenancy
+from memvouch.model.transfer import Transfer
+from memvouch.workflows import indexing, policy, tenancy, transfer
 from memvouch.workflows.operation import Link
 from memvouch.workflows.policy import PolicySource
 
@@ -34,3 +42,54 @@ def backup(link: Link, path: str | PathLike[str]) -> None:
 def restore(link: Link, path: str | PathLike[str]) -> None:
     """Replace the whole database with a backup, then apply every revocation, erasure and restriction made since."""
     tenancy.restore(embedded(link, "A restore").context(Duty.ADMINISTER), Path(path))
+
+
+def export(link: Link, file: str | PathLike[str] | BinaryIO) -> Transfer:
+    """Write the whole tenant as JSON Lines, to a new file or an open one, while the store is in use."""
+    context = embedded(link, "An export of the whole tenant").context(Duty.ADMINISTER)
+    with transfer.snapshot(context) as source:
+        if isinstance(file, str | PathLike):
+            with new_file(Path(file)) as opened:
+                rows = export_file.write(source, opened)
+        else:
+            rows = export_file.write(source, file)
+    return Transfer(tenant=source.tenant, checkpoint=source.checkpoint, rows=rows)
+
+
+def load(
+    link: Link, file: str | PathLike[str] | BinaryIO, *, checkpoint: Checkpoint | None = None
+) -> Transfer:
+    """Read an export into an unused tenant, all or nothing. Its states are checked against its ledger.
+
+    What the journal knows and the export does not is applied. With a `checkpoint` that was kept elsewhere, a
+    rewritten history is refused too.
+    """
+    context = embedded(link, "A load").context(Duty.ADMINISTER)
+    if not isinstance(file, str | PathLike):
+        return transfer.receive(
+            context, export_file.read(file, getattr(file, "name", "The export")), checkpoint
+        )
+    try:
+        with Path(file).open("rb") as opened:
+            return load(link, opened, checkpoint=checkpoint)
+    except OSError as error:
+        raise InvalidInput(f"{file} cannot be read: {error.strerror}. Check its path.") from None
+
+
+@contextmanager
+def new_file(path: Path) -> Iterator[BinaryIO]:
+    """It is readable by its owner alone, and appears only once it is whole."""
+    if path.exists():
+        raise InvalidInput(f"{path} already exists. Choose another path, or remove it.")
+    try:
+        descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+        try:
+            with os.fdopen(descriptor, "wb") as opened:
+                yield opened
+                opened.flush()
+                os.fsync(descriptor)
+            Path(draft).replace(path)
+        finally:
+            Path(draft).unlink(missing_ok=True)
+    except OSError as error:
+        raise InvalidInput(f"{path} cannot be written: {error.strerror}.") from None

@@ -1,6 +1,6 @@
 """The groups of methods on a store."""
 
-from memvouch.api import maintenance, probes
+from memvouch.api import candidate_file, maintenance, probes
 from memvouch.api.methods import Method, Namespace, Style
 from memvouch.workflows import (
     access,
@@ -54,6 +54,8 @@ class Review(Namespace[Style]):
     reject_all = Method(review.reject_all)
     revise = Method(revising.revise)
     misread = Method(revising.misread)
+    submit = Method(candidate_file.submit)
+    export = Method(candidate_file.export)
 
 
 class Actions(Namespace[Style]):
@@ -118,3 +120,5 @@ class Maintenance(Namespace[Style]):
     reindex = Method(maintenance.reindex)
     backup = Method(maintenance.backup)
     restore = Method(maintenance.restore)
+    export = Method(maintenance.export)
+    load = Method(maintenance.load)

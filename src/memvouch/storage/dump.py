@@ -34,14 +34,16 @@ def tables() -> dict[str, Table]:
         migrations.upgrade(connection)
         schema.reflect(connection)
     return {
-        name: Table(
-            name,
+        str(name): Table(
+            str(name),
             {
-                column.name: column.type.python_type | None if column.nullable else column.type.python_type
+                str(column.name): column.type.python_type | None
+                if column.nullable
+                else column.type.python_type
                 for column in table.columns
                 if column.name != "tenant"
             },
-            tuple(column.name for column in table.primary_key if column.name != "tenant"),
+            tuple(str(column.name) for column in table.primary_key if column.name != "tenant"),
         )
         for name, table in sorted(schema.tables.items())
         if "tenant" in table.columns
