@@ -1,0 +1,66 @@
+"""A language model behind an OpenAI-compatible chat endpoint."""
+
+import os
+
+from memvouch.model.errors import InvalidInput, MissingExtra, ModelUnavailable
+
+URL_VARIABLE = "MEMVOUCH_LLM_URL"
+MODEL_VARIABLE = "MEMVOUCH_LLM_MODEL"
+KEY_VARIABLE = "MEMVOUCH_LLM_KEY"
+
+_ADVICE = {
+    401: f"Check the key ({KEY_VARIABLE}).",
+    403: f"Check that the key ({KEY_VARIABLE}) may use this model.",
+    404: "Check the model's name, and that the address ends as the provider says, usually in /v1.",
+    429: "Try again later, or check the account's limits and credit.",
+}
+
+
+class ChatEndpoint:
+    """Call it with a prompt for the reply's text. Any failure raises `ModelUnavailable`.
+
+    Timeouts, lost connections and the statuses 408, 409, 429 and 5xx are tried again `retries` times,
+    after the wait that `Retry-After` asks for or else a growing one.
+    """
+
+    def __init__(
+        self, url: str, model: str, *, api_key: str | None = None, timeout: float = 60, retries: int = 2
+    ) -> None:
+        try:
+            import openai
+        except ModuleNotFoundError as error:
+            raise MissingExtra('A chat endpoint needs an extra: pip install "memvouch[extraction]"') from error
+        if not url.startswith(("http://", "https://")):
+            raise InvalidInput("A chat endpoint is an address such as http://localhost:11434/v1.")
+        self.model = model
+        # Given no key, the client would send OPENAI_API_KEY to whichever address this is.
+        key = api_key or os.environ.get(KEY_VARIABLE) or "none"
+        self._client = openai.OpenAI(base_url=url, api_key=key, timeout=timeout, max_retries=retries)
+
+    @classmethod
+    def from_environment(cls) -> "ChatEndpoint | None":
+        url, model = os.environ.get(URL_VARIABLE), os.environ.get(MODEL_VARIABLE)
+        if bool(url) != bool(model):
+            raise InvalidInput(f"Set both {URL_VARIABLE} and {MODEL_VARIABLE}, or neither.")
+        return cls(url, model) if url and model else None
+
+    def __call__(self, prompt: str) -> str:
+        import openai
+
+        # A provider's error may quote the prompt or the key, so only its status is passed on.
+        where = f"The model {self.model!r} at {self._client.base_url.host}"
+        try:
+            reply = self._client.chat.completions.create(
+                model=self.model, messages=[{"role": "user", "content": prompt}]
+            )
+            return reply.choices[0].message.content or ""
+        except openai.APITimeoutError as error:
+            raise ModelUnavailable(f"{where} did not answer in time. Give it a longer `timeout`.") from error
+        except openai.APIConnectionError as error:
+            raise ModelUnavailable(f"{where} cannot be reached. Check the address.") from error
+        except openai.APIStatusError as error:
+            advice = _ADVICE.get(error.status_code, "See the provider's log.")
+            raise ModelUnavailable(f"{where} answered {error.status_code}. {advice}") from error
+        # The client does not validate what a server sends.
+        except (openai.APIError, ValueError, AttributeError, TypeError, LookupError) as error:
+            raise ModelUnavailable(f"{where} sent something that is not a chat completion.") from error
