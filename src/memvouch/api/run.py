@@ -11,7 +11,7 @@ from memvouch.api.methods import Awaited, Blocking, Method, Namespace, Property,
 from memvouch.model.errors import Denied, RunClosed, RunErased, Unavailable
 from memvouch.model.recall import Recall
 from memvouch.model.run import Opening
-from memvouch.workflows import actions, answers, observe, recall, remember, runs
+from memvouch.workflows import actions, answers, feedback, keys, observe, recall, remember, runs
 from memvouch.workflows.operation import Link, Operation
 
 log = logging.getLogger("memvouch")
@@ -22,7 +22,7 @@ R = TypeVar("R")
 CURRENT_RUN: ContextVar["RunLink | None"] = ContextVar("memvouch_run", default=None)
 """The run whose `with` block the code is in."""
 
-_AFTER_CLOSING = {"run.close", "run.tainted", "run.record_effect", "run.check_answer"}
+_AFTER_CLOSING = {"run.close", "run.tainted", "run.record_effect", "run.check_answer", "run.feedback"}
 
 
 class RunLink:
@@ -139,6 +139,8 @@ class BaseRun(Namespace[Style]):
     recall = Method(_degrading(recall.recall))
     check_answer = Method(answers.check_answer)
     attest = Method(actions.attest)
+    feedback = Method(feedback.report)
+    token = Method(keys.issue_run_token)
     tainted = Property(runs.is_tainted)
     close = Method(close)
 

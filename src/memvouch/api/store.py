@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Self
 
-from memvouch.api import namespaces, service
+from memvouch.api import learning, namespaces, service
 from memvouch.api.links import EmbeddedLink, StoreLink, embedded
 from memvouch.api.methods import Awaited, Blocking, Method, Namespace, Style
 from memvouch.api.run import AsyncRun, Run, RunLink
@@ -32,6 +32,7 @@ class BaseStore(Namespace[Style]):
         self.policy: namespaces.Policies[Style] = namespaces.Policies(link, style)
         self.ledger: namespaces.Ledger[Style] = namespaces.Ledger(link, style)
         self.maintenance: namespaces.Maintenance[Style] = namespaces.Maintenance(link, style)
+        self.feedback: learning.Feedback[Style] = learning.Feedback(link, style)
         self.keys: service.Keys[Style] = service.Keys(link, style)
         self.health: service.Health[Style] = service.Health(link, style)
 

@@ -48,6 +48,10 @@ class Review(_Section, frozen=True):
 
 class Release(_Section, frozen=True):
     require_evaluation: tuple[Kind, ...] = ()
+    suite_budget: Count = 20
+    """How many recorded evaluations a held-out case may take part in."""
+    repeated_failures: Annotated[int, Meta(ge=2, le=1000)] = 3
+    """How many runs of one scope must end in the same error before it becomes a candidate."""
 
 
 class Retrieval(_Section, frozen=True):

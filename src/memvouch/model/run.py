@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from memvouch.model.feedback import Labels, Reporter
 from memvouch.model.fields import Name, Pairs, Scope
 from memvouch.model.recall import Criteria
 from memvouch.model.vocabulary import Check, State
@@ -35,10 +36,15 @@ class RunInfo(Struct, frozen=True, kw_only=True, omit_defaults=True):
     requester: str | None = None
     write_scope: dict[str, str] | None = None
     versions: dict[str, str] = {}
+    releases: dict[str, str] = {}
+    """The id of the version of each release that it resolved, by name."""
+    shadows: dict[str, str] = {}
     closed_at: datetime | None = None
     labels: tuple[str, ...] = ()
     """The audience of all that it has recalled or observed, which its writes take on."""
     attested: dict[str, datetime] = {}
+    reopened: int = 0
+    """How often it has come back after closing. A run token is good for one such spell."""
     erased: bool = False
 
 
@@ -94,7 +100,15 @@ class EffectStep(Step, frozen=True, kw_only=True, tag="effect"):
     effect: Any = None
 
 
-AnyStep = RecallStep | RebuildStep | AttestStep | ActionStep | EffectStep
+class FeedbackStep(Step, frozen=True, kw_only=True, tag="feedback"):
+    reporter: Reporter
+    by: str
+    findings: Labels
+    evidence: tuple[str, ...] = ()
+    """Where its error and its correction are kept for the candidates that rest on them."""
+
+
+AnyStep = RecallStep | RebuildStep | AttestStep | ActionStep | EffectStep | FeedbackStep
 
 
 class Exposure(Struct, frozen=True):

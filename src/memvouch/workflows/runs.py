@@ -8,7 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from memvouch.model.access import Duty
-from memvouch.model.errors import Forbidden, RunClosed, RunErased
+from memvouch.model.errors import Forbidden, RunClosed, RunErased, StoreCorrupt
 from memvouch.model.ids import new_id
 from memvouch.model.run import Exposure, Opening, RunInfo, Step
 from memvouch.rules import access, actions
@@ -45,7 +45,16 @@ class CurrentRun:
     def touch(self) -> None:
         """Activity keeps a run open, and reopens one that another process closed."""
         if self.info.closed_at is not None or self._unit.now - self.info.active_at >= _HEARTBEAT:
-            self.update(closed_at=None, active_at=self._unit.now)
+            self.update(
+                closed_at=None, active_at=self._unit.now, reopened=self.info.reopened + self._has_closed()
+            )
+
+    def _has_closed(self) -> bool:
+        try:
+            return not actions.is_open(self.info, self._unit.policy, self._unit.now)
+        except StoreCorrupt:
+            # An unreadable policy must not stop a write, which is then held.
+            return self.info.closed_at is not None
 
     def take_labels(self, labels: Iterable[str]) -> None:
         if new := set(labels).difference(self.info.labels):
@@ -100,6 +109,7 @@ def open_run(context: Context, opening: Opening) -> RunInfo:
                 run,
                 opened_at=before.opened_at,
                 labels=before.labels,
+                reopened=before.reopened + (not actions.is_open(before, unit.policy, unit.now)),
                 versions=before.versions | run.versions,
                 attested=before.attested if actions.is_open(before, unit.policy, unit.now) else {},
             )

@@ -8,8 +8,9 @@ from memvouch.model import ids
 from memvouch.model.ledger import Narrow, Narrowing
 from memvouch.model.memory import Marks, Record
 from memvouch.model.recall import Criteria
-from memvouch.model.run import ActionStep, AnyStep, EffectStep, RecallStep
+from memvouch.model.run import ActionStep, AnyStep, EffectStep, FeedbackStep, RecallStep
 from memvouch.model.vocabulary import State
+from memvouch.rules.feedback import TEXTS
 from memvouch.storage import lineage, memories, register, reviews, runs
 from memvouch.storage.database import encode
 from memvouch.workflows.registers import INCIDENTS
@@ -33,13 +34,17 @@ def wipe(unit: Unit, records: Sequence[Record], entry: Narrowing) -> None:
     memories.wipe(unit.tx, memory_ids)
     reviews.withdraw(unit.tx, memory_ids)
 
-    for evidence in lineage.load_evidence(unit.tx, ids.of_kind(ids.EVIDENCE, entry.ids)):
+    erased_evidence = lineage.load_evidence(unit.tx, ids.of_kind(ids.EVIDENCE, entry.ids))
+    for evidence in erased_evidence:
         if evidence.state is not State.ERASED:
             lineage.save_evidence(unit.tx, replace(evidence, text="", scope={}, state=State.ERASED))
             unit.log(Narrow.ERASE, evidence.id)
 
+    for run_id, number, step in runs.steps_of(unit.tx, list({item.run_id for item in erased_evidence})):
+        if isinstance(step, FeedbackStep) and not set(step.evidence).isdisjoint(entry.ids):
+            runs.replace_step(unit.tx, run_id, number, _without_text(step))
     for run_id, number, step in runs.steps_of(unit.tx, entry.redacted_runs):
-        if isinstance(step, RecallStep) or any(map(encode(step).__contains__, quoted)):
+        if isinstance(step, RecallStep | FeedbackStep) or any(map(encode(step).__contains__, quoted)):
             runs.replace_step(unit.tx, run_id, number, _without_text(step))
     wipe_steps(unit, entry.erased_runs)
     for run in runs.load_all(unit.tx, entry.erased_runs):
@@ -69,4 +74,6 @@ def _without_text(step: AnyStep) -> AnyStep:
             return replace(step, parameters={}, erased=True)
         case EffectStep():
             return replace(step, effect=None, erased=True)
+        case FeedbackStep():
+            return replace(step, findings=replace(step.findings, **dict.fromkeys(TEXTS)), erased=True)
     return replace(step, erased=True)
