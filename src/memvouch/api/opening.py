@@ -1,15 +1,13 @@
 """Opening a store."""
 
-import atexit
 import os
-import shutil
-import tempfile
 from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from memvouch.api.links import EmbeddedLink
+from memvouch.api.locations import Location, is_server, location_of, open_storage
 from memvouch.api.methods import Blocking
 from memvouch.api.store import Store
 from memvouch.language.embedding import DEFAULT_MODEL, OnnxEmbedder
@@ -18,18 +16,12 @@ from memvouch.model.errors import InvalidInput
 from memvouch.model.fields import Name, checked
 from memvouch.model.reading import Embedder, Reranker
 from memvouch.search.cache import IndexCache
-from memvouch.storage.database import Database
-from memvouch.storage.journal import FileJournal, Journal
-from memvouch.storage.sqlite import SqliteDatabase
 from memvouch.workflows import tenancy
 from memvouch.workflows.engine import Engine
 from memvouch.workflows.files import Files
 from memvouch.workflows.policy import PolicySource, read_policy
 from memvouch.workflows.readers import Classifier, Classifiers, Vectors
 
-Location = str | os.PathLike[str]
-
-DEFAULT_STORE = "memory.db"
 DEFAULT_TENANT = "default"
 NO_EMBEDDER = "none"
 
@@ -51,6 +43,7 @@ def open(
     root: Location | None = None,
     cache_bytes: int | None = None,
     accept_journal_loss: bool = False,
+    create: bool = True,
     api_key: str | None = None,
     timeout: float | None = None,
 ) -> Store:
@@ -69,15 +62,16 @@ def open(
         classifier: Takes the place of the built-in reader of risk.
         second_reader: Reads each note as well, and can only raise its risk.
         journal: The journal's folder, or the `postgresql://` address of a database of its own. The default
-            is `MEMVOUCH_JOURNAL`, or else beside the store.
+            is `MEMVOUCH_JOURNAL`, or else beside the store: PATH.journal, or the database NAME_journal.
         root: The folder that `file:` dependencies are relative to. The default is the working directory.
         cache_bytes: The cap on the search indexes that this process keeps in memory. The default is 256 MiB.
         accept_journal_loss: Carry on although the journal is missing. What was taken back since the
             database was last backed up may then be served again.
+        create: With False, a store or a tenant that does not exist raises `NotFound`.
         api_key: For a server: an API key or an OIDC token. The default is `MEMVOUCH_API_KEY`.
         timeout: For a server: how many seconds to wait for each answer. The default is 30.
     """
-    store = _location(store)
+    store = location_of(store)
     tenant = checked(tenant, Name, "The tenant")
     options: dict[str, Any] = {
         "clock": clock,
@@ -101,12 +95,14 @@ def open(
         {"api_key": api_key, "timeout": timeout}, "can only be used with the https:// address of a server"
     )
     wanted_policy = None if policy is None else read_policy(policy)
-    engine = open_engine(store, **options | {"root": root or "."})
+    engine = open_engine(
+        store, **options | {"root": root or "."}, create=create, accept_journal_loss=accept_journal_loss
+    )
     link = EmbeddedLink(engine, tenant, Caller(OWNER, embedded=True), owns_engine=True)
     try:
         if accept_journal_loss:
             tenancy.accept_journal_loss(link.context(Duty.HOST))
-        tenancy.set_up(link.context(Duty.HOST), wanted_policy)
+        tenancy.set_up(link.context(Duty.HOST), wanted_policy, create=create)
     except BaseException:
         link.close()
         raise
@@ -124,11 +120,15 @@ def open_engine(
     journal: Location | None = None,
     root: Location | None = None,
     cache_bytes: int | None = None,
+    create: bool = True,
+    accept_journal_loss: bool = False,
 ) -> Engine:
     """What `open` holds for a database, with no tenant created. Without a `root`, no file is ever read."""
     vectors = Vectors(_embedder(embedder))
     classifiers = Classifiers(classifier, second_reader)
-    database, journal_log = open_storage(_location(store), journal or os.environ.get("MEMVOUCH_JOURNAL"))
+    database, journal_log = open_storage(
+        location_of(store), journal, create=create, accept_journal_loss=accept_journal_loss
+    )
     return Engine(
         database=database,
         journal=journal_log,
@@ -139,10 +139,6 @@ def open_engine(
         files=Files(None if root is None else Path(root).resolve()),
         clock=clock,
     )
-
-
-def is_server(store: Location) -> bool:
-    return isinstance(store, str) and store.lower().startswith(("http://", "https://"))
 
 
 def _connect(url: str, api_key: str | None, timeout: float | None) -> Store:
@@ -164,24 +160,3 @@ def _embedder(given: Embedder | Location | None) -> Embedder | None:
     if isinstance(given, str):
         return None if given == NO_EMBEDDER else OnnxEmbedder(given)
     return OnnxEmbedder(Path(given)) if isinstance(given, os.PathLike) else given
-
-
-def _location(store: Location | None) -> Location:
-    if store is None:
-        store = os.environ.get("MEMVOUCH_STORE") or DEFAULT_STORE
-    if not isinstance(store, str | os.PathLike) or not os.fspath(store) or "\0" in os.fspath(store):
-        raise InvalidInput(f"A store is named by a path, such as {DEFAULT_STORE!r}.")
-    return store
-
-
-def open_storage(store: Location, journal: Location | None) -> tuple[Database, Journal]:
-    if is_server(store):
-        raise InvalidInput("This needs the database itself: give its path or its postgresql:// address.")
-    if store == ":memory:":
-        folder = tempfile.mkdtemp(prefix="memvouch-")
-        atexit.register(shutil.rmtree, folder, ignore_errors=True)
-        store = Path(folder, DEFAULT_STORE)
-    if isinstance(store, str) and "://" in store:
-        raise InvalidInput(f"memvouch cannot open a {store.partition('://')[0]}:// address.")
-    path = Path(store).expanduser().resolve()
-    return SqliteDatabase(path), FileJournal(Path(journal or f"{path}.journal").expanduser().resolve())

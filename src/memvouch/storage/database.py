@@ -40,6 +40,10 @@ class Transaction(ABC):
         parameters["tenant"] = self.tenant
         return self._execute(sql, parameters)
 
+    def stream(self, sql: str, /, **parameters: Any) -> Iterable[Row]:
+        """As `rows`, for a result too large to hold. Other statements may run while it is read."""
+        return self.rows(sql, **parameters)
+
     def row(self, sql: str, /, **parameters: Any) -> Row | None:
         return next(iter(list(self.rows(sql, **parameters))), None)
 

@@ -14,11 +14,18 @@ from memvouch.model.errors import JournalMissing, Unavailable
 from memvouch.model.ledger import Narrowing
 from memvouch.storage.database import corrupt
 
-_HEADER = b'{"memvouch_journal":1}\n'
+HEADER = b'{"memvouch_journal":1}\n'
 
 
 class Journal(ABC):
-    """One log for each tenant, by an opaque name. Only the tenant's writer changes it."""
+    """One log for each tenant, by an opaque name. Only the tenant's writer changes it.
+
+    A log is JSON Lines, with one line for each transaction. A position is a length in bytes wherever the log
+    is kept, so that a log can be moved and still match its database, and every backup of that.
+    """
+
+    place: str
+    """For messages, and so without a password."""
 
     @abstractmethod
     def start(self, name: str) -> int:
@@ -29,34 +36,50 @@ class Journal(ABC):
         """The position after the last entry; None when the log is gone. Every operation asks this."""
 
     @abstractmethod
-    def read(self, name: str, after: int) -> tuple[list[Narrowing], int]:
-        """The entries after a position, and the new head."""
+    def lines(self, name: str, after: int) -> tuple[list[bytes], int]:
+        """The whole lines after a position, and the new head."""
 
     @abstractmethod
-    def append(self, name: str, entries: list[Narrowing]) -> int:
-        """Add entries durably, all or none, and return the new head."""
+    def append_line(self, name: str, line: bytes) -> int: ...
 
     @abstractmethod
     def close(self) -> None: ...
 
+    def read(self, name: str, after: int) -> tuple[list[Narrowing], int]:
+        """The entries after a position, and the new head."""
+        lines, head = self.lines(name, after)
+        try:
+            return [
+                entry for line in lines for entry in msgspec.json.decode(line, type=list[Narrowing])
+            ], head
+        except msgspec.DecodeError as error:
+            raise corrupt(f"the journal in {self.place}: {error}") from error
 
-def missing() -> JournalMissing:
+    def append(self, name: str, entries: list[Narrowing]) -> int:
+        """Add entries durably, all or none, and return the new head."""
+        return self.append_line(name, msgspec.json.encode(entries) + b"\n")
+
+
+def missing(place: str | None = None) -> JournalMissing:
     return JournalMissing(
-        "The store's journal is missing or older than the database, so revocations and erasures may have been "
-        "lost. Put the journal back, or accept the loss with `memvouch restore --accept-journal-loss`."
+        f"The store's journal is missing{f' from {place}' if place else ''} or older than the database, so "
+        "revocations and erasures may have been lost. If it is kept elsewhere, name that place in `journal=` or "
+        "MEMVOUCH_JOURNAL: every process must use the same one. Otherwise put the journal back, or accept the "
+        "loss with `memvouch restore --accept-journal-loss`."
     )
 
 
 class FileJournal(Journal):
-    """A folder of JSON Lines files, with one line for each transaction. A position is a length in bytes."""
+    """A folder with one file for each log."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self.place = str(folder)
 
     def start(self, name: str) -> int:
         if not self.head(name):
-            self._write(name, _HEADER, first=True)
-        return len(_HEADER)
+            self._write(name, HEADER, first=True)
+        return len(HEADER)
 
     def head(self, name: str) -> int | None:
         try:
@@ -66,23 +89,19 @@ class FileJournal(Journal):
         except OSError as error:
             raise self._failed(error) from error
 
-    def read(self, name: str, after: int) -> tuple[list[Narrowing], int]:
+    def lines(self, name: str, after: int) -> tuple[list[bytes], int]:
         try:
             with self._path(name).open("r+b") as file:
                 file.seek(after)
                 *lines, torn = file.read().split(b"\n")
                 # A line that a crash cut short was never acknowledged.
                 head = file.truncate(file.tell() - len(torn))
-            return [
-                entry for line in lines for entry in msgspec.json.decode(line, type=list[Narrowing])
-            ], head
         except OSError as error:
             raise self._failed(error) from error
-        except msgspec.DecodeError as error:
-            raise corrupt(f"the journal in {self.folder}: {error}") from error
+        return [line + b"\n" for line in lines], head
 
-    def append(self, name: str, entries: list[Narrowing]) -> int:
-        return self._write(name, msgspec.json.encode(entries) + b"\n")
+    def append_line(self, name: str, line: bytes) -> int:
+        return self._write(name, line)
 
     def close(self) -> None:
         """No file stays open."""

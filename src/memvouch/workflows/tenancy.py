@@ -9,7 +9,8 @@ from memvouch.model.policy import Policy
 from memvouch.model.vocabulary import Role
 from memvouch.rules.ledger import EMPTY
 from memvouch.storage import tenants
-from memvouch.storage.database import Mode
+from memvouch.storage.database import Database, Mode
+from memvouch.storage.journal import Journal, missing
 from memvouch.storage.names import Names
 from memvouch.storage.tenants import Tenant
 from memvouch.workflows.access import add_grant
@@ -18,12 +19,12 @@ from memvouch.workflows.policy import put_in_force
 from memvouch.workflows.unit import Unit
 
 
-def set_up(context: Context, policy: Policy | None) -> None:
+def set_up(context: Context, policy: Policy | None, *, create: bool = True) -> None:
     """Create the tenant, with the caller as its owner, unless it exists. Then catch up with its journal."""
     engine = context.engine
     with engine.database.transaction(context.tenant, Mode.READ) as tx:
         exists = tenants.load(tx) is not None
-    if not exists:
+    if create and not exists:
         with engine.database.transaction(context.tenant, Mode.WRITE) as tx:
             if tenants.load(tx) is None:
                 salt = new_salt()
@@ -39,6 +40,18 @@ def set_up(context: Context, policy: Policy | None) -> None:
                 "This store already has another policy. Open it without `policy=`, or change the policy "
                 "with `store.policy.apply(...)` or `memvouch policy apply`."
             )
+
+
+def require_own_journal(database: Database, journal: Journal) -> None:
+    """Refuse a journal that knows none of the tenants, before a new tenant's log is started in it."""
+    names = database.tenants()
+    for name in names:
+        with database.transaction(name, Mode.READ) as tx:
+            tenant = tenants.load(tx)
+        if tenant is not None and journal.head(Names(tenant.salt).journal) is not None:
+            return
+    if names:
+        raise missing(journal.place)
 
 
 def accept_journal_loss(context: Context) -> None:

@@ -12,6 +12,14 @@ FORMATS = ("1",)
 HEAD = FORMATS[-1]
 VERSION_TABLE = "memvouch_format"
 
+TEXT_COLUMNS = frozenset({"body", "marks", "terms", "vector"})
+"""They hold users' text, or what was computed from it."""
+
+TENANT_SETTING = "memvouch.tenant"
+"""On PostgreSQL, the one tenant whose rows a transaction can read or write."""
+DIRECTORY_SETTING = "memvouch.directory"
+"""On PostgreSQL, lets a transaction list the tenants."""
+
 
 def known(version: str) -> str:
     if version not in FORMATS:

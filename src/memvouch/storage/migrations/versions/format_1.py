@@ -9,15 +9,47 @@ from typing import Any
 import sqlalchemy as sa
 from alembic.operations import Operations
 
+from memvouch.storage.migrations import DIRECTORY_SETTING, TENANT_SETTING, TEXT_COLUMNS
+
 revision = "1"
 down_revision = None
 
 
+class _PgVector(sa.types.UserDefinedType[bytes]):
+    cache_ok = True
+
+    def get_col_spec(self, **_: Any) -> str:
+        return "vector"
+
+
+def _prepare_for_postgres(op: Operations, table: str, columns: list[str]) -> None:
+    changes = [
+        "ENABLE ROW LEVEL SECURITY",
+        "FORCE ROW LEVEL SECURITY",
+        # One plan serves every tenant, so none may count on a tenant being small.
+        "ALTER tenant SET (n_distinct = 1)",
+        # The planner's statistics keep sample values, out of the reach of erasure.
+        *(f"ALTER {column} SET STATISTICS 0" for column in columns if column in TEXT_COLUMNS),
+    ]
+    op.execute(f"ALTER TABLE {table} {', '.join(changes)}")
+    op.execute(
+        f"CREATE POLICY own_rows ON {table} USING (tenant = current_setting('{TENANT_SETTING}', true))"
+    )
+    if table == "tenants":
+        listing = f"current_setting('{DIRECTORY_SETTING}', true) = 'on'"
+        op.execute(f"CREATE POLICY directory ON tenants FOR SELECT USING ({listing})")
+
+
 def upgrade(op: Operations) -> None:
+    # "C" sorts and compares by bytes, as SQLite does.
+    text = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
+    vector = sa.LargeBinary().with_variant(_PgVector(), "postgresql")
+    number, blob = sa.BigInteger, sa.LargeBinary
+
     def table(name: str, key: str, columns: dict[str, Any], *, small_rows: bool = False) -> None:
         op.create_table(
             name,
-            sa.Column("tenant", sa.Text, nullable=False),
+            sa.Column("tenant", text, nullable=False),
             *(
                 sa.Column(column.rstrip("?"), kind, nullable=column.endswith("?"), autoincrement=False)
                 for column, kind in columns.items()
@@ -25,14 +57,14 @@ def upgrade(op: Operations) -> None:
             sa.PrimaryKeyConstraint("tenant", *key.split()),
             sqlite_with_rowid=not small_rows,
         )
+        if op.get_context().dialect.name == "postgresql":
+            _prepare_for_postgres(op, name, list(columns))
 
     def index(name: str, on: str, columns: str, where: str | None = None) -> None:
         partial = None if where is None else sa.text(where)
         op.create_index(
             name, on, ["tenant", *columns.split()], sqlite_where=partial, postgresql_where=partial
         )
-
-    text, number, blob = sa.Text, sa.BigInteger, sa.LargeBinary
 
     table(
         "tenants",
@@ -135,7 +167,7 @@ def upgrade(op: Operations) -> None:
         small_rows=True,
     )
     table("links", "source_id derived_id", {"source_id": text, "derived_id": text}, small_rows=True)
-    table("vectors", "memory_id embedder", {"memory_id": text, "embedder": text, "vector": blob})
+    table("vectors", "memory_id embedder", {"memory_id": text, "embedder": text, "vector": vector})
 
     table(
         "register",

@@ -1,0 +1,95 @@
+"""From the name of a store to its database and its journal."""
+
+import atexit
+import os
+import re
+import shutil
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+
+from memvouch.model.errors import InvalidInput, NotFound
+from memvouch.storage.addresses import is_postgres
+from memvouch.storage.database import Database
+from memvouch.storage.journal import FileJournal, Journal
+from memvouch.storage.sqlite import SqliteDatabase
+from memvouch.workflows import tenancy
+
+Location = str | os.PathLike[str]
+
+DEFAULT_STORE = "memory.db"
+
+_LIBPQ_KEYWORDS = re.compile(r"(^|\s)(host|dbname|password)\s*=")
+
+
+def location_of(store: Location | None) -> Location:
+    if store is None:
+        store = os.environ.get("MEMVOUCH_STORE") or DEFAULT_STORE
+    if not isinstance(store, str | os.PathLike) or not os.fspath(store) or "\0" in os.fspath(store):
+        raise InvalidInput(f"A store is named by a path, such as {DEFAULT_STORE!r}.")
+    return store
+
+
+def is_server(store: Location) -> bool:
+    return isinstance(store, str) and store.lower().startswith(("http://", "https://"))
+
+
+def open_storage(
+    store: Location, journal: Location | None, *, create: bool = True, accept_journal_loss: bool = False
+) -> tuple[Database, Journal]:
+    if is_server(store):
+        raise InvalidInput("This needs the database itself: give its path or its postgresql:// address.")
+    journal = journal or os.environ.get("MEMVOUCH_JOURNAL") or None
+    if is_postgres(store):
+        return _open_postgres(str(store), journal, create, accept_journal_loss)
+    if store == ":memory:":
+        folder = tempfile.mkdtemp(prefix="memvouch-")
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
+        store = Path(folder, DEFAULT_STORE)
+    path = path_of(store)
+    if not create and not path.exists():
+        raise NotFound(f"There is no store at {path}. Create it with `memvouch init`.")
+    log = open_journal(journal or journal_beside(path))
+    return SqliteDatabase(path), log
+
+
+def open_journal(place: Location) -> Journal:
+    if not is_postgres(place):
+        return FileJournal(path_of(place))
+    from memvouch.storage.postgres.journal import PostgresJournal
+
+    return PostgresJournal.at(str(place))
+
+
+def journal_beside(path: Path) -> Path:
+    return Path(f"{path}.journal")
+
+
+def path_of(location: Location) -> Path:
+    """An address must not become the name of a file, password and all."""
+    if isinstance(location, str) and "://" in location:
+        raise InvalidInput(f"memvouch cannot open a {location.partition('://')[0]}:// address here.")
+    if isinstance(location, str) and _LIBPQ_KEYWORDS.search(location):
+        raise InvalidInput("Name a PostgreSQL database as postgresql://USER:PASSWORD@HOST:PORT/DATABASE.")
+    return Path(location).expanduser().resolve()
+
+
+def _open_postgres(
+    address: str, journal: Location | None, create: bool, accept_journal_loss: bool
+) -> tuple[Database, Journal]:
+    from memvouch.storage.postgres.database import PostgresDatabase
+    from memvouch.storage.postgres.journal import PostgresJournal
+
+    with ExitStack() as on_failure:
+        database = PostgresDatabase(address, create=create)
+        on_failure.callback(database.close)
+        log = (
+            open_journal(journal)
+            if journal
+            else PostgresJournal.beside(database, create=accept_journal_loss or not database.tenants())
+        )
+        on_failure.callback(log.close)
+        if not accept_journal_loss:
+            tenancy.require_own_journal(database, log)
+        on_failure.pop_all()
+    return database, log

@@ -1,0 +1,121 @@
+"""Every row of every tenant, between PostgreSQL and an SQLite store. A backup is such a store."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from memvouch.model.errors import Conflict, InvalidInput, StoreCorrupt
+from memvouch.storage.database import Row
+from memvouch.storage.migrations import TENANT_SETTING
+from memvouch.storage.postgres import schema
+from memvouch.storage.postgres.connections import WAIT_SECONDS, Connection
+from memvouch.storage.postgres.values import VECTOR_COLUMN, pgvector_bytes
+from memvouch.storage.sqlite import SqliteDatabase
+
+Columns = Mapping[str, str]
+
+
+class _Tally:
+    """How many rows have passed, and a sum of their hashes, which their order does not change."""
+
+    def __init__(self) -> None:
+        self.rows = self.hashes = 0
+
+    def of(self, rows: Iterable[Row]) -> Iterator[Row]:
+        for row in rows:
+            self.rows += 1
+            self.hashes += hash(row)
+            yield row
+
+    def matches(self, rows: Iterable[Row]) -> bool:
+        other = _Tally()
+        for _ in other.of(rows):
+            pass
+        return (self.rows, self.hashes) == (other.rows, other.hashes)
+
+
+@contextmanager
+def sqlite_store(path: Path) -> Iterator[sqlite3.Connection]:
+    """A store that exists, in the present format. Nobody can write to it meanwhile."""
+    if not path.is_file() or not path.stat().st_size:
+        raise InvalidInput(f"There is no store or backup at {path}. Check the path.")
+    SqliteDatabase(path).close()
+    try:
+        with closing(sqlite3.connect(path, timeout=WAIT_SECONDS, isolation_level=None)) as source:
+            source.execute("BEGIN IMMEDIATE")
+            yield source
+    except sqlite3.Error as error:
+        raise InvalidInput(f"{path} cannot be read: {error}. Nothing was copied.") from None
+
+
+def fill(connection: Connection, source: sqlite3.Connection, *, replace: bool) -> dict[str, int]:
+    """All or nothing: the rows are read back and compared before the commit. Returns each table's count."""
+    tables = schema.tables(connection)
+    counts = {}
+    with connection.transaction():
+        for table in tables:
+            # COPY does not work through row-level security. Nobody sees it lifted: this locks the table.
+            connection.execute(f"ALTER TABLE {table} NO FORCE ROW LEVEL SECURITY")
+        if not replace and connection.execute("SELECT FROM tenants").fetchone() is not None:
+            raise not_empty()
+        for table, columns in tables.items():
+            # TRUNCATE would show an empty table to a reader whose snapshot is older.
+            connection.execute(f"DELETE FROM {table}")
+            sent = _Tally()
+            write(connection, table, columns, sent.of(source.execute(_select(table, columns))))
+            if not sent.matches(read(connection, _select(table, columns), columns)):
+                raise StoreCorrupt(f"The rows of {table} did not arrive as they left. Nothing was copied.")
+            connection.execute(f"ALTER TABLE {table} FORCE ROW LEVEL SECURITY; ANALYZE {table}")
+            counts[table] = sent.rows
+    return counts
+
+
+def not_empty() -> Conflict:
+    return Conflict("The target already holds a tenant, so nothing was moved. Choose an empty database.")
+
+
+def back_up(connection: Connection, target: Path) -> None:
+    """From one snapshot, while the store is in use."""
+    try:
+        target.touch(mode=0o600, exist_ok=False)
+    except OSError as error:
+        raise InvalidInput(f"A backup cannot be made at {target}: {error.strerror}.") from None
+    try:
+        SqliteDatabase(target).close()
+        with closing(sqlite3.connect(target)) as copy, copy, connection.transaction():
+            connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+            tables = schema.tables(connection)
+            for tenant in schema.tenants_of(connection):
+                connection.execute(f"SELECT set_config('{TENANT_SETTING}', $1, true)", [tenant])
+                for table, columns in tables.items():
+                    own = f"{_select(table, columns)} WHERE tenant = current_setting('{TENANT_SETTING}')"
+                    insert = (
+                        f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
+                    )
+                    copy.executemany(insert, read(connection, own, columns))
+    except BaseException as error:
+        target.unlink()
+        if isinstance(error, sqlite3.Error):
+            raise InvalidInput(f"A backup cannot be made at {target}: {error}.") from None
+        raise
+
+
+def write(connection: Connection, table: str, columns: Columns, rows: Iterable[Row]) -> None:
+    if VECTOR_COLUMN in columns:
+        at = list(columns).index(VECTOR_COLUMN)
+        rows = ((*row[:at], pgvector_bytes(row[at]), *row[at + 1 :]) for row in rows)
+    with connection.cursor().copy(f"COPY {table} ({', '.join(columns)}) FROM STDIN (FORMAT binary)") as copy:
+        copy.set_types(["bytea" if name == VECTOR_COLUMN else kind for name, kind in columns.items()])
+        for row in rows:
+            copy.write_row(row)
+
+
+def read(connection: Connection, select: str, columns: Columns) -> Iterator[Row]:
+    with connection.cursor().copy(f"COPY ({select}) TO STDOUT (FORMAT binary)") as copy:
+        copy.set_types([0 if name == VECTOR_COLUMN else kind for name, kind in columns.items()])
+        yield from copy.rows()
+
+
+def _select(table: str, columns: Columns) -> str:
+    return f"SELECT {', '.join(columns)} FROM {table}"

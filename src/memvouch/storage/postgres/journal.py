@@ -1,0 +1,116 @@
+"""The journal in a PostgreSQL database of its own, which every copy of a server can reach."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from psycopg import errors, sql
+
+from memvouch.model.errors import InvalidInput
+from memvouch.storage import addresses
+from memvouch.storage.database import Row
+from memvouch.storage.journal import HEADER, Journal, missing
+from memvouch.storage.postgres import schema
+from memvouch.storage.postgres.connections import Connection, Parameters, Pool, parameters_of
+from memvouch.storage.postgres.database import PostgresDatabase
+from memvouch.storage.postgres.transaction import lock_key
+
+_CONNECTIONS = 4
+_SCHEMA = "memvouch_journal"
+_LINES = f"{_SCHEMA}.lines"
+_LONGEST_DATABASE_NAME = 63
+
+
+class PostgresJournal(Journal):
+    def __init__(self, parameters: Parameters, place: str) -> None:
+        self.place = place
+        self._pool = Pool(parameters, f"The journal in {place}", _CONNECTIONS, _set_up)
+        with self._pool.apart() as connection:
+            self._prepare(connection)
+
+    @classmethod
+    def at(cls, address: str) -> "PostgresJournal":
+        return cls(parameters_of(address), addresses.shown(address))
+
+    @classmethod
+    def beside(cls, database: PostgresDatabase, *, create: bool) -> "PostgresJournal":
+        """In the database NAME_journal on the store's own server."""
+        with database.pool.apart() as connection:
+            name = f"{connection.info.dbname}_journal"
+            if len(name.encode()) > _LONGEST_DATABASE_NAME:
+                raise _no_default(name, "that name is too long")
+            place = f"the database {name}"
+            if connection.execute("SELECT FROM pg_database WHERE datname = $1", [name]).fetchone() is None:
+                if not create:
+                    raise missing(place)
+                _create_database(connection, name)
+        return cls(database.pool.parameters | {"dbname": name}, place)
+
+    def start(self, name: str) -> int:
+        self._rows(
+            f"INSERT INTO {_LINES} VALUES ($1, $2, $3) ON CONFLICT DO NOTHING", name, len(HEADER), HEADER
+        )
+        return len(HEADER)
+
+    def head(self, name: str) -> int | None:
+        rows = self._rows(
+            f"SELECT position FROM {_LINES} WHERE name = $1 ORDER BY position DESC LIMIT 1", name
+        )
+        return rows[0][0] if rows else None
+
+    def lines(self, name: str, after: int) -> tuple[list[bytes], int]:
+        select = f"SELECT line, position FROM {_LINES} WHERE name = $1 AND position > $2 ORDER BY position"
+        rows = self._rows(select, name, after)
+        return [line for line, _ in rows], rows[-1][1] if rows else after
+
+    def append_line(self, name: str, line: bytes) -> int:
+        if (head := self.head(name)) is None:
+            raise missing(self.place)
+        # Sent again after a lost connection, it fails on the key instead of being added twice.
+        self._rows(f"INSERT INTO {_LINES} VALUES ($1, $2, $3)", name, head + len(line), line)
+        return head + len(line)
+
+    def close(self) -> None:
+        self._pool.close()
+
+    def _rows(self, statement: str, *values: object) -> Sequence[Row]:
+        with self._pool.begun(
+            lambda connection: connection.execute(statement, values, prepare=True)
+        ) as cursor:
+            return cursor.fetchall() if cursor.rownumber is not None else []
+
+    def _prepare(self, connection: Connection) -> None:
+        if schema.exists(connection, schema.NAME):
+            raise InvalidInput(
+                f"{self.place} holds a store, and a restore of it would take the journal back too. "
+                "Give the journal a database of its own."
+            )
+        with connection.transaction():
+            connection.execute("SELECT pg_advisory_xact_lock($1)", [lock_key()])
+            schema.create(connection, _SCHEMA, self.place)
+            if (
+                connection.execute("SELECT FROM pg_tables WHERE schemaname = $1", [_SCHEMA]).fetchone()
+                is None
+            ):
+                connection.execute(
+                    f'CREATE TABLE {_LINES} (name text COLLATE "C", position bigint, line bytea NOT NULL,'
+                    " PRIMARY KEY (name, position))"
+                )
+
+
+def _set_up(connection: Connection) -> None:
+    connection.execute("SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET jit = off")
+
+
+def _create_database(connection: Connection, name: str) -> None:
+    try:
+        with suppress(errors.DuplicateDatabase, errors.UniqueViolation):
+            connection.execute(sql.SQL("CREATE DATABASE {} TEMPLATE template0").format(sql.Identifier(name)))
+    except errors.InsufficientPrivilege:
+        raise _no_default(name, f"{connection.info.user} may not create it") from None
+
+
+def _no_default(name: str, problem: str) -> InvalidInput:
+    return InvalidInput(
+        f"The journal would be in the database {name}, but {problem}. Have a database made for it, and name that "
+        "or a shared folder in `journal=` or MEMVOUCH_JOURNAL, the same for every process."
+    )

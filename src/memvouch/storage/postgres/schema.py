@@ -1,0 +1,64 @@
+"""The schema that holds a store, and what is in it."""
+
+from psycopg import errors
+
+from memvouch.model.errors import InvalidInput
+from memvouch.storage.migrations import DIRECTORY_SETTING, VERSION_TABLE
+from memvouch.storage.postgres.connections import Connection
+
+NAME = "memvouch"
+
+
+def make_room(connection: Connection, shown: str) -> None:
+    """Create the schema and pgvector's type where they are missing, and look for names in both."""
+    try:
+        connection.execute("CREATE EXTENSION IF NOT EXISTS vector")
+    except (errors.InsufficientPrivilege, errors.FeatureNotSupported, errors.UndefinedFile) as error:
+        raise InvalidInput(
+            f"{shown} needs pgvector ({error.diag.message_primary}). Install it on the server, "
+            "and have a superuser run `CREATE EXTENSION vector` in this database."
+        ) from None
+    create(connection, NAME, shown)
+    [(ours, any_tables, of_vector)] = connection.execute(
+        f"SELECT to_regclass('{NAME}.{VERSION_TABLE}') IS NOT NULL,"
+        f" EXISTS (SELECT FROM pg_tables WHERE schemaname = '{NAME}'),"
+        " extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'vector'"
+    )
+    if any_tables and not ours:
+        raise InvalidInput(f"The schema {NAME} in {shown} holds other tables. Choose another database.")
+    connection.execute(f"SET LOCAL search_path = {NAME}, {of_vector}")
+
+
+def create(connection: Connection, name: str, shown: str) -> None:
+    # IF NOT EXISTS would ask for the right to create even when there is nothing to create.
+    if not exists(connection, name):
+        try:
+            connection.execute(f"CREATE SCHEMA {name}")
+        except errors.InsufficientPrivilege:
+            raise InvalidInput(
+                f"{shown} may not create a schema. Have the database's owner run "
+                f"`CREATE SCHEMA {name} AUTHORIZATION {connection.info.user}`."
+            ) from None
+
+
+def exists(connection: Connection, name: str) -> bool:
+    return connection.execute(f"SELECT FROM pg_namespace WHERE nspname = '{name}'").fetchone() is not None
+
+
+def tables(connection: Connection) -> dict[str, dict[str, str]]:
+    """Each table of tenants' rows, with the types of its columns. `tenants` is first, as in every transaction."""
+    found: dict[str, dict[str, str]] = {"tenants": {}}
+    for table, column, kind in connection.execute(
+        "SELECT relname::text, attname::text, typname::text FROM pg_class c"
+        " JOIN pg_attribute a ON attrelid = c.oid AND attnum > 0 JOIN pg_type t ON t.oid = atttypid"
+        f" WHERE relnamespace = '{NAME}'::regnamespace AND relkind = 'r' AND relname != '{VERSION_TABLE}'"
+        " ORDER BY relname, attnum"
+    ):
+        found.setdefault(table, {})[column] = kind
+    return found
+
+
+def tenants_of(connection: Connection) -> list[str]:
+    with connection.transaction():
+        connection.execute(f"SET LOCAL {DIRECTORY_SETTING} = 'on'")
+        return [tenant for (tenant,) in connection.execute("SELECT tenant FROM tenants ORDER BY tenant")]

@@ -1,0 +1,102 @@
+"""A store in a PostgreSQL database of its own, used by an ordinary role, so that row-level security is in force."""
+
+import atexit
+import os
+import secrets
+from contextlib import contextmanager
+from functools import cache
+from urllib.parse import urlsplit
+
+import psycopg
+import pytest
+
+import memvouch
+from memvouch.storage.postgres.database import PostgresDatabase
+
+
+class Server:
+    """The server of MEMVOUCH_TEST_POSTGRES. What this process makes there is dropped when it ends."""
+
+    def __init__(self, address):
+        self._address = urlsplit(address)
+        self.role = f"memvouch_test_{secrets.token_hex(4)}"
+        self.password = secrets.token_hex(12)
+        self.sql(f"CREATE ROLE {self.role} LOGIN CREATEDB PASSWORD '{self.password}'")
+        atexit.register(self._clean_up)
+        self.template = self.new_database()
+        PostgresDatabase(self.address(self.template)).close()
+
+    def address(self, database, *, superuser=False):
+        host = self._address.netloc.rpartition("@")[2]
+        login = self._address.netloc if superuser else f"{self.role}:{self.password}@{host}"
+        return self._address._replace(netloc=login, path=f"/{database}").geturl()
+
+    def sql(self, statement, database=None):
+        address = self.address(database, superuser=True) if database else self._address.geturl()
+        with psycopg.connect(
+            address, autocommit=True, options="-c search_path=memvouch,public"
+        ) as connection:
+            cursor = connection.execute(statement)
+            return cursor.fetchall() if cursor.description else []
+
+    def new_database(self, template="template0", *, pgvector=True):
+        name = f"{self.role}_{secrets.token_hex(4)}"
+        self.sql(f"CREATE DATABASE {name} OWNER {self.role} TEMPLATE {template}")
+        if template == "template0" and pgvector:
+            self.sql("CREATE EXTENSION vector", name)
+        return name
+
+    def drop(self, database):
+        self.sql(f"DROP DATABASE IF EXISTS {database} WITH (FORCE)")
+
+    def _clean_up(self):
+        for (name,) in self.sql(f"SELECT datname FROM pg_database WHERE datdba = '{self.role}'::regrole"):
+            self.drop(name)
+        self.sql(f"DROP ROLE {self.role}")
+
+
+@cache
+def server():
+    address = os.environ.get("MEMVOUCH_TEST_POSTGRES")
+    if not address:
+        pytest.fail("There is no server: export MEMVOUCH_TEST_POSTGRES=$(.ci/postgres start)", pytrace=False)
+    return Server(address)
+
+
+class Backend:
+    def __init__(self, folder):
+        self.server = server()
+        self.database = self.server.new_database(self.server.template)
+        self.location = self.server.address(self.database)
+        self.journal = folder / "memory.db.journal"
+        # In the environment, so that a child process needs only the location.
+        os.environ["MEMVOUCH_JOURNAL"] = str(self.journal)
+
+    def open(self, **options):
+        return memvouch.open(self.location, **options)
+
+    def sql(self, statement):
+        """Behind the product's back, as a superuser."""
+        return self.server.sql(statement, self.database)
+
+    @contextmanager
+    def failing_inserts(self, table):
+        self.sql(
+            "CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql AS $$BEGIN RAISE 'disk full'; END$$;"
+            f"CREATE TRIGGER fail BEFORE INSERT ON {table} FOR EACH ROW EXECUTE FUNCTION fail()"
+        )
+        yield
+        self.sql("DROP FUNCTION fail CASCADE")
+
+    def stored_bytes(self):
+        """Every file of the database, and the journal. Not the write-ahead log, which erasure says it cannot reach."""
+        self.sql("CHECKPOINT")
+        files = self.sql(
+            "SELECT pg_read_binary_file(folder || name) FROM pg_database,"
+            " concat('base/', oid, '/') AS folder, pg_ls_dir(folder) AS name WHERE datname = current_database()"
+        )
+        return b"".join([*(data for (data,) in files), *(f.read_bytes() for f in self.journal.glob("*"))])
+
+    def close(self):
+        os.environ.pop("MEMVOUCH_JOURNAL", None)
+        self.server.drop(self.database)
