@@ -4,6 +4,7 @@ from typing import Protocol, TypeVar
 
 from msgspec import Struct
 
+from memvouch.api import telemetry
 from memvouch.model.access import Caller, Duty
 from memvouch.model.errors import InvalidInput
 from memvouch.workflows.context import Context
@@ -25,8 +26,9 @@ class EmbeddedLink:
         self._owns_engine = owns_engine
 
     def call(self, operation: Operation[..., R], arguments: Struct, run_id: str | None = None) -> R:
-        return operation.perform(
-            Context(self.engine, self.tenant, self.caller, operation.duty, run_id), arguments
+        context = Context(self.engine, self.tenant, self.caller, operation.duty, run_id)
+        return telemetry.traced(
+            operation, arguments, self.tenant, lambda: operation.perform(context, arguments)
         )
 
     def context(self, duty: Duty) -> Context:

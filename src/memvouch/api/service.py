@@ -1,10 +1,15 @@
 """The groups of methods for running a store as a service."""
 
-from memvouch.api.methods import Namespace, Style
+from memvouch.api.methods import Method, Namespace, Style
+from memvouch.workflows import keys
 
 
 class Keys(Namespace[Style]):
-    """API keys."""
+    """API keys, by which a server knows its callers."""
+
+    create = Method(keys.create)
+    list = Method(keys.list_keys)
+    revoke = Method(keys.revoke)
 
 
 class Health(Namespace[Style]):

@@ -1,12 +1,30 @@
 """Who is calling, and what they have been granted."""
 
+from datetime import datetime
 from enum import StrEnum
 from typing import Literal
 
 from msgspec import Struct
 
+from memvouch.model.errors import Forbidden, Unavailable
+
 OWNER = "owner"
 """The identity of whoever opens an embedded store without naming another."""
+
+OIDC_PREFIX = "oidc:"
+"""Every identity that an issuer vouches for starts with this, and no key's does."""
+
+
+class Unauthenticated(Forbidden):
+    """The credential is missing, unknown, expired or revoked."""
+
+    code = "unauthenticated"
+
+
+class RateLimited(Unavailable):
+    """The caller has sent more requests than the server allows for now."""
+
+    code = "rate_limited"
 
 
 class Caller(Struct, frozen=True):
@@ -19,6 +37,31 @@ class Caller(Struct, frozen=True):
     """A credential's cap on the agents whose runs it may open."""
     run_id: str | None = None
     """Set for a run token, which reaches that run and nothing else."""
+    key_id: str | None = None
+    """The API key that it presented. The run tokens that it issues end with that key."""
+    system: bool = False
+    """The store's own upkeep, which no credential can claim."""
+
+
+class Key(Struct, frozen=True, kw_only=True):
+    """An API key, without its secret. It says who is calling; grants say what they may do."""
+
+    id: str
+    name: str
+    scope: dict[str, str]
+    agents: tuple[str, ...] | None
+    created_by: str
+    created_at: datetime
+    expires_at: datetime
+    revoked_at: datetime | None = None
+
+
+class NewKey(Key, frozen=True, kw_only=True):
+    secret: str
+    """Shown this once. The store keeps only its hash."""
+
+    def __repr__(self) -> str:
+        return f"<key {self.id} of {self.name}>"
 
 
 class Grant(Struct, frozen=True, kw_only=True):

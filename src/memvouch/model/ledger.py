@@ -41,6 +41,7 @@ class Narrow(StrEnum):
     ARCHIVE = "archive"
     WITHDRAW = "withdraw"
     SPEND = "spend"
+    REVOKE_KEY = "revoke_key"
 
 
 class Narrowing(Struct, frozen=True, omit_defaults=True):

@@ -2,8 +2,10 @@
 
 from collections.abc import Collection, Iterable, Mapping
 
-from memvouch.model.access import Caller, Duty, Grant
-from memvouch.model.errors import Conflict, Forbidden
+from memvouch.model.access import OIDC_PREFIX, Caller, Duty, Grant, Key
+from memvouch.model.errors import Conflict, Forbidden, InvalidInput
+from memvouch.model.memory import Note
+from memvouch.model.recall import HISTORICAL_CONTEXT, Criteria
 from memvouch.model.run import Opening, RunInfo
 from memvouch.model.vocabulary import Role
 from memvouch.rules.scope import contains, is_narrower
@@ -26,6 +28,11 @@ ROLES_FOR: Mapping[Duty, Collection[Role]] = {
 """An owner carries every duty. Approving an action takes whichever role the policy names."""
 
 _HOST_DUTIES = (Duty.PROPOSE, Duty.HOST, Duty.ANNOUNCE)
+_SYSTEM_DUTIES = (Duty.INSPECT, Duty.OPERATE, Duty.AUDIT)
+
+SYSTEM = Caller("system", system=True)
+_RESERVED_NAMES = (SYSTEM.name, "journal")
+_RESERVED_PREFIXES = (OIDC_PREFIX, "policy:")
 
 
 def held(
@@ -53,10 +60,15 @@ def carries(caller: Caller, grants: Iterable[Grant], duty: Duty, scope: Mapping[
     """Whether the caller has a duty in a scope: {} is the whole tenant, and None is anywhere."""
     if scope is not None and not contains(scope, caller.scope):
         return False
-    if caller.run_id is not None:
-        return duty is Duty.PROPOSE
+    if caller.system:
+        return duty in _SYSTEM_DUTIES
+    if caller.run_id is not None and duty is not Duty.PROPOSE:
+        return False
     if caller.embedded and duty in _HOST_DUTIES:
         return True
+    if scope is None and caller.scope:
+        # "Anywhere" is anywhere under the cap: a role held only outside it counts for nothing.
+        grants = [grant for grant in grants if contains({**grant.scope, **caller.scope}, grant.scope)]
     roles = held(grants, caller.name, "role", scope)
     if duty is Duty.APPROVE_ACTION:
         return bool(roles - {Role.HARNESS})
@@ -67,7 +79,10 @@ def require(caller: Caller, grants: Iterable[Grant], duty: Duty, scope: Mapping[
     if carries(caller, grants, duty, scope):
         return
     if caller.run_id is not None:
-        raise Forbidden("A run token can only recall and propose within its own run.")
+        raise Forbidden("A run token can only recall and propose within its own run, while its harness may.")
+    if scope is not None and not contains(scope, caller.scope):
+        cap = ", ".join(f"{name}={value}" for name, value in caller.scope.items())
+        raise Forbidden(f"This credential reaches only scopes with {cap}.")
     roles = " or ".join(sorted(ROLES_FOR.get(duty, ["that the policy names"]))) or Role.OWNER
     where = "" if scope is None else " in this scope" if scope else " for the whole tenant"
     raise Forbidden(
@@ -83,18 +98,51 @@ def may_inspect(
         return False
     return (
         not audience
+        or caller.system
         or Role.OWNER in held(grants, caller.name, "role", scope)
         or held(grants, caller.name, "audience", scope).issuperset(audience)
     )
 
 
 def may_drive(caller: Caller, grants: Iterable[Grant], duty: Duty, run: RunInfo) -> bool:
-    """Whether the caller may act inside a run."""
+    """Whether the caller may act inside a run.
+
+    Through a server only its host may, since what is written there is put down to the host, who may not
+    review it. Another harness becomes the host by resuming the run.
+    """
     return (
         carries(caller, grants, duty, run.scope)
+        and (caller.embedded or caller.name == run.host)
         and caller.run_id in (None, run.id)
         and (caller.agents is None or run.agent in caller.agents)
     )
+
+
+def require_agents_own_word(arguments: object) -> None:
+    """A run token is in a model's hands, so it cannot say what only the host can know or choose."""
+    claimed: dict[str, object] = {}
+    if isinstance(arguments, Criteria):
+        use = arguments.use != HISTORICAL_CONTEXT
+        claimed = {"records": arguments.records, "sources": arguments.sources, "use": use}
+    elif isinstance(arguments, Note):
+        hosts = ("probe", "speaker", "untraceable", "training_eligible")
+        claimed = {name: getattr(arguments, name) for name in hosts}
+    for name, value in claimed.items():
+        if value:
+            raise Forbidden(f"A run token cannot set `{name}`. The harness can, with its own key.")
+    for note in getattr(arguments, "notes", ()):
+        require_agents_own_word(note)
+
+
+def require_may_issue(caller: Caller, grants: Iterable[Grant], key: Key, theirs: Iterable[Grant]) -> None:
+    """A key reaches no further than its maker, and never speaks for someone whom its maker does not govern."""
+    if key.name in _RESERVED_NAMES or key.name.startswith(_RESERVED_PREFIXES):
+        raise InvalidInput(f"The name {key.name!r} is kept for the store itself or for OIDC. Choose another.")
+    require(caller, grants, Duty.ADMINISTER, key.scope)
+    if caller.agents is not None and not set(key.agents or [None]) <= set(caller.agents):
+        raise Forbidden(f"This credential can make keys only for the agents {', '.join(caller.agents)}.")
+    if not all(carries(caller, grants, Duty.ADMINISTER, grant.scope) for grant in theirs):
+        raise Forbidden(f"{key.name!r} has grants outside your scope, so a wider owner must make their key.")
 
 
 def require_same_run(run: RunInfo, opening: Opening, same_scope: bool) -> None:

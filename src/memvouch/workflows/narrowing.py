@@ -12,7 +12,7 @@ from memvouch.model.memory import Purpose, Record
 from memvouch.model.vocabulary import State
 from memvouch.rules import life
 from memvouch.rules.lineage import TAKEN_BACK
-from memvouch.storage import lineage, reviews, runs, tenants
+from memvouch.storage import credentials, lineage, reviews, runs, tenants
 from memvouch.workflows import wiping
 from memvouch.workflows.registers import APPROVALS, INCIDENTS
 from memvouch.workflows.unit import Unit
@@ -38,6 +38,7 @@ def apply(unit: Unit, entry: Narrowing, reason: str) -> None:
             _end(unit, records, State.RETIRED, entry.change, reason)
         case Narrow.ERASE:
             wiping.wipe(unit, records, entry)
+            credentials.blank_replies(unit.tx)
         case Narrow.SUSPEND:
             _suspend(unit, records, entry.incident or "", reason)
         case Narrow.RESTRICT:
@@ -54,6 +55,8 @@ def apply(unit: Unit, entry: Narrowing, reason: str) -> None:
                 unit.log(entry.change, grant_id)
         case Narrow.SPEND:
             _spend(unit, entry.ids)
+        case Narrow.REVOKE_KEY:
+            _revoke_keys(unit, entry.ids)
         case _:
             assert_never(entry.change)
     if entry.exposed_runs:
@@ -132,3 +135,11 @@ def _spend(unit: Unit, approval_ids: Sequence[str]) -> None:
         if approval := APPROVALS.get(unit.tx, approval_id):
             APPROVALS.put(unit.tx, approval_id, replace(approval, state="spent"), unit.now, state="spent")
         unit.log(Narrow.SPEND, approval_id)
+
+
+def _revoke_keys(unit: Unit, key_ids: Sequence[str]) -> None:
+    for key_id in key_ids:
+        if stored := credentials.KEYS.get(unit.tx, key_id):
+            revoked = replace(stored, key=replace(stored.key, revoked_at=unit.now))
+            credentials.KEYS.put(unit.tx, key_id, revoked, unit.now)
+        unit.log(Narrow.REVOKE_KEY, key_id)

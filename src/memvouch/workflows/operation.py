@@ -15,6 +15,7 @@ from msgspec import Struct
 from memvouch.model.access import Duty
 from memvouch.model.errors import InvalidInput
 from memvouch.model.fields import checked
+from memvouch.rules import access
 from memvouch.workflows.context import Context
 
 P = ParamSpec("P")
@@ -53,6 +54,8 @@ class Operation(Generic[P, R]):
         )
 
     def perform(self, context: Context, arguments: Struct) -> R:
+        if context.caller.run_id is not None:
+            access.require_agents_own_word(arguments)
         if self._takes is not None:
             return self._workflow(context, arguments)
         return self._workflow(context, **msgspec.structs.asdict(arguments))

@@ -1,0 +1,86 @@
+"""`memvouch serve` and `memvouch worker`."""
+
+import logging
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from memvouch.cli import options, output, stores
+from memvouch.model.errors import InvalidInput, NotFound
+
+if TYPE_CHECKING:
+    from memvouch.workflows.engine import Engine
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_config = click.option(
+    "--config", type=_FILE, envvar="MEMVOUCH_CONFIG", help="Limits, OIDC issuers and webhooks, as TOML."
+)
+
+
+@options.command()
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=8750, show_default=True, help="0 takes a free one."
+)
+@_config
+@click.option(
+    "--rate-limit",
+    type=click.IntRange(0),
+    metavar="N",
+    help="Requests a second from each caller; 0 is no limit.",
+)
+@click.option(
+    "--cache-mb", type=click.IntRange(1), metavar="N", help="Memory for search indexes. Default: 256."
+)
+@click.option("--tls-cert", type=_FILE, help="Serve HTTPS with this PEM certificate chain.")
+@click.option("--tls-key", type=_FILE, help="The certificate's private key.")
+def serve(
+    host: str,
+    port: int,
+    config: Path | None,
+    rate_limit: int | None,
+    cache_mb: int | None,
+    tls_cert: Path | None,
+    tls_key: Path | None,
+) -> None:
+    """Serve every tenant of the store over HTTP, to callers who have a credential.
+
+    \b
+    Examples:
+      memvouch keys create support-harness --role harness
+      memvouch serve --store postgresql://db.internal/memory --config server.toml
+    """
+    from msgspec.structs import replace
+
+    from memvouch.api.wire import is_loopback
+    from memvouch.server import listening
+    from memvouch.server.app import create_app
+    from memvouch.server.settings import read_settings
+
+    if tls_key and not tls_cert:
+        raise InvalidInput("--tls-key needs --tls-cert.")
+    settings = read_settings(config)
+    if rate_limit is not None:
+        settings = replace(settings, limits=replace(settings.limits, requests_per_second=rate_limit))
+    engine = _engine(None if cache_mb is None else cache_mb << 20)
+    server = listening.server_for(create_app(engine, settings), tls_cert, tls_key)
+    with listening.listen(host, port) as listener:
+        if not (tls_cert or is_loopback(host)):
+            output.warn("Keys reach this port in clear. Use --tls-cert, or a proxy that ends TLS.")
+        url = listening.address_of(listener, tls=tls_cert is not None)
+        output.emit({"url": url}, lambda _: output.say(f"Serving {stores.shown_location()} at {url}"))
+        server.run([listener])
+
+
+def _engine(cache_bytes: int | None = None) -> "Engine":
+    from memvouch.api.opening import open_engine
+
+    if options.shared().identity is not None or options.shared().tenant is not None:
+        raise InvalidInput("This command is for every tenant, so it takes neither --tenant nor --as.")
+    if stores.is_missing():
+        raise NotFound(f"There is no store at {stores.location()}. Create it with `memvouch init`.")
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
+    engine = open_engine(stores.location(), cache_bytes=cache_bytes)
+    click.get_current_context().call_on_close(engine.close)
+    return engine

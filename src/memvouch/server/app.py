@@ -1,0 +1,191 @@
+"""The ASGI application. It keeps nothing between requests but caches, so any number of copies share a store."""
+
+import dataclasses
+import logging
+import math
+from collections.abc import Mapping
+from functools import cache, partial
+from typing import Any
+from urllib.parse import unquote
+
+import msgspec
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import Response
+from starlette.routing import BaseRoute, Route
+
+from memvouch.api import telemetry, wire
+from memvouch.model.access import Caller, RateLimited
+from memvouch.model.errors import Error, Forbidden, InvalidInput, LimitExceeded, NotFound, Unavailable
+from memvouch.model.fields import Name, checked
+from memvouch.server import openapi, requests
+from memvouch.server.identity import Identities
+from memvouch.server.settings import Settings
+from memvouch.server.throttle import Throttle
+from memvouch.storage.database import Mode
+from memvouch.workflows.engine import Engine
+from memvouch.workflows.files import Files
+from memvouch.workflows.operation import OPERATIONS, Operation
+
+log = logging.getLogger("memvouch")
+
+_HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
+_ENVELOPE = msgspec.json.Decoder(wire.WithFiles)
+
+
+def create_app(engine: Engine, settings: Settings | None = None) -> Starlette:
+    server = _Server(dataclasses.replace(engine, files=Files(None)), settings or Settings())
+    routes: list[BaseRoute] = [
+        # Recall and the other calls of a run come first, since routes are tried in order.
+        Route(
+            wire.path_of(operation), partial(server.operate, operation), methods=["POST"], name=operation.name
+        )
+        for operation in sorted(
+            OPERATIONS.values(), key=lambda operation: not operation.name.startswith("run")
+        )
+    ]
+    routes += [
+        Route("/openapi.json", _openapi),
+        Route("/healthz", _alive),
+        Route("/readyz", server.ready),
+    ]
+    app = Starlette(
+        routes=routes, exception_handlers={HTTPException: _no_route, Error: _refusal, 500: _fault}
+    )
+    app.router.redirect_slashes = False
+    return app
+
+
+class _Server:
+    def __init__(self, engine: Engine, settings: Settings) -> None:
+        self._engine = engine
+        self._limits = settings.limits
+        self._throttle = Throttle(settings.limits.requests_per_second)
+        self.identities = Identities(engine, settings)
+
+    async def operate(self, operation: Operation[..., Any], request: Request) -> Response:
+        tenant, caller = await self._admit(request)
+        body = await self._body(request)
+        return _response(await run_in_threadpool(self._carry_out, operation, request, tenant, caller, body))
+
+    def ready(self, request: Request) -> Response:
+        try:
+            with self._engine.database.transaction("default", Mode.READ) as tx:
+                tx.row("SELECT epoch FROM tenants WHERE tenant = :tenant")
+        except Unavailable as error:
+            log.warning("%s", error)
+            raise Unavailable("The database does not answer. See the server's log.") from None
+        return _response((200, b'{"ready":true}'))
+
+    async def _admit(self, request: Request) -> tuple[str, Caller]:
+        """Before the body is read, so that a stranger cannot make the server hold one."""
+        tenant, caller = await run_in_threadpool(self.identities.authenticate, _credential(request))
+        if unquote(request.headers.get(wire.EXPECTED_TENANT, "")) not in ("", tenant):
+            raise Forbidden(
+                f"This credential is for the tenant {tenant!r}. Leave `tenant` out, or use another."
+            )
+        if wait := self._throttle.wait_for((tenant, caller.name, caller.run_id)):
+            request.state.retry_after = math.ceil(wait)
+            rate = self._limits.requests_per_second
+            raise RateLimited(f"This server takes {rate:g} requests a second from each caller. Slow down.")
+        return tenant, caller
+
+    async def _body(self, request: Request) -> bytes:
+        most = self._limits.body_bytes
+        too_large = LimitExceeded(f"This server takes requests of up to {most:,} bytes. Send less at a time.")
+        if int(request.headers.get("content-length", 0)) > most:
+            raise too_large
+        body = bytearray()
+        try:
+            async for chunk in request.stream():
+                body += chunk
+                if len(body) > most:
+                    raise too_large
+        except ClientDisconnect:
+            raise InvalidInput("The request was cut short.") from None
+        return bytes(body)
+
+    def _carry_out(
+        self, operation: Operation[..., Any], request: Request, tenant: str, caller: Caller, body: bytes
+    ) -> requests.Reply:
+        arguments, files = _read(operation, body, request.headers.get("content-type", ""))
+        asked = requests.Request(
+            operation=operation,
+            arguments=arguments,
+            tenant=tenant,
+            caller=caller,
+            run_id=_run_id(request, caller) if operation.in_run else None,
+            credential=_credential(request),
+            idempotency_key=request.headers.get(wire.IDEMPOTENCY_KEY) or None,
+            files=files,
+        )
+        with telemetry.continuing(request.headers):
+            return requests.carry_out(self._engine, asked)
+
+
+def _credential(request: Request) -> str:
+    scheme, _, credential = request.headers.get("authorization", "").partition(" ")
+    return credential.strip() if scheme.lower() == "bearer" else ""
+
+
+def _run_id(request: Request, caller: Caller) -> str:
+    run_id = request.query_params.get(wire.RUN_ID, caller.run_id)
+    if run_id is None:
+        raise InvalidInput(f"Name the run with ?{wire.RUN_ID}=. /v1/runs/open makes one.")
+    return checked(run_id, Name, wire.RUN_ID)
+
+
+def _read(
+    operation: Operation[..., Any], body: bytes, content_type: str
+) -> tuple[msgspec.Struct, Mapping[str, str | None] | None]:
+    files = None
+    try:
+        if content_type.startswith(wire.WITH_FILES):
+            envelope = _ENVELOPE.decode(body)
+            body, files = bytes(envelope.arguments), envelope.files
+        # `checked` gives the refusals the same classes and words as they have in an embedded store.
+        return checked(msgspec.Raw(body or b"{}"), operation.arguments, operation.name), files
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise InvalidInput(f"The body must be a JSON object in UTF-8: {error}.") from None
+
+
+@cache
+def _document() -> bytes:
+    return msgspec.json.encode(openapi.describe([OPERATIONS[name] for name in sorted(OPERATIONS)]))
+
+
+def _openapi(request: Request) -> Response:
+    return _response((200, _document()))
+
+
+async def _alive(request: Request) -> Response:
+    return _response((200, b'{"alive":true}'))
+
+
+def _response(reply: requests.Reply, headers: Mapping[str, str] | None = None) -> Response:
+    return Response(reply[1], reply[0], {**_HEADERS, **(headers or {})}, wire.JSON)
+
+
+async def _refusal(request: Request, error: Exception) -> Response:
+    assert isinstance(error, Error)
+    if isinstance(error, Unavailable) and not isinstance(error, RateLimited):
+        log.warning("%s: %s", request.url.path, error)
+    reply = requests.refused(error)
+    headers = {"WWW-Authenticate": "Bearer"} if reply[0] == 401 else {}
+    if isinstance(error, RateLimited):
+        headers["Retry-After"] = str(request.state.retry_after)
+    return _response(reply, headers)
+
+
+async def _no_route(request: Request, error: Exception) -> Response:
+    assert isinstance(error, HTTPException)
+    kind = NotFound if error.status_code == 404 else InvalidInput
+    _, body = requests.refused(kind("This server has no such route and method. /openapi.json lists them."))
+    return _response((error.status_code, body), error.headers)
+
+
+async def _fault(request: Request, error: Exception) -> Response:
+    _, body = requests.refused(Unavailable("The server failed. Its log has the cause."))
+    return _response((500, body))

@@ -1,0 +1,94 @@
+"""What the operator of a server decides, in one TOML file. No caller can change any of it."""
+
+import os
+import tomllib
+from typing import Annotated, Literal
+from urllib.parse import urlsplit
+
+from msgspec import Meta, Struct
+
+from memvouch.api.wire import is_loopback
+from memvouch.model.errors import InvalidInput
+from memvouch.model.fields import Count, Name, checked
+from memvouch.model.files import read_text
+
+Label = Annotated[str, Meta(pattern=r"^[a-z0-9][a-z0-9_-]{0,62}$(?!\n)")]
+Algorithm = Literal["RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "EdDSA"]
+EventType = Literal["review.requested", "memory.revoked"]
+
+
+def require_encrypted(url: str) -> None:
+    parts = urlsplit(url)
+    local = parts.scheme == "http" and is_loopback(parts.hostname or "")
+    if not (parts.hostname and (parts.scheme == "https" or local)):
+        raise ValueError(f"{url!r} must be an https:// address, or an http:// one on loopback")
+
+
+class _Section(Struct, frozen=True, forbid_unknown_fields=True):
+    """A misspelt setting must not pass for an absent one."""
+
+
+class Limits(_Section, frozen=True):
+    requests_per_second: Annotated[float, Meta(ge=0)] = 500
+    """For each identity, in each process. Twice as many may come in a burst; 0 is no limit."""
+    body_bytes: Count = 16 << 20
+
+
+class Issuer(_Section, frozen=True):
+    name: Label
+    """Its subjects are known as `oidc:<name>:<subject>`."""
+    issuer: Name
+    audience: Name
+    tenant: Name | None = None
+    tenant_claim: Name | None = None
+    subject_claim: Name = "sub"
+    scope_claim: Name | None = None
+    agents_claim: Name | None = None
+    algorithms: Annotated[tuple[Algorithm, ...], Meta(min_length=1)] = ("RS256", "ES256")
+
+    def __post_init__(self) -> None:
+        require_encrypted(self.issuer)
+        if (self.tenant is None) == (self.tenant_claim is None):
+            raise ValueError("an issuer needs exactly one of `tenant` and `tenant_claim`")
+
+
+class Webhook(_Section, frozen=True):
+    name: Label
+    url: Name
+    secret_env: Name
+    """The environment variable that holds its signing secret."""
+    tenant: Name = "default"
+    events: Annotated[tuple[EventType, ...], Meta(min_length=1)] = ("review.requested", "memory.revoked")
+
+    def __post_init__(self) -> None:
+        require_encrypted(self.url)
+
+
+class Worker(_Section, frozen=True):
+    run_probes_for: tuple[Name, ...] = ()
+    """Tenants whose policies' commands may run on the worker's machine."""
+
+
+class Settings(_Section, frozen=True):
+    limits: Limits = Limits()
+    oidc: tuple[Issuer, ...] = ()
+    webhooks: tuple[Webhook, ...] = ()
+    worker: Worker = Worker()
+
+    def __post_init__(self) -> None:
+        for what, names in (
+            ("an issuer's name", [issuer.name for issuer in self.oidc]),
+            ("an issuer's address", [issuer.issuer for issuer in self.oidc]),
+            ("a webhook's name", [hook.name for hook in self.webhooks]),
+        ):
+            if len(set(names)) < len(names):
+                raise ValueError(f"{what} may be used only once")
+
+
+def read_settings(path: str | os.PathLike[str] | None) -> Settings:
+    if path is None:
+        return Settings()
+    try:
+        return checked(tomllib.loads(read_text(path)), Settings, str(path))
+    except tomllib.TOMLDecodeError as error:
+        raise InvalidInput(f"{path} is not valid TOML: {error}.") from None

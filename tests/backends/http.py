@@ -1,0 +1,93 @@
+"""A store behind a real server on loopback. Every call of a test travels over HTTP, with a key."""
+
+import threading
+from functools import cache
+from itertools import count
+
+from starlette.responses import Response
+
+import memvouch
+from memvouch.api import remote
+from memvouch.api.methods import Blocking
+from memvouch.api.opening import open_engine
+from memvouch.server import listening
+from memvouch.server.app import create_app
+from memvouch.server.settings import Limits, Settings
+from tests.backends import sqlite
+
+UNLIMITED = Settings(limits=Limits(requests_per_second=0, body_bytes=1 << 30))
+_CREATION = ("tenant", "policy", "accept_journal_loss")
+
+
+class Host:
+    """One port for all tests, since a server takes a while to stop. Each application has a path of its own."""
+
+    def __init__(self):
+        self.apps = {}
+        self._numbers = count()
+        listener = listening.listen("127.0.0.1", 0)
+        self.url = listening.address_of(listener)
+        threading.Thread(target=listening.server_for(self).run, args=[[listener]], daemon=True).start()
+
+    def add(self, app):
+        url = f"{self.url}/{next(self._numbers)}"
+        self.apps[url] = app
+        return url
+
+    async def __call__(self, scope, receive, send):
+        prefix = "/" + scope["path"].split("/")[1]
+        app = self.apps.get(self.url + prefix, Response("Bad Gateway", 502))
+        await app({**scope, "root_path": prefix}, receive, send)
+
+
+@cache
+def host():
+    return Host()
+
+
+class KeyedStore(memvouch.Store):
+    """Has `acting_as`, which a server's client lacks, by making a key for the other identity."""
+
+    def __init__(self, url, key_of, name, root):
+        super().__init__(remote.connect(url, api_key=key_of(name), root=root), Blocking)
+        self.url, self.key_of, self._root, self._others = url, key_of, root, []
+
+    def acting_as(self, name):
+        self._others.append(KeyedStore(self.url, self.key_of, name, self._root))
+        return self._others[-1]
+
+    def close(self):
+        for store in self._others:
+            store.close()
+        self._store_link.close()
+
+
+class Backend(sqlite.Backend):
+    def __init__(self, folder):
+        super().__init__(folder)
+        self._keys = {}
+        self._urls = []
+        self._to_close = []
+
+    def open(self, *, root=None, settings=UNLIMITED, **options):
+        """Starts another copy of the server, with caches of its own."""
+        operator = super().open(**options)
+        engine = open_engine(self.location, **{k: v for k, v in options.items() if k not in _CREATION})
+        self._to_close += [operator, engine]
+        self._urls.append(host().add(create_app(engine, settings)))
+
+        def key_of(name):
+            holder = options.get("tenant", "default"), name
+            if holder not in self._keys:
+                self._keys[holder] = operator.keys.create(name, days=3650).secret
+            return self._keys[holder]
+
+        store = KeyedStore(self._urls[-1], key_of, "owner", root)
+        store.engine, store.embedded = engine, operator
+        return store
+
+    def close(self):
+        for url in self._urls:
+            host().apps.pop(url, None)
+        for opened in self._to_close:
+            opened.close()
