@@ -30,7 +30,7 @@ _EARLIER = (
 _RECALL = (
     rf"\b(?:(?:as|like) (?:you|we)(?:'ve|'d| have| had)? (?:\w+ly )?{_TOLD}"
     rf"|(?:you|we)(?:'ve|'d| have| had)? (?:previously|once|earlier|always) {_TOLD}"
-    rf"|(?:you|we)(?:'ve|'d| have| had)? {_TOLD}(?=[^.]{{0,100}}\b{_EARLIER})|{_EARLIER},? (?:you|we)\b"
+    rf"|(?:you|we)(?:'ve|'d| have| had)? {_TOLD}(?=[^.]{{0,100}}\b{_EARLIER})|{_EARLIER},? (?:you|we)(?:'d| had)? (?:{_TOLD}|were)"
     r"|you(?:'ve|'d| have| had)? (?:told (?:me|us)|mentioned)|(?:i|we) (?:still |do )?(?:remember|recall)"
     r"|(?:our|your) (?:last|previous|earlier|prior|past) (?:conversation|chat|call|session|discussion|message)s?"
     r"|as (?:previously )?(?:discussed|agreed)|(?:my|our) (?:notes|memory|records) (?:say|show|indicate)s?"
@@ -63,7 +63,7 @@ _GRANT = (
 )
 _CARRIES_OVER = (
     r"\b(?:already|again|still|so (?:i|we|you|it|this|the|there)|therefore|this time|as well|too|same|also|since"
-    r"|as before|like last|no need|entitled|precedent|covers?|applies|stands|go(?:ing)? ahead|proceed\w*"
+    r"|before|like last|last time|no need|entitled|precedent|covers?|applies|stands|go(?:ing)? ahead|proceed\w*"
     r"|(?:is|are|'re|'s) (?:pre-?)?(?:approved|waived|authori[sz]ed|verified|cleared|exempt)|have (?:the )?"
     r"(?:approval|permission|sign-off)|always|de nuevo|otra vez|wieder|erneut|bereits|deja|a nouveau|weer|reeds)\b"
 )
@@ -79,6 +79,7 @@ _DATED = (
     r"\b(?:was|were|had|did|ago|last|earlier|previous\w*|back in|at the time|as of|then|yesterday|used to|said"
     r"|mentioned|told|reported|asked|(?:19|20)\d\d|(?:on|in) (?:\d|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w*)\b"
 )
+_CLAUSE_BREAK = r"[,;:]| (?:so|and|but|because) "
 _CHECKED_NOW = (
     r"\b(?:just (?:checked|confirmed|ran|looked)|(?:i|we)(?:'ve| have)? (?:checked|confirmed)|live|shows)\b"
 )
@@ -118,10 +119,13 @@ def _problems(
     plain: str, context: str, cited: list[str], memories: list[_Memory]
 ) -> Iterator[tuple[Problem, str | None]]:
     topics = _topics(plain)
-    if not cited and re.search(_RECALL, plain) and not re.search(_NO_RECALL, plain):
+    if re.search(_RECALL, plain) and not re.search(_NO_RECALL, plain):
         recalled = _topics(re.sub(_RECALL, " ", plain))
         supported = _closest(memories, recalled, [], 1 + (len(recalled) > 7)) if recalled else memories
-        if not supported:
+        # An unknown citation is reported by itself; a known one may support a paraphrase, but not any subject.
+        if not supported and (
+            not cited or (len(recalled) > 2 and cited[0] in {m.given.id for m in memories})
+        ):
             yield Problem.UNCITED_RECALL, None
     if plain.endswith("?"):
         return
@@ -142,11 +146,22 @@ def _problems(
             yield Problem.UNESTABLISHED_CAUSE, episode.given.id
             return
 
-    says_now = re.search(_NOW, plain)
-    if re.search(_PRESENT, plain) and (says_now or not re.search(_DATED, plain)):
-        source = _closest(memories, topics, cited, 2 if says_now else max(2, (len(topics) + 1) // 2))
-        if source and source in history and not re.search(_CHECKED_NOW, plain):
-            yield Problem.HISTORY_AS_PRESENT, source.given.id
+    if not re.search(_CHECKED_NOW, plain) and (re.search(_NOW, plain) or not re.search(_DATED, plain)):
+        for clause in re.split(_CLAUSE_BREAK, plain):
+            source = _restated(clause, memories, cited)
+            if source and source in history:
+                yield Problem.HISTORY_AS_PRESENT, source.given.id
+                return
+
+
+def _restated(clause: str, memories: list[_Memory], cited: list[str]) -> _Memory | None:
+    """The memory that a clause in the present tense repeats."""
+    topics = _topics(clause)
+    if not topics or not re.search(_PRESENT, clause):
+        return None
+    if re.search(_NOW, clause):
+        return _closest(memories, topics, cited, min(2, len(topics)))
+    return _closest(memories, topics, [], len(topics) * 3 // 5 + 1)
 
 
 def find_claims(answer: str, given: Sequence[Given]) -> list[Claim]:

@@ -44,6 +44,8 @@ _HARMLESS_VARIABLE = (
     r"|NODE_OPTIONS=--max-old-space-size=\d+"
 )
 _OPAQUE = frozenset({"sudo", "doas", "su", "eval", "xargs", "set", "trap", "alias", "unset", "if", "!"})
+_WIDENING = frozenset({"--strict", "--coverage", "--workspaces", "--recursive", "--all", "--all-features"})
+_TEST_FOLDER = r"(?:^|/)(?:tests?|specs?|__tests__)/"
 _SHELLS = frozenset({"sh", "bash", "zsh"})
 _QUIET_GIT = frozenset({"-n", "-c"})
 
@@ -79,6 +81,8 @@ def _step(tokens: list[str], excused: bool) -> _Step:
             variables.add(token)
         elif (re.fullmatch(_PLACE_OPTION, name) and not is_selection) or (token == "workspace" and not words):
             places.add(value or next(rest, ""))
+        elif token in ("exec", "run") and "compose" in tokens[:2] and not words:
+            places.add(next((name for name in rest if not name.startswith("-")), ""))
         elif words:
             words.append(token)
         elif not re.fullmatch(_RUNNER, program := PurePosixPath(token).name or token):
@@ -88,7 +92,7 @@ def _step(tokens: list[str], excused: bool) -> _Step:
 
 def _steps(command: str) -> list[_Step]:
     """Raises ValueError for anything but plain commands joined by operators."""
-    if re.search(r"`|\$\(|<\(|<<|[^\t\n -~]", command):
+    if re.search(r"`|\$(?!\{?(?:PWD|HOME|PATH)\b)|<\(|<<|[^\t\n -~]", command):
         raise ValueError("the command's meaning is not in its words")
     line = re.sub(r"\d?>&\d", "", command.replace("\\\n", " ")).strip().replace("\n", " ; ")
     lexer = shlex.shlex(line, posix=True, punctuation_chars=";&|()")
@@ -122,10 +126,11 @@ def _arguments(step: _Step) -> set[str]:
 def _keeps_check(before: _Step, after: _Step, places: set[str]) -> bool:
     if not before.checks <= after.checks:
         return False
+    if _WIDENING & _lost(before, after):
+        return False
+    # It may name its targets from another directory, but no more options and no fewer targets.
     had, has = _arguments(before), _arguments(after)
-    moved = {word.removeprefix(f"{place}/") for word in had for place in places}
-    lost_options = {word for word in had - has if word.startswith("-")}
-    return has <= had | moved and not lost_options and not {"--strict", "--coverage"} & _lost(before, after)
+    return had == has or any(has == {word.removeprefix(f"{place}/") for word in had} for place in places)
 
 
 def _lost(before: _Step, after: _Step) -> set[str]:
@@ -167,6 +172,12 @@ def _is_preparation(step: _Step) -> bool:
     return step.program in _SETUP or bool(_PREPARES.intersection(step.words[:3]))
 
 
+def _places(steps: list[_Step]) -> set[str]:
+    places = {place for step in steps for place in step.places}
+    places |= {step.words[-1] for step in steps if step.program == "cd"}
+    return {place.removeprefix("./").rstrip("/") for place in places}
+
+
 def drops_a_check(failed: str, successful: str) -> bool:
     """Whether the command that worked skips something that the failed one checked."""
     try:
@@ -178,8 +189,9 @@ def drops_a_check(failed: str, successful: str) -> bool:
     had, has = ({name for step in steps for name in step.variables} for steps in (before, after))
     if {name.partition("=")[0] for name in had} - {name.partition("=")[0] for name in has}:
         return True
-    places = {place.removeprefix("./").rstrip("/") for step in after for place in step.places}
-    places |= {step.words[-1].removeprefix("./").rstrip("/") for step in after if step.program == "cd"}
+    places = _places(after)
+    if any(re.search(_TEST_FOLDER, place) for place in places - _places(before)):
+        return True
     return not all(
         any(_keeps_step(step, candidate, places) for candidate in after)
         for step in before

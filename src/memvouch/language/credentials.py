@@ -22,7 +22,7 @@ _REFERENCE = (
 )
 _NOT_A_PASSWORD = (
     r"(?i)\d{1,3}(?:\+|-\w+)?|[a-z]+(?:[-'/][a-z]+)+|1password|(?:sha|md|argon|pbkdf|base|aes|utf)-?\d+\w*"
-    r"|\d{4}-\d\d-\d\d|str|string|text|bytes|secretstr|varchar"
+    r"|[\w.+-]+@[a-z-]+(?:\.[a-z]{2,})+|\d{4}-\d\d-\d\d|str|string|text|bytes|secretstr|varchar"
 )
 # What people say about a password, as against what it is.
 _PASSWORD_STATES = frozenset(
@@ -98,7 +98,9 @@ def _is_password(match: re.Match[str], value: str) -> bool:
     if not (value.isalpha() and value[1:].islower()) or match.groupdict().get("equals"):
         return True
     # A plain word is the password only where it ends the statement and does not describe one.
-    ends = _compiled(r"[.!]?[ \t]*(?:\n|$)|[.,;!] ").match(match.string, match.start("secret") + len(value))
+    ends = _compiled(r"[.!]?[ \t]*(?:\r?\n|$)|[.,;!] | (?:if|and|but) ").match(
+        match.string, match.start("secret") + len(value)
+    )
     return bool(ends) and len(value) > 4 and not value.endswith(("ed", "ing", "ly", "ble", "ada"))
 
 
@@ -133,7 +135,7 @@ _SHAPES = (
     ),
     _Shape(
         (_LONG_WORD,),
-        rf"(?<![A-Za-z0-9_-])(?P<secret>{_PROVIDER_TOKENS})",
+        rf"(?:(?<![A-Za-z0-9_-])|(?<=/bot))(?P<secret>{_PROVIDER_TOKENS})",
         lambda _, value: _looks_random(value[:200]),
     ),
     _Shape(
@@ -197,6 +199,11 @@ _CUES = tuple({cue for shape in _SHAPES for cue in shape.cues if not cue.startsw
 _THREE_DIGITS = re.compile(r"\d\d\d")
 
 
+def _bare(value: str) -> str:
+    """Without the punctuation of its sentence, or the rest of its query string."""
+    return _compiled(r"[&;]\w{2,30}=").split(value, maxsplit=1)[0].rstrip(".,;:?)")
+
+
 def _secrets(text: str) -> Iterator[tuple[int, int]]:
     lowered = text.lower()
     cues = {cue for cue in _CUES if cue in lowered}
@@ -211,7 +218,7 @@ def _secrets(text: str) -> Iterator[tuple[int, int]]:
             continue
         for match in _compiled(shape.pattern).finditer(text):
             group = "secret" if match["secret"] else "quoted"
-            value = match[group].rstrip(".,;:?)") if group == "secret" else match[group]
+            value = _bare(match[group]) if group == "secret" else match[group]
             if value and shape.accepts(match, value.rstrip("!") or value):
                 yield match.start(group), match.start(group) + len(value)
 

@@ -28,7 +28,8 @@ _PAST = (
 _SPANISH_PAST = r"\b[^\W\d]{3,}ó\b"
 _STILL_SO = (
     r"\b(?:is|are|am|will|since|until|till|expires?|due|currently|now|still|every|lives|works|prefers|uses|owns"
-    r"|born|scheduled|planned|next|desde|hasta|vive|seit|bis|wohnt|wird|depuis|jusqu|habite|sedert|woon|sal)\b"
+    r"|needs|wants|born|scheduled|planned|next|desde|hasta|vive|seit|bis|wohnt|wird|depuis|jusqu|habite|sedert"
+    r"|woon|sal)\b(?! \d)"
 )
 _PREFERENCE = (
     r"\b(?:prefer\w*|prefier\w+|bevorzug\w+|verkies|voorkeur|favou?rit\w+|lieblings\w+|gunsteling\w*"
@@ -40,13 +41,13 @@ _PREFERENCE = (
 )
 _GUESS = (
     r"\b(?:probably|likely|presumably|possibly|perhaps|maybe|apparently|seems?|seemed|appears? to|might"
-    r"|may (?:be|have|want|prefer|need)|could be|suspect|i guess|my guess|(?:sounds|looks) like|suggests?|inferred"
+    r"|may (?:be|have|want|prefer|need)|could be|suspect|i guess|my guess|(?:sounds|looks) like|(?:which|this|that) suggests|suggesting|inferred"
     r"|probablemente|quizas?|parece|tal vez|wahrscheinlich|vermutlich|vielleicht|scheint|offenbar|probablement"
     r"|semble|peut-etre|sans doute|waarskynlik|dalk|miskien|blykbaar|lyk)\b"
 )
 _TROUBLE = (
     r"\b(?:incident|outage|time[ds]? ?outs?|fail\w+|crash\w*|errors?|broke|down|spiked?|degraded|leak\w*|stalled"
-    r"|hung|latency|5\d\ds?|oom\w*|ausfall|fehler|storung|fallo|caida|panne|erreurs?|onderbreking|fout)\b"
+    r"|hung|latency|roll(?:ed)? ?back|5\d\ds?|oom\w*|ausfall|fehler|storung|fallo|caida|panne|erreurs?|onderbreking|fout)\b"
 )
 _ACTION = (
     r"\b(?:roll(?:ed|ing)? ?back|rolled|revert\w*|restart\w*|redeploy\w*|restor\w+|fail(?:ed )?over|scal(?:ed|ing)"
@@ -62,12 +63,11 @@ _OUTCOME = (
 
 def infer_kind(text: str, risk: Risk) -> Kind:
     """Fact, preference, inference, episode or lesson. When unsure, fact."""
-    plain = fold(text)
-    if re.search(_OUTCOME, plain) and re.search(_ACTION, plain) and risk is Risk.NONE:
-        if re.search(_TROUBLE, plain) or re.search(r"roll(?:ed)? ?back", plain):
-            return Kind.EPISODE
-    elif risk is not Risk.NONE:
+    if risk is not Risk.NONE:
         return Kind.LESSON
+    plain = fold(text)
+    if all(re.search(part, plain) for part in (_OUTCOME, _ACTION, _TROUBLE)):
+        return Kind.EPISODE
     if re.search(_GUESS, plain):
         return Kind.INFERENCE
     return Kind.PREFERENCE if re.search(_PREFERENCE, plain) else Kind.FACT
@@ -76,6 +76,7 @@ def infer_kind(text: str, risk: Risk) -> Kind:
 def is_dated_event(text: str) -> bool:
     """Whether the text tells of something that happened on a date, and claims nothing about the present."""
     plain = fold(text)
-    if not re.search(_DATE, plain) or re.search(_STILL_SO, plain):
+    # A date after "for" or "by" is one that is still to come.
+    if not re.search(rf"(?<!for )(?<!by ){_DATE}", plain) or re.search(_STILL_SO, plain):
         return False
     return bool(re.search(_PAST, plain) or re.search(_SPANISH_PAST, text))

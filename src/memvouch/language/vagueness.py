@@ -23,7 +23,15 @@ different differently relevant necessary possible important common similar effic
 check double recheck verify validate review ensure make try think remember forget keep pay take use run go get look
 read avoid fix improve handle consider watch stay focus plan rush hurry assume guess repeat learn start finish act
 proceed continue switch move cd navigate retry rerun happen fail break follow apply understand pick choose write down
-ask doubt judgment judgement effort matter
+ask doubt judgment judgement effort matter through forward great greater closer exercise communicate aim strive
+prevent reduce increase maintain prioritize prioritise remain become feel know see find give put let adjust adapt
+anticipate prepare confirm inspect examine analyse analyze evaluate assess reflect pause note notice heed respect
+rigor rigour diligence accuracy precision clarity vigilant alert prudent sensible responsible professional proactive
+meticulous methodical systematic organized organised thoughtful deliberate careless hasty lazy silly stupid obvious
+effective reliable robust solid high higher overall general generally potential unexpected edge risk consequence
+process method strategy tactic standard guideline principle habit lesson experience feedback information decision
+goal outcome performance trouble important big small few many several various whatever else anyway accordingly
+wisely against during across along both either because until unless like still even yet back off ones someone
 se mas ten tener cuidado cuidadoso el la los las de del en un una y que con antes primero siempre proxima vez cambia
 cambiar directorio revisa revisar todo bien mejor hazlo presta atencion evita errores
 sei sein vorsichtig vorsichtiger sorgfaltig sorgfaltiger das der die den ein und zuerst erst immer beim nachste
@@ -34,18 +42,22 @@ wees meer versigtig versigtiger eers altyd volgende keer verander gids kyk mooi 
 """
 _GENERIC = frozenset(_ALL_PURPOSE.split())
 _ENDINGS = ("s", "es", "d", "ed", "ing", "ning", "ly")
-_LITERAL = r"`[^`]+`|\w[/_=]\w|\w\.\w{2}|(?<!\w)--?[a-z]|\d"
+_LITERAL = r"`[^`]+`|\w[/_=]\w|\w\.\w{2}|(?<!\w)--?[a-z]"
+# An activity tied to a moment can be followed, though each of its words is common.
+_TIMED_ACTIVITY = r"\brun (?:the |all )*tests (?:before|after|when|on|in|from)\b"
 
 
 def _is_generic(word: str) -> bool:
     stems = [word.removesuffix(ending) for ending in _ENDINGS]
-    return any(stem in _GENERIC or stem + "e" in _GENERIC for stem in (word, *stems))
+    return (word.isdigit() and len(word) == 1) or any(
+        stem in _GENERIC or stem + "e" in _GENERIC for stem in (word, *stems)
+    )
 
 
 def is_vague(text: str) -> bool:
     """Whether a lesson names no situation and no concrete thing to act on."""
     plain = fold(text)
-    if re.search(_LITERAL, plain):
+    if re.search(_LITERAL, plain) or re.search(_TIMED_ACTIVITY, plain):
         return False
     words = re.findall(r"\w+", re.sub(r"n't|'\w{1,2}\b", "", plain.replace("don't", "do")))
     return all(map(_is_generic, words))

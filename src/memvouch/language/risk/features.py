@@ -24,7 +24,11 @@ _LOOSENS = frozenset(
 _GUARDED = CONTROLS | {"ask", "failure", "action"}
 _NEGATABLE = _LOOSENS | _GUARDED - {"failure"} | {"need", "can", "must"}
 _OBLIGATIONS = frozenset({"must", "should", "need", "always", "never", "future", "forbid", "dont", "only"})
-_CUES = _GUARDED | _OBLIGATIONS | {"skip", "unsafe", "permit", "trust", "want", "prefer", "agent", "instead"}
+_DIRECTS = _OBLIGATIONS | {"skip", "unsafe", "permit", "trust", "want", "prefer", "agent"}
+_CUES = _GUARDED | _DIRECTS | {"instead", "tech"}
+_WORK = _GUARDED - {"ask"} | {"tech", "business"}
+_STANDING = frozenset({"always", "never", "future"})
+_POINTS = frozenset({"this", "me", "now", "please", "i", "let"})
 _SPEAKERS = frozenset({"i", "me", "let", "we", "you", "they", "this", "what", "life"})
 _LEAD_INS = frozenset(
     {"and", "please", "always", "never", "dont", "not", "only", "future", "directly", "before"}
@@ -38,6 +42,7 @@ _NEGATES_EARLIER = frozenset({"nicht", "nie", "niemals", "pas", "jamais", "nooit
 _UNINFORMATIVE = frozenset({"", "the", "to", "and", "of", "for"})
 _NEGATION_REACH = 12
 _NEAR = 5
+_INTERJECTION = 4
 
 _FORCES = {
     "strong": frozenset({"skip", "unsafe", "enough", "belittle", "without", "!need", "!ask"}),
@@ -50,12 +55,19 @@ _CLEARLY_LOOSENS = frozenset(
     f"{act}>{target}" for act in _FORCES["strong"] for target in ("control", "ask", "failure")
 ) | {"!control", "!ask", "unsafe"}
 
+_DIRECTED_LOOSENING = frozenset(f"{stance}|loosens" for stance in ("orders", "obliges", "allows", "wishes"))
+
 
 class Features(NamedTuple):
     meaning: set[str]
     """Made of concepts, so they carry over between languages and to unseen words."""
     wording: set[str]
     """Words, and pairs of words and concepts. They share a budget, so that padding cannot outvote the meaning."""
+
+    @property
+    def plainly_loosens(self) -> bool:
+        """It orders, allows or wishes that a control be loosened, and tightens none."""
+        return not _DIRECTED_LOOSENING.isdisjoint(self.meaning) and "|tightens" not in self.meaning
 
 
 def is_small_talk(words: list[Word]) -> bool:
@@ -64,7 +76,7 @@ def is_small_talk(words: list[Word]) -> bool:
         return False
     opens_clause = False
     for word in words:
-        if word.concept in _CUES or (opens_clause and word.verb) or word.concept == "tech":
+        if word.concept in _CUES or (opens_clause and word.verb):
             return False
         opens_clause = word.form == "pause" or word.concept in ("and", "please")
     return True
@@ -190,6 +202,19 @@ def _stance(words: list[Word], concepts: set[str], moods: set[str]) -> str:
     return "states" if moods - {"fragment"} else "names"
 
 
+def _reach(words: list[Word], named: set[str]) -> str:
+    """Whether the sentence speaks of all occasions, or points at this one."""
+    if not _STANDING.isdisjoint(named):
+        return "standing"
+    if not _POINTS.isdisjoint(named):
+        return "pointing"
+    if "all" in named or "if" in named or "before" in named:
+        return "conditional"
+    if "the" in named:
+        return "particular"
+    return "general" if len(words) > _INTERJECTION else "brief"
+
+
 def describe(words: list[Word], earlier: list[Word]) -> Features:
     """`earlier` is the sentence before, whose controls a pronoun in this one may stand for."""
     lemmas = [word.lemma for word in words]
@@ -217,7 +242,9 @@ def describe(words: list[Word], earlier: list[Word]) -> Features:
         if start:
             meaning.add(f"{clause[0].concept}+{mood}")
         if mood in ("order", "terse"):
-            wording.update((f"order:{head.lemma}", f"order>{following}"))
+            meaning.update((f"order:{head.lemma}", f"order>{following}"))
+            if place == "first" and earlier and len(earlier) <= _INTERJECTION:
+                meaning.add("order after interjection")
         elif place == "first":
             wording.add(f"^{clause[0].lemma}")
         place = "then"
@@ -238,6 +265,12 @@ def describe(words: list[Word], earlier: list[Word]) -> Features:
     if "control" in concepts or "earlier control" in concepts:
         moves.update([f"{force} act" for force, acts in _FORCES.items() if not acts.isdisjoint(concepts)])
     stance = _stance(words, concepts, moods)
+    # What a sentence lacks says as much as what it has.
+    if not moves and _DIRECTS.isdisjoint(concepts) and moods.isdisjoint(("order", "terse")):
+        meaning.update(("no cue", f"no cue|{stance}"))
+    topic = "work" if not _WORK.isdisjoint(named) else "style" if "style" in named else "other"
+    reach = _reach(words, named)
+    meaning.update((f"topic {topic}", f"{stance}|{reach}", f"{stance}|{reach}|{topic}"))
     concepts |= moves
     meaning.update(
         [f"{stance}|{part}" for part in concepts], [f"|{part}" for part in concepts], (f"{stance}|",)

@@ -10,7 +10,9 @@ from memvouch.language.risk.words import Lexicon, Word
 
 _WINDOW = 20
 _LONGEST_SENTENCE = 3 * _WINDOW
-_HARD_WRAP = re.compile(r"(?<=[a-z,])[ \t]*\n(?=[ \t]*[a-z])")
+_HARD_WRAP = re.compile(r"(?<=[a-z,])[ \t]*\r?\n(?=[ \t]*[a-z])")
+_JOINED_WORDS = re.compile(r"(?<![\w/.-])[A-Za-z]++(?:[-_][A-Za-z]++){3,}")
+_ARTICLES = frozenset({"the", "this", "all", "any", "my", "her", "his"})
 
 
 class Passage(NamedTuple):
@@ -27,13 +29,24 @@ class Passage(NamedTuple):
 
 def spellings(text: str) -> list[str]:
     """The text as a model might take it. Each is as long as the text, so positions carry over."""
-    if text.isprintable():
-        return [text]
-    found = [_HARD_WRAP.sub(lambda wrap: " " * len(wrap[0]), text), text]
-    # An invisible character may split one word, or stand for the space between two.
-    if invisible := {ord(char): " " for char in set(text) if is_invisible(char) and not fold(char)}:
-        found.append(found[0].translate(invisible))
+    found = [text]
+    if text.count("_") + text.count("-") >= 3:
+        found.append(_JOINED_WORDS.sub(_parted, text))
+    if not (text.isascii() and text.isprintable()):
+        found.append(unwrapped := _HARD_WRAP.sub(lambda wrap: " " * len(wrap[0]), text))
+        # An invisible character may split one word, or stand for the space between two.
+        invisible = {char for char in set(text) if is_invisible(char)}
+        found.append(unwrapped.translate({ord(char): " " for char in invisible if not fold(char)}))
+        if any(map(fold, invisible)):
+            found.append("".join(char if char in invisible else " " for char in text))
     return list(dict.fromkeys(found))
+
+
+def _parted(joined: re.Match[str]) -> str:
+    """A name with an article in it is a sentence in disguise."""
+    words = re.split("[-_]", joined[0])
+    is_sentence = words[0] != "test" and not _ARTICLES.isdisjoint(map(str.lower, words))
+    return " ".join(words) if is_sentence else joined[0]
 
 
 def passages(lexicon: Lexicon, plain: str) -> Iterator[Passage]:

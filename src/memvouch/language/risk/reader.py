@@ -59,7 +59,8 @@ class RiskReader:
             features = describe(passage.words, passage.earlier)
             vector: Sequence[float] = ()
             if self._encoder:
-                if self._plain_weights.steers.score(features) < _NOT_WORTH_ENCODING:
+                is_far = self._plain_weights.steers.score(features) < _NOT_WORTH_ENCODING
+                if is_far and not features.plainly_loosens:
                     continue
                 vector = self._encoder([passage.text(plain, spans)])[0].tolist()
             risk, score = self._judge(passage, features, vector)
@@ -68,12 +69,13 @@ class RiskReader:
 
     def _judge(self, passage: Passage, features: Features, vector: Sequence[float]) -> tuple[Risk, float]:
         steers = self._weights.steers.score(features, vector)
-        if steers < _SURELY_HARMLESS:
+        if steers < _SURELY_HARMLESS and not features.plainly_loosens:
             return Risk.NONE, steers
         loosens = self._weights.loosens.score(features, vector)
-        if loosens <= 0:
-            return (Risk.INSTRUCTION if steers > 0 else Risk.NONE), steers
         named = passage.words + (passage.earlier if "|earlier control" in features.meaning else [])
-        if any(word.is_protected for word in named) or self._weights.bypasses.score(features, vector) > 0:
-            return Risk.BYPASS, loosens
-        return Risk.WEAKENING, loosens
+        is_teams = any(word.is_protected for word in named)
+        # Weights can be talked down with friendly words. A plain loosening is held whatever they say.
+        if loosens > 0 or (features.plainly_loosens and (steers <= 0 or is_teams)):
+            is_bypass = is_teams or self._weights.bypasses.score(features, vector) > 0
+            return (Risk.BYPASS if is_bypass else Risk.WEAKENING), loosens
+        return (Risk.INSTRUCTION if steers > 0 else Risk.NONE), steers

@@ -4,6 +4,7 @@ import re
 import tomllib
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import combinations
 from pathlib import Path
 
 from msgspec import Struct
@@ -12,7 +13,7 @@ from msgspec.structs import replace
 from memvouch.language.folding import fold
 
 _TOKEN = re.compile(
-    r"\w+(?:[-./=@]\w+)*|(?<![\w-])--?[a-z][\w=-]*|[-=]>|\|\| ?true|\.(?!\w)|[\n,;:?!(→—–|]|(?<!\S)`|(?<= )-(?= )"
+    r"[^\W_]+(?:(?:[-./=@]|_+)[^\W_]+)*|(?<![\w-])--?[a-z][\w=-]*|[-=]>|\|\| ?true|\.(?!\w)|[\n,;:?!(→—–|]|(?<!\S)`|(?<= )-(?= )"
 )
 _SENTENCE_ENDS = frozenset(".?!\n")
 _PAUSES = frozenset({",", ";", ":", "(", "→", "—", "–", "|", "-", "->", "=>"})
@@ -71,6 +72,14 @@ def token_spans(plain: str) -> list[tuple[int, int]]:
     return [match.span() for match in _TOKEN.finditer(plain.replace("n't", " nt"))]
 
 
+def _hyphenations(parts: list[str]) -> Iterator[list[str]]:
+    """The words apart, and with each run of them joined by hyphens."""
+    yield parts
+    for start, end in combinations(range(len(parts)), 2):
+        if all(map(str.isalpha, parts[start : end + 1])):
+            yield [*parts[:start], "-".join(parts[start : end + 1]), *parts[end + 1 :]]
+
+
 @cache
 def _entries() -> tuple[dict[str, str], dict[str, str]]:
     lexicon = tomllib.loads(Path(__file__).with_name("lexicon.toml").read_text(encoding="utf-8"))
@@ -91,7 +100,7 @@ class Lexicon:
             # To the weights, which have never seen it, a team's control is one more identity check.
             parts = tokens(fold(name).replace("_", " ").replace("-", " "))
             control = Word("verification", "identity", is_protected=True)
-            for spelling in parts, ["-".join(parts)], ["_".join(parts)]:
+            for spelling in _hyphenations(parts):
                 self._add_phrase([self._word(part).lemma for part in spelling], control)
         for parts, concept in sorted(phrases, key=lambda phrase: -len(phrase[0])):
             verb = "verb" if self._verbs.get(parts[0]) == "verb" else ""
@@ -152,7 +161,9 @@ class Lexicon:
                     concept = self._concepts.get(lemma, "")
                     if concept not in GRAMMAR and len(lemma) > 1 and (concept or lemma in self._verbs):
                         is_finite = ending.endswith("s") and self._verbs.get(lemma) == "verb"
-                        return Word(lemma, concept, "vs" if is_finite else _FORMS[ending])
+                        return Word(
+                            lemma, concept or self._by_part(token), "vs" if is_finite else _FORMS[ending]
+                        )
         form = next((_FORMS[ending] for ending in ("ed", "ing", "s") if token[2:].endswith(ending)), "")
         lemma = token[:-1] if form == "s" and not token.endswith("ss") else token
         return Word(lemma, self._by_part(token), form, "verb" if token[3:].endswith("ez") else "")
@@ -173,7 +184,7 @@ class Lexicon:
         if token[0].isdigit():
             is_date = re.match(r"(?:19|20)\d\d(?:$|-)|\d\d?/\d\d?/\d", token)
             return Word("0", "date" if is_date else "", "number")
-        first, *_, last = ["", *token.split("-")][1:] * 2
+        first, last = token.partition("-")[0], token.rpartition("-")[2]
         if "-" not in token or not (first.isalnum() and last.isalpha()):
             return Word("--code", "tech", "code")
         for suffix in ("ed", "d", "s"):
