@@ -1,10 +1,13 @@
 """The options that commands share. Declare a command with `command` or `group`, and it has them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, TypeVar
 
 import click
+
+from memvouch.model.errors import InvalidInput
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -96,3 +99,36 @@ def scope(
 ) -> Callable[[F], F]:
     """`--scope KEY=VALUE`, which arrives as `scope: dict[str, str]`."""
     return pairs("--scope", help=help, required=required)
+
+
+def choice(words: Iterable[str]) -> "click.Choice[str]":
+    """Click would match an enum by its members' names, and people type their values."""
+    return click.Choice([str(word) for word in words])
+
+
+def moment(*names: str, help: str) -> Callable[[F], F]:
+    def parse(ctx: click.Context, param: click.Parameter, given: str | None) -> datetime | None:
+        from memvouch.model.dates import parse_date
+
+        try:
+            return None if given is None else parse_date(given)
+        except InvalidInput as error:
+            raise click.BadParameter(str(error)) from None
+
+    return click.option(*names, metavar="DATE", callback=parse, help=help)
+
+
+def given(**values: Any) -> dict[str, Any]:
+    """Those that the user set, so that the library's own defaults hold for the rest."""
+    return {name: value for name, value in values.items() if value not in (None, (), {})}
+
+
+def standard_input() -> str:
+    """Read as a file is."""
+    try:
+        text = click.get_text_stream("stdin", encoding="utf-8-sig").read()
+    except UnicodeDecodeError:
+        raise InvalidInput("Standard input is not UTF-8. Convert it, and try again.") from None
+    if "\0" in text:
+        raise InvalidInput("Standard input holds NUL bytes, so it is UTF-16 or not text. Send UTF-8.")
+    return text

@@ -4,7 +4,7 @@ Results go to standard output; progress and warnings go to standard error. Rich 
 """
 
 import re
-import shutil
+import shlex
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -34,6 +34,8 @@ Piece = str | int | Styled | None
 Cell = Piece | list[Piece]
 
 _PIPE_WIDTH = 100_000
+_EXCERPT_CHARS_A_LINE = 72
+_ROOM_FOR_A_TABLE = 130
 _STYLES = {
     **dict.fromkeys(("active", "holds", "ok"), "green"),
     **dict.fromkeys(("pending", "approved", "due", "suspect", "instruction", "unknown"), "yellow"),
@@ -53,6 +55,11 @@ def print_json(value: object) -> None:
     """Structs, dicts, lists, enums and datetimes."""
     text = msgspec.json.format(msgspec.json.encode(value), indent=2).decode()
     click.echo(_UNESCAPED_CONTROLS.sub(lambda match: f"\\u{ord(match[0]):04x}", text).encode())
+
+
+def verbatim(document: str) -> None:
+    """A file's text, in UTF-8 and unwrapped. Only a terminal gets its hidden characters written out."""
+    click.echo((visible(document) if sys.stdout.isatty() else document).encode(), nl=False)
 
 
 def emit(value: T, show: Callable[[T], object]) -> None:
@@ -75,7 +82,7 @@ def text(cell: Cell) -> "Text":
     from rich.text import Text
 
     joined = Text()
-    for piece in cell if isinstance(cell, list) else [cell]:
+    for piece in _pieces(cell):
         if isinstance(piece, Styled):
             joined.append(visible(piece.text), piece.style)
         elif piece is not None:
@@ -123,6 +130,21 @@ def table(columns: Sequence[str], rows: Iterable[Sequence[Cell]], *, wrap: Seque
     click.echo("\n".join(line.rstrip() for line in drawn.get().splitlines()), color=True)
 
 
+def listing(columns: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
+    """Records whose last cell is a text: a table where there is room, and otherwise the text below the rest."""
+    if console().width >= _ROOM_FOR_A_TABLE:
+        table(columns, rows)
+        return
+    for *head, last in rows:
+        say(*(piece for cell in head if cell for piece in (*_pieces(cell), "  ")))
+        if last:
+            say(*_pieces(last), indent=2)
+
+
+def _pieces(cell: Cell) -> list[Piece]:
+    return cell if isinstance(cell, list) else [cell]
+
+
 def fields(values: Mapping[str, Cell]) -> None:
     """Names beside their values. Empty ones are left out."""
     table(("", ""), [(dim(name), value) for name, value in values.items() if value not in (None, "", [])])
@@ -146,6 +168,15 @@ def is_interactive() -> bool:
     return not wants_json() and sys.stdin.isatty() and sys.stdout.isatty()
 
 
+def confirm(question: str, *, yes: bool) -> None:
+    """Before what cannot be undone. Without a terminal, only `--yes` agrees."""
+    if yes:
+        return
+    if not is_interactive():
+        raise click.UsageError("This cannot be undone, and there is no terminal to ask on. Add --yes.")
+    click.confirm(one_line(question), abort=True)
+
+
 def dim(words: str) -> Styled:
     return Styled(words, "dim")
 
@@ -160,8 +191,8 @@ def one_line(words: str) -> str:
 
 
 def excerpt(words: str, lines: int = 2) -> str:
-    """The start of a text, on one line of at most about `lines` screen lines."""
-    limit = lines * shutil.get_terminal_size().columns
+    """The start of a text, on one line that fills at most about `lines` lines of a narrow terminal."""
+    limit = lines * _EXCERPT_CHARS_A_LINE
     flat = one_line(words)
     return flat if len(flat) <= limit else f"{flat[: limit - 1].rstrip()}…"
 
@@ -174,6 +205,16 @@ def count(number: int, noun: str, plural: str | None = None) -> str:
 
 def pairs(values: Mapping[str, object]) -> str:
     return " ".join(f"{key}={value}" for key, value in values.items())
+
+
+def command(*words: str) -> str:
+    """A `memvouch` command for this same store, quoted so that it can be pasted into a shell."""
+    given = shared()
+    # An address may hold a password.
+    store = given.store if given.store is None or "://" not in given.store else "…"
+    flags = {"--store": store, "--tenant": given.tenant, "--as": given.identity}
+    carried = [word for flag, value in flags.items() if value is not None for word in (flag, value)]
+    return shlex.join(["memvouch", *words, *carried])
 
 
 def day(moment: datetime | None) -> str:

@@ -27,9 +27,10 @@ def tenant() -> str:
 
 
 def shown_location() -> str:
-    """The store's place, without the password or the parameters of an address."""
-    scheme, separator, rest = location().partition("://")
-    return f"{scheme}://{rest.rpartition('@')[2].partition('?')[0]}" if separator else scheme
+    """The store's place, without the password of an address."""
+    from memvouch.storage.addresses import shown
+
+    return shown(location())
 
 
 def is_missing() -> bool:
@@ -47,7 +48,7 @@ def open_store(*, create: bool = False, **settings: Any) -> "Store":
             f"There is no store at {location()}. Name one with --store or MEMVOUCH_STORE, "
             "or create it with `memvouch init`."
         )
-    store = memvouch.open(location(), tenant=tenant(), **settings)
+    store = memvouch.open(location(), tenant=tenant(), create=create, **settings)
     click.get_current_context().call_on_close(store.close)
     identity = shared().identity
     return store if identity is None else store.acting_as(identity)

@@ -66,8 +66,8 @@ SECTIONS: dict[str, dict[str, Entry]] = {
         "hook": Entry("hook:hook", "Answer a coding agent's hook."),
         "serve": Entry("serve:serve", "Run the HTTP server."),
         "worker": Entry("serve:worker", "Do a server's background work."),
-        "status": Entry("serve:status", "Show a store's health."),
-        "keys": Entry("serve:keys", "Create and revoke API keys."),
+        "status": Entry("serve_status:status", "Show a store's health."),
+        "keys": Entry("serve_keys:keys", "Create and revoke API keys."),
     },
     "Keep the store": {
         "export": Entry("transfer:export", "Write out the store, or all that is held on a person."),

@@ -1,0 +1,168 @@
+"""`trace` and `why`."""
+
+from typing import TYPE_CHECKING
+
+import click
+import msgspec
+
+from memvouch.cli import options, output, stores, views
+from memvouch.cli.output import Cell, Styled, badge, dim
+from memvouch.model.errors import NotFound
+from memvouch.model.run import (
+    ActionStep,
+    AttestStep,
+    EffectStep,
+    Explanation,
+    RecallStep,
+    RunInfo,
+    Step,
+    Trace,
+)
+from memvouch.model.vocabulary import Check
+
+if TYPE_CHECKING:
+    from memvouch.api.store import Store
+
+_BAR = 30
+_RUNS_SEARCHED = 100
+
+
+@options.command("trace")
+@click.argument("run", required=False)
+@options.scope("Take the latest run whose scope contains this.")
+@click.option("--list", "list_", is_flag=True, help="List the runs instead, newest first.")
+@click.option("--limit", type=int, default=20, metavar="N", help="How many to list. Default: 20.")
+def trace(run: str | None, scope: dict[str, str], list_: bool, limit: int) -> None:
+    """Show what a run was given, wrote and did, with the funnel of each recall. Default: the latest run.
+
+    \b
+    Examples:
+      memvouch trace
+      memvouch trace --list --scope user=zanele
+      memvouch trace RUN --json
+    """
+    if run is not None and (scope or list_):
+        raise click.UsageError("Name a run, or find one with --scope and --list, but not both.")
+    store = stores.open_store()
+    if list_:
+        output.emit(store.traces.runs(scope=scope or None, limit=limit), _show_runs)
+        return
+    if run is None:
+        if not (latest := store.traces.runs(scope=scope or None, limit=1)):
+            raise NotFound("There is no run here yet. `memvouch recall` makes one.")
+        run = latest[0].id
+    output.emit(store.traces.get(run), _show_trace)
+
+
+@options.command("why")
+@click.argument("id")
+@click.option("--run", metavar="ID", help="Default: the latest run that recalled.")
+def why(id: str, run: str | None) -> None:
+    """Explain why a run was given a memory, or which check stopped it.
+
+    \b
+    Examples:
+      memvouch why ID
+      memvouch why ID --run RUN
+    """
+    store = stores.open_store()
+    run = run or _latest_that_recalled(store)
+    found = store.memories.why(id, run=run)
+    if output.wants_json():
+        output.print_json(msgspec.to_builtins(found) | {"run_id": run})
+        return
+    memory = store.memories.get(id)
+    output.fields(
+        {
+            "Memory": [memory.id, "  ", *views.standing(memory)],
+            "Text": output.excerpt(memory.text),
+            "Run": run or dim("none has recalled lately"),
+            "Question": found.query,
+            "Outcome": _outcome(found) if run else None,
+            "Why": found.reason,
+        }
+    )
+
+
+def _latest_that_recalled(store: "Store") -> str | None:
+    runs = store.traces.runs(limit=_RUNS_SEARCHED)
+    return next((run.id for run in runs if store.traces.get(run.id).recalls), None)
+
+
+def _outcome(found: Explanation) -> Styled:
+    if found.supplied:
+        return Styled("given to the run", "green")
+    return Styled(f"stopped by the {found.stopped_at} check" if found.stopped_at else "not given", "yellow")
+
+
+def _show_runs(runs: list[RunInfo]) -> None:
+    if not runs:
+        output.say("No run matches.")
+        return
+    rows = [(run.id, dim(output.minute(run.opened_at)), run.agent, output.pairs(run.scope)) for run in runs]
+    output.listing(("id", "opened", "agent", "scope"), rows)
+
+
+def _show_trace(found: Trace) -> None:
+    run = found.run
+    tainted = Styled("  tainted: it must rebuild its context to act", "red") if found.tainted else None
+    output.say(Styled(run.id, "bold"), "  open" if found.open else "  closed", tainted)
+    output.fields(
+        {
+            "Agent": run.agent,
+            "Scope": dim("erased") if run.erased else output.pairs(run.scope),
+            "Requester": run.requester,
+            "Opened": output.minute(run.opened_at),
+            "Versions": output.pairs(run.versions),
+            "Incidents": ", ".join(found.incidents),
+        }
+    )
+    for step in found.steps:
+        _show_step(step)
+    if found.given:
+        output.heading(f"Given: {len(found.given):,}")
+        for given in found.given[: views.MOST_LISTED]:
+            dropped = None if given.in_context else dim("  no longer in its context")
+            output.say(given.id, "  ", badge(given.state), dropped, indent=2)
+        views.rest(len(found.given) - views.MOST_LISTED)
+    views.ids("Written", found.written)
+
+
+def _show_step(step: Step) -> None:
+    match step:
+        case RecallStep():
+            output.heading(f"Recall: {'(erased)' if step.erased else output.excerpt(step.query)}")
+            _show_funnel(step)
+        case AttestStep():
+            output.heading(f"Attested: {step.name}")
+        case ActionStep():
+            output.heading(f"Action: {step.action} {output.pairs(step.parameters)}")
+            denied = Styled(f"Denied. {step.denial}", "red")
+            output.say(
+                Styled(f"Permitted: {step.permit_id}", "green") if step.permit_id else denied, indent=2
+            )
+        case EffectStep():
+            output.heading(f"Effect of {step.action}")
+            output.say(output.excerpt(str(step.effect)), indent=2)
+        case _:
+            output.heading(str(step.__struct_config__.tag).replace("_", " ").capitalize())
+
+
+def _show_funnel(step: RecallStep) -> None:
+    funnel = step.funnel
+
+    def row(label: str, number: str, left: int, style: str) -> tuple[Cell, ...]:
+        width = -(-_BAR * left // max(funnel.candidates, 1))
+        return f"  {label}", number.rjust(len(f"{funnel.candidates:,}") + 1), Styled("█" * width, style)
+
+    left = funnel.candidates
+    rows = [row("candidates", f"{left:,}", left, "dim")]
+    for check in Check:
+        stopped = funnel.withheld.get(check, 0)
+        left -= stopped
+        rows.append(row(check, f"-{stopped:,}" if stopped else "0", left, "dim"))
+    output.table(("", "", ""), [*rows, row("supplied", f"{funnel.supplied:,}", funnel.supplied, "green")])
+    for memory_id, reason in list(step.reasons.items())[: views.MOST_LISTED]:
+        output.say(dim(f"{memory_id}  "), reason, indent=2)
+    if step.asked:
+        output.say(f"Asked about, and not assumed: {', '.join(step.asked)}", indent=2)

@@ -1,0 +1,185 @@
+"""Reading chat transcripts as they are saved: JSON or JSON Lines, with the common spellings of each field."""
+
+import json
+import json.decoder
+import json.scanner
+import re
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from typing import Any
+
+from memvouch.model import limits
+from memvouch.model.dates import parse_date
+from memvouch.model.errors import InvalidInput, LimitExceeded
+from memvouch.model.fields import Name, checked
+from memvouch.rules.lineage import date_of_evidence
+
+Message = dict[str, str | None]
+"""As `run.ingest` takes it. One with no `content` is left out."""
+
+_LISTS = ("messages", "chat_messages", "conversation", "conversations", "turns", "history", "contents")
+_WRAPPERS = ("message", "data")
+_TEXTS = ("content", "text", "value", "message", "body", "parts", "utterance")
+_SPEAKERS = ("speaker", "sender", "from", "author")
+_DATES = (
+    "at",
+    "timestamp",
+    "created_at",
+    "create_time",
+    "created",
+    "sent_at",
+    "date",
+    "datetime",
+    "time",
+    "ts",
+)
+_ROLES = {
+    **dict.fromkeys(("user", "human", "customer"), "user"),
+    **dict.fromkeys(("assistant", "ai", "model", "gpt", "bot", "chatbot", "agent"), "assistant"),
+    **dict.fromkeys(("tool", "function"), "tool"),
+    **dict.fromkeys(("system", "developer"), "system"),
+}
+_WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[\s-]+")
+_NEXT_VALUE = re.compile(r"\S")
+
+
+class _Object(dict[str, Any]):
+    """A JSON object, with its field names in snake case, that knows where it starts."""
+
+    offset = 0
+    repeated: str | None = None
+
+
+def conversations_in(text: str, name: str, *, day_first: bool | None = None) -> list[list[Message]]:
+    """Every message is checked here, so that a bad one is found before any is written."""
+    try:
+        values = list(_values(text))
+        found = [c for c in _Reader(text, name, day_first).conversations(values) if c]
+    except json.JSONDecodeError as error:
+        raise InvalidInput(f"{name}, line {error.lineno} is not valid JSON: {error.msg}.") from None
+    except RecursionError:
+        raise LimitExceeded(f"{name} is nested more deeply than any transcript is.") from None
+    if not any(message["role"] for conversation in found for message in conversation):
+        raise InvalidInput(f"{name} holds no messages. Each needs a `role` and a `content`.")
+    return found
+
+
+def _values(text: str) -> Iterator[Any]:
+    """One JSON value after another, so a file of lines and a whole document are read alike."""
+
+    def as_object(pairs: list[tuple[str, Any]]) -> _Object:
+        found = _Object()
+        for key, value in pairs:
+            if (field := _WORD_BREAK.sub("_", key.strip()).lower()) in found:
+                found.repeated = field
+            found[field] = value
+        return found
+
+    def parse_object(position: tuple[str, int], *rest: Any) -> tuple[_Object, int]:
+        found, end = json.decoder.JSONObject(position, *rest)  # type: ignore[attr-defined]
+        found.offset = position[1]
+        return found, end
+
+    # Numbers stay as they were typed. Only the scanner written in Python says where an object starts.
+    decoder: Any = json.JSONDecoder(object_pairs_hook=as_object, parse_int=str, parse_float=str)
+    decoder.parse_object = parse_object
+    decoder.scan_once = json.scanner.py_make_scanner(decoder)  # type: ignore[attr-defined]
+    position = 0
+    while start := _NEXT_VALUE.search(text, position):
+        value, position = decoder.raw_decode(text, start.start())
+        yield value
+
+
+class _Reader:
+    def __init__(self, text: str, name: str, day_first: bool | None) -> None:
+        self._text = text
+        self._name = name
+        self._day_first = day_first
+        self._now = datetime.now(UTC)
+
+    def conversations(self, values: Iterable[Any], at: object = None) -> Iterator[list[Message]]:
+        """Messages that stand side by side are one conversation. `at` dates those that have no date."""
+        loose: list[Message] = []
+        for value in values:
+            if isinstance(value, list):
+                yield from self.conversations(value, at)
+            elif not isinstance(value, _Object):
+                raise InvalidInput(
+                    f"{self._name} has {str(value)[:40]!r} where a message should be. "
+                    "A message is an object with a `role` and a `content`."
+                )
+            elif lists := [value[field] for field in _LISTS if isinstance(value.get(field), list)]:
+                self._require_unambiguous(value)
+                yield from self.conversations(lists[0], _first(value, _DATES) or at)
+            else:
+                self._require_unambiguous(value)
+                try:
+                    loose.append(self._message(value, at))
+                except InvalidInput as error:
+                    raise type(error)(f"{self._where(value)}: {error}") from None
+        yield loose
+
+    def _message(self, fields: dict[str, Any], at: object) -> Message:
+        for wrapper in _WRAPPERS:
+            if isinstance(fields.get(wrapper), dict):
+                fields = {name: value for name, value in fields.items() if name != wrapper} | fields[wrapper]
+        role, name = _who(fields)
+        if role is None or role == "system":
+            return {"role": role, "content": None}
+        if all(field not in fields for field in (*_TEXTS, "tool_calls", "function_call")):
+            raise InvalidInput(f"The message has no `content`. It has: {', '.join(fields)}.")
+        text = _text_of(_first(fields, _TEXTS))
+        if len(text) > limits.TEXT_CHARS:
+            raise LimitExceeded(
+                f"The message has {len(text):,} characters, and the limit is {limits.TEXT_CHARS:,}. "
+                "Ingest it as a document."
+            )
+        if (when := _first(fields, _DATES) or at) is not None:
+            when = date_of_evidence(parse_date(when, day_first=self._day_first), self._now).isoformat()
+        name = checked(name, Name, "The speaker's name") if name else None
+        return {"role": role, "content": checked(text, str, "The message"), "name": name, "at": when}
+
+    def _require_unambiguous(self, value: _Object) -> None:
+        if value.repeated is not None:
+            raise InvalidInput(f"{self._where(value)} gives `{value.repeated}` twice. Keep one.")
+
+    def _where(self, value: _Object) -> str:
+        line = self._text.count("\n", 0, value.offset) + 1
+        return f"{self._name}, line {line}"
+
+
+def _who(fields: dict[str, Any]) -> tuple[str | None, Any]:
+    """The role and the speaker's name. There is no role for a log's entry that is not a turn."""
+    speaker = _first(fields, _SPEAKERS)
+    person = speaker if isinstance(speaker, dict) else {"name": speaker}
+    stated = fields.get("role") or person.get("role")
+    if stated is not None and _role(stated) is None:
+        raise InvalidInput(
+            f"The role is {stated!r}. Use user, assistant, tool or system, and put a name in `name`."
+        )
+    name = fields.get("name") or (None if _role(person.get("name")) else person.get("name"))
+    role = _role(stated) or _role(person.get("name")) or _role(fields.get("type"))
+    if role is None and not speaker and fields.get("type") in (None, "message"):
+        raise InvalidInput(
+            f"The message has no `role` or `speaker`. It has: {', '.join(fields) or 'no fields'}."
+        )
+    return role or ("user" if speaker else None), name
+
+
+def _role(word: object) -> str | None:
+    return _ROLES.get(word.strip().lower()) if isinstance(word, str) else None
+
+
+def _first(fields: dict[str, Any], names: Iterable[str]) -> Any:
+    return next((fields[name] for name in names if fields.get(name) not in (None, "", [])), None)
+
+
+def _text_of(content: object) -> str:
+    """Of a list of parts, those with `text` are what was said."""
+    if isinstance(content, dict):
+        return _text_of(_first(content, ("text", "parts")))
+    if isinstance(content, list):
+        return "\n".join(filter(None, map(_text_of, content)))
+    if content is None or isinstance(content, str):
+        return content or ""
+    raise InvalidInput(f"The `content` is {json.dumps(content)}, and must be text.")
