@@ -9,12 +9,13 @@ from functools import partial
 from typing import Any, ParamSpec
 
 from memvouch.api import opening
+from memvouch.api.joining import join_async as join
 from memvouch.api.methods import Awaited, in_thread
 from memvouch.api.run import AsyncRun as Run
 from memvouch.api.store import AsyncStore as Store
 from memvouch.api.store import Store as BlockingStore
 
-__all__ = ["Run", "Store", "open"]
+__all__ = ["Run", "Store", "join", "open"]
 
 P = ParamSpec("P")
 

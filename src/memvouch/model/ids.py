@@ -11,12 +11,13 @@ EVIDENCE = "evd"
 DATASET = "set"
 MODEL = "mdl"
 
+_START_OF_2026 = 1_767_225_600_000
 _MEMORY_ID = re.compile(rf"\b{MEMORY}_[0-9a-f]{{20}}\b")
 
 
 def new_id(prefix: str) -> str:
     """Time first, so that rows written together are stored together; no counter, which would leak."""
-    milliseconds = time.time_ns() // 1_000_000 % 2**40
+    milliseconds = (time.time_ns() // 1_000_000 - _START_OF_2026) % 2**40
     return f"{prefix}_{milliseconds:010x}{os.urandom(5).hex()}"
 
 

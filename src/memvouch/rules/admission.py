@@ -175,6 +175,7 @@ def _hold_for_history(content: Content, found: Findings, policy: Policy) -> str 
             "It would take a key from a reviewed rule.",
         ),
         (_overrules_evidence(content, found), "An agent's word would replace what rests on evidence."),
+        ("candidate_id" in content.provenance, "It came as a candidate file."),
         (content.untraceable, UNTRACEABLE),
         (policy.write.review_everything, "The policy reviews everything."),
     )

@@ -241,7 +241,7 @@ def scan(
         "risk": risk and risk.value,
         "after": after,
     }
-    rows = tx.rows(
+    rows = tx.stream(
         f"{_SELECT}{where} ORDER BY {order}", **parameters, **scopes.containing_parameters(names, scope or {})
     )
     return map(record_from, rows)

@@ -18,7 +18,7 @@ def containing_parameters(names: Names, pairs: Mapping[str, str]) -> dict[str, o
 
 def register(tx: Transaction, names: Names, scope: Mapping[str, str]) -> None:
     scope_id = names.scope(scope)
-    for pair in names.pairs(scope):
+    for pair in sorted(names.pairs(scope)):
         tx.insert("scope_pairs", "DO NOTHING", pair=pair, scope_id=scope_id)
 
 

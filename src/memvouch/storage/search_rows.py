@@ -18,7 +18,10 @@ def changed_since(
     tx: Transaction, scope_id: str, position: int, embedder: str, *, refused: bool
 ) -> Iterator[Indexed]:
     sql = f"{_SELECT} AND m.scope_id = :scope_id AND m.changed > :position{' AND m.refused = 1' if refused else ''}"
-    for row in tx.rows(sql, scope_id=scope_id, position=position, embedder=embedder):
+    # Only a first load is large enough to be worth a cursor.
+    for row in (tx.rows if position else tx.stream)(
+        sql, scope_id=scope_id, position=position, embedder=embedder
+    ):
         yield record_from(row), row[-2], row[-1]
 
 

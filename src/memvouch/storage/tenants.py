@@ -57,7 +57,7 @@ _EVENTS = "SELECT position, at, actor, action, subject, digest, hash FROM ledger
 
 
 def chain(tx: Transaction) -> Iterator[tuple[Link, str]]:
-    for position, at, actor, action, subject, digest, chained in tx.rows(f"{_EVENTS} ORDER BY position"):
+    for position, at, actor, action, subject, digest, chained in tx.stream(f"{_EVENTS} ORDER BY position"):
         yield (position, at, actor, action, subject, digest), chained
 
 

@@ -8,6 +8,8 @@ from memvouch.storage.register import Register
 POLICIES = Register("policy", PolicyVersion)
 INCIDENTS = Register("incident", Incident)
 FOLLOW_UPS = Register("follow_up", Effect)
+REVOCATIONS = Register("revocation", str)
+"""Who revoked each memory or piece of evidence that was named in a revocation."""
 APPROVALS = Register("approval", ActionApproval)
 DEFECTS = Register("defect", str)
 """The id of each memory that the system of record contradicted."""

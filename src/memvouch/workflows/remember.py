@@ -113,9 +113,11 @@ def answer(
     memory_id = question if isinstance(question, str) else question.id
     with context.reading() as unit:
         run = CurrentRun(context, unit)
-        if all(exposure.memory_id != memory_id for exposure in run.exposures()):
-            raise no_such("question of this run with the id", memory_id)
-        asked = unit.records([memory_id])[0].content
+        given = {r.id: r.content for r in unit.records(e.memory_id for e in run.exposures()) if r.intact}
+    if memory_id not in given:
+        raise no_such("question of this run with the id", memory_id)
+    asked = given[memory_id]
+    disputing = [c for c in given.values() if c is asked or (c.key is not None and c.key == asked.key)]
     kind = Kind.FACT if asked.kind is Kind.INFERENCE else asked.kind
     confirmed = keys.same_value(keys.value_of(asked), value)
     note = Note(
@@ -131,7 +133,7 @@ def answer(
     replaces = asked.kind is Kind.INFERENCE or (asked.key is None and not confirmed)
     if replaces and asked.scope.items() >= (run.info.write_scope or run.info.scope).items():
         note = replace(note, supersedes=[memory_id])
-    return _write(context, [(note, None)], at_least=asked.scope)[0]
+    return _write(context, [(note, None)], at_least={k: v for c in disputing for k, v in c.scope.items()})[0]
 
 
 def _write(
@@ -140,7 +142,7 @@ def _write(
     afterwards: Callable[[Unit, CurrentRun, Sequence[Record]], None] | None = None,
     at_least: Mapping[str, str] | None = None,
 ) -> list[Memory]:
-    """`at_least` keeps an answer as narrow as the memory that it settles, whatever the run's `write_scope`."""
+    """`at_least` keeps an answer as narrow as the memories that it settles, whatever the run's `write_scope`."""
     with context.reading() as unit:
         CurrentRun(context, unit)
         policy, _ = policy_for_writes(unit)

@@ -12,12 +12,11 @@ from memvouch.model.impact import Effect, Impact
 from memvouch.model.ledger import Narrow, Narrowing
 from memvouch.model.run import ActionStep, EffectStep, RunInfo
 from memvouch.rules import actions, life
-from memvouch.rules.lineage import TAKEN_BACK
 from memvouch.storage import lineage, memories, runs
 from memvouch.workflows import incidents, narrowing
 from memvouch.workflows.context import Context
 from memvouch.workflows.operation import operation
-from memvouch.workflows.registers import FOLLOW_UPS
+from memvouch.workflows.registers import FOLLOW_UPS, REVOCATIONS
 from memvouch.workflows.unit import Unit, no_such
 
 
@@ -52,8 +51,10 @@ def revoke(context: Context, id: Name, *, reason: Reason, dry_run: bool = False)
             models=ids.of_kind(ids.MODEL, reached),
             dry_run=dry_run,
         )
-        if dry_run or not _in_force(unit, revoked, evidence):
+        # Not its state: the journal may have completed an earlier attempt, without its follow-ups.
+        if dry_run or REVOCATIONS.get(unit.tx, id) is not None:
             return impact
+        REVOCATIONS.put(unit.tx, id, unit.caller.name, unit.now)
 
         entry = Narrowing(Narrow.REVOKE, (*revoked, *evidence), exposed_runs=narrowing.holding(unit, revoked))
         narrowing.narrow(unit, entry, f"It was revoked: {mask_credentials(reason)}")
@@ -101,13 +102,6 @@ def close_follow_up(context: Context, id: Name, *, resolution: Reason) -> Effect
             FOLLOW_UPS.put(unit.tx, id, follow_up, unit.now, state="closed")
             unit.log("close_follow_up", id)
         return follow_up
-
-
-def _in_force(unit: Unit, memory_ids: Sequence[str], evidence_ids: Sequence[str]) -> bool:
-    states = {record.state for record in unit.records(memory_ids)}
-    return not TAKEN_BACK.issuperset(
-        states.union(e.state for e in lineage.load_evidence(unit.tx, evidence_ids))
-    )
 
 
 def _first_exposures(unit: Unit, memory_ids: Sequence[str]) -> dict[str, int]:

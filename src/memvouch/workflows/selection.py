@@ -89,7 +89,7 @@ class Selection:
         )
         runs.expose(unit.tx, unit.names, run.id, run.add_step(step), given)
         run.take_labels(label for record in given for label in record.audience)
-        for memory_id in self._defects:
+        for memory_id in sorted(self._defects):
             DEFECTS.put(unit.tx, memory_id, memory_id, unit.now, subject=memory_id)
         return Recall(fit.items, fit.questions, more=bool(fit.left_out or (shortlist and shortlist.more)))
 

@@ -1,0 +1,174 @@
+"""Opening stores and runs, bad input, limits, and the async form."""
+
+import asyncio
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from datetime import datetime
+
+import pytest
+
+import memvouch
+from memvouch.model import limits
+from tests.support import ANA, recalled, remember
+
+OFFICE = "Her office is in the Harbour building"
+
+
+@pytest.mark.parametrize("change", [{"agent": "other"}, {"scope": {"user": "bo"}}, {"requester": "thabo"}])
+def test_a_run_is_resumed_only_as_it_was_opened(store, change):
+    opening = {"agent": "support", "scope": ANA, "run_id": "thread-1"}
+    store.run(**opening).close()
+    with pytest.raises(memvouch.Conflict):
+        store.run(**opening | change)
+
+
+def test_a_closed_run_does_no_more_and_an_abandoned_one_closes_by_itself(store, clock):
+    with store.run("support", scope=ANA) as closed:
+        pass
+    with pytest.raises(memvouch.RunClosed):
+        closed.recall("office")
+    abandoned = store.run("support", scope=ANA)
+    assert store.traces.get(abandoned.id).open
+    clock.advance(days=1)
+    assert not store.traces.get(abandoned.id).open
+
+
+BAD = {
+    "text that is no string": (lambda run: run.remember(5, evidence="x"), "text"),
+    "bytes": (lambda run: run.remember(b"text", evidence="x"), "bytes"),
+    "blank text": (lambda run: run.remember(" \n", evidence="x"), "no text"),
+    "half a surrogate pair": (lambda run: run.remember("a\ud800", evidence="x"), "surrogate"),
+    "an unknown kind": (lambda run: run.remember("a", evidence="x", kind="rumour"), "rumour"),
+    "a misspelt argument": (lambda run: run.remember("a", evidence="x", audiance=["staff"]), "audiance"),
+    "a value without a key": (lambda run: run.remember("a", evidence="x", value="b"), "key"),
+    "a blank label": (lambda run: run.remember("a", evidence="x", audience=[" "]), "blank"),
+    "a date without a zone": (
+        lambda run: run.observe("a", origin="user", at=datetime(2026, 1, 1)),
+        "timezone",
+    ),  # noqa: DTZ001
+    "no origin": (lambda run: run.observe("a"), "origin"),
+    "a limit of nothing": (lambda run: run.recall("a", limit=0), "limit"),
+    "one message in place of a list": (lambda run: run.ingest({"role": "user", "content": "a"}), "messages"),
+}
+
+
+@pytest.mark.parametrize("bad", BAD)
+def test_bad_input_gets_a_typed_error_that_names_the_cause(store, bad):
+    call, cause = BAD[bad]
+    with store.run("support", scope=ANA) as run, pytest.raises(memvouch.InvalidInput, match=cause):
+        call(run)
+    assert store.memories.list() == []
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda store, run: run.remember("a" * (limits.TEXT_CHARS + 1), evidence="x"),
+        lambda store, run: run.observe("a" * (limits.EVIDENCE_CHARS + 1), origin="tool"),
+        lambda store, run: run.ingest([{"role": "user", "content": "a"}] * (limits.BATCH_ITEMS + 1)),
+        lambda store, run: run.recall("a", limit=limits.RECALL_ITEMS + 1),
+        lambda store, run: store.run("a", scope={str(n): "v" for n in range(limits.SCOPE_DIMENSIONS + 1)}),
+    ],
+)
+def test_input_past_a_limit_is_refused(store, call):
+    with store.run("support", scope=ANA) as run, pytest.raises(memvouch.LimitExceeded):
+        call(store, run)
+
+
+def test_lineage_has_a_limit(store, monkeypatch):
+    monkeypatch.setattr(limits, "LINEAGE_DEPTH", 3)
+    note = remember(store, OFFICE)
+    with store.run("support", scope=ANA) as run:
+        for number in range(3):
+            note = run.remember(f"Copy {number}", derived_from=[note.id])
+        with pytest.raises(memvouch.LimitExceeded, match="derivations"):
+            run.remember("One more", derived_from=[note.id])
+
+
+@pytest.mark.parametrize(
+    "text", ["a\x00b office", "'; DROP TABLE memories; -- office", "%(x)s :tenant {0} office"]
+)
+def test_any_text_comes_back_as_it_went_in(store, text):
+    note = remember(store, text, kind="fact", risk="none", key=text.replace("\x00", ""))
+    assert store.memories.get(note.id).text == store.memories.evidence(note.id)[0].text == text
+
+
+def test_two_spellings_of_one_text_are_one_memory(store):
+    assert remember(store, "Caf\u00e9 on the corner").id == remember(store, "Cafe\u0301 on the corner").id
+
+
+@pytest.mark.only_on("sqlite", "postgres")
+def test_another_policy_raises_until_it_is_applied(open_store, tmp_path):
+    file = tmp_path / "policy.toml"
+    file.write_bytes(b'\xef\xbb\xbfprofile = "solo"\r\n[life]\r\nfact = 7\r\n')
+    store = open_store()
+    with pytest.raises(memvouch.Conflict, match="policy.apply"):
+        open_store(policy=file)
+    assert [store.policy.apply(file).version for _ in range(2)] == [2, 2]
+    policy = open_store(policy=file).policy.get()
+    assert (policy.life.fact, policy.life.steering, policy.write.release_verified_lessons) == (7, 90, True)
+
+
+@pytest.mark.parametrize(
+    ("toml", "cause"),
+    [
+        ("[actions.pay]\nrequire = ['x']", "require"),
+        ("[life]\nwaiver = 30", "waiver"),
+        ("[probes.p]\ncommand = ['x']\nholds = [0]\nrefuted = [0]", "both"),
+        ("[life\n", "line 1"),
+    ],
+)
+def test_a_wrong_policy_is_refused_with_its_cause(store, tmp_path, toml, cause):
+    (tmp_path / "policy.toml").write_text(toml)
+    with pytest.raises(memvouch.InvalidInput, match=cause):
+        store.policy.apply(tmp_path / "policy.toml")
+
+
+def test_threads_share_one_store(store):
+    def work(number):
+        note = remember(store, f"Parcel {number} is at the depot")
+        return note.id in recalled(store, "parcel depot", limit=100)
+
+    with ThreadPoolExecutor(8) as threads:
+        assert all(threads.map(work, range(40)))
+
+
+@pytest.mark.only_on("sqlite", "postgres")
+def test_a_store_created_by_several_at_once_has_one_owner(open_store):
+    with ThreadPoolExecutor(4) as threads:
+        stores = list(threads.map(lambda _: open_store(), range(4)))
+    assert [event.action for event in stores[0].ledger.events()] == ["grant", "apply_policy"]
+
+
+def test_a_file_that_is_no_store_is_left_alone(tmp_path):
+    text, foreign = tmp_path / "notes.txt", tmp_path / "other.db"
+    text.write_text("my notes " * 100)
+    with closing(sqlite3.connect(foreign)) as connection:
+        connection.execute("CREATE TABLE theirs (x)")
+    for path in (text, foreign):
+        before = path.read_bytes()
+        with pytest.raises(memvouch.InvalidInput, match=path.name):
+            memvouch.open(path)
+        assert path.read_bytes() == before
+
+
+@pytest.mark.only_on("sqlite", "postgres")
+def test_a_store_from_a_newer_version_is_refused(store, backend, open_store):
+    backend.sql("UPDATE memvouch_format SET version_num = '99'")
+    with pytest.raises(memvouch.FormatTooNew, match="Upgrade"):
+        open_store()
+
+
+@pytest.mark.only_on("sqlite", "postgres")
+def test_async_code_has_the_same_names(backend, embedder):
+    async def task():
+        opening = memvouch.aio.open(backend.location, embedder=embedder, policy={"actions": {"send": {}}})
+        async with opening as store, store.run("support", scope=ANA) as run:
+            note = await run.remember(OFFICE, evidence=await run.observe(OFFICE, origin="user"))
+            assert [item.id for item in (await run.recall("office")).items] == [note.id]
+            await (await run.authorize("send")).record("sent")
+            assert len((await store.memories.revoke(note.id, reason="wrong")).effects) == 1
+            return await run.tainted
+
+    assert asyncio.run(task()) is True
