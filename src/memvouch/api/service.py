@@ -1,7 +1,7 @@
 """The groups of methods for running a store as a service."""
 
 from memvouch.api.methods import Method, Namespace, Style
-from memvouch.workflows import keys
+from memvouch.workflows import health, keys
 
 
 class Keys(Namespace[Style]):
@@ -14,3 +14,6 @@ class Keys(Namespace[Style]):
 
 class Health(Namespace[Style]):
     """How the store is doing."""
+
+    status = Method(health.status)
+    history = Method(health.history)

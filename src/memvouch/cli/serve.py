@@ -1,16 +1,25 @@
-"""`memvouch serve` and `memvouch worker`."""
+"""The commands for running a store as a service."""
 
 import logging
+import signal
+import threading
+from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from memvouch.cli import options, output, stores
+from memvouch.cli.exits import Exit, leave
+from memvouch.cli.serve_keys import keys
+from memvouch.cli.serve_status import status
 from memvouch.model.errors import InvalidInput, NotFound
 
 if TYPE_CHECKING:
+    from memvouch.server.worker import Round
     from memvouch.workflows.engine import Engine
+
+__all__ = ["keys", "serve", "status", "worker"]
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _config = click.option(
@@ -71,6 +80,53 @@ def serve(
         url = listening.address_of(listener, tls=tls_cert is not None)
         output.emit({"url": url}, lambda _: output.say(f"Serving {stores.shown_location()} at {url}"))
         server.run([listener])
+
+
+@options.command()
+@_config
+@click.option(
+    "--once", is_flag=True, help="Do everything once and stop, as from cron. Exits 1 if any of it failed."
+)
+@click.option(
+    "--every", type=click.IntRange(1, 86_400), default=300, show_default=True, help="Seconds between upkeeps."
+)
+def worker(config: Path | None, once: bool, every: int) -> None:
+    """Do every tenant's rechecks, lapsing and retention, and deliver webhooks. Several may run at once.
+
+    \b
+    Examples:
+      memvouch worker --config server.toml
+      memvouch worker --once
+    """
+    from memvouch.server.settings import read_settings
+    from memvouch.server.worker import Worker
+
+    settings = read_settings(config)
+    working = Worker(_engine(), settings)
+    if once:
+        done = working.once()
+        output.emit(done, _show_round)
+        leave(Exit.FAILED if done.failures else Exit.OK)
+    stop, signalled = threading.Event(), threading.Event()
+
+    def finish(*_: object) -> None:
+        signalled.set()
+        stop.set()
+
+    signal.signal(signal.SIGTERM, finish)
+    working.run(timedelta(seconds=every), stop)
+    leave(Exit.OK if signalled.is_set() else Exit.FAILED)
+
+
+def _show_round(done: "Round") -> None:
+    output.table(
+        ("Tenant", "Rechecked", "Lapsed", "Archived", "Erased", "Traces cleared"),
+        (
+            (tenant, its.rechecked, its.sweep.lapsed, its.sweep.archived, its.sweep.erased, its.sweep.traces)
+            for tenant, its in done.tenants.items()
+        ),
+    )
+    output.say(f"{output.count(done.delivered, 'webhook event')} delivered.")
 
 
 def _engine(cache_bytes: int | None = None) -> "Engine":

@@ -112,7 +112,7 @@ def may_drive(caller: Caller, grants: Iterable[Grant], duty: Duty, run: RunInfo)
     """
     return (
         carries(caller, grants, duty, run.scope)
-        and (caller.embedded or caller.name == run.host)
+        and (caller.embedded or caller.name == run.host or duty not in _HOST_DUTIES)
         and caller.run_id in (None, run.id)
         and (caller.agents is None or run.agent in caller.agents)
     )

@@ -3,6 +3,7 @@
 import dataclasses
 import logging
 import math
+import time
 from collections.abc import Mapping
 from functools import cache, partial
 from typing import Any
@@ -20,7 +21,7 @@ from memvouch.api import telemetry, wire
 from memvouch.model.access import Caller, RateLimited
 from memvouch.model.errors import Error, Forbidden, InvalidInput, LimitExceeded, NotFound, Unavailable
 from memvouch.model.fields import Name, checked
-from memvouch.server import openapi, requests
+from memvouch.server import metrics, openapi, requests
 from memvouch.server.identity import Identities
 from memvouch.server.settings import Settings
 from memvouch.server.throttle import Throttle
@@ -50,6 +51,7 @@ def create_app(engine: Engine, settings: Settings | None = None) -> Starlette:
         Route("/openapi.json", _openapi),
         Route("/healthz", _alive),
         Route("/readyz", server.ready),
+        Route("/metrics", server.scrape),
     ]
     app = Starlette(
         routes=routes, exception_handlers={HTTPException: _no_route, Error: _refusal, 500: _fault}
@@ -63,12 +65,28 @@ class _Server:
         self._engine = engine
         self._limits = settings.limits
         self._throttle = Throttle(settings.limits.requests_per_second)
+        self._metrics = metrics.Metrics()
         self.identities = Identities(engine, settings)
 
     async def operate(self, operation: Operation[..., Any], request: Request) -> Response:
-        tenant, caller = await self._admit(request)
-        body = await self._body(request)
-        return _response(await run_in_threadpool(self._carry_out, operation, request, tenant, caller, body))
+        began, status = time.perf_counter(), 500
+        tenant, caller = await self._authenticate(request)
+        try:
+            self._admit(request, tenant, caller)
+            body = await self._body(request)
+            status, body = await run_in_threadpool(self._carry_out, operation, request, tenant, caller, body)
+        except Error as error:
+            status = wire.status_of(error)
+            raise
+        finally:
+            self._metrics.count(tenant, operation.name, status, time.perf_counter() - began)
+        return _response((status, body))
+
+    async def scrape(self, request: Request) -> Response:
+        tenant, caller = await self._authenticate(request)
+        self._admit(request, tenant, caller)
+        status = await run_in_threadpool(self.identities.store_for(tenant, caller).health.status)
+        return Response(self._metrics.render(tenant, status), 200, _HEADERS, metrics.CONTENT_TYPE)
 
     def ready(self, request: Request) -> Response:
         try:
@@ -79,9 +97,11 @@ class _Server:
             raise Unavailable("The database does not answer. See the server's log.") from None
         return _response((200, b'{"ready":true}'))
 
-    async def _admit(self, request: Request) -> tuple[str, Caller]:
+    async def _authenticate(self, request: Request) -> tuple[str, Caller]:
         """Before the body is read, so that a stranger cannot make the server hold one."""
-        tenant, caller = await run_in_threadpool(self.identities.authenticate, _credential(request))
+        return await run_in_threadpool(self.identities.authenticate, _credential(request))
+
+    def _admit(self, request: Request, tenant: str, caller: Caller) -> None:
         if unquote(request.headers.get(wire.EXPECTED_TENANT, "")) not in ("", tenant):
             raise Forbidden(
                 f"This credential is for the tenant {tenant!r}. Leave `tenant` out, or use another."
@@ -90,7 +110,6 @@ class _Server:
             request.state.retry_after = math.ceil(wait)
             rate = self._limits.requests_per_second
             raise RateLimited(f"This server takes {rate:g} requests a second from each caller. Slow down.")
-        return tenant, caller
 
     async def _body(self, request: Request) -> bytes:
         most = self._limits.body_bytes

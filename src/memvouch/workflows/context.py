@@ -75,5 +75,5 @@ class Context(Struct, frozen=True):
     def _is_behind(self, unit: Unit) -> bool:
         head = self.engine.journal.head(unit.names.journal)
         if head is None or head < unit.tenant.journal_position:
-            raise journal.missing()
+            raise journal.missing(self.engine.journal.place)
         return head > unit.tenant.journal_position
