@@ -64,10 +64,9 @@ def observe_once(link: Link, observations: Sequence[Observation]) -> list[Eviden
 
 
 def distil(
-    link: Link, messages: Iterable[Mapping[str, Any]], model: Complete, audience: Names = ()
+    link: Link, said: Sequence[tuple[Note, Observation]], model: Complete
 ) -> tuple[list[Note], list[Dropped]]:
     """The supported notes, with their evidence recorded, and the rest."""
-    said = turns_of(messages, audience)
     turns = [Turn(mask_credentials(seen.text), seen.origin, note.speaker) for note, seen in said]
     found = extract(turns, model)
     supported = [item for item in found if isinstance(item, Supported)]
@@ -101,7 +100,7 @@ def learn(
             "`learn` needs a language model. Pass `model=memvouch.ChatEndpoint(url, name)` or a function, "
             f"or set {URL_VARIABLE} and {MODEL_VARIABLE}. `ingest` needs none."
         )
-    notes, dropped = distil(link, messages, model, audience)
+    notes, dropped = distil(link, turns_of(messages, audience), model)
     return Learned(remember.remember_all(link, notes) if notes else [], dropped)
 
 

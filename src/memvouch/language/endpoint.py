@@ -29,7 +29,9 @@ class ChatEndpoint:
         try:
             import openai
         except ModuleNotFoundError as error:
-            raise MissingExtra('A chat endpoint needs an extra: pip install "memvouch[extraction]"') from error
+            raise MissingExtra(
+                'A chat endpoint needs an extra: pip install "memvouch[extraction]"'
+            ) from error
         if not url.startswith(("http://", "https://")):
             raise InvalidInput("A chat endpoint is an address such as http://localhost:11434/v1.")
         self.model = model

@@ -88,7 +88,11 @@ def extract(turns: Sequence[Turn], complete: Complete) -> list[Supported | Dropp
     found = []
     for window in _windows(turns):
         lines = (
-            {"message": number, "from": turns[index].speaker or turns[index].origin, "text": turns[index].text}
+            {
+                "message": number,
+                "from": turns[index].speaker or turns[index].origin,
+                "text": turns[index].text,
+            }
             for number, index in enumerate(window, 1)
         )
         prompt = _PROMPT.format(messages="\n".join(json.dumps(line, ensure_ascii=False) for line in lines))

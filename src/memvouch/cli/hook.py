@@ -1,0 +1,35 @@
+"""`memvouch hook`."""
+
+import json
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+from memvouch.cli import options, stores
+from memvouch.integrations.claude_code.project import Project
+
+if TYPE_CHECKING:
+    from memvouch.api.store import Store
+
+
+def open_project_store(project: Project) -> "Store":
+    """The project's own store, unless `--store` names another. No variable of the agent's shell can."""
+    shared = options.shared()
+    shared.store = shared.store or str(project.store)
+    shared.tenant = shared.tenant or "default"
+    return stores.open_store(
+        **({} if shared.store.startswith(("http://", "https://")) else {"root": project.root})
+    )
+
+
+@options.command("hook")
+@options.scope("Added to the project's scope, such as repo=payments.")
+def hook(scope: dict[str, str]) -> None:
+    """Answer one of Claude Code's hooks: its JSON on standard input, the answer on standard output.
+
+    `memvouch connect claude-code` installs it. It always exits with 0, so that it cannot stop a session.
+    """
+    from memvouch.integrations.claude_code.hooks import answer
+
+    click.echo(json.dumps(answer(sys.stdin.buffer.read(), open_project_store, scope)))

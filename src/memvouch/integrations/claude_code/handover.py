@@ -1,0 +1,51 @@
+"""Short notes from one process to the next. Each hook is a process, and the MCP server is another."""
+
+import hashlib
+import json
+import os
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+_KEPT_SECONDS = 24 * 60 * 60
+
+
+class Handover:
+    """They hold ids and names, never a user's text."""
+
+    def __init__(self, home: Path) -> None:
+        self._folder = home / "handover"
+
+    def leave(self, name: str, note: Any) -> None:
+        self._folder.mkdir(parents=True, exist_ok=True)
+        unfinished = self._folder / f"{os.getpid()}.new"
+        unfinished.write_text(json.dumps(note), encoding="utf-8")
+        unfinished.replace(self._path(name))
+
+    def read(self, name: str) -> Any:
+        try:
+            return json.loads(self._path(name).read_text(encoding="utf-8"))
+        except (FileNotFoundError, ValueError):
+            return None
+
+    def take(self, name: str) -> Any:
+        note = self.read(name)
+        self._path(name).unlink(missing_ok=True)
+        return note
+
+    def tidy(self) -> None:
+        """A call that the user declined leaves its note behind."""
+        for path in self._folder.glob("*"):
+            with suppress(FileNotFoundError):
+                if time.time() - path.stat().st_mtime > _KEPT_SECONDS:
+                    path.unlink()
+
+    def _path(self, name: str) -> Path:
+        return self._folder / hashlib.sha256(name.encode(errors="replace")).hexdigest()[:32]
+
+
+def call_name(tool: str, arguments: Mapping[str, Any]) -> str:
+    """MCP tells a server nothing of the session, so the hook before a call leaves its run under this name."""
+    return json.dumps([tool, arguments], sort_keys=True)

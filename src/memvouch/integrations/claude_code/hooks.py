@@ -1,0 +1,228 @@
+"""Answers to Claude Code's hooks. The shapes are those of `HookInput` and `SyncHookJSONOutput` in its SDK."""
+
+import logging
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+from msgspec import Struct
+
+from memvouch.integrations import wording
+from memvouch.integrations.claude_code import commands
+from memvouch.integrations.claude_code.handover import Handover, call_name
+from memvouch.integrations.claude_code.project import Project, session_project
+from memvouch.model.errors import Denied, Error
+from memvouch.model.vocabulary import Origin
+
+if TYPE_CHECKING:
+    from memvouch.api.run import Run
+    from memvouch.api.store import Store
+
+log = logging.getLogger("memvouch")
+
+AGENT = "claude-code"
+OWN_TOOLS = "mcp__memvouch__"
+
+Answer = dict[str, Any]
+
+_GUARDED = "guarded actions"
+_KEPT_CHARS = 8_000
+_AT_THE_START = "How do I build, test and run this project? What should I know about working in it?"
+_PEOPLE_ONLY = (
+    "This memvouch command is for a person: it decides on memory, or shows what has not been approved. "
+    "Tell the user what you wanted, and carry on."
+)
+_TAINTED_FOR_USER = "memvouch: a note that this session was given has been taken back. Guarded actions are denied until /clear."
+
+
+class Event(Struct, frozen=True):
+    hook_event_name: str
+    session_id: str
+    cwd: str = "."
+    source: str | None = None
+    prompt: str = ""
+    tool_name: str = ""
+    tool_input: Any = None
+    tool_use_id: str = ""
+    tool_response: Any = None
+    error: str = ""
+    is_interrupt: bool = False
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        return self.tool_input if isinstance(self.tool_input, dict) else {}
+
+    @property
+    def command(self) -> str | None:
+        command = self.arguments.get("command") if self.tool_name in commands.SHELL_TOOLS else None
+        return command if isinstance(command, str) else None
+
+
+def answer(payload: bytes, open_store: Callable[[Project], "Store"], fixed: Mapping[str, str]) -> Answer:
+    """Whatever goes wrong, the session carries on and its user is told. Only a guarded action is then denied."""
+    hook = None
+    try:
+        hook = _Hook(msgspec.json.decode(payload, type=Event), open_store, dict(fixed))
+        return hook.answer()
+    except Exception as error:
+        if not isinstance(error, Error | msgspec.DecodeError):
+            log.exception("A hook failed.")
+        notice = {"systemMessage": f"memvouch is not working: {error} Run `memvouch doctor`."}
+        return notice | (hook.answer_without_a_store() if hook else {})
+
+
+class _Hook:
+    def __init__(self, event: Event, open_store: Callable[[Project], "Store"], fixed: dict[str, str]) -> None:
+        self._event = event
+        self._open_store = open_store
+        self._project = session_project(event.cwd)
+        self._handover = Handover(self._project.home)
+        self._opening: dict[str, Any] = {
+            "run_id": ":".join(filter(None, [AGENT, event.session_id, self._project.workspace])),
+            "scope": self._project.scope(fixed),
+            "write_scope": self._project.write_scope(fixed),
+        }
+
+    def answer(self) -> Answer:
+        match self._event.hook_event_name:
+            case "SessionStart":
+                return self._at_the_start()
+            case "UserPromptSubmit":
+                return self._on_a_prompt()
+            case "PreToolUse":
+                return self._before_a_tool()
+            case "PostToolUse" | "PostToolUseFailure":
+                self._after_a_tool()
+            case "SessionEnd":
+                self._run.close()
+        return {}
+
+    def answer_without_a_store(self) -> Answer:
+        event = self._event
+        if event.hook_event_name in ("SessionStart", "UserPromptSubmit"):
+            from memvouch.model.recall import Recall
+
+            return self._context(Recall(degraded=True).prompt())
+        last_known = self._handover.read(_GUARDED) or []
+        if event.hook_event_name == "PreToolUse" and commands.actions_for(
+            event.tool_name, event.command, last_known
+        ):
+            return self._deny(
+                wording.denial(Denied("It is guarded, and the store that decides cannot be read."))
+            )
+        return {}
+
+    @cached_property
+    def _store(self) -> "Store":
+        return self._open_store(self._project)
+
+    @cached_property
+    def _run(self) -> "Run":
+        return self._store.run(AGENT, **self._opening)
+
+    def _at_the_start(self) -> Answer:
+        self._handover.tidy()
+        self._handover.leave(_GUARDED, self._guarded())
+        if self._event.source == "clear":
+            self._run.rebuild()
+        return self._recall(_AT_THE_START)
+
+    def _on_a_prompt(self) -> Answer:
+        from memvouch.rules.rendering import without_recalled
+
+        prompt = without_recalled(self._event.prompt).strip()
+        # Schedules, other agents and scripts submit prompts too. Older releases do not say who did.
+        if prompt and self._event.source in (None, "user"):
+            self._run.observe(_shortened(prompt), origin=Origin.USER)
+        return self._recall(prompt)
+
+    def _recall(self, query: str) -> Answer:
+        from memvouch.integrations.context import recalled_for
+
+        found = recalled_for(self._run, query)
+        if self._run.tainted:
+            return {
+                "systemMessage": _TAINTED_FOR_USER,
+                **self._context(f"{wording.TAINTED}\n{found}".strip()),
+            }
+        return self._context(found)
+
+    def _before_a_tool(self) -> Answer:
+        """It never answers "allow", which would skip the user's own permission rules."""
+        event = self._event
+        if event.tool_name.startswith(OWN_TOOLS):
+            self._handover.leave(
+                call_name(event.tool_name.removeprefix(OWN_TOOLS), event.arguments), self._opening
+            )
+            return {}
+        if event.command and commands.is_for_people(event.command):
+            return self._deny(_PEOPLE_ONLY)
+        # An approval is of exact parameters, and a model words a command's description anew each time.
+        parameters = {"command": event.command} if event.command else event.arguments
+        actions = commands.actions_for(event.tool_name, event.command, self._guarded())
+        try:
+            permits = {self._run.authorize(action, parameters).id: action for action in actions}
+        except Denied as error:
+            return self._deny(wording.denial(error))
+        if permits:
+            self._handover.leave(event.tool_use_id, permits)
+        return {}
+
+    def _after_a_tool(self) -> None:
+        event = self._event
+        permits = self._handover.take(event.tool_use_id) or {}
+        is_evidence = not (event.tool_name.startswith(OWN_TOOLS) or event.is_interrupt)
+        if not (permits or is_evidence):
+            return
+        from memvouch.workflows.actions import record_effect
+
+        result = _result(event)
+        for permit_id in permits:
+            record_effect(self._run._link, permit_id, result)
+        if is_evidence:
+            self._run.observe(result, origin=Origin.TOOL)
+
+    def _guarded(self) -> list[str]:
+        """The policy's actions. They are also noted outside the store, for when it cannot be read."""
+        actions = sorted(self._store.policy.get().actions)
+        if actions != self._handover.read(_GUARDED):
+            self._handover.leave(_GUARDED, actions)
+        return actions
+
+    def _context(self, text: str) -> Answer:
+        return self._specific(additionalContext=text) if text else {}
+
+    def _deny(self, reason: str) -> Answer:
+        return self._specific(permissionDecision="deny", permissionDecisionReason=reason)
+
+    def _specific(self, **fields: str) -> Answer:
+        return {"hookSpecificOutput": {"hookEventName": self._event.hook_event_name, **fields}}
+
+
+def _result(event: Event) -> str:
+    """The call, whether it worked, and what it printed."""
+    response = event.tool_response
+    if event.hook_event_name == "PostToolUseFailure":
+        status, output = "failed", event.error
+    elif event.command and isinstance(response, dict):
+        unfinished = response.get("interrupted") or response.get("backgroundTaskId")
+        status = "unfinished" if unfinished else "succeeded"
+        output = "\n".join(str(response[name]) for name in ("stdout", "stderr") if response.get(name))
+    else:
+        status, output = (
+            "succeeded",
+            response if isinstance(response, str) else msgspec.json.encode(response).decode(),
+        )
+    call = f"$ {_shortened(event.command.strip())}" if event.command else event.tool_name
+    return f"{call}\n[{status}]\n{_shortened(output)}"
+
+
+def _shortened(text: str) -> str:
+    """Both ends of a long text. It is masked first, since a cut could leave half of a key unrecognised."""
+    if len(text) <= _KEPT_CHARS:
+        return text
+    from memvouch.language.credentials import mask_credentials
+
+    half, margin = _KEPT_CHARS // 2, 2 * _KEPT_CHARS
+    return f"{mask_credentials(text[:margin])[:half]}\n[…]\n{mask_credentials(text[-margin:])[-half:]}"

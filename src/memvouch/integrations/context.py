@@ -1,0 +1,57 @@
+"""Keeping a conversation's memory true: what to add to a model's request, and what to take out of it."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+
+from memvouch.api.run import Run
+from memvouch.integrations import wording
+from memvouch.integrations.toolset import MAX_TOKENS
+from memvouch.model import limits
+from memvouch.model.ids import cited_ids
+from memvouch.model.recall import FENCE, Recall
+
+_QUERY_CHARS = 2_000
+_BLOCK = re.compile(rf"<{FENCE}>.*?</{FENCE}>", re.DOTALL)
+_LEADING_ID = re.compile(r"^- [^\n\[]*\[(\w+),", re.MULTILINE)
+
+
+def recalled_for(run: Run, message: str) -> str:
+    """What to tell the model before it answers this message. It belongs in the request, not in the history."""
+    query = message.strip()[:_QUERY_CHARS]
+    return run.recall(query, max_tokens=MAX_TOKENS).prompt() if query else ""
+
+
+def screened(run: Run, ids: Sequence[str]) -> Recall:
+    """`run.screen` with room for every id. If any part is degraded, so is the whole."""
+    size = limits.RECALL_ITEMS
+    parts = [run.screen(list(ids[start : start + size]), limit=size) for start in range(0, len(ids), size)]
+    if any(part.degraded for part in parts):
+        return Recall(degraded=True)
+    return Recall([i for part in parts for i in part.items], [q for part in parts for q in part.questions])
+
+
+def refresher(run: Run, texts: Iterable[str]) -> Callable[[str], str]:
+    """A function that takes out of these texts each recalled note that would no longer be recalled.
+
+    A block whose notes all still pass is left as it is, so that a provider's prompt cache survives.
+    """
+    blocks = {block: _given_in(block) for text in texts for block in _BLOCK.findall(text)}
+    now = screened(run, list(dict.fromkeys(id for ids in blocks.values() for id in ids)))
+
+    def refreshed(match: re.Match[str]) -> str:
+        ids = blocks.get(match[0], [])
+        left = Recall(
+            [item for item in now.items if item.id in ids],
+            [question for question in now.questions if question.id in ids],
+            degraded=now.degraded,
+        )
+        lines = [*(item.rendered for item in left.items), *(question.text for question in left.questions)]
+        unchanged = len(lines) == len(ids) and all(line in match[0] for line in lines)
+        return match[0] if unchanged else left.prompt() or wording.WITHDRAWN
+
+    return lambda text: _BLOCK.sub(refreshed, text)
+
+
+def _given_in(block: str) -> list[str]:
+    """The ids that start its lines. A note's own text may cite others."""
+    return cited_ids(" ".join(_LEADING_ID.findall(block)))

@@ -1,0 +1,15 @@
+"""Optional packages."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from memvouch.model.errors import MissingExtra
+
+
+@contextmanager
+def needing(extra: str) -> Iterator[None]:
+    """Around an integration's imports. A release too old to have a name fails as a missing one does."""
+    try:
+        yield
+    except ImportError as error:
+        raise MissingExtra(f'This needs an extra ({error}): pip install "memvouch[{extra}]"') from error

@@ -1,0 +1,147 @@
+"""Middleware for `create_agent`: recall before each model call, the shared tools, and the action gate."""
+
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from langchain.agents.middleware import (
+    AgentMiddleware,
+    AgentState,
+    ModelRequest,
+    ModelResponse,
+    ToolCallRequest,
+)
+from langchain_core.messages import AnyMessage, HumanMessage, SystemMessage, ToolMessage
+from langchain_core.tools import StructuredTool
+from langgraph.runtime import Runtime
+from langgraph.types import Command
+
+from memvouch.api.methods import in_thread
+from memvouch.api.run import Run
+from memvouch.integrations import wording
+from memvouch.integrations.context import recalled_for, refresher
+from memvouch.integrations.gate import Gate
+from memvouch.integrations.langgraph.store import UNUSED_WRITES, MemvouchStore, require_untainted
+from memvouch.integrations.toolset import Toolset, calling
+from memvouch.model.errors import Denied, Unavailable
+from memvouch.model.memory import Memory
+
+ToolResult = ToolMessage | Command[Any]
+
+
+class MemvouchMiddleware(AgentMiddleware):
+    """It stops a thread that holds memory which was taken back, before any model or tool runs.
+
+    Args:
+        memory: The store that names the scope.
+        tools: Give the model `remember`, `recall` and `report_use`. Turn it off to use LangMem's tools alone.
+        guarded: The tools that the action gate must permit. The default is those that the policy names.
+    """
+
+    def __init__(
+        self, memory: MemvouchStore, *, tools: bool = True, guarded: Sequence[str] | None = None
+    ) -> None:
+        self._memory = memory
+        self._gate = Gate(memory.memvouch, guarded)
+        toolset = Toolset.of_each_call()
+        self.tools = [StructuredTool.from_function(t, parse_docstring=True) for t in toolset.tools if tools]
+
+    def wrap_model_call(
+        self, request: ModelRequest, handler: Callable[[ModelRequest], ModelResponse]
+    ) -> ModelResponse:
+        return handler(self._with_memory(request))
+
+    async def awrap_model_call(
+        self, request: ModelRequest, handler: Callable[[ModelRequest], Awaitable[ModelResponse]]
+    ) -> ModelResponse:
+        return await handler(await in_thread(self._with_memory, request))
+
+    def wrap_tool_call(
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], ToolResult]
+    ) -> ToolResult:
+        run, call = self._checked_run(request.state["messages"]), request.tool_call
+        try:
+            record = self._gate.permit(run, call["name"], call["args"])
+        except Denied as error:
+            return _refusal(request, error)
+        with _calling(run, request) as unused:
+            result = handler(request)
+        record(getattr(result, "content", None))
+        return _with_outcomes(result, unused)
+
+    async def awrap_tool_call(
+        self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[ToolResult]]
+    ) -> ToolResult:
+        run, call = await in_thread(self._checked_run, request.state["messages"]), request.tool_call
+        try:
+            record = await in_thread(self._gate.permit, run, call["name"], call["args"])
+        except Denied as error:
+            return _refusal(request, error)
+        with _calling(run, request) as unused:
+            result = await handler(request)
+        await in_thread(record, getattr(result, "content", None))
+        return _with_outcomes(result, unused)
+
+    def after_agent(self, state: AgentState[Any], runtime: Runtime[None]) -> None:
+        """Attestations end with the turn. The next one resumes the run."""
+        self._run(state["messages"]).close()
+
+    def _run(self, messages: Sequence[AnyMessage]) -> Run:
+        """Without a thread, the id of the first message is what an invocation's calls have in common."""
+        return self._memory.run(thread_id=messages[0].id if messages else None)
+
+    def _checked_run(self, messages: Sequence[AnyMessage]) -> Run:
+        run = self._run(messages)
+        try:
+            require_untainted(run)
+        except Unavailable:
+            # A thread that has not been answered yet holds no memory, so an outage need not stop it.
+            if not all(isinstance(message, HumanMessage | SystemMessage) for message in messages):
+                raise
+        return run
+
+    def _with_memory(self, request: ModelRequest) -> ModelRequest:
+        run = self._checked_run(request.state["messages"])
+        refreshed = refresher(run, (m.text for m in request.messages if isinstance(m, ToolMessage)))
+        messages = [
+            m.model_copy(update={"content": refreshed(m.content)})
+            if isinstance(m, ToolMessage) and isinstance(m.content, str)
+            else m
+            for m in request.messages
+        ]
+        found = recalled_for(run, "".join(_said(request.messages)[-1:]))
+        system = request.system_message
+        if found and system is not None:
+            system = system.model_copy(
+                update={"content": [*system.content_blocks, {"type": "text", "text": found}]}
+            )
+        return request.override(
+            messages=messages, system_message=system or (SystemMessage(found) if found else None)
+        )
+
+
+def _said(messages: Sequence[AnyMessage]) -> list[str]:
+    return [message.text for message in messages if isinstance(message, HumanMessage)]
+
+
+@contextmanager
+def _calling(run: Run, request: ToolCallRequest) -> Iterator[list[Memory]]:
+    unused: list[Memory] = []
+    token = UNUSED_WRITES.set(unused)
+    try:
+        with calling(run, _said(request.state["messages"])):
+            yield unused
+    finally:
+        UNUSED_WRITES.reset(token)
+
+
+def _refusal(request: ToolCallRequest, error: Denied) -> ToolMessage:
+    call = request.tool_call
+    return ToolMessage(wording.denial(error), tool_call_id=call["id"], name=call["name"], status="error")
+
+
+def _with_outcomes(result: ToolResult, unused: Sequence[Memory]) -> ToolResult:
+    """A tool that wrote through the store says "created" whatever the gate decided."""
+    if not unused or not isinstance(result, ToolMessage):
+        return result
+    return result.model_copy(update={"content": "\n".join([result.text, *map(wording.outcome, unused)])})

@@ -1,0 +1,196 @@
+"""A LangGraph store whose writes go through the gate, and whose reads go through the checks."""
+
+import logging
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from contextvars import ContextVar
+from itertools import islice
+from typing import Any, TypeVar
+
+from langchain_core.runnables import RunnableConfig, ensure_config
+from langgraph.store.base import BaseStore, GetOp, ListNamespacesOp, Op, PutOp, Result, SearchItem, SearchOp
+from langgraph.store.base import Item as StoreItem
+from langgraph.store.memory import InMemoryStore
+
+from memvouch.api.methods import in_thread
+from memvouch.api.run import Run
+from memvouch.api.store import Store
+from memvouch.integrations import wording
+from memvouch.integrations.langgraph import values
+from memvouch.integrations.slots import Slots, decided
+from memvouch.model import limits
+from memvouch.model.errors import Denied
+from memvouch.model.memory import Memory
+from memvouch.model.recall import Item, Recall
+from memvouch.model.vocabulary import Origin
+
+log = logging.getLogger("memvouch")
+
+T = TypeVar("T")
+FromConfig = T | Callable[[RunnableConfig], T]
+
+UNUSED_WRITES: ContextVar[list[Memory] | None] = ContextVar("memvouch_unused_writes", default=None)
+"""`put` returns nothing, so the middleware collects here what a tool wrote and the gate did not let through."""
+
+
+class MemvouchStore(BaseStore):
+    """A namespace is only a name within the scope. It is the scope, which the host fixes, that keeps users apart.
+
+    Args:
+        store: From `memvouch.open`.
+        scope: Pairs, or a function that takes them from the graph's config.
+        agent: The agent's name in traces and grants.
+        requester: Who the agent works for, or a function that takes them from the config.
+        origin: Whose word a value is. Leave it as "agent" if a model can write to the store.
+    """
+
+    def __init__(
+        self,
+        store: Store,
+        *,
+        scope: FromConfig[Mapping[str, str]],
+        agent: str = "langgraph",
+        requester: FromConfig[str | None] = None,
+        origin: Origin | str = Origin.AGENT,
+    ) -> None:
+        self.memvouch = store
+        self._scope = scope
+        self._agent = agent
+        self._requester = requester
+        self._origin = Origin(origin)
+
+    def run(self, config: RunnableConfig | None = None, *, thread_id: str | None = None) -> Run:
+        """The run of the config's thread, or else of `thread_id`, or else a new one. Inside a graph, pass nothing."""
+        config = ensure_config(config)
+        thread = config.get("configurable", {}).get("thread_id", thread_id)
+        return self.memvouch.run(
+            self._agent,
+            scope=self._scope(config) if callable(self._scope) else self._scope,
+            requester=self._requester(config) if callable(self._requester) else self._requester,
+            run_id=None if thread is None else f"{self._agent}:{thread}",
+        )
+
+    def check(self, config: RunnableConfig | None = None) -> None:
+        """Raise `Denied` if the thread was given a memory that has since been taken back."""
+        require_untainted(self.run(config))
+
+    def batch(self, ops: Iterable[Op]) -> list[Result]:
+        """As in LangGraph's own stores, reads see the state before the batch, and a key's last write wins."""
+        ops = list(ops)
+        run = self.run()
+        slots = Slots(self.memvouch, run, values.PREFIX, self._origin)
+        try:
+            results = [_read(run, slots, op) for op in ops]
+            _write(slots, [op for op in ops if isinstance(op, PutOp)])
+        finally:
+            if "thread_id" not in ensure_config().get("configurable", {}):
+                run.close()
+        return results
+
+    async def abatch(self, ops: Iterable[Op]) -> list[Result]:
+        return await in_thread(self.batch, ops)
+
+
+def require_untainted(run: Run) -> None:
+    if run.tainted:
+        raise Denied(
+            f"The checkpoints of run {run.id!r} may hold a memory that has since been taken back. Carry on in a "
+            "new thread; or delete this thread's checkpoints, then call `rebuild()` on its run."
+        )
+
+
+def _read(run: Run, slots: Slots, op: Op) -> Result:
+    match op:
+        case GetOp():
+            entry = slots.get(values.slot_of(op.namespace, op.key))
+            return None if entry is None else StoreItem(**_fields(entry.item))
+        case SearchOp():
+            found = _recalled(run, op, op.query) if op.query and op.query.strip() else _listed(slots, op)
+            return found[op.offset : op.offset + op.limit]
+        case ListNamespacesOp():
+            # One entry that passes the checks is enough to show its namespace.
+            by_namespace: dict[tuple[str, ...], list[Memory]] = {}
+            for memory in slots.candidates():
+                by_namespace.setdefault(values.place_of(memory.key or "")[0], []).append(memory)
+            shown = (n for n, found in by_namespace.items() if slots.read(found[:1]) or slots.read(found[1:]))
+            return _reference(PutOp(namespace, "", {}) for namespace in shown).batch([op])[0]
+        case PutOp():
+            return None
+    raise ValueError(f"Unknown operation type: {type(op)}")
+
+
+def _write(slots: Slots, ops: Sequence[PutOp]) -> None:
+    last = {values.slot_of(op.namespace, op.key): op.value for op in ops}
+    notes = [values.note_of(slot, value) for slot, value in last.items() if value is not None]
+    written = slots.put(notes) if notes else []
+    written += slots.delete(slot for slot, value in last.items() if value is None)
+    for memory in written:
+        if not wording.is_usable(memory):
+            log.warning("%s is %s, so `get` does not return it. %s", memory.id, memory.state, memory.reason)
+            if (collected := UNUSED_WRITES.get()) is not None:
+                collected.append(memory)
+
+
+def _listed(slots: Slots, op: SearchOp) -> list[SearchItem]:
+    """Only as many are screened as the page needs, since each counts as given to the run."""
+    waiting = (
+        m
+        for m in slots.candidates()
+        if _matches(op, values.place_of(m.key or "")[0], values.value_of(m.text))
+    )
+    found: list[SearchItem] = []
+    while page := list(islice(waiting, max(0, op.offset + op.limit - len(found)))):
+        found += [SearchItem(**_fields(entry.item)) for entry in slots.read(page).values()]
+    return found
+
+
+def _recalled(run: Run, op: SearchOp, query: str) -> list[SearchItem]:
+    wanted = op.offset + op.limit
+    limit = max(wanted, 1)
+    while True:
+        found = decided(run.recall(query, limit=min(limit, limits.RECALL_ITEMS)))
+        matching = [item for item in _search_items(found, op) if _matches(op, item.namespace, item.value)]
+        if len(matching) >= wanted or not found.more or limit >= limits.RECALL_ITEMS:
+            return matching
+        limit *= 4
+
+
+def _search_items(found: Recall, op: SearchOp) -> list[SearchItem]:
+    """Memory that came in another way has no namespace, and is shown in the one that was searched."""
+
+    def fields(item: Item) -> dict[str, Any]:
+        if (item.key or "").startswith(values.PREFIX):
+            return _fields(item)
+        dates = {"created_at": item.observed_at, "updated_at": item.observed_at}
+        return {
+            "namespace": op.namespace_prefix,
+            "key": item.id,
+            "value": {"content": item.rendered},
+            **dates,
+        }
+
+    return [SearchItem(**fields(item), score=item.score) for item in found.items]
+
+
+def _fields(item: Item) -> dict[str, Any]:
+    namespace, key = values.place_of(item.key or "")
+    dates = {"created_at": item.observed_at, "updated_at": item.observed_at}
+    return {"namespace": namespace, "key": key, "value": values.value_of(item.text), **dates}
+
+
+def _matches(op: SearchOp, namespace: tuple[str, ...], value: dict[str, Any]) -> bool:
+    if namespace[: len(op.namespace_prefix)] != tuple(op.namespace_prefix):
+        return False
+    if not op.filter:
+        return True
+    # A value that lacks the field cannot be compared with a number, and does not match.
+    with suppress(TypeError):
+        return bool(_reference([PutOp(namespace, "", value)]).batch([SearchOp((), op.filter)])[0])
+    return False
+
+
+def _reference(puts: Iterable[PutOp]) -> InMemoryStore:
+    """LangGraph's own store decides what a filter or a namespace pattern matches."""
+    store = InMemoryStore()
+    store.batch(list(puts))
+    return store

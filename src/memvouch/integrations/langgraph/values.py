@@ -1,0 +1,70 @@
+"""LangGraph's namespaces, keys and values as notes, and back again."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+from urllib.parse import unquote
+
+from memvouch.model.errors import InvalidInput
+from memvouch.model.memory import Note
+from memvouch.model.vocabulary import Kind
+from memvouch.rules.rendering import normalised, visible
+
+PREFIX = "store:"
+_CONTENT = "content"
+"""The one field of what LangMem writes. Such a value is stored as plain text."""
+_ESCAPES_IN_KEY = {code: f"%{code:02X}" for code in (*range(32), 127, ord("%"))}
+_ESCAPES = _ESCAPES_IN_KEY | {ord(mark): f"%{ord(mark):02X}" for mark in "./"}
+
+
+def slot_of(namespace: tuple[str, ...], key: str) -> str:
+    """LangGraph forbids a dot in a label, but not in an operation that is passed straight to `batch`."""
+    return (
+        PREFIX
+        + ".".join(label.translate(_ESCAPES) for label in namespace)
+        + "/"
+        + key.translate(_ESCAPES_IN_KEY)
+    )
+
+
+def place_of(slot: str) -> tuple[tuple[str, ...], str]:
+    labels, _, key = slot.removeprefix(PREFIX).partition("/")
+    return tuple(map(unquote, labels.split("."))) if labels else (), unquote(key)
+
+
+def note_of(slot: str, value: Mapping[str, Any]) -> Note:
+    """The note's text is the whole value, so that a reviewer sees, and can revise, all that a model would get."""
+    content = value.get(_CONTENT)
+    if isinstance(content, str) and normalised(content) and value_of(normalised(content)) == value:
+        return Note(content, key=slot)
+    try:
+        text = json.dumps(dict(value), ensure_ascii=False)
+    except (TypeError, ValueError) as error:
+        raise InvalidInput(f"A value must be made of text, numbers, lists and dicts: {error}.") from None
+    # JSON's escapes would hide the start of a sentence from the classifier, which also reads `value`.
+    return Note(text, kind=Kind.FACT, key=slot, value="\n".join(_words(value)) or None)
+
+
+def value_of(text: str) -> dict[str, Any]:
+    shown = visible(text)
+    fields = _fields_in(shown)
+    return {_CONTENT: shown} if fields is None else fields
+
+
+def _fields_in(text: str) -> dict[str, Any] | None:
+    with suppress(ValueError, RecursionError):
+        return json.loads(text) if text.startswith("{") else None
+    return None
+
+
+def _words(data: object) -> Iterator[str]:
+    if isinstance(data, Mapping):
+        for name, item in data.items():
+            yield f"{name}:"
+            yield from _words(item)
+    elif isinstance(data, list | tuple):
+        for item in data:
+            yield from _words(item)
+    else:
+        yield str(data)

@@ -1,0 +1,101 @@
+"""The OpenAI Agents SDK: recall before each model call, the shared tools, and the action gate."""
+
+import copy
+import dataclasses
+import inspect
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+from memvouch.api.guard import _effect
+from memvouch.api.methods import Blocking, in_thread
+from memvouch.api.run import Permit, Run
+from memvouch.integrations import wording
+from memvouch.integrations.context import recalled_for, refresher
+from memvouch.integrations.extras import needing
+from memvouch.integrations.toolset import Toolset
+from memvouch.model.errors import Error, InvalidInput
+
+with needing("openai-agents"):
+    from agents import (
+        FunctionTool,
+        RunConfig,
+        ToolGuardrailFunctionOutput,
+        ToolInputGuardrail,
+        ToolInputGuardrailData,
+        ToolOutputGuardrail,
+        ToolOutputGuardrailData,
+        function_tool,
+    )
+    from agents.run import CallModelData, ModelInputData
+
+__all__ = ["AgentMemory"]
+
+
+class AgentMemory:
+    """Memory for one run. Give the agent `tools`, and the runner `run_config()`."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._said: list[str] = []
+        self._permits: dict[str, Permit[Blocking]] = {}
+        self.tools: list[FunctionTool] = [
+            function_tool(t) for t in Toolset(lambda: run, lambda: self._said).tools
+        ]
+
+    def run_config(self, base: RunConfig | None = None) -> RunConfig:
+        """A copy of `base` that recalls before each model call. A filter that `base` has runs first."""
+        base = base or RunConfig()
+        earlier: Callable[[CallModelData[Any]], Any] | None = base.call_model_input_filter
+
+        async def with_memory(call: CallModelData[Any]) -> ModelInputData:
+            given = earlier(call) if earlier else call.model_data
+            return await in_thread(self._with_memory, await given if inspect.isawaitable(given) else given)
+
+        return dataclasses.replace(base, call_model_input_filter=with_memory)
+
+    def guard(self, tool: FunctionTool, action: str | None = None) -> FunctionTool:
+        """A copy of a tool that runs only if the action gate permits it. The action is its name by default."""
+
+        async def authorize(data: ToolInputGuardrailData) -> ToolGuardrailFunctionOutput:
+            try:
+                arguments = _arguments(data.context.tool_arguments)
+                permit = await in_thread(self._run.authorize, action or tool.name, arguments)
+            except Error as error:
+                return ToolGuardrailFunctionOutput.reject_content(wording.denial(error))
+            self._permits[data.context.tool_call_id] = permit
+            return ToolGuardrailFunctionOutput.allow()
+
+        async def record(data: ToolOutputGuardrailData) -> ToolGuardrailFunctionOutput:
+            await in_thread(self._permits.pop(data.context.tool_call_id).record, _effect(data.output))
+            return ToolGuardrailFunctionOutput.allow()
+
+        # Last in and first out, so that no approval is spent on a call that another guardrail stops.
+        guarded = copy.copy(tool)
+        guarded.tool_input_guardrails = [*(tool.tool_input_guardrails or ()), ToolInputGuardrail(authorize)]
+        guarded.tool_output_guardrails = [ToolOutputGuardrail(record), *(tool.tool_output_guardrails or ())]
+        return guarded
+
+    def _with_memory(self, given: ModelInputData) -> ModelInputData:
+        items: list[Any] = list(given.input)
+        self._said = [_text_of(item.get("content")) for item in items if item.get("role") == "user"]
+        outputs = {
+            index: item["output"] for index, item in enumerate(items) if isinstance(item.get("output"), str)
+        }
+        refreshed = refresher(self._run, outputs.values())
+        for index, output in outputs.items():
+            items[index] = {**items[index], "output": refreshed(output)}
+        found = recalled_for(self._run, "".join(self._said[-1:]))
+        return ModelInputData(items, "\n\n".join(filter(None, [given.instructions, found])) or None)
+
+
+def _text_of(content: str | list[dict[str, Any]] | None) -> str:
+    return content if isinstance(content, str) else "\n".join(part.get("text", "") for part in content or ())
+
+
+def _arguments(encoded: str) -> dict[str, Any]:
+    try:
+        return msgspec.json.decode(encoded or "{}", type=dict[str, Any])
+    except msgspec.DecodeError as error:
+        raise InvalidInput(f"Its arguments are not a JSON object: {error}.") from None

@@ -1,0 +1,135 @@
+"""Pydantic AI: a capability that recalls before each request, adds the shared tools, and guards actions."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any
+
+from memvouch.api.methods import in_thread
+from memvouch.api.run import Run
+from memvouch.api.store import Store
+from memvouch.integrations import wording
+from memvouch.integrations.context import recalled_for, refresher
+from memvouch.integrations.extras import needing
+from memvouch.integrations.gate import Gate
+from memvouch.integrations.toolset import Toolset, calling
+from memvouch.model.errors import Denied
+
+with needing("pydantic-ai"):
+    from pydantic_ai import AgentRunResult, FunctionToolset, RunContext, ToolDefinition
+    from pydantic_ai.capabilities import AbstractCapability, WrapRunHandler, WrapToolExecuteHandler
+    from pydantic_ai.exceptions import ToolFailed
+    from pydantic_ai.messages import (
+        InstructionPart,
+        ModelMessage,
+        ModelRequest,
+        ToolCallPart,
+        ToolReturnPart,
+        UserPromptPart,
+    )
+    from pydantic_ai.models import ModelRequestContext
+
+__all__ = ["Memvouch"]
+
+
+@dataclass
+class Memvouch(AbstractCapability[Any]):
+    """Pass it in `capabilities=`. A conversation is one run.
+
+    Args:
+        store: From `memvouch.open`.
+        scope: Pairs, or a function that takes them from the run's context, such as from `ctx.deps`.
+        agent: The agent's name in traces and grants.
+        requester: Who the agent works for, or a function that takes them from the context.
+        guarded: The tools that the action gate must permit. The default is those that the policy names.
+    """
+
+    store: Store
+    _: KW_ONLY
+    scope: Mapping[str, str] | Callable[[RunContext[Any]], Mapping[str, str]]
+    agent: str = "pydantic-ai"
+    requester: str | Callable[[RunContext[Any]], str | None] | None = None
+    guarded: Sequence[str] | None = None
+
+    def __post_init__(self) -> None:
+        self._gate = Gate(self.store, self.guarded)
+
+    @classmethod
+    def get_serialization_name(cls) -> None:
+        """It holds an open store, so it cannot come from an agent's spec."""
+
+    def run(self, ctx: RunContext[Any]) -> Run:
+        """The conversation's run, for host code in a tool: `memory.run(ctx).attest("identity_verified")`."""
+        return self.store.run(
+            self.agent,
+            scope=self.scope(ctx) if callable(self.scope) else self.scope,
+            requester=self.requester(ctx) if callable(self.requester) else self.requester,
+            run_id=f"{self.agent}:{ctx.conversation_id or ctx.run_id}",
+        )
+
+    def get_toolset(self) -> FunctionToolset[Any]:
+        return FunctionToolset(Toolset.of_each_call().tools, id="memvouch")
+
+    async def wrap_run(self, ctx: RunContext[Any], *, handler: WrapRunHandler) -> AgentRunResult[Any]:
+        """Attestations end with the turn. The next one resumes the run."""
+        run = await in_thread(self.run, ctx)
+        try:
+            return await handler()
+        finally:
+            await in_thread(run.close)
+
+    async def before_model_request(
+        self, ctx: RunContext[Any], request_context: ModelRequestContext
+    ) -> ModelRequestContext:
+        return await in_thread(self._with_memory, ctx, request_context)
+
+    async def wrap_tool_execute(
+        self,
+        ctx: RunContext[Any],
+        *,
+        call: ToolCallPart,
+        tool_def: ToolDefinition,
+        args: dict[str, Any],
+        handler: WrapToolExecuteHandler,
+    ) -> Any:
+        run = await in_thread(self.run, ctx)
+        try:
+            record = await in_thread(self._gate.permit, run, tool_def.name, call.args_as_dict())
+        except Denied as error:
+            raise ToolFailed(wording.denial(error)) from error
+        with calling(run, _said(ctx.messages)):
+            result = await handler(args)
+        await in_thread(record, result)
+        return result
+
+    def _with_memory(self, ctx: RunContext[Any], request: ModelRequestContext) -> ModelRequestContext:
+        """Only the request changes. The history keeps no recall but the `recall` tool's results."""
+        run = self.run(ctx)
+        refreshed = refresher(
+            run, (part.content for m in request.messages for part in m.parts if _is_text(part))
+        )
+
+        def current(message: ModelMessage) -> ModelMessage:
+            if not isinstance(message, ModelRequest):
+                return message
+            parts = [replace(p, content=refreshed(p.content)) if _is_text(p) else p for p in message.parts]
+            return message if parts == list(message.parts) else replace(message, parts=parts)
+
+        request.messages = [current(message) for message in request.messages]
+        if found := recalled_for(run, "".join(_said(request.messages)[-1:])):
+            parameters = request.model_request_parameters
+            parts = [*(parameters.instruction_parts or ()), InstructionPart(found, dynamic=True)]
+            request.model_request_parameters = replace(parameters, instruction_parts=parts)
+        return request
+
+
+def _is_text(part: Any) -> bool:
+    return isinstance(part, ToolReturnPart) and isinstance(part.content, str)
+
+
+def _said(messages: Sequence[ModelMessage]) -> list[str]:
+    prompts = (
+        part.content for message in messages for part in message.parts if isinstance(part, UserPromptPart)
+    )
+    return [
+        p if isinstance(p, str) else "\n".join(item for item in p if isinstance(item, str)) for p in prompts
+    ]

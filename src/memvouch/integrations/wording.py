@@ -1,0 +1,38 @@
+"""What a model is told about its writes and actions, in the same words everywhere."""
+
+from memvouch.model.errors import Error
+from memvouch.model.memory import Memory
+from memvouch.model.vocabulary import Kind, State
+
+NOTHING_FOUND = "Nothing relevant is remembered."
+WITHDRAWN = "What was recalled here has since been withdrawn."
+TAINTED = (
+    "A note recalled earlier in this task has been taken back. Rely only on what is recalled from now on."
+)
+
+
+def is_usable(memory: Memory) -> bool:
+    return memory.state is State.ACTIVE and memory.kind is not Kind.INFERENCE
+
+
+def outcome(memory: Memory) -> str:
+    """What became of a write. It never repeats the note, nor names a command that only a person may run."""
+    if is_usable(memory):
+        return f"Saved as {memory.id}."
+    if memory.state is State.ACTIVE:
+        return f"Saved as {memory.id}. It is a guess, so it will only come back as a question to ask."
+    if memory.state in (State.PENDING, State.APPROVED):
+        cause = memory.reason.partition(". ")[0].rstrip(".")
+        return (
+            f"Held for a person to review, and not in use until then. {cause}. "
+            "Carry on with the task, and do not reword it to get it in."
+        )
+    return f"Not saved for use. {memory.reason}"
+
+
+def failure(error: Error) -> str:
+    return f"Nothing was saved. {error}"
+
+
+def denial(error: Error) -> str:
+    return f"This action was not taken. {error} Tell the user; do not look for another way to do it."
