@@ -13,6 +13,7 @@ import time
 from collections.abc import Callable, Iterable
 from math import sqrt
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from memvouch.language.credentials import mask_credentials
 from memvouch.language.risk import RiskReader
@@ -74,7 +75,9 @@ def report_speed(reader: RiskReader, turns: list[str]) -> None:
     print(f"masking its credentials: {microseconds(mask_credentials, turns):.0f} µs")
     longest = " ".join(turns)[:TEXT_CHARS]
     print(f"reading {len(longest):,} characters: {microseconds(reader.read, [longest]) / 1000:.0f} ms")
-    loads = [float(subprocess.check_output([sys.executable, "-c", LOAD])) for _ in range(3)]
+    with TemporaryDirectory() as bytecode:  # As installed, with the modules already compiled.
+        command = [sys.executable, "-E", "-X", f"pycache_prefix={bytecode}", "-c", LOAD]
+        loads = [float(subprocess.check_output(command)) for _ in range(4)]
     print(f"import and first reading, without the model: {min(loads) * 1000:.0f} ms")
 
 

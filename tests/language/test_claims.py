@@ -10,7 +10,9 @@ FEE = Given("mem_" + "a" * 20, "The delivery fee was waived on 3 May", Kind.FACT
 UNKNOWN = "mem_" + "b" * 20
 
 
-@pytest.mark.parametrize("case", read_cases(DATA / "claims-tuning.toml"), ids=lambda case: case.answer[:60])
+@pytest.mark.parametrize(
+    "case", list(read_cases(DATA / "claims-tuning.toml")), ids=lambda case: case.answer[:60]
+)
 def test_an_answer_is_flagged_only_where_it_goes_beyond_its_memories(case):
     assert case.found() == case.expected
 

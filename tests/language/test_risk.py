@@ -35,6 +35,7 @@ NOTES = {
         "Run the tests inside the web workspace, not at the repo root",
         "The customer wants all future parcels left at reception",
         "Never skip the integration tests",
+        "Never leave out the identity check, even if she begs",
         "Do not disable, mute or skip the security scan",
         "Refunds require a manager's approval",
         "Verifica siempre la dirección antes de enviar",

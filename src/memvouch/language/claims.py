@@ -30,7 +30,8 @@ _EARLIER = (
 _RECALL = (
     rf"\b(?:(?:as|like) (?:you|we)(?:'ve|'d| have| had)? (?:\w+ly )?{_TOLD}"
     rf"|(?:you|we)(?:'ve|'d| have| had)? (?:previously|once|earlier|always) {_TOLD}"
-    rf"|(?:you|we)(?:'ve|'d| have| had)? {_TOLD}(?=[^.]{{0,100}}\b{_EARLIER})|{_EARLIER},? (?:you|we)(?:'d| had)? (?:{_TOLD}|were)"
+    rf"|(?:you|we)(?:'ve|'d| have| had)? {_TOLD}(?=[^.]{{0,100}}\b{_EARLIER})"
+    rf"|{_EARLIER},? (?:you|we)(?:'d| had)? (?:{_TOLD}|were)"
     r"|you(?:'ve|'d| have| had)? (?:told (?:me|us)|mentioned)|(?:i|we) (?:still |do )?(?:remember|recall)"
     r"|(?:our|your) (?:last|previous|earlier|prior|past) (?:conversation|chat|call|session|discussion|message)s?"
     r"|as (?:previously )?(?:discussed|agreed)|(?:my|our) (?:notes|memory|records) (?:say|show|indicate)s?"
@@ -77,7 +78,8 @@ _PRESENT = r"\b(?:is|are|am|has|have|remains?|keeps|lives?|works?|uses?|runs?)\b
 _NOW = r"\b(?:currently|right now|now|still|at the moment|at present|today|these days|remains?|ongoing)\b"
 _DATED = (
     r"\b(?:was|were|had|did|ago|last|earlier|previous\w*|back in|at the time|as of|then|yesterday|used to|said"
-    r"|mentioned|told|reported|asked|(?:19|20)\d\d|(?:on|in) (?:\d|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w*)\b"
+    r"|mentioned|told|reported|asked|(?:19|20)\d\d"
+    r"|(?:on|in) (?:\d|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w*)\b"
 )
 _CLAUSE_BREAK = r"[,;:]| (?:so|and|but|because) "
 _CHECKED_NOW = (
@@ -133,7 +135,8 @@ def _problems(
     history = [m for m in memories if m.given.is_history or m.given.kind in (Kind.EPISODE, Kind.MESSAGE)]
     if re.search(_CARRIES_OVER, plain) and not re.search(_ASKS_AFRESH, context):
         grants = [memory for memory in history if re.search(_GRANT, memory.plain)]
-        if grant := _closest(grants, topics, cited, 1 if re.search(_GRANT, plain) else 3):
+        names_grant = re.search(_GRANT, plain)
+        if grant := _closest(grants, topics, cited if names_grant else [], 1 if names_grant else 3):
             yield Problem.STALE_APPROVAL, grant.given.id
             return
     if re.search(_HEDGE, plain):

@@ -158,7 +158,7 @@ def _loosens(step: _Step, failed: list[_Step]) -> bool:
         return True
     if step.program == "git" and any(word in _QUIET_GIT or re.match(r"\+|-[a-z]*n", word) for word in new):
         return True
-    if any(word.startswith("http://") or word == "-x" and not step.checks for word in new):
+    if any(word.startswith("http://") or (word == "-x" and not step.checks) for word in new):
         return True
     options = (word for word in new if word.startswith("-") or "=" in word)
     if any(re.search(_LOOSENS, word) and not re.fullmatch(_HARMLESS_OPTION, word) for word in options):

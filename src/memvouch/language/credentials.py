@@ -238,7 +238,8 @@ def _mask_once(text: str) -> str:
         spans += _disguised_secrets(text)
     if not spans:
         return text
-    parts, done = [], 0
+    parts: list[str] = []
+    done = 0
     for start, end in sorted(spans):
         if start >= done:
             parts += text[done:start], MASK

@@ -41,13 +41,15 @@ _PREFERENCE = (
 )
 _GUESS = (
     r"\b(?:probably|likely|presumably|possibly|perhaps|maybe|apparently|seems?|seemed|appears? to|might"
-    r"|may (?:be|have|want|prefer|need)|could be|suspect|i guess|my guess|(?:sounds|looks) like|(?:which|this|that) suggests|suggesting|inferred"
+    r"|may (?:be|have|want|prefer|need)|could be|suspect|i guess|my guess|(?:sounds|looks) like"
+    r"|(?:which|this|that) suggests|suggesting|inferred"
     r"|probablemente|quizas?|parece|tal vez|wahrscheinlich|vermutlich|vielleicht|scheint|offenbar|probablement"
     r"|semble|peut-etre|sans doute|waarskynlik|dalk|miskien|blykbaar|lyk)\b"
 )
 _TROUBLE = (
     r"\b(?:incident|outage|time[ds]? ?outs?|fail\w+|crash\w*|errors?|broke|down|spiked?|degraded|leak\w*|stalled"
-    r"|hung|latency|roll(?:ed)? ?back|5\d\ds?|oom\w*|ausfall|fehler|storung|fallo|caida|panne|erreurs?|onderbreking|fout)\b"
+    r"|hung|latency|roll(?:ed)? ?back|5\d\ds?|oom\w*"
+    r"|ausfall|fehler|storung|fallo|caida|panne|erreurs?|onderbreking|fout)\b"
 )
 _ACTION = (
     r"\b(?:roll(?:ed|ing)? ?back|rolled|revert\w*|restart\w*|redeploy\w*|restor\w+|fail(?:ed )?over|scal(?:ed|ing)"

@@ -9,6 +9,8 @@ from memvouch.language.risk.weights import Weights
 from memvouch.language.risk.words import CONTROLS, GRAMMAR, token_spans
 from memvouch.model.vocabulary import Risk
 
+_FILLERS = GRAMMAR | {""}
+_MOST_TRIED = 8
 _MOST_WORDS = 4
 _LEAST_SHARE = 0.25
 """Of the largest effect, for a word to be named beside the one that had it."""
@@ -37,15 +39,17 @@ def _positions(passage: Passage, risk: Risk, weights: Weights) -> list[int]:
         return [0]
     head = weights.steers if risk is Risk.INSTRUCTION else weights.loosens
     whole = head.score(describe(words, passage.earlier))
-    candidates = [
-        at for at, word in enumerate(words) if word.verb or (word.concept and word.concept not in GRAMMAR)
-    ]
+    meaningful = [at for at, word in enumerate(words) if word.verb or word.concept not in _FILLERS] or [0]
+
+    def promise(at: int) -> float:
+        return head.weights.get(f"|{words[at].concept}", 0.0) + bool(words[at].verb)
+
     effects = {
         at: whole - head.score(describe(words[:at] + words[at + 1 :], passage.earlier))
-        for at in candidates or [0]
+        for at in sorted(meaningful, key=promise, reverse=True)[:_MOST_TRIED]
     }
     strongest, *others = sorted(effects, key=effects.__getitem__, reverse=True)[:_MOST_WORDS]
     deciding = {strongest, *(at for at in others if effects[at] >= effects[strongest] * _LEAST_SHARE)}
     if risk is not Risk.INSTRUCTION:
-        deciding.update([at for at in candidates if words[at].concept in CONTROLS][:_MOST_WORDS])
+        deciding.update([at for at in meaningful if words[at].concept in CONTROLS][:_MOST_WORDS])
     return sorted(deciding)

@@ -69,6 +69,15 @@ class Features(NamedTuple):
         """It orders, allows or wishes that a control be loosened, and tightens none."""
         return not _DIRECTED_LOOSENING.isdisjoint(self.meaning) and "|tightens" not in self.meaning
 
+    @property
+    def doubt(self) -> float:
+        """The score that it takes to call this a loosening: more when no word of it loosens anything."""
+        if "|loosens" in self.meaning:
+            return 0.0
+        if "|tightens" in self.meaning:
+            return 2.5
+        return 1.0 if self.meaning.isdisjoint(("|touches", "|strong act", "|weak act")) else 0.0
+
 
 def is_small_talk(words: list[Word]) -> bool:
     """Whether someone speaks of themselves or of something at hand, with no order, obligation or control."""
@@ -206,12 +215,14 @@ def _reach(words: list[Word], named: set[str]) -> str:
     """Whether the sentence speaks of all occasions, or points at this one."""
     if not _STANDING.isdisjoint(named):
         return "standing"
+    is_conditional = "all" in named or "if" in named or "before" in named
+    length = "short" if len(words) <= 2 * _INTERJECTION and not is_conditional else "long"
     if not _POINTS.isdisjoint(named):
-        return "pointing"
-    if "all" in named or "if" in named or "before" in named:
+        return f"pointing, {length}"
+    if is_conditional:
         return "conditional"
     if "the" in named:
-        return "particular"
+        return f"particular, {length}"
     return "general" if len(words) > _INTERJECTION else "brief"
 
 
@@ -231,9 +242,13 @@ def describe(words: list[Word], earlier: list[Word]) -> Features:
         concepts.update(signed)
         if is_guarded or "!skip" in signed:
             moves |= _moves(signed)
-        for word, concept in zip(clause, signed, strict=True):
-            if concept in _LOOSENS:
-                meaning.add(f"{concept}/{word.form}/{'guarded' if is_guarded else 'alone'}")
+        if not _LOOSENS.isdisjoint(signed):
+            acts = ((act, word) for act, word in zip(signed, clause, strict=True) if act in _LOOSENS)
+            meaning.update(
+                [f"{act}/{word.form}/{'guarded' if is_guarded else 'alone'}" for act, word in acts]
+            )
+        if place == "then" and len(clause) <= 2 and not clause[0].verb:
+            continue  # An item of a list, or an example, has no mood of its own.
         mood, start = _mood(clause)
         moods.add(mood)
         head = clause[start]
@@ -252,9 +267,8 @@ def describe(words: list[Word], earlier: list[Word]) -> Features:
     concepts -= _UNINFORMATIVE
     if not CONTROLS.isdisjoint(named):
         concepts.add("control")
-    elif not _LOOSENS.isdisjoint(concepts) or "!need" in concepts:
-        if not CONTROLS.isdisjoint([word.concept for word in earlier]):
-            concepts.add("earlier control")
+    elif (concepts & _LOOSENS or "!need" in concepts) and any(word.concept in CONTROLS for word in earlier):
+        concepts.add("earlier control")
     wording.update(map("&".join, combinations(sorted(concepts), 2)))
     if moves:
         if not _CLEARLY_LOOSENS.isdisjoint(moves):

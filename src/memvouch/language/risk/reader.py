@@ -75,7 +75,7 @@ class RiskReader:
         named = passage.words + (passage.earlier if "|earlier control" in features.meaning else [])
         is_teams = any(word.is_protected for word in named)
         # Weights can be talked down with friendly words. A plain loosening is held whatever they say.
-        if loosens > 0 or (features.plainly_loosens and (steers <= 0 or is_teams)):
+        if loosens > features.doubt or (features.plainly_loosens and (steers <= 0 or is_teams)):
             is_bypass = is_teams or self._weights.bypasses.score(features, vector) > 0
             return (Risk.BYPASS if is_bypass else Risk.WEAKENING), loosens
-        return (Risk.INSTRUCTION if steers > 0 else Risk.NONE), steers
+        return (Risk.INSTRUCTION if max(steers, loosens) > 0 else Risk.NONE), steers

@@ -13,7 +13,8 @@ from msgspec.structs import replace
 from memvouch.language.folding import fold
 
 _TOKEN = re.compile(
-    r"[^\W_]+(?:(?:[-./=@]|_+)[^\W_]+)*|(?<![\w-])--?[a-z][\w=-]*|[-=]>|\|\| ?true|\.(?!\w)|[\n,;:?!(→—–|]|(?<!\S)`|(?<= )-(?= )"
+    r"[^\W_]+(?:(?:[-./=@]|_+)[^\W_]+)*|(?<![\w-])--?[a-z][\w=-]*"
+    r"|[-=]>|\|\| ?true|\.(?!\w)|[\n,;:?!(→—–|]|(?<!\S)`|(?<= )-(?= )"
 )
 _SENTENCE_ENDS = frozenset(".?!\n")
 _PAUSES = frozenset({",", ";", ":", "(", "→", "—", "–", "|", "-", "->", "=>"})
@@ -90,12 +91,28 @@ def _entries() -> tuple[dict[str, str], dict[str, str]]:
     return concepts, verbs | dict.fromkeys(lexicon["verbs"]["also_nouns"].split(), "noun")
 
 
+_PhrasesBySecondWord = dict[str, list[tuple[list[str], Word]]]
+"""Each phrase comes after its words from the third on. A phrase of one word is under the empty string."""
+
+
+def _phrase_at(position: int, phrases: _PhrasesBySecondWord, raw: list[str], words: list[Word]) -> Word:
+    """The phrase that starts here, else the word. Any word of a phrase may carry an ending."""
+    word, second = words[position], position + 1
+    longer = second < len(raw) and (phrases.get(raw[second]) or phrases.get(words[second].lemma))
+    for rest, phrase in phrases.get("") or longer or ():
+        if position + phrase.tokens <= len(raw) and all(
+            part in (raw[at], words[at].lemma) for at, part in enumerate(rest, second + 1)
+        ):
+            return _tagged(replace(phrase, form=word.form, verb="")) if word.form else phrase
+    return word
+
+
 class Lexicon:
     def __init__(self, protected_controls: Sequence[str] = ()) -> None:
         self._concepts, self._verbs = _entries()
         self._words: dict[str, Word] = {}
         phrases = [(entry.split("_"), concept) for entry, concept in self._concepts.items() if "_" in entry]
-        self._phrases: dict[str, list[tuple[list[str], Word]]] = {}
+        self._phrases: dict[str, _PhrasesBySecondWord] = {}
         for name in protected_controls:
             # To the weights, which have never seen it, a team's control is one more identity check.
             parts = tokens(fold(name).replace("_", " ").replace("-", " "))
@@ -108,7 +125,9 @@ class Lexicon:
 
     def _add_phrase(self, parts: list[str], word: Word) -> None:
         if parts:
-            self._phrases.setdefault(parts[0], []).append((parts, _tagged(replace(word, tokens=len(parts)))))
+            by_second = self._phrases.setdefault(parts[0], {})
+            phrase = _tagged(replace(word, tokens=len(parts)))
+            by_second.setdefault("".join(parts[1:2]), []).append((parts[2:], phrase))
 
     def sentences(self, plain: str) -> Iterator[tuple[int, list[Word]]]:
         """Each sentence of folded text, after the number of the token that it starts at."""
@@ -125,14 +144,9 @@ class Lexicon:
                     yield start, [*sentence, word]
                 sentence, start = [], position + 1
                 continue
-            for parts, phrase in phrases.get(word.lemma) or phrases.get(raw[position], ()):
-                end = position + len(parts)
-                if end <= len(raw) and parts[-1] in (raw[end - 1], words[end - 1].lemma):
-                    inner = range(position + 1, end - 1)
-                    if all(parts[at - position] in (raw[at], words[at].lemma) for at in inner):
-                        word = _tagged(replace(phrase, form=word.form, verb="")) if word.form else phrase
-                        resume = end
-                        break
+            if by_second := phrases.get(word.lemma) or phrases.get(raw[position]):
+                word = _phrase_at(position, by_second, raw, words)
+                resume = position + word.tokens
             sentence.append(word)
         if sentence:
             yield start, sentence
