@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING
 
 # Each name is imported when it is first used, so that a hook or `--help` does not wait for numpy.
 _EXPORTS = {
+    "api.extraction": ("Learned",),
     "api.guard": ("guarded",),
+    "language.endpoint": ("ChatEndpoint",),
     "api.joining": ("join",),
     "api.opening": ("open",),
     "api.run": ("Permit", "Run"),
@@ -47,12 +49,14 @@ _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 
 if TYPE_CHECKING:
     from memvouch import aio
+    from memvouch.api.extraction import Learned
     from memvouch.api.guard import guarded
     from memvouch.api.joining import join
     from memvouch.api.opening import open
     from memvouch.api.run import Permit, Run
     from memvouch.api.store import Store
     from memvouch.language.embedding import OnnxEmbedder
+    from memvouch.language.endpoint import ChatEndpoint
     from memvouch.language.reranking import OnnxReranker
     from memvouch.model.access import RateLimited, Unauthenticated
     from memvouch.model.errors import (
@@ -101,6 +105,7 @@ else:
 __all__ = [
     "Assessment",
     "CausalStatus",
+    "ChatEndpoint",
     "Check",
     "Checkpoint",
     "Conflict",
@@ -120,6 +125,7 @@ __all__ = [
     "Item",
     "JournalMissing",
     "Kind",
+    "Learned",
     "LimitExceeded",
     "Memory",
     "MissingExtra",

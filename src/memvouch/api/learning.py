@@ -1,7 +1,18 @@
 """The groups of methods for learning: feedback, evaluations, releases and training."""
 
 from memvouch.api.methods import Method, Namespace, Style
-from memvouch.workflows import feedback
+from memvouch.workflows import (
+    diagnosis,
+    evaluations,
+    feedback,
+    past_runs,
+    releases,
+    remeasuring,
+    rollout,
+    run_comparison,
+    snapshots,
+    training,
+)
 
 
 class Feedback(Namespace[Style]):
@@ -12,3 +23,44 @@ class Feedback(Namespace[Style]):
     list = Method(feedback.list_feedback)
     counts = Method(feedback.counts)
     usage = Method(feedback.usage)
+    diagnose = Method(diagnosis.diagnose)
+
+
+class Evaluations(Namespace[Style]):
+    """Recorded evaluations. `memvouch.evaluation.evaluate` runs one."""
+
+    get = Method(evaluations.get)
+    list = Method(evaluations.list_evaluations)
+    trials = Method(evaluations.list_trials)
+    candidate = Method(snapshots.candidate)
+    past_runs = Method(past_runs.past_runs)
+    measure = Method(remeasuring.measure)
+
+
+class Releases(Namespace[Style]):
+    """Versions of prompts, runbooks, example batches, memory policy and models."""
+
+    propose = Method(releases.propose)
+    propose_examples = Method(releases.propose_examples)
+    propose_policy = Method(releases.propose_policy)
+    get = Method(releases.get)
+    list = Method(releases.list_releases)
+    approve = Method(releases.approve)
+    reject = Method(releases.reject)
+    promote = Method(rollout.promote)
+    rollback = Method(rollout.rollback)
+    compare = Method(run_comparison.compare)
+
+
+class Training(Namespace[Style]):
+    """Proposals to train a model, their datasets, and the models made from them."""
+
+    propose = Method(training.propose)
+    get = Method(training.get)
+    list = Method(training.list_proposals)
+    preview = Method(training.preview)
+    approve = Method(training.approve)
+    reject = Method(training.reject)
+    export = Method(training.export)
+    propose_model = Method(training.propose_model)
+    lineage = Method(training.entered)

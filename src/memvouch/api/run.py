@@ -7,11 +7,12 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from msgspec import Struct
 
+from memvouch.api import extraction
 from memvouch.api.methods import Awaited, Blocking, Method, Namespace, Property, Style, in_thread
 from memvouch.model.errors import Denied, RunClosed, RunErased, Unavailable
 from memvouch.model.recall import Recall
 from memvouch.model.run import Opening
-from memvouch.workflows import actions, answers, feedback, keys, observe, recall, remember, runs
+from memvouch.workflows import actions, answers, feedback, keys, observe, recall, remember, rollout, runs
 from memvouch.workflows.operation import Link, Operation
 
 log = logging.getLogger("memvouch")
@@ -132,6 +133,7 @@ class BaseRun(Namespace[Style]):
     remember_all = Method(remember.remember_all)
     ingest = Method(remember.ingest)
     ingest_document = Method(remember.ingest_document)
+    learn = Method(extraction.learn)
     answer = Method(remember.answer)
     remember = Method(remember.remember)
     screen = Method(_degrading(recall.screen))
@@ -140,6 +142,7 @@ class BaseRun(Namespace[Style]):
     check_answer = Method(answers.check_answer)
     attest = Method(actions.attest)
     feedback = Method(feedback.report)
+    release = Method(rollout.resolved)
     token = Method(keys.issue_run_token)
     tainted = Property(runs.is_tainted)
     close = Method(close)

@@ -33,6 +33,9 @@ class BaseStore(Namespace[Style]):
         self.ledger: namespaces.Ledger[Style] = namespaces.Ledger(link, style)
         self.maintenance: namespaces.Maintenance[Style] = namespaces.Maintenance(link, style)
         self.feedback: learning.Feedback[Style] = learning.Feedback(link, style)
+        self.evaluations: learning.Evaluations[Style] = learning.Evaluations(link, style)
+        self.releases: learning.Releases[Style] = learning.Releases(link, style)
+        self.training: learning.Training[Style] = learning.Training(link, style)
         self.keys: service.Keys[Style] = service.Keys(link, style)
         self.health: service.Health[Style] = service.Health(link, style)
 

@@ -11,9 +11,8 @@ from memvouch.model.feedback import Amount, Grade, Share
 from memvouch.model.fields import Count, Name, Pairs
 from memvouch.model.memory import Content, Marks, Memory
 from memvouch.model.policy import Policy
-from memvouch.model.releases import Served
+from memvouch.model.releases import Served, Slug
 
-Slug = Annotated[str, Meta(max_length=100, pattern=r"^\w[\w.-]*$(?!\n)")]
 Repeats = Annotated[int, Meta(ge=1, le=100)]
 Tally = Annotated[int, Meta(ge=0, le=2**31)]
 Arm = Literal["without", "with"]
@@ -79,6 +78,8 @@ class PlannedCase(Struct, frozen=True, kw_only=True):
     held_out: bool
     fingerprint: Name
     """Of what the case asks, so that renaming it neither hides a copy nor renews its budget."""
+    question: Name
+    """Of its input alone, to find it among the examples that the change holds."""
     sources: Annotated[tuple[Name, ...], Meta(max_length=limits.LIST_ITEMS)] = ()
     """The incident, runs, memories, evidence and other cases that it was made from."""
     judged: bool = False

@@ -42,7 +42,8 @@ class Impact(Struct, frozen=True, kw_only=True):
     effects: list[Effect]
     datasets: list[str]
     models: list[str]
-    """Revocation does not make a model unlearn what it was trained on."""
+    notice: str = ""
+    """That those datasets still hold it, and that those models have not unlearned it."""
     incident: str | None = None
     dry_run: bool = False
 
@@ -103,6 +104,7 @@ class Erasure(Struct, frozen=True, kw_only=True):
     """Memories that were kept although some evidence of theirs was erased. They may repeat it."""
     datasets: list[str]
     models: list[str]
+    notice: str = ""
     not_reached: list[str]
     dry_run: bool = False
 

@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 from memvouch.model.feedback import Share
 from memvouch.model.fields import Count
 
-ReleaseName = Annotated[str, Meta(max_length=100, pattern=r"^\w[\w.-]*$(?!\n)")]
+Slug = Annotated[str, Meta(max_length=100, pattern=r"^\w[\w.-]*$(?!\n)")]
 Settings = dict[str, dict[str, Any]]
 
 POLICY = "policy"
@@ -121,3 +121,38 @@ class RunComparison(Struct, frozen=True, kw_only=True):
     first: str
     second: str
     differences: list[Difference]
+
+
+class Manifest(Struct, frozen=True, kw_only=True):
+    """All that a release's digest covers. Its texts are kept as evidence, where erasure reaches them."""
+
+    id: str
+    name: str
+    kind: ReleaseKind
+    version: int
+    salt: str
+    author: str
+    proposed_at: datetime
+    evidence: str
+    texts: dict[str, str]
+    """The salted digest of its own text and of each example, by the id of the evidence."""
+    agents: tuple[str, ...] = ()
+    canary: Canary = Canary()
+    derived_from: tuple[str, ...] = ()
+    settings: Settings = {}
+    replaces: Settings = {}
+    """What the policy said of those settings when the release was proposed."""
+    fallback: str | None = None
+    dataset: str | None = None
+
+
+class Version(Struct, frozen=True, kw_only=True):
+    """A release as it is stored."""
+
+    manifest: Manifest
+    digest: str
+    stage: Stage
+    staged_at: datetime
+    approver: str | None = None
+    reason: str = ""
+    warnings: list[str] = []

@@ -14,6 +14,13 @@ rendering   the exact text that a model gets
 recheck     what a probe's verdict does
 actions     the action gate, and taint
 erasure     what counts as one person's, and what retention removes
+feedback    what observations and labels come to, and who gets credit
+diagnosis   where a lesson was lost
+splits      which cases and records share a root incident
+statistics  intervals and exact tests
+evaluation  what an evaluation shows, and when it opens the gate
+releases    how a release goes live, and what stops a canary
+training    what may become an example or training data
 ledger      the hash chain
 policy      the ready profiles
 """

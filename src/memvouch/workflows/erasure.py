@@ -12,7 +12,7 @@ from memvouch.model.fields import Name, Scope
 from memvouch.model.impact import Dossier, Erasure
 from memvouch.model.ledger import Narrow, Narrowing
 from memvouch.model.vocabulary import State
-from memvouch.rules import access, erasure
+from memvouch.rules import access, erasure, training
 from memvouch.rules.scope import contains, require_scope
 from memvouch.storage import lineage, memories, runs, scopes, tenants
 from memvouch.workflows import narrowing
@@ -104,6 +104,7 @@ def erase_holdings(unit: Unit, holdings: Holdings, dry_run: bool = False) -> Era
         share_evidence=kept,
         datasets=ids.of_kind(ids.DATASET, reached),
         models=ids.of_kind(ids.MODEL, reached),
+        notice=training.not_unlearned(reached),
         not_reached=list(erasure.NOT_REACHED),
         dry_run=dry_run,
     )

@@ -24,7 +24,7 @@ from memvouch.rules.rendering import normalised
 from memvouch.rules.scope import contains
 from memvouch.storage import lineage, runs
 from memvouch.storage.register import Register
-from memvouch.workflows import assessments, observe
+from memvouch.workflows import assessments, observe, remeasuring, rollout
 from memvouch.workflows.assessments import assessments_of, visible_runs
 from memvouch.workflows.context import Context
 from memvouch.workflows.drafting import Draft, drafts_of
@@ -111,7 +111,8 @@ def _record(context: Context, findings: Findings, reporter: Reporter) -> Feedbac
     correction, failure = _drafts(context, said, reporter)
     # Only what can grade a run may lead to a candidate, a review or a stopped canary.
     grades = (said.outcome, said.authorised, said.diagnosis_correct, said.error, said.correction)
-    is_slight = reporter is not Reporter.PERSON and not said.misapplied and set(grades) == {None}
+    qualifiers = (said.uncertainty, said.environment_fault)
+    is_slight = reporter is not Reporter.PERSON and not said.misapplied and {*grades, *qualifiers} == {None}
     with context.tracing() if is_slight else context.writing() as unit:
         run = _run_of(context, unit, reporter)
         rules.require_reportable(said, reporter, {exposure.memory_id for exposure in run.exposures()})
@@ -139,6 +140,8 @@ def _record(context: Context, findings: Findings, reporter: Reporter) -> Feedbac
         repeats = _repeated_errors(unit, run, assessment, error)
         drafts += [replace(failure, evidence_ids=repeats)] if failure and repeats else []
         candidates = memory_views(unit, _propose(unit, run, drafts, reporter))
+        remeasuring.look_for_regressions(unit, assessment)
+        rollout.watch_canaries(unit, run.info, assessment)
         return FeedbackReceipt(reporter, candidates)
 
 

@@ -11,7 +11,7 @@ from memvouch.model.fields import Name, Reason
 from memvouch.model.impact import Effect, Impact
 from memvouch.model.ledger import Narrow, Narrowing
 from memvouch.model.run import ActionStep, EffectStep, RunInfo
-from memvouch.rules import actions, life
+from memvouch.rules import actions, life, training
 from memvouch.storage import lineage, memories, runs
 from memvouch.workflows import incidents, narrowing
 from memvouch.workflows.context import Context
@@ -49,6 +49,7 @@ def revoke(context: Context, id: Name, *, reason: Reason, dry_run: bool = False)
             effects=_visible(unit, effects, exposed),
             datasets=ids.of_kind(ids.DATASET, reached),
             models=ids.of_kind(ids.MODEL, reached),
+            notice=training.not_unlearned(reached),
             dry_run=dry_run,
         )
         # Not its state: the journal may have completed an earlier attempt, without its follow-ups.

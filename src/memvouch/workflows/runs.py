@@ -11,9 +11,10 @@ from memvouch.model.access import Duty
 from memvouch.model.errors import Forbidden, RunClosed, RunErased, StoreCorrupt
 from memvouch.model.ids import new_id
 from memvouch.model.run import Exposure, Opening, RunInfo, Step
-from memvouch.rules import access, actions
+from memvouch.rules import access, actions, releases
 from memvouch.rules.scope import require_scope
 from memvouch.storage import runs, scopes
+from memvouch.workflows import live_releases
 from memvouch.workflows.context import Context
 from memvouch.workflows.operation import operation, operation_taking
 from memvouch.workflows.unit import Unit, no_such
@@ -36,6 +37,7 @@ class CurrentRun:
         if unit.caller.run_id is not None and not actions.is_open(self.info, unit.policy, unit.now):
             raise RunClosed(f"Run {self.id!r} has closed, and its token with it.")
         unit.actor = self.info.agent
+        live_releases.apply_released_policy(unit, self.info)
 
     @cached_property
     def held_labels(self) -> frozenset[str]:
@@ -102,16 +104,21 @@ def open_run(context: Context, opening: Opening) -> RunInfo:
         unit.require(run.scope)
         if not access.may_drive(unit.caller, unit.grants, unit.duty, run):
             raise Forbidden(f"This credential may not open runs for the agent {run.agent!r}.")
+        if serving := live_releases.serving(unit):
+            resolved, shadows = releases.resolve(serving, run.agent, run_id)
+            run = replace(run, releases=resolved, shadows=shadows)
         if found := runs.load(unit.tx, run_id):
             before, scope_id, _ = found
             access.require_same_run(before, opening, scope_id == unit.names.scope(run.scope))
+            still_open = actions.is_open(before, unit.policy, unit.now)
             run = replace(
                 run,
+                releases=before.releases if still_open else run.releases,
                 opened_at=before.opened_at,
                 labels=before.labels,
-                reopened=before.reopened + (not actions.is_open(before, unit.policy, unit.now)),
+                reopened=before.reopened + (not still_open),
                 versions=before.versions | run.versions,
-                attested=before.attested if actions.is_open(before, unit.policy, unit.now) else {},
+                attested=before.attested if still_open else {},
             )
         else:
             scopes.register(unit.tx, unit.names, run.scope)
