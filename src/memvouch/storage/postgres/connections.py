@@ -29,7 +29,11 @@ _DEFAULTS = {
     "keepalives_count": 3,
     "fallback_application_name": "memvouch",
 }
+# Every statement is a lookup by key: planned once, by index and in the order written, however small a table is today.
 _SESSION = f"""
+    SET plan_cache_mode = force_generic_plan; SET join_collapse_limit = 1; SET enable_seqscan = off;
+    SET enable_hashjoin = off; SET enable_mergejoin = off; SET enable_material = off; SET enable_memoize = off;
+    SET jit = off; SET max_parallel_workers_per_gather = 0;
     SET default_transaction_isolation = 'read committed';
     SET lock_timeout = '{WAIT_SECONDS}s';
     SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3;
@@ -53,7 +57,11 @@ class Pool:
     """
 
     def __init__(
-        self, parameters: Parameters, name: str, size: int, set_up: Callable[[Connection], object]
+        self,
+        parameters: Parameters,
+        name: str,
+        size: int,
+        set_up: Callable[[Connection], object] | None = None,
     ) -> None:
         self.parameters = parameters
         self.name = name
@@ -106,7 +114,8 @@ class Pool:
         connection = psycopg.connect(autocommit=True, cursor_factory=psycopg.RawCursor, **self.parameters)
         try:
             connection.execute(_SESSION)
-            self._set_up(connection)
+            if self._set_up is not None:
+                self._set_up(connection)
         except BaseException:
             connection.close()
             raise

@@ -15,6 +15,8 @@ from memvouch.storage.sqlite import SqliteDatabase
 
 Columns = Mapping[str, str]
 
+_ENOUGH_FOR_STATISTICS = 50
+
 
 class _Tally:
     """How many rows have passed, and a sum of their hashes, which their order does not change."""
@@ -54,6 +56,7 @@ def fill(connection: Connection, source: sqlite3.Connection, *, replace: bool) -
     tables = schema.tables(connection)
     counts = {}
     with connection.transaction():
+        connection.execute("SET LOCAL enable_seqscan = on")
         for table in tables:
             # COPY does not work through row-level security. Nobody sees it lifted: this locks the table.
             connection.execute(f"ALTER TABLE {table} NO FORCE ROW LEVEL SECURITY")
@@ -66,7 +69,9 @@ def fill(connection: Connection, source: sqlite3.Connection, *, replace: bool) -
             write(connection, table, columns, sent.of(source.execute(_select(table, columns))))
             if not sent.matches(read(connection, _select(table, columns), columns)):
                 raise StoreCorrupt(f"The rows of {table} did not arrive as they left. Nothing was copied.")
-            connection.execute(f"ALTER TABLE {table} FORCE ROW LEVEL SECURITY; ANALYZE {table}")
+            connection.execute(f"ALTER TABLE {table} FORCE ROW LEVEL SECURITY")
+            if sent.rows >= _ENOUGH_FOR_STATISTICS:
+                connection.execute(f"ANALYZE {table}")
             counts[table] = sent.rows
     return counts
 

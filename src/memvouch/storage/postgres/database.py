@@ -17,11 +17,6 @@ from memvouch.storage.postgres.transaction import PostgresTransaction, lock_key
 from memvouch.storage.tenants import Tenant
 
 _CONNECTIONS = 16
-# Every statement is a lookup by key, best planned once and for any tenant, however small the table is today.
-_SESSION = f"""
-    SET search_path = {schema.NAME};
-    SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET jit = off
-"""
 
 _Head = tuple[int, str]
 
@@ -129,7 +124,7 @@ def _set_up(connection: Connection) -> None:
     if (encoding := connection.info.parameter_status("server_encoding")) != "UTF8":
         raise InvalidInput(f"This database's encoding is {encoding}. Create one with `ENCODING 'UTF8'`.")
     values.adapt(connection)
-    connection.execute(_SESSION)
+    connection.execute(f"SET search_path = {schema.NAME}")
     connection.prepared_max = 256
 
 

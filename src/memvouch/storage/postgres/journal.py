@@ -23,7 +23,7 @@ _LONGEST_DATABASE_NAME = 63
 class PostgresJournal(Journal):
     def __init__(self, parameters: Parameters, place: str) -> None:
         self.place = place
-        self._pool = Pool(parameters, f"The journal in {place}", _CONNECTIONS, _set_up)
+        self._pool = Pool(parameters, f"The journal in {place}", _CONNECTIONS)
         with self._pool.apart() as connection:
             self._prepare(connection)
 
@@ -95,10 +95,6 @@ class PostgresJournal(Journal):
                     f'CREATE TABLE {_LINES} (name text COLLATE "C", position bigint, line bytea NOT NULL,'
                     " PRIMARY KEY (name, position))"
                 )
-
-
-def _set_up(connection: Connection) -> None:
-    connection.execute("SET plan_cache_mode = force_generic_plan; SET enable_seqscan = off; SET jit = off")
 
 
 def _create_database(connection: Connection, name: str) -> None:

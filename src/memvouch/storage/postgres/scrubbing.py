@@ -28,7 +28,11 @@ def scrub(connection: Connection) -> list[str]:
     for table, columns in schema.tables(connection).items():
         if TEXT_COLUMNS.isdisjoint(columns):
             continue
-        [(size,)] = connection.execute("SELECT pg_total_relation_size($1)", [table])
+        [(of_rows, size)] = connection.execute(
+            "SELECT pg_relation_size($1), pg_total_relation_size($1)", [table]
+        )
+        if not of_rows:
+            continue
         if size > _REWRITTEN_BYTES or not _rewritten(connection, table, erased_by, deadline):
             connection.execute(f"VACUUM (SKIP_LOCKED, TRUNCATE off) {table}")
             left.append(f"{schema.NAME}.{table}")

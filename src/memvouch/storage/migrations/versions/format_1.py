@@ -22,16 +22,30 @@ class _PgVector(sa.types.UserDefinedType[bytes]):
         return "vector"
 
 
-def _prepare_for_postgres(op: Operations, table: str, columns: list[str]) -> None:
-    changes = [
-        "ENABLE ROW LEVEL SECURITY",
-        "FORCE ROW LEVEL SECURITY",
+def _guide_planner(op: Operations, table: sa.Table) -> None:
+    settings = [
         # One plan serves every tenant, so none may count on a tenant being small.
         "ALTER tenant SET (n_distinct = 1)",
         # The planner's statistics keep sample values, out of the reach of erasure.
-        *(f"ALTER {column} SET STATISTICS 0" for column in columns if column in TEXT_COLUMNS),
+        *(f"ALTER {column.name} SET STATISTICS 0" for column in table.c if column.name in TEXT_COLUMNS),
     ]
-    op.execute(f"ALTER TABLE {table} {', '.join(changes)}")
+    op.execute(f"ALTER TABLE {table.name} {', '.join(settings)}")
+    # With no statistics at all it takes any index that starts with the tenant, and a new store slows with each row.
+    samples = {"TEXT": "{}::text", "BIGINT": "{}", "BYTEA": "''", "vector": "'[1]'"}
+    dialect, distinct = op.get_context().dialect, list(table.primary_key)[-1]
+    row = ", ".join(
+        samples[column.type.compile(dialect).split()[0]].format("n" if column is distinct else "mod(n, 8)")
+        for column in table.c
+    )
+    op.execute(f"INSERT INTO {table.name} SELECT {row} FROM generate_series(1, 40) AS n")
+    op.execute(f"ANALYZE {table.name}")
+    # Under a savepoint, TRUNCATE leaves the size unknown. A table known to be empty would mislead it as much.
+    with op.get_bind().begin_nested():
+        op.execute(f"TRUNCATE {table.name}")
+
+
+def _wall_off_tenants(op: Operations, table: str) -> None:
+    op.execute(f"ALTER TABLE {table} ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY")
     op.execute(
         f"CREATE POLICY own_rows ON {table} USING (tenant = current_setting('{TENANT_SETTING}', true))"
     )
@@ -45,9 +59,10 @@ def upgrade(op: Operations) -> None:
     text = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
     vector = sa.LargeBinary().with_variant(_PgVector(), "postgresql")
     number, blob = sa.BigInteger, sa.LargeBinary
+    created: dict[str, sa.Table] = {}
 
     def table(name: str, key: str, columns: dict[str, Any], *, small_rows: bool = False) -> None:
-        op.create_table(
+        created[name] = op.create_table(
             name,
             sa.Column("tenant", text, nullable=False),
             *(
@@ -57,8 +72,6 @@ def upgrade(op: Operations) -> None:
             sa.PrimaryKeyConstraint("tenant", *key.split()),
             sqlite_with_rowid=not small_rows,
         )
-        if op.get_context().dialect.name == "postgresql":
-            _prepare_for_postgres(op, name, list(columns))
 
     def index(name: str, on: str, columns: str, where: str | None = None) -> None:
         partial = None if where is None else sa.text(where)
@@ -191,3 +204,8 @@ def upgrade(op: Operations) -> None:
         small_rows=True,
     )
     index("ledger_by_subject", "ledger", "subject")
+
+    if op.get_context().dialect.name == "postgresql":
+        for name in created:
+            _guide_planner(op, created[name])
+            _wall_off_tenants(op, name)
