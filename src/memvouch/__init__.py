@@ -14,6 +14,7 @@ _EXPORTS = {
     "api.store": ("Store",),
     "language.embedding": ("OnnxEmbedder",),
     "language.reranking": ("OnnxReranker",),
+    "language.risk": ("RiskReader", "llm_reader"),
     "model.access": ("RateLimited", "Unauthenticated"),
     "model.errors": (
         "Conflict",
@@ -58,6 +59,7 @@ if TYPE_CHECKING:
     from memvouch.language.embedding import OnnxEmbedder
     from memvouch.language.endpoint import ChatEndpoint
     from memvouch.language.reranking import OnnxReranker
+    from memvouch.language.risk import RiskReader, llm_reader
     from memvouch.model.access import RateLimited, Unauthenticated
     from memvouch.model.errors import (
         Conflict,
@@ -144,6 +146,7 @@ __all__ = [
     "Recall",
     "Release",
     "Risk",
+    "RiskReader",
     "Role",
     "Run",
     "RunClosed",
@@ -158,5 +161,6 @@ __all__ = [
     "aio",
     "guarded",
     "join",
+    "llm_reader",
     "open",
 ]
