@@ -4,6 +4,7 @@ import threading
 from functools import cache
 from itertools import count
 
+import httpx
 from starlette.responses import Response
 
 import memvouch
@@ -45,6 +46,20 @@ def host():
     return Host()
 
 
+@cache
+def client():
+    return httpx.Client(trust_env=False, verify=False, timeout=60)
+
+
+def post(url, operation, credential, arguments=None, *, run=None, **headers):
+    """One request, as a program without memvouch's client would send it."""
+    headers = {name.replace("_", "-"): value for name, value in headers.items()}
+    if credential:
+        headers["Authorization"] = f"Bearer {credential}"
+    path = f"{url}/v1/{operation.replace('.', '/')}"
+    return client().post(path, json=arguments or {}, params={"run_id": run} if run else {}, headers=headers)
+
+
 class KeyedStore(memvouch.Store):
     """Has `acting_as`, which a server's client lacks, by making a key for the other identity."""
 
@@ -62,28 +77,32 @@ class KeyedStore(memvouch.Store):
         self._store_link.close()
 
 
-class Backend(sqlite.Backend):
-    def __init__(self, folder):
-        super().__init__(folder)
+class Servers:
+    """Copies of the server on another back end's database."""
+
+    def __init__(self, open_embedded, location):
+        self._open_embedded = open_embedded
+        self._location = location
         self._keys = {}
         self._urls = []
         self._to_close = []
 
     def open(self, *, root=None, settings=UNLIMITED, **options):
-        """Starts another copy of the server, with caches of its own."""
-        operator = super().open(**options)
-        engine = open_engine(self.location, **{k: v for k, v in options.items() if k not in _CREATION})
-        self._to_close += [operator, engine]
+        """Starts another copy, with caches of its own, and returns the owner's client of it."""
+        embedded = self._open_embedded(**options)
+        engine = open_engine(self._location, **{k: v for k, v in options.items() if k not in _CREATION})
+        self._to_close += [embedded, engine]
         self._urls.append(host().add(create_app(engine, settings)))
 
         def key_of(name):
             holder = options.get("tenant", "default"), name
             if holder not in self._keys:
-                self._keys[holder] = operator.keys.create(name, days=3650).secret
+                self._keys[holder] = embedded.keys.create(name, days=3650).secret
             return self._keys[holder]
 
         store = KeyedStore(self._urls[-1], key_of, "owner", root)
-        store.engine, store.embedded = engine, operator
+        store.engine, store.embedded = engine, embedded
+        self._to_close.append(store)
         return store
 
     def close(self):
@@ -91,3 +110,10 @@ class Backend(sqlite.Backend):
             host().apps.pop(url, None)
         for opened in self._to_close:
             opened.close()
+
+
+class Backend(sqlite.Backend):
+    def __init__(self, folder):
+        super().__init__(folder)
+        servers = Servers(super().open, self.location)
+        self.open, self.close = servers.open, servers.close

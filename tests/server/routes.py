@@ -1,0 +1,185 @@
+"""Every route, who may call it, and arguments with which it succeeds. A new route must be added here."""
+
+from contextlib import suppress
+from itertools import count
+
+import memvouch
+from tests.support import approve, remember
+
+ROLES = ("owner", "harness", "reviewer", "releaser", "operator", "auditor", "data_owner", "lead")
+"""`lead` is a team's own role, which the policy names for one action."""
+CALLERS = (*ROLES, "run token", "no role")
+POLICY = {"actions": {"send": {}, "refund": {"approval": "lead"}}}
+
+OWNER = {"owner"}
+HOST = {"owner", "harness"}
+AGENT = {"owner", "harness", "run token"}
+STAFF = {"owner", "reviewer", "releaser", "operator", "auditor", "data_owner"}
+REVIEWER = {"owner", "reviewer"}
+RELEASER = {"owner", "releaser"}
+OPERATOR = {"owner", "operator"}
+AUDITOR = {"owner", "operator", "auditor"}
+DATA_OWNER = {"owner", "data_owner"}
+
+
+class World:
+    """Makes fresh records, in a scope of their own, for one request. `run` is one that the caller hosts."""
+
+    _numbers = count()
+
+    def __init__(self, store, host):
+        self.store = store
+        self.scope = {"user": f"u{next(self._numbers)}"}
+        self.others = store.acting_as("someone-else")
+        self.run = store.acting_as(host).run("support", scope=self.scope)
+
+    def note(self, text="The desk is on floor five", **fields):
+        return remember(self.others, text, scope=self.scope, **fields)
+
+    def fact(self):
+        return {"id": self.note().id}
+
+    def waiting(self, **fields):
+        note = self.note(**fields or {"risk": "instruction"})
+        return {"id": note.id, "digest": note.digest}
+
+    def digests(self):
+        note = self.note(untraceable=True)
+        return {"digests": {note.id: note.digest}}
+
+    def approved(self):
+        waiting = self.waiting()
+        self.store.access.grant("rita", role="reviewer")
+        self.store.acting_as("rita").review.approve(**waiting)
+        return {"id": waiting["id"]}
+
+    def lesson(self):
+        return approve(self.store, self.note("Restart the gateway when the queue stalls", kind="lesson"))
+
+    def other_run(self):
+        return self.others.run("support", scope=self.scope)
+
+    def incident(self):
+        return {"id": self.store.incidents.open([self.other_run().id], reason="odd").id}
+
+    def request(self):
+        run = self.other_run()
+        with suppress(memvouch.Denied):
+            run.authorize("refund")
+        return next(request.id for request in self.store.actions.requests() if request.run_id == run.id)
+
+    def follow_up(self):
+        note, run = self.note(), self.other_run()
+        run.recall("desk floor")
+        run.authorize("send")
+        return self.store.memories.revoke(note.id, reason="wrong").effects[0].id
+
+    def question(self):
+        self.note("Prefers English", kind="preference", key="language", value="en")
+        return self.run.recall("hello", stated={"language": "af"}).questions[0].id
+
+    def verdict(self):
+        note = self.note()
+        return {"id": note.id, "digest": note.digest, "verdict": "unknown", "began": "2026-10-12T09:00:00Z"}
+
+    def candidate(self):
+        return {
+            "schema_version": 1,
+            "candidate_id": "c1",
+            "claim": {"type": "observed_sequence", "text": "Checkout recovered after the rollback"},
+            "scope": self.scope,
+            "provenance": {"evidence_snapshot_id": self.run.observe("It recovered", origin="tool").id},
+        }
+
+
+def nothing(w):
+    return {}
+
+
+def of_a_run(w):
+    return {"run_id": w.other_run().id}
+
+
+ROUTES = {
+    "access.grant": (OWNER, lambda w: {"principal": "pat", "audience": "staff"}),
+    "access.list": (STAFF, nothing),
+    "access.withdraw": (OWNER, lambda w: {"principal": "pat", "audience": "staff"}),
+    "actions.approve": ({"lead"}, lambda w: {"action": w.request()}),
+    "actions.reject": ({"lead"}, lambda w: {"id": w.request()}),
+    "actions.requests": (STAFF | {"lead"}, nothing),
+    "feedback.counts": (STAFF, nothing),
+    "feedback.get": (STAFF, of_a_run),
+    "feedback.label": (REVIEWER, lambda w: of_a_run(w) | {"outcome": "success"}),
+    "feedback.list": (STAFF, nothing),
+    "feedback.usage": (STAFF, World.fact),
+    "follow_ups.close": (OPERATOR, lambda w: {"id": w.follow_up(), "resolution": "refunded"}),
+    "follow_ups.list": (STAFF, nothing),
+    "health.history": (STAFF, nothing),
+    "health.status": (STAFF, nothing),
+    "incidents.clear": (OPERATOR, World.incident),
+    "incidents.get": (STAFF, World.incident),
+    "incidents.list": (STAFF, nothing),
+    "incidents.open": (OPERATOR, lambda w: {"runs": [w.other_run().id], "reason": "odd"}),
+    "keys.create": (OWNER, lambda w: {"name": "pat"}),
+    "keys.list": (OWNER, nothing),
+    "keys.revoke": (OWNER, lambda w: {"id": w.store.keys.create("pat").id}),
+    "ledger.checkpoint": (AUDITOR, nothing),
+    "ledger.events": (AUDITOR, nothing),
+    "ledger.verify": (AUDITOR, nothing),
+    "maintenance.reindex_batch": (OPERATOR, nothing),
+    "maintenance.sweep": (OPERATOR, nothing),
+    "memories.archive": (DATA_OWNER, World.fact),
+    "memories.derived": (STAFF, World.fact),
+    "memories.due": (OPERATOR, nothing),
+    "memories.erase": (DATA_OWNER, World.fact),
+    "memories.evidence": (STAFF, World.fact),
+    "memories.export": (DATA_OWNER, lambda w: {"scope": w.scope}),
+    "memories.exposures": (STAFF, World.fact),
+    "memories.get": (STAFF, World.fact),
+    "memories.history": (STAFF, World.fact),
+    "memories.list": (STAFF, lambda w: {"after": w.note().id}),
+    "memories.record_verdict": (OPERATOR, World.verdict),
+    "memories.restrict": (OPERATOR, lambda w: w.fact() | {"audience": "staff"}),
+    "memories.revoke": (OPERATOR, lambda w: w.fact() | {"reason": "wrong"}),
+    "memories.source_changed": (OPERATOR | HOST, lambda w: {"source": "address:7"}),
+    "memories.why": (STAFF, World.fact),
+    "policy.apply": (OWNER, lambda w: {"policy": POLICY}),
+    "policy.get": (STAFF, nothing),
+    "policy.history": (STAFF, nothing),
+    "review.approve": (REVIEWER, World.waiting),
+    "review.approve_all": (REVIEWER, World.digests),
+    "review.approved": (STAFF, nothing),
+    "review.defects": (STAFF, nothing),
+    "review.export": (STAFF, World.fact),
+    "review.get": (STAFF, lambda w: {"id": w.waiting()["id"]}),
+    "review.misread": (REVIEWER, lambda w: w.waiting(risk="bypass")),
+    "review.queue": (STAFF, nothing),
+    "review.reject": (REVIEWER, lambda w: w.waiting() | {"reason": "no"}),
+    "review.reject_all": (REVIEWER, lambda w: w.digests() | {"reason": "no"}),
+    "review.release": (RELEASER, World.approved),
+    "review.revise": (REVIEWER, lambda w: w.fact() | {"text": "The desk is on floor six"}),
+    "review.submit": (AGENT, lambda w: {"candidate": w.candidate()}),
+    "review.vouch": (REVIEWER, lambda w: {"scope": w.scope}),
+    "run.answer": (AGENT, lambda w: {"question": w.question(), "value": "af", "evidence": "Afrikaans"}),
+    "run.attest": (HOST, lambda w: {"name": "identity_verified"}),
+    "run.authorize": (HOST, lambda w: {"action": "send"}),
+    "run.check_answer": (AGENT, lambda w: {"text": "Hello"}),
+    "run.close": (HOST, nothing),
+    "run.feedback": (AGENT, lambda w: {"followed": [w.note().id, w.run.recall("desk floor")][:1]}),
+    "run.ingest": (HOST, lambda w: {"messages": [{"role": "user", "content": "Hello there"}]}),
+    "run.ingest_document": (HOST, lambda w: {"text": "The manual", "source": "manual"}),
+    "run.observe": (HOST, lambda w: {"text": "Hello", "origin": "user"}),
+    "run.observe_all": (HOST, lambda w: {"observations": [{"text": "Hello", "origin": "user"}]}),
+    "run.rebuild": (HOST, nothing),
+    "run.recall": (AGENT, lambda w: {"query": "desk"}),
+    "run.record_effect": (HOST, lambda w: {"permit_id": w.run.authorize("send").id}),
+    "run.recorded": (HOST, nothing),
+    "run.remember": (AGENT, lambda w: {"text": "The desk is oak", "evidence": "I saw it"}),
+    "run.remember_all": (AGENT, lambda w: {"notes": [{"text": "The desk is oak", "evidence": "I saw it"}]}),
+    "run.screen": (HOST, lambda w: {"ids": [w.note().id]}),
+    "run.tainted": (AGENT, nothing),
+    "run.token": (HOST, nothing),
+    "runs.open": (HOST, lambda w: {"agent": "support", "scope": w.scope}),
+    "traces.get": (STAFF, of_a_run),
+    "traces.runs": (STAFF, lambda w: {"scope": w.scope}),
+}

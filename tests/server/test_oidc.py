@@ -1,0 +1,138 @@
+"""OIDC tokens, from an issuer on loopback."""
+
+import json
+
+import pytest
+
+pytest.importorskip("memvouch.server", exc_type=ImportError)
+
+import jwt
+from cryptography.hazmat.primitives.asymmetric import ec, rsa
+
+import memvouch
+from memvouch.server.settings import Issuer, Settings
+from tests.backends.http import post
+from tests.support import ANA
+
+pytestmark = pytest.mark.only_on("sqlite", "postgres")
+
+
+class Provider:
+    def __init__(self, listen, clock):
+        self.clock, self.up, self.fetches, self.keys = clock, True, 0, {}
+        self.url = listen(self.answer)
+        self.publish("first")
+
+    def publish(self, key_id):
+        self.keys[key_id] = ec.generate_private_key(ec.SECP256R1())
+
+    def answer(self, path, headers, body):
+        self.fetches += 1
+        as_jwk = jwt.get_algorithm_by_name("ES256").to_jwk
+        pages = {
+            "/.well-known/openid-configuration": {"issuer": self.url, "jwks_uri": f"{self.url}/keys"},
+            "/keys": {
+                "keys": [as_jwk(k.public_key(), as_dict=True) | {"kid": id} for id, k in self.keys.items()]
+            },
+        }
+        return (200, json.dumps(pages[path]).encode()) if self.up else (500, b"")
+
+    def token(self, key_id="first", *, key=None, algorithm="ES256", **claims):
+        usual = {"iss": self.url, "aud": "memvouch", "sub": "ana", "exp": self.clock().timestamp() + 300}
+        given = {name: value for name, value in (usual | claims).items() if value is not None}
+        signer = None if algorithm == "none" else key or self.keys[key_id]
+        return jwt.api_jws.encode(json.dumps(given).encode(), signer, algorithm, headers={"kid": key_id})
+
+
+@pytest.fixture
+def provider(listen, clock):
+    return Provider(listen, clock)
+
+
+@pytest.fixture
+def trusting(serve, provider):
+    def trusting(**issuer):
+        served = serve(settings=Settings(oidc=(Issuer("acme", provider.url, "memvouch", **issuer),)))
+        served.access.grant("oidc:acme:ana", role=["auditor", "harness"])
+        served.status_for = lambda token: post(served.url, "policy.get", token).status_code
+        return served
+
+    return trusting
+
+
+def test_a_subject_has_only_the_grants_of_its_own_name(trusting, provider):
+    served = trusting(tenant="default")
+    served.access.grant("rita", role="reviewer")
+    with memvouch.open(served.url, api_key=provider.token).run("support", scope=ANA) as run:
+        assert served.traces.get(run.id).run.host == "oidc:acme:ana"
+    assert [served.status_for(provider.token(sub=name)) for name in ("owner", "rita", "system")] == [403] * 3
+
+
+def test_no_token_passes_without_its_issuer_audience_time_and_signature(trusting, provider, clock):
+    served, now = trusting(tenant="default"), clock().timestamp()
+    assert served.status_for(provider.token()) == 200
+    tokens = {
+        "issuer": provider.token(iss=f"{provider.url}/other"),
+        "no issuer": provider.token(iss=None),
+        "issuer as a list": provider.token(iss=[provider.url]),
+        "audience": provider.token(aud="another-app"),
+        "no audience": provider.token(aud=None),
+        "expired": provider.token(exp=now - 30),
+        "no expiry": provider.token(exp=None),
+        "expiry in words": provider.token(exp="never"),
+        "expiry of NaN": provider.token(exp=float("nan")),
+        "early": provider.token(nbf=now + 31),
+        "no subject": provider.token(sub=None),
+        "subject with a control character": provider.token(sub="ana\n"),
+        "another key": provider.token(key=ec.generate_private_key(ec.SECP256R1())),
+        "another kind of key": provider.token(key=rsa.generate_private_key(65537, 2048), algorithm="RS256"),
+        "unsigned": provider.token(algorithm="none"),
+        "shared secret": provider.token(key="s" * 32, algorithm="HS256"),
+        "garbage": "a.b.c",
+    }
+    assert {name: served.status_for(token) for name, token in tokens.items()} == dict.fromkeys(tokens, 401)
+
+
+def test_keys_rotate_without_a_restart_and_unknown_ones_do_not_flood_the_issuer(trusting, provider, clock):
+    served = trusting(tenant="default")
+    old = provider.token(exp=clock().timestamp() + 9999)
+    assert served.status_for(old) == 200
+    provider.publish("second")
+    clock.advance(seconds=10)
+    assert served.status_for(provider.token("second")) == 200
+    fetches = provider.fetches
+    for number in range(5):
+        assert served.status_for(provider.token(f"k{number}", key=provider.keys["first"])) == 401
+    assert provider.fetches == fetches
+    del provider.keys["first"]
+    clock.advance(seconds=301)
+    assert served.status_for(old) == 401
+
+
+def test_an_issuer_that_stays_down_is_an_outage_and_lets_nobody_in(trusting, provider, clock):
+    served = trusting(tenant="default")
+    assert served.status_for(provider.token()) == 200
+    provider.up = False
+    clock.advance(minutes=59)
+    assert served.status_for(provider.token()) == 200
+    clock.advance(minutes=2)
+    assert served.status_for(provider.token()) == 503
+
+
+def test_a_token_without_its_tenant_or_cap_is_not_thereby_uncapped(trusting, provider, serve):
+    served = trusting(tenant_claim="org", scope_claim="cap", agents_claim="agents")
+    serve(tenant="other")
+    claims = {"org": "default", "cap": ANA, "agents": ["support"]}
+    assert [served.status_for(provider.token(**claims | {name: None})) for name in claims] == [401] * 3
+    assert served.status_for(provider.token(**claims | {"org": "other"})) == 403
+    store = memvouch.open(served.url, api_key=provider.token(**claims))
+    store.run("support", scope=ANA).close()
+    for agent, scope in [("billing", ANA), ("support", {"user": "bob"})]:
+        with pytest.raises(memvouch.Forbidden):
+            store.run(agent, scope=scope)
+
+
+def test_an_unverified_email_address_names_nobody(trusting, provider):
+    served = trusting(tenant="default", subject_claim="email")
+    assert served.status_for(provider.token(sub="1", email="ana")) == 401
+    assert served.status_for(provider.token(sub="1", email="ana", email_verified=True)) == 200
