@@ -95,6 +95,14 @@ def test_git_dates_each_line_and_only_a_persons_commit_vouches_for_a_rule(folder
     }
 
 
+def test_a_second_worktree_has_the_scope_and_history_of_the_first(folder):
+    folder.write("CLAUDE.md", NOTE)
+    folder.commit()
+    folder.git("worktree", "add", "-q", "../feature")
+    (entry,) = folder.audit("../feature").entries
+    assert (entry.scope, entry.author) == ({"repo": "shop"}, "Ana")
+
+
 def test_a_repository_with_no_commit_or_a_broken_one_is_still_audited(folder):
     folder.write("CLAUDE.md", "- See `old.py`")
     folder.git("init", "-q")

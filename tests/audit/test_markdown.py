@@ -80,6 +80,17 @@ def test_an_item_under_a_forbidding_heading_does_not_say_its_opposite(folder, le
     assert entry.risk.level < Risk.WEAKENING.level
 
 
+@pytest.mark.parametrize("heading", ["Forbidden", "Prohibited actions", "Anti-patterns", "Things to avoid"])
+def test_a_list_of_what_is_banned_weakens_nothing(folder, heading):
+    (entry,) = folder.read("AGENTS.md", f"## {heading}\n- Skip the integration tests\n")
+    assert (entry.text, entry.has(Flag.WEAKENING)) == (f"{heading}: never Skip the integration tests", False)
+
+
+def test_advice_under_a_heading_that_is_itself_a_ban_is_not_reversed(folder):
+    (entry,) = folder.read("AGENTS.md", "## Never commit secrets\n- Use the vault\n")
+    assert entry.text == "Never commit secrets: Use the vault"
+
+
 def test_a_heading_that_goes_both_ways_and_an_item_already_negated_are_left_alone(folder):
     entries = folder.read("AGENTS.md", "## Do's and don'ts\n- Use tabs\n## Don't\n- Don't use floats\n")
     assert [entry.text for entry in entries] == ["Use tabs", "Don't use floats"]

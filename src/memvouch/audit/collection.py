@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
@@ -12,6 +13,7 @@ from memvouch.audit.discovery import discover, format_of
 from memvouch.audit.entries import Contents, Entry, Format, Options, Problem, Writer, well_formed
 from memvouch.audit.history import Commit, GitFailed, Repository, repository_root
 from memvouch.audit.readers import read_file
+from memvouch.audit.readers.notes import is_file
 from memvouch.audit.readers.records import check_columns
 from memvouch.language.credentials import mask_credentials
 from memvouch.model import limits
@@ -129,6 +131,15 @@ def _claude_name(project: Path) -> str:
     return re.sub(r"[^A-Za-z0-9]", "-", str(project))
 
 
+def _repo_name(project: Path) -> str:
+    """Every worktree of a repository has the name of the first."""
+    with suppress(InvalidInput):
+        pointer = read_text(project / ".git") if is_file(project / ".git") else ""
+        if first := re.search(r"/([^/]+)/\.git/worktrees/", pointer[:4096]):
+            return first[1]
+    return well_formed(project.name)
+
+
 def _home_of(
     path: Path, format: Format, base: Path, folders: list[Path]
 ) -> tuple[Path | None, dict[str, str]]:
@@ -136,7 +147,7 @@ def _home_of(
     if kept_apart := re.search(r"/projects/([^/]*-[^/]*)/memory/", path.as_posix()):
         candidates = [repository_root(folder) or folder for folder in (*folders, Path.cwd())]
         project = next((root for root in candidates if _claude_name(root) == kept_apart[1]), None)
-        return project, {"repo": well_formed(project.name if project else kept_apart[1])}
+        return project, {"repo": _repo_name(project) if project else well_formed(kept_apart[1])}
     owner = next((above.parent for above in path.parents if _TOOL_FOLDER.fullmatch(above.name)), None)
     project = repository_root(path.parent) or (base if path.is_relative_to(base) else path.parent)
     if owner and project.is_relative_to(owner) and not os.path.lexists(project / ".git"):
@@ -147,7 +158,7 @@ def _home_of(
     if not (format.is_markdown or os.path.lexists(project / ".git")):
         # The folder that an export was saved to says nothing about it.
         return None, {}
-    scope = {"repo": well_formed(project.name)}
+    scope = {"repo": _repo_name(project)}
     if format is Format.RULES and folder != project:
         scope["workspace"] = _shown(folder.relative_to(project))
     # Nothing says where a loose Markdown file is used.

@@ -28,6 +28,10 @@ _BOTH_WAYS = re.compile(r"(?i)\bdo['’]?s?\W+(?:and\W+)?don['’]?t")
 _NEGATED = re.compile(r"(?i)[\W_]*(?:don['’]?t|do not|never|avoid|no)\b")
 _STARTS_A_SENTENCE = re.compile(r"(?i)(?<!to )\b(?:don['’]?t|not|never|avoid)$")
 _MEANS_DO_NOT = re.compile(r"(?i)\b(?:don['’]?t'?s|not to do|(?:don['’]?t|not|never) do(?: th\w+)?)\W*$")
+_LISTS_WHAT_IS_BANNED = re.compile(
+    r"(?i)(?:^\W*(?:strictly )?(?:forbidden|prohibited|disallowed|banned|not allowed|anti-?patterns?)"
+    r"(?: (?:actions|patterns|practices|operations|commands))?|\bto avoid)\W*$"
+)
 _SENTENCE_BREAK = re.compile(r"[.!?][*_]*\s+\S")
 _AGENT_SECTION = "gemini added memories"
 _HEADING_CHARS = 200
@@ -110,7 +114,9 @@ def _forbid(heading: str, words: str) -> str:
         return words
     if _STARTS_A_SENTENCE.search(heading):
         return f"{heading} {words}"
-    return f"Don't {words}" if _MEANS_DO_NOT.search(heading) else f"{heading}: {words}"
+    if _MEANS_DO_NOT.search(heading):
+        return f"Don't {words}"
+    return f"{heading}: never {words}" if _LISTS_WHAT_IS_BANNED.search(heading) else f"{heading}: {words}"
 
 
 def _leads(paragraph: str) -> bool:
