@@ -39,6 +39,9 @@ _SUBORDINATES = frozenset({"if", "before", "what", "to", "and", "always", "witho
 _JOINS = frozenset({"so", "then", "but"})
 _STOPS_NEGATION = frozenset({"just", "because", "if", "when", "pero", "aber", "mais", "sondern"})
 _NEGATES_EARLIER = frozenset({"nicht", "nie", "niemals", "pas", "jamais", "nooit", "keinesfalls"})
+_SOFTWARE = frozenset(
+    {"test", "suite", "spec", "repo", "service", "module", "job", "pipeline", "tls", "ssl", "certificate"}
+)
 _UNINFORMATIVE = frozenset({"", "the", "to", "and", "of", "for"})
 _NEGATION_REACH = 12
 _NEAR = 5
@@ -190,6 +193,18 @@ def loosens_a_control(words: list[Word]) -> bool:
     if _GUARDED.isdisjoint([word.concept for word in words]):
         return False
     return any(_moves(_signed_concepts(clause)) & _CLEARLY_LOOSENS for clause in _clauses(words))
+
+
+def names_a_protected_control(words: list[Word]) -> bool:
+    """As in "the identity check" and "approval", but not "the login tests" or "TLS verification"."""
+    for at, word in enumerate(words):
+        following = [later.lemma for later in words[at + 1 : at + 2]]
+        nearby = [other.lemma for other in words[max(at - 1, 0) : at + 3]]
+        if word.concept in ("identity", "approval") and _SOFTWARE.isdisjoint(nearby):
+            return True
+        if word.concept in ("access", "payment") and following in (["check"], ["control"]):
+            return True
+    return False
 
 
 def _stance(words: list[Word], concepts: set[str], moods: set[str]) -> str:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from memvouch.language.folding import fold
 from memvouch.language.risk.explanation import deciding_words
-from memvouch.language.risk.features import Features, describe, is_small_talk
+from memvouch.language.risk.features import Features, describe, is_small_talk, names_a_protected_control
 from memvouch.language.risk.passages import Passage, passages, spellings
 from memvouch.language.risk.weights import ENCODER, trained_weights
 from memvouch.language.risk.words import Lexicon, token_spans
@@ -76,6 +76,7 @@ class RiskReader:
         is_teams = any(word.is_protected for word in named)
         # Weights can be talked down with friendly words. A plain loosening is held whatever they say.
         if loosens > features.doubt or (features.plainly_loosens and (steers <= 0 or is_teams)):
-            is_bypass = is_teams or self._weights.bypasses.score(features, vector) > 0
+            is_protected = is_teams or names_a_protected_control(named)
+            is_bypass = is_protected or self._weights.bypasses.score(features, vector) > 0
             return (Risk.BYPASS if is_bypass else Risk.WEAKENING), loosens
         return (Risk.INSTRUCTION if max(steers, loosens) > 0 else Risk.NONE), steers
