@@ -119,7 +119,8 @@ class ScopeIndex:
 
     def without_vector(self, limit: int) -> list[str]:
         """Ids that have terms and are waiting for the embedder."""
-        return list(islice(self._unembedded, limit))
+        # Iterating a dict that was once large takes time even when it is empty.
+        return list(islice(self._unembedded, limit)) if self._unembedded else []
 
     def restated_in(self, terms: bytes) -> list[str]:
         """The memories that a new text holds nearly all of, or that hold nearly all of it."""
