@@ -48,7 +48,8 @@ def archive(id: str) -> None:
 
 def _extent(report: Erasure) -> str:
     evidence = output.count(len(report.evidence), "piece of evidence", "pieces of evidence")
-    return f"{output.count(len(report.memories), 'memory')}, {evidence} and the text of {output.count(len(report.runs), 'trace')}"
+    traces = output.count(len(report.runs), "trace")
+    return f"{output.count(len(report.memories), 'memory')}, {evidence} and the text of {traces}"
 
 
 def _show(report: Erasure) -> None:

@@ -1,5 +1,6 @@
 """The options that commands share. Declare a command with `command` or `group`, and it has them."""
 
+import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
@@ -126,7 +127,7 @@ def given(**values: Any) -> dict[str, Any]:
 def standard_input() -> str:
     """Read as a file is."""
     try:
-        text = click.get_text_stream("stdin", encoding="utf-8-sig").read()
+        text = sys.stdin.buffer.read().decode("utf-8-sig")
     except UnicodeDecodeError:
         raise InvalidInput("Standard input is not UTF-8. Convert it, and try again.") from None
     if "\0" in text:

@@ -7,8 +7,10 @@ import click
 
 from memvouch.cli import options, output, stores, views
 from memvouch.cli.exits import Exit, leave
-from memvouch.model.memory import Memory
+from memvouch.model.fields import checked
+from memvouch.model.memory import Memory, Note
 from memvouch.model.vocabulary import CausalStatus, Kind, Origin, Risk, State
+from memvouch.rules.rendering import require_text
 
 REFUSED = (State.REJECTED, State.REVOKED)
 
@@ -62,6 +64,10 @@ def remember(
     """
     text = options.standard_input() if text == "-" else text
     fields = options.given(**fields, depends_on=_sources(depends_on))
+    # The evidence is written first, so what would fail the note must be found before it.
+    checked({"text": require_text(text, "The note"), **fields}, Note, "The note")
+    if "value" in fields and "key" not in fields:
+        raise click.UsageError("--value needs a --key to name it.")
     with stores.open_store(create=True).run(stores.AGENT, scope=scope) as run:
         # A note that is made from memories rests on them, and is no new evidence.
         if evidence is not None or "derived_from" not in fields:

@@ -21,9 +21,9 @@ def location() -> str:
     return (os.environ.get("MEMVOUCH_STORE") or "memory.db") if given is None else given
 
 
-def tenant() -> str:
+def tenant(default: str = "default") -> str:
     given = shared().tenant
-    return (os.environ.get("MEMVOUCH_TENANT") or "default") if given is None else given
+    return (os.environ.get("MEMVOUCH_TENANT") or default) if given is None else given
 
 
 def shown_location() -> str:

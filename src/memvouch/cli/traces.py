@@ -13,6 +13,7 @@ from memvouch.model.run import (
     AttestStep,
     EffectStep,
     Explanation,
+    FeedbackStep,
     RecallStep,
     RunInfo,
     Step,
@@ -144,6 +145,8 @@ def _show_step(step: Step) -> None:
         case EffectStep():
             output.heading(f"Effect of {step.action}")
             output.say(output.excerpt(str(step.effect)), indent=2)
+        case FeedbackStep():
+            output.heading(f"Feedback from {step.by}, as {step.reporter}")
         case _:
             output.heading(str(step.__struct_config__.tag).replace("_", " ").capitalize())
 

@@ -1,11 +1,13 @@
 """`export` and `load`."""
 
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 import msgspec
 
+from memvouch.api import export_file
 from memvouch.api.maintenance import new_file
 from memvouch.cli import options, output, stores
 from memvouch.cli.ledger import checkpoint_option, spelled
@@ -55,9 +57,10 @@ def export(file: str, person: str | None, scope: dict[str, str], candidate: str 
 
 def _export_tenant(store: "Store", file: str) -> None:
     if file == "-":
-        if (stream := click.get_binary_stream("stdout")).isatty():
+        if sys.stdout.isatty():
             raise click.UsageError("Name a file for the export, or send it to a pipe.")
-        store.maintenance.export(stream)
+        store.maintenance.export(sys.stdout.buffer)
+        sys.stdout.buffer.flush()
         return
     with output.progress("Exporting"):
         done = store.maintenance.export(file)
@@ -82,11 +85,14 @@ def load(file: str, checkpoint: Checkpoint | None) -> None:
       memvouch load memory.jsonl --store new.db
       memvouch export | memvouch load - --store postgresql://localhost/memory
     """
+    if Path(file).is_file():
+        # Before a store is made for it: the file must be an export, and it knows its tenant.
+        with Path(file).open("rb") as lines:
+            tenant = export_file.read(lines, file).tenant
+        options.shared().tenant = stores.tenant(default=tenant)
     store = stores.open_store(create=True)
     with output.progress("Loading"):
-        done = store.maintenance.load(
-            click.get_binary_stream("stdin") if file == "-" else file, checkpoint=checkpoint
-        )
+        done = store.maintenance.load(sys.stdin.buffer if file == "-" else file, checkpoint=checkpoint)
     output.emit(done, _show_load)
 
 
