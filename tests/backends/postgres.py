@@ -19,12 +19,16 @@ class Server:
 
     def __init__(self, address):
         self._address = urlsplit(address)
+        self._connections = {}
         self.role = f"memvouch_test_{secrets.token_hex(4)}"
         self.password = secrets.token_hex(12)
+        # The password is random and short-lived, so hashing it slowly would only slow each connection.
+        self.sql("SELECT set_config(name, '1', false) FROM pg_settings WHERE name = 'scram_iterations'")
         self.sql(f"CREATE ROLE {self.role} LOGIN CREATEDB PASSWORD '{self.password}'")
         atexit.register(self._clean_up)
         self.template = self.new_database()
         PostgresDatabase(self.address(self.template)).close()
+        self.disconnect(self.template)
 
     def address(self, database, *, superuser=False):
         host = self._address.netloc.rpartition("@")[2]
@@ -32,12 +36,18 @@ class Server:
         return self._address._replace(netloc=login, path=f"/{database}").geturl()
 
     def sql(self, statement, database=None):
-        address = self.address(database, superuser=True) if database else self._address.geturl()
-        with psycopg.connect(
-            address, autocommit=True, options="-c search_path=memvouch,public"
-        ) as connection:
-            cursor = connection.execute(statement)
-            return cursor.fetchall() if cursor.description else []
+        """As the superuser, on a connection that is kept: signing in takes longer than most statements."""
+        if database not in self._connections:
+            address = self.address(database, superuser=True) if database else self._address.geturl()
+            self._connections[database] = psycopg.connect(
+                address, autocommit=True, prepare_threshold=None, options="-c search_path=memvouch,public"
+            )
+        cursor = self._connections[database].execute(statement)
+        return cursor.fetchall() if cursor.description else []
+
+    def disconnect(self, database):
+        if database in self._connections:
+            self._connections.pop(database).close()
 
     def new_database(self, template="template0", *, pgvector=True):
         name = f"{self.role}_{secrets.token_hex(4)}"
@@ -47,12 +57,14 @@ class Server:
         return name
 
     def drop(self, database):
+        self.disconnect(database)
         self.sql(f"DROP DATABASE IF EXISTS {database} WITH (FORCE)")
 
     def _clean_up(self):
         for (name,) in self.sql(f"SELECT datname FROM pg_database WHERE datdba = '{self.role}'::regrole"):
             self.drop(name)
         self.sql(f"DROP ROLE {self.role}")
+        self.disconnect(None)
 
 
 @cache

@@ -7,6 +7,7 @@ import shutil
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from memvouch.model.errors import InvalidInput, NotFound
 from memvouch.storage.addresses import is_postgres
@@ -14,6 +15,9 @@ from memvouch.storage.database import Database
 from memvouch.storage.journal import FileJournal, Journal
 from memvouch.storage.sqlite import SqliteDatabase
 from memvouch.workflows import tenancy
+
+if TYPE_CHECKING:
+    from memvouch.storage.postgres.database import PostgresDatabase
 
 Location = str | os.PathLike[str]
 
@@ -39,7 +43,6 @@ def open_storage(
 ) -> tuple[Database, Journal]:
     if is_server(store):
         raise InvalidInput("This needs the database itself: give its path or its postgresql:// address.")
-    journal = journal or os.environ.get("MEMVOUCH_JOURNAL") or None
     if is_postgres(store):
         return _open_postgres(str(store), journal, create, accept_journal_loss)
     if store == ":memory:":
@@ -49,7 +52,7 @@ def open_storage(
     path = path_of(store)
     if not create and not path.exists():
         raise NotFound(f"There is no store at {path}. Create it with `memvouch init`.")
-    log = open_journal(journal or journal_beside(path))
+    log = open_journal(_named(journal) or journal_beside(path))
     return SqliteDatabase(path), log
 
 
@@ -59,6 +62,14 @@ def open_journal(place: Location) -> Journal:
     from memvouch.storage.postgres.journal import PostgresJournal
 
     return PostgresJournal.at(str(place))
+
+
+def journal_of(database: "PostgresDatabase", journal: Location | None, *, create: bool) -> Journal:
+    """Only with `create` is the default journal's database made."""
+    from memvouch.storage.postgres.journal import PostgresJournal
+
+    place = _named(journal)
+    return open_journal(place) if place else PostgresJournal.beside(database, create=create)
 
 
 def journal_beside(path: Path) -> Path:
@@ -74,20 +85,19 @@ def path_of(location: Location) -> Path:
     return Path(location).expanduser().resolve()
 
 
+def _named(journal: Location | None) -> Location | None:
+    return journal or os.environ.get("MEMVOUCH_JOURNAL")
+
+
 def _open_postgres(
     address: str, journal: Location | None, create: bool, accept_journal_loss: bool
 ) -> tuple[Database, Journal]:
     from memvouch.storage.postgres.database import PostgresDatabase
-    from memvouch.storage.postgres.journal import PostgresJournal
 
     with ExitStack() as on_failure:
         database = PostgresDatabase(address, create=create)
         on_failure.callback(database.close)
-        log = (
-            open_journal(journal)
-            if journal
-            else PostgresJournal.beside(database, create=accept_journal_loss or not database.tenants())
-        )
+        log = journal_of(database, journal, create=accept_journal_loss or not database.tenants())
         on_failure.callback(log.close)
         if not accept_journal_loss:
             tenancy.require_own_journal(database, log)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import msgspec
 
-from memvouch.model.errors import JournalMissing, Unavailable
+from memvouch.model.errors import Conflict, JournalMissing, Unavailable
 from memvouch.model.ledger import Narrowing
 from memvouch.storage.database import corrupt
 
@@ -67,6 +67,20 @@ def missing(place: str | None = None) -> JournalMissing:
         "MEMVOUCH_JOURNAL: every process must use the same one. Otherwise put the journal back, or accept the "
         "loss with `memvouch restore --accept-journal-loss`."
     )
+
+
+def copy_log(name: str, source: Journal, target: Journal, *, at_least: int) -> None:
+    """Line for line, so that every position holds. It carries on from an earlier attempt."""
+    if (source.head(name) or 0) < at_least:
+        raise missing(source.place)
+    lines = source.lines(name, len(HEADER))[0]
+    copied = target.lines(name, target.start(name))[0]
+    if copied != lines[: len(copied)]:
+        raise Conflict(
+            f"The journal in {target.place} holds another history of this store. Choose a new one."
+        )
+    for line in lines[len(copied) :]:
+        target.append_line(name, line)
 
 
 class FileJournal(Journal):

@@ -34,7 +34,7 @@ def _guide_planner(op: Operations, table: sa.Table) -> None:
     samples = {"TEXT": "{}::text", "BIGINT": "{}", "BYTEA": "''", "vector": "'[1]'"}
     dialect, distinct = op.get_context().dialect, list(table.primary_key)[-1]
     row = ", ".join(
-        samples[column.type.compile(dialect).split()[0]].format("n" if column is distinct else "mod(n, 8)")
+        samples[column.type.compile(dialect).split()[0]].format("n" if column is distinct else "mod(n, 3)")
         for column in table.c
     )
     op.execute(f"INSERT INTO {table.name} SELECT {row} FROM generate_series(1, 40) AS n")
