@@ -136,3 +136,15 @@ def test_a_suggested_command_is_for_the_same_store_and_can_be_pasted(cli):
     suggested = cli("init", "--store", "my notes; rm.db").stdout.splitlines()[-1]
     cli(*shlex.split(suggested)[1:])
     assert len(cli.json("list", "--store", "my notes; rm.db")) == 1
+
+
+def test_anywhere_in_a_connected_repository_a_command_finds_its_store_and_its_files(cli, monkeypatch):
+    for folder in (".git", "web"):
+        Path(folder).mkdir()
+    Path("web/package.json").write_text("{}")
+    note = cli.note(
+        "The van is red", "--store", ".git/memvouch/memory.db", "--depends-on", "file:web/package.json"
+    )
+    monkeypatch.chdir("web")
+    assert cli.recalled("van") == [note["id"]]
+    assert "no store" in cli.error("list", "--store", "memory.db", code=3)

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     import yaml
 
 _DEEPEST = 8
+_PROSE = ("text", "input", "answer", "rubric")
 _NULLS = ("", "~", "null", "Null", "NULL")
 
 
@@ -53,10 +54,21 @@ def export(link: Link, id: str) -> str:
 
 
 def parse(text: str, name: str) -> Candidate:
-    import yaml
-
     if len(text) > EVIDENCE_CHARS:
         raise LimitExceeded(f"{name} has {len(text):,} characters, and the limit is {EVIDENCE_CHARS:,}.")
+    if not isinstance(fields := yaml_fields(text, name), dict):
+        raise InvalidInput(f"{name} holds no candidate. For its fields, see `memvouch schema candidate`.")
+    try:
+        return msgspec.convert(fields, Candidate, strict=False)
+    except msgspec.ValidationError as error:
+        advice = " Write true or false." if "`bool`" in str(error) else " See `memvouch schema candidate`."
+        raise InvalidInput(f"{name}: {str(error).replace('`$.', '`')}.{advice}") from None
+
+
+def yaml_fields(text: str, name: str) -> Any:
+    """Dicts, lists and strings, for `msgspec.convert(..., strict=False)`. None for an empty file."""
+    import yaml
+
     try:
         _require_plain(text, name)
         node = yaml.compose(text, yaml.BaseLoader)
@@ -66,13 +78,7 @@ def parse(text: str, name: str) -> Candidate:
         raise InvalidInput(f"{name}{line} is not valid YAML: {problem}.") from None
     except yaml.YAMLError as error:
         raise InvalidInput(f"{name} is not valid YAML: {str(error).splitlines()[0]}.") from None
-    if not isinstance(node, yaml.MappingNode):
-        raise InvalidInput(f"{name} holds no candidate. For its fields, see `memvouch schema candidate`.")
-    try:
-        return msgspec.convert(_value(node, text, name), Candidate, strict=False)
-    except msgspec.ValidationError as error:
-        advice = " Write true or false." if "`bool`" in str(error) else " See `memvouch schema candidate`."
-        raise InvalidInput(f"{name}: {str(error).replace('`$.', '`')}.{advice}") from None
+    return None if node is None else _value(node, text, name)
 
 
 def _require_plain(text: str, name: str) -> None:
@@ -81,14 +87,14 @@ def _require_plain(text: str, name: str) -> None:
 
     depth = 0
     for event in yaml.parse(text, yaml.BaseLoader):
-        where = f"{name}, line {event.start_mark.line + 1}"
+        where = f"{name}, line {event.start_mark.line + 1}" if event.start_mark else name
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
         if isinstance(event, yaml.AliasEvent):
             raise InvalidInput(f"{where} uses the alias *{event.anchor}. Write the value out.")
         if getattr(event, "tag", None):
             raise InvalidInput(f"{where} has a YAML tag. Remove it, or put the value in quotes.")
         if depth > _DEEPEST:
-            raise LimitExceeded(f"{where} is nested more deeply than any candidate is.")
+            raise LimitExceeded(f"{where} is nested more than {_DEEPEST} deep.")
 
 
 def _value(node: "yaml.Node", text: str, name: str, *, nulls: bool = False) -> Any:
@@ -106,7 +112,7 @@ def _value(node: "yaml.Node", text: str, name: str, *, nulls: bool = False) -> A
         if key.value in fields:
             raise InvalidInput(f"{where} gives `{key.value}` a second time. Keep one.")
         unquoted = isinstance(value, yaml.ScalarNode) and value.style is None
-        if key.value == "text" and unquoted and text[value.end_mark.index :].lstrip(" \t").startswith("#"):
+        if key.value in _PROSE and unquoted and text[value.end_mark.index :].lstrip(" \t").startswith("#"):
             raise InvalidInput(f"{where}: YAML would drop the text from `#` on. Put the text in quotes.")
         fields[key.value] = _value(value, text, name, nulls=key.value in ("depends_on", "scope"))
     # A field without a value is an absent one.

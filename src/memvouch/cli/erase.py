@@ -59,6 +59,8 @@ def _show(report: Erasure) -> None:
     views.ids("Kept", report.share_evidence, "They shared evidence with what is erased, and may repeat it.")
     views.ids("Datasets that it entered", report.datasets)
     views.ids("Models that it entered", report.models)
+    if report.notice:
+        output.say(Styled(report.notice, "yellow"))
     output.heading("Not reached")
     for place in report.not_reached:
         output.say(dim(f"- {place}"), indent=2)

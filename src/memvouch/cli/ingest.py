@@ -91,7 +91,7 @@ def ingest(
 
     \b
     Examples:
-      memvouch ingest chat.json --scope user=zanele --ask "How do I reach her?"
+      memvouch ingest chat.json --scope user=zanele --ask "Which address?"
       memvouch ingest docs/*.md --scope repo=shop --origin operator
       cat chat.jsonl | memvouch ingest - --scope user=zanele
     """

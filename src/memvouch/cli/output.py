@@ -34,6 +34,7 @@ Piece = str | int | Styled | None
 Cell = Piece | list[Piece]
 
 _PIPE_WIDTH = 100_000
+_WORTH_A_BAR = 50
 _EXCERPT_CHARS_A_LINE = 72
 _ROOM_FOR_A_TABLE = 130
 _STYLES = {
@@ -153,13 +154,16 @@ def fields(values: Mapping[str, Cell]) -> None:
 @contextmanager
 def progress(label: str, total: int | None = None) -> Iterator[Callable[..., None]]:
     """Yields `advance(steps=1)`. The bar is drawn only on a terminal, and is gone afterwards."""
-    if wants_json() or not sys.stderr.isatty():
+    if wants_json() or not sys.stderr.isatty() or (total is not None and total < _WORTH_A_BAR):
         yield lambda steps=1: None
         return
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 
     columns = (TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn())
-    with Progress(*columns, TimeElapsedColumn(), console=console(stderr=True), transient=True) as bar:
+    # A model's download draws a bar of its own, which Rich would print again line by line.
+    with Progress(
+        *columns, TimeElapsedColumn(), console=console(stderr=True), transient=True, redirect_stderr=False
+    ) as bar:
         task = bar.add_task(one_line(label), total=total)
         yield lambda steps=1: bar.advance(task, steps)
 

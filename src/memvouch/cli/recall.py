@@ -42,7 +42,7 @@ def recall(
 
     \b
     Examples:
-      memvouch recall "How do I reach her?" --scope user=zanele
+      memvouch recall "Where do updates go?" --scope user=zanele
       memvouch recall "Where is my table?" --scope user=zanele \\
         --about order=42 --stated language=af --prompt
     """

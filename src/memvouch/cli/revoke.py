@@ -43,7 +43,9 @@ def _show_impact(impact: Impact) -> None:
         "Suspended", impact.suspended, f"They steer, so {impact.incident or 'an incident'} withholds them."
     )
     views.ids("Datasets", impact.datasets)
-    views.ids("Models", impact.models, "Revocation does not make a model unlearn it.")
+    views.ids("Models", impact.models)
+    if impact.notice:
+        output.say(Styled(impact.notice, "yellow"))
     if impact.effects:
         output.heading(f"Actions that followed: {len(impact.effects):,}")
         _show_effects(impact.effects[: views.MOST_LISTED])

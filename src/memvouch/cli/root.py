@@ -70,6 +70,6 @@ def cli() -> None:
     \b
     Try:
       memvouch remember "Prefers updates on WhatsApp" --scope user=zanele
-      memvouch recall "How do I reach her?" --scope user=zanele
+      memvouch recall "Where do updates go?" --scope user=zanele
       memvouch audit .
     """

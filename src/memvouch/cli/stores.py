@@ -11,6 +11,9 @@ from memvouch.model.errors import NotFound
 
 if TYPE_CHECKING:
     from memvouch.api.store import Store
+    from memvouch.integrations.claude_code.project import Project
+
+_DEFAULT = "memory.db"
 
 AGENT = "cli"
 """The identity that the command line writes under, so that the owner may review what it wrote."""
@@ -18,7 +21,20 @@ AGENT = "cli"
 
 def location() -> str:
     given = shared().store
-    return (os.environ.get("MEMVOUCH_STORE") or "memory.db") if given is None else given
+    if given is not None:
+        return given
+    project = _connected_project()
+    return str(project.store) if project else os.environ.get("MEMVOUCH_STORE") or _DEFAULT
+
+
+def _connected_project() -> "Project | None":
+    """The repository that `connect` gave a store, where nothing else names one."""
+    if shared().store is not None or os.environ.get("MEMVOUCH_STORE") or Path(_DEFAULT).exists():
+        return None
+    from memvouch.integrations.claude_code.project import project_at
+
+    project = project_at(Path.cwd())
+    return project if project.store.exists() else None
 
 
 def tenant(default: str = "default") -> str:
@@ -48,6 +64,8 @@ def open_store(*, create: bool = False, **settings: Any) -> "Store":
             f"There is no store at {location()}. Name one with --store or MEMVOUCH_STORE, "
             "or create it with `memvouch init`."
         )
+    if project := _connected_project():
+        settings.setdefault("root", project.root)
     store = memvouch.open(location(), tenant=tenant(), create=create, **settings)
     click.get_current_context().call_on_close(store.close)
     identity = shared().identity

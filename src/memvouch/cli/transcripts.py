@@ -56,7 +56,10 @@ def conversations_in(text: str, name: str, *, day_first: bool | None = None) -> 
         values = list(_values(text))
         found = [c for c in _Reader(text, name, day_first).conversations(values) if c]
     except json.JSONDecodeError as error:
-        raise InvalidInput(f"{name}, line {error.lineno} is not valid JSON: {error.msg}.") from None
+        raise InvalidInput(
+            f"{name}, line {error.lineno} is not valid JSON: {error.msg} (column {error.colno}). "
+            "Look for a comment, a code fence, a trailing comma or a cut."
+        ) from None
     except RecursionError:
         raise LimitExceeded(f"{name} is nested more deeply than any transcript is.") from None
     if not any(message["role"] for conversation in found for message in conversation):
