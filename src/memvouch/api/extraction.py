@@ -117,12 +117,12 @@ def _supporting(item: Supported, turns: Sequence[Turn]) -> list[int]:
 
 def _note(item: Supported, turn: Turn, evidence: list[Evidence]) -> Note:
     proposal = item.proposal
-    is_lesson = proposal.kind == Kind.LESSON or bool(proposal.conditions)
+    is_lesson = proposal.kind == "lesson" or bool(proposal.conditions)
     return Note(
         proposal.text,
         evidence=evidence,
         # "Fact" is what a model says when unsure. The gate's own reading also finds guesses and episodes.
-        kind=Kind.LESSON if is_lesson else Kind.PREFERENCE if proposal.kind == Kind.PREFERENCE else None,
+        kind=Kind.LESSON if is_lesson else Kind.PREFERENCE if proposal.kind == "preference" else None,
         key=proposal.key,
         value=None if proposal.key is None or proposal.value is None else str(proposal.value),
         conditions=proposal.conditions,

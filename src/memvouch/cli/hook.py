@@ -18,9 +18,8 @@ def open_project_store(project: Project) -> "Store":
     shared = options.shared()
     shared.store = shared.store or str(project.store)
     shared.tenant = shared.tenant or "default"
-    return stores.open_store(
-        **({} if shared.store.startswith(("http://", "https://")) else {"root": project.root})
-    )
+    is_remote = shared.store.startswith(("http://", "https://"))
+    return stores.open_store(root=None if is_remote else project.root)
 
 
 @options.command("hook")

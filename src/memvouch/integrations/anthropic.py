@@ -105,7 +105,10 @@ class MemoryTool(BetaAbstractMemoryTool):
     def delete(self, command: beta.BetaMemoryTool20250818DeleteCommand) -> str:
         if not (names := self._tree(_name(command.path))):
             raise ToolError(f"The path {command.path} does not exist")
-        return _unless_usable(self._slots.delete(map(_key, names))) or f"Successfully deleted {command.path}"
+        return (
+            _unless_usable(self._slots.write(deleted=map(_key, names)))
+            or f"Successfully deleted {command.path}"
+        )
 
     def rename(self, command: beta.BetaMemoryTool20250818RenameCommand) -> str:
         old, new = _name(command.old_path), _name(command.new_path)
@@ -115,14 +118,14 @@ class MemoryTool(BetaAbstractMemoryTool):
         if new.startswith(f"{old}/"):
             raise _refusal("file system error (EINVAL)", new)
         moves = {new + name.removeprefix(old): name for name in files}
-        written = self._slots.put(
+        written = self._slots.write(
             [_note(target, files[source]) for target, source in moves.items()],
             moved={_key(target): _key(source) for target, source in moves.items()},
         )
         return _unless_usable(written) or f"Successfully renamed {command.old_path} to {command.new_path}"
 
     def clear_all_memory(self) -> str:
-        return _unless_usable(self._slots.delete(map(_key, self._below("")))) or "All memory cleared"
+        return _unless_usable(self._slots.write(deleted=map(_key, self._below("")))) or "All memory cleared"
 
     def _content(self, name: str) -> str | None:
         if name == _OTHER_NOTES:
@@ -159,7 +162,7 @@ class MemoryTool(BetaAbstractMemoryTool):
                 raise _refusal("not a directory", name)
 
     def _write(self, name: str, content: str) -> str | None:
-        return _unless_usable(self._slots.put([_note(name, content)]))
+        return _unless_usable(self._slots.write([_note(name, content)]))
 
     def _other_notes(self) -> str:
         scope = self._run.scope

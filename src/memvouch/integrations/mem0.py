@@ -18,7 +18,7 @@ from memvouch.language.endpoint import ChatEndpoint
 from memvouch.language.extraction import Complete
 from memvouch.model import limits
 from memvouch.model.errors import InvalidInput, NotFound
-from memvouch.model.fields import Count, checked
+from memvouch.model.fields import Count, Ref, checked
 from memvouch.model.memory import Memory as Stored
 from memvouch.model.memory import Note
 from memvouch.model.recall import Item
@@ -52,7 +52,7 @@ class Memory:
 
     def __init__(
         self,
-        store: Store | opening.Location | None = None,
+        store: Store | str | os.PathLike[str] | None = None,
         *,
         model: Complete | None = None,
         agent: str = "mem0",
@@ -167,7 +167,7 @@ class Memory:
         with self._run(old.scope) as run:
             # New metadata is no new evidence for the text.
             if text is None:
-                new = run.remember_all([replace(note, derived_from=[old.id])])[0]
+                new = run.remember_all([replace(note, evidence=[Ref(id) for id in old.evidence])])[0]
             else:
                 new = run.remember_all([replace(note, evidence=run.observe(text, origin=self._origin))])[0]
         return {"message": "Memory updated successfully!" if wording.is_usable(new) else wording.outcome(new)}

@@ -19,7 +19,6 @@ with needing("pydantic-ai"):
     from pydantic_ai.capabilities import AbstractCapability, WrapRunHandler, WrapToolExecuteHandler
     from pydantic_ai.exceptions import ToolFailed
     from pydantic_ai.messages import (
-        InstructionPart,
         ModelMessage,
         ModelRequest,
         ToolCallPart,
@@ -102,28 +101,27 @@ class Memvouch(AbstractCapability[Any]):
         return result
 
     def _with_memory(self, ctx: RunContext[Any], request: ModelRequestContext) -> ModelRequestContext:
-        """Only the request changes. The history keeps no recall but the `recall` tool's results."""
+        """Only the request changes. Instructions would be copied into the history, so recall is a message part."""
         run = self.run(ctx)
-        refreshed = refresher(
-            run, (part.content for m in request.messages for part in m.parts if _is_text(part))
-        )
+        results = (part for m in request.messages for part in m.parts if isinstance(part, ToolReturnPart))
+        refreshed = refresher(run, (part.content for part in results if isinstance(part.content, str)))
+        found = recalled_for(run, "".join(_said(request.messages)[-1:]))
+        asking = next((m for m in reversed(request.messages) if _said([m])), None)
 
-        def current(message: ModelMessage) -> ModelMessage:
-            if not isinstance(message, ModelRequest):
-                return message
-            parts = [replace(p, content=refreshed(p.content)) if _is_text(p) else p for p in message.parts]
+        def current(message: ModelRequest) -> ModelRequest:
+            parts = [
+                replace(part, content=refreshed(part.content))
+                if isinstance(part, ToolReturnPart) and isinstance(part.content, str)
+                else part
+                for part in message.parts
+            ]
+            if found and message is asking:
+                place = next(n for n, part in enumerate(parts) if isinstance(part, UserPromptPart))
+                parts.insert(place, UserPromptPart(found))
             return message if parts == list(message.parts) else replace(message, parts=parts)
 
-        request.messages = [current(message) for message in request.messages]
-        if found := recalled_for(run, "".join(_said(request.messages)[-1:])):
-            parameters = request.model_request_parameters
-            parts = [*(parameters.instruction_parts or ()), InstructionPart(found, dynamic=True)]
-            request.model_request_parameters = replace(parameters, instruction_parts=parts)
+        request.messages = [current(m) if isinstance(m, ModelRequest) else m for m in request.messages]
         return request
-
-
-def _is_text(part: Any) -> bool:
-    return isinstance(part, ToolReturnPart) and isinstance(part.content, str)
 
 
 def _said(messages: Sequence[ModelMessage]) -> list[str]:

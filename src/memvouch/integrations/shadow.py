@@ -146,9 +146,11 @@ class Shadow:
         for entry in _entries(result):
             scope, date = scope_of(entry), entry.get("updated_at") or entry.get("created_at")
             asked = {**kwargs, **(kwargs.get("filters") or {})}
+            named = {name: str(asked[name]) for name in IDS if asked.get(name)}
             # As in our own `Memory`, ids that a call leaves out match any value, but for the user's.
-            names_no_user = any(asked.get(name) for name in IDS) and not asked.get("user_id")
-            to = {name: value for name, value in scope.items() if not (names_no_user and name == "user_id")}
+            to = (
+                {name: value for name, value in scope.items() if name != "user_id"} | named if named else None
+            )
             self.served(entry["id"], entry["memory"], scope, at=parse_date(date) if date else None, to=to)
 
     def _quietly(self, observe: Callable[..., None]) -> Callable[..., None]:

@@ -13,9 +13,8 @@ from memvouch.model.memory import Evidence, Memory, Note
 from memvouch.model.recall import Item, Recall
 from memvouch.model.vocabulary import Kind, Origin, State
 
-_LIVE = (State.ACTIVE, State.DUE)
-_DELETED = "deleted"
-"""The only use of the note that marks an empty slot, so that no recall is given it."""
+_DELETION = Note("Deleted.", evidence="Deleted.", kind=Kind.FACT, uses="deletion")
+"""It supersedes what a key held. No recall asks for its use, so none is given it."""
 
 
 class Entry(NamedTuple):
@@ -39,9 +38,7 @@ class Slots:
 
     def candidates(self, key: str | None = None) -> list[Memory]:
         """Oldest first, and not yet checked."""
-        return [
-            memory for memory in self._stored(key) if memory.state is State.ACTIVE and not _is_gone(memory)
-        ]
+        return self._stored(key, State.ACTIVE)
 
     def read(self, candidates: Sequence[Memory]) -> dict[str, Entry]:
         by_id = {memory.id: memory for memory in candidates}
@@ -51,40 +48,47 @@ class Slots:
     def get(self, key: str) -> Entry | None:
         return self.read(self.candidates(key)).get(key)
 
-    def put(self, notes: Sequence[Note], *, moved: Mapping[str, str] | None = None) -> list[Memory]:
-        """All or none. Each note supersedes what its key holds, and what the key that it was `moved` from holds."""
-        holders = [self._holders((moved or {}).get(note.key or ""), note.key) for note in notes]
-        return self._run.remember_all(
-            [
-                replace(
-                    note, evidence=self._evidence(note.text), supersedes=[memory.id for memory in earlier]
-                )
-                for note, earlier in zip(notes, holders, strict=True)
-            ]
-        )
+    def write(
+        self,
+        notes: Sequence[Note] = (),
+        *,
+        deleted: Iterable[str] = (),
+        moved: Mapping[str, str] | None = None,
+    ) -> list[Memory]:
+        """All or none. A note supersedes what its key holds, and what the key that it was `moved` from holds.
 
-    def delete(self, keys: Iterable[str]) -> list[Memory]:
-        """A deletion is a write, so that the gate holds one that would remove a reviewed rule."""
-        filled = (
-            key
-            for key in keys
-            if any(m.state in (*_LIVE, State.PENDING) and not _is_gone(m) for m in self._stored(key))
+        A deletion is a write too, so that the gate holds one that would remove a reviewed rule.
+        """
+        writes = [self._in_place(note, (moved or {}).get(note.key or "")) for note in notes]
+        writes += [
+            replace(_DELETION, supersedes=ids) for key in deleted if (ids := self._holders(self._stored(key)))
+        ]
+        return self._run.remember_all(writes) if writes else []
+
+    def _in_place(self, note: Note, moved_from: str | None) -> Note:
+        earlier = self._stored(note.key)
+        holders = self._holders([*earlier, *(self._stored(moved_from) if moved_from else ())])
+        ended = [memory.id for memory in earlier if memory.state is State.SUPERSEDED and not memory.audience]
+        return replace(
+            note,
+            evidence=self._evidence(note.text),
+            supersedes=holders,
+            # A value that is put back after a deletion would otherwise be taken for a repeat of the deleted one.
+            depends_on=() if holders else [f"after:{id}" for id in ended[-1:]],
         )
-        notes = [Note("Deleted.", kind=Kind.FACT, key=key, uses=_DELETED) for key in filled]
-        return self.put(notes) if notes else []
 
     def _evidence(self, text: str) -> str | Evidence:
         return text if self._origin is Origin.AGENT else self._run.observe(text, origin=self._origin)
 
-    def _stored(self, key: str | None) -> list[Memory]:
-        found = self._store.memories.list(scope=self._run.scope, key=key)
+    def _stored(self, key: str | None, state: State | None = None) -> list[Memory]:
+        found = self._store.memories.list(scope=self._run.scope, key=key, state=state)
         return [m for m in found if m.scope == self._run.scope and (m.key or "").startswith(self._prefix)]
 
-    def _holders(self, *keys: str | None) -> list[Memory]:
+    def _holders(self, stored: Sequence[Memory]) -> list[str]:
         """One that the run may not see is left alone, as if it were not there."""
-        live = [memory for key in filter(None, keys) for memory in self._stored(key) if memory.state in _LIVE]
+        live = [memory for memory in stored if memory.state in (State.ACTIVE, State.DUE)]
         visible = {entry.item.id for entry in self.read([m for m in live if m.audience]).values()}
-        return [memory for memory in live if not memory.audience or memory.id in visible]
+        return [memory.id for memory in live if not memory.audience or memory.id in visible]
 
 
 def decided(found: Recall) -> Recall:
@@ -92,7 +96,3 @@ def decided(found: Recall) -> Recall:
     if found.degraded:
         raise Unavailable("Memory is unavailable, which is not the same as empty. Try again later.")
     return found
-
-
-def _is_gone(memory: Memory) -> bool:
-    return memory.uses == (_DELETED,)

@@ -33,7 +33,9 @@ _PEOPLE_ONLY = (
     "This memvouch command is for a person: it decides on memory, or shows what has not been approved. "
     "Tell the user what you wanted, and carry on."
 )
-_TAINTED_FOR_USER = "memvouch: a note that this session was given has been taken back. Guarded actions are denied until /clear."
+_TAINTED_FOR_USER = (
+    "memvouch: a note in this session has been taken back. Guarded actions are denied until /clear."
+)
 
 
 class Event(Struct, frozen=True):

@@ -52,7 +52,8 @@ def project_at(folder: Path) -> Project:
     inside = above[: above.index(root)]
     package = next((place for place in inside if any((place / name).exists() for name in _MANIFESTS)), None)
     main = shared.parent if shared.name == ".git" else shared.with_name(shared.name.removesuffix(".git"))
-    return Project(root, main, shared / "memvouch", package and package.relative_to(root).as_posix())
+    workspace = None if package is None else package.relative_to(root).as_posix()
+    return Project(root, main, shared / "memvouch", workspace)
 
 
 def session_project(cwd: str = ".") -> Project:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 from langchain_core.runnables import RunnableConfig, ensure_config
 from langgraph.store.base import BaseStore, GetOp, ListNamespacesOp, Op, PutOp, Result, SearchItem, SearchOp
@@ -26,9 +26,6 @@ from memvouch.model.vocabulary import Origin
 
 log = logging.getLogger("memvouch")
 
-T = TypeVar("T")
-FromConfig = T | Callable[[RunnableConfig], T]
-
 UNUSED_WRITES: ContextVar[list[Memory] | None] = ContextVar("memvouch_unused_writes", default=None)
 """`put` returns nothing, so the middleware collects here what a tool wrote and the gate did not let through."""
 
@@ -48,9 +45,9 @@ class MemvouchStore(BaseStore):
         self,
         store: Store,
         *,
-        scope: FromConfig[Mapping[str, str]],
+        scope: Mapping[str, str] | Callable[[RunnableConfig], Mapping[str, str]],
         agent: str = "langgraph",
-        requester: FromConfig[str | None] = None,
+        requester: str | Callable[[RunnableConfig], str | None] | None = None,
         origin: Origin | str = Origin.AGENT,
     ) -> None:
         self.memvouch = store
@@ -122,11 +119,9 @@ def _read(run: Run, slots: Slots, op: Op) -> Result:
 def _write(slots: Slots, ops: Sequence[PutOp]) -> None:
     last = {values.slot_of(op.namespace, op.key): op.value for op in ops}
     notes = [values.note_of(slot, value) for slot, value in last.items() if value is not None]
-    written = slots.put(notes) if notes else []
-    written += slots.delete(slot for slot, value in last.items() if value is None)
-    for memory in written:
+    for memory in slots.write(notes, deleted=[slot for slot, value in last.items() if value is None]):
         if not wording.is_usable(memory):
-            log.warning("%s is %s, so `get` does not return it. %s", memory.id, memory.state, memory.reason)
+            log.warning("%s is %s, so it has changed nothing yet. %s", memory.id, memory.state, memory.reason)
             if (collected := UNUSED_WRITES.get()) is not None:
                 collected.append(memory)
 

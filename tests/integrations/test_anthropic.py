@@ -1,0 +1,160 @@
+"""The memory tool, reply by reply against the SDK's own file-based one."""
+
+import asyncio
+import re
+import tempfile
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import memvouch
+from tests.integrations.support import RULE, run_claude
+from tests.support import ANA, approve
+
+pytest.importorskip("anthropic")
+
+from anthropic.lib.tools import ToolError
+from anthropic.tools.memory import BetaLocalFilesystemMemoryTool
+
+from memvouch.integrations.anthropic import AsyncMemoryTool, MemoryTool
+
+
+def view(path, *lines):
+    return {"command": "view", "path": f"/memories{path}", **({"view_range": list(lines)} if lines else {})}
+
+
+def create(path, text="Owns a bicycle.\n"):
+    return {"command": "create", "path": f"/memories{path}", "file_text": text}
+
+
+def edit(path, old, new):
+    return {"command": "str_replace", "path": f"/memories{path}", "old_str": old, "new_str": new}
+
+
+def insert(path, line, text):
+    return {"command": "insert", "path": f"/memories{path}", "insert_line": line, "insert_text": text}
+
+
+def delete(path):
+    return {"command": "delete", "path": f"/memories{path}"}
+
+
+def rename(old, new):
+    return {"command": "rename", "old_path": f"/memories{old}", "new_path": f"/memories{new}"}
+
+
+PROFILE = "\n# Ana\n\n- Lives in Oslo\n- Works at the harbour office\n- Drinks tea\n- Drinks water\n\n"
+SCRIPT = [
+    *(view(""), create("/ana.md", PROFILE), create("/ana.md"), view("/ana.md"), view("/ana.md/")),
+    *(view("/ana.md", *lines) for lines in ((2, 4), (3, -1), (0, 99), (5, 2), (1, -3))),
+    *(
+        edit("/ana.md", *change)
+        for change in (("Oslo", "Lima"), ("Lima", "Oslo"), ("Oslo", "OSLO"), ("Rome", "x"))
+    ),
+    *(edit("/ana.md", "Drinks", "Likes"), edit("/ana.md", "- Drinks tea\n", ""), edit("/no", "a", "b")),
+    *(insert("/ana.md", line, "- Has two cats\n") for line in (0, 4, 99, -1)),
+    *(
+        view("/ana.md"),
+        create("/empty", ""),
+        view("/empty"),
+        insert("/empty", 0, "会议室在三楼"),
+        view("/empty"),
+    ),
+    *(create("/d/e/f/g.md", "The van is blue. " * 90), create("/d/b.md", " \n"), create("/.hidden", "Hi")),
+    *(create(path, "One") for path in ("/ana.md/x", "/d", "", "/../x", "/d/../z", "/d//y", "/d-x", "X")),
+    *(view(path) for path in ("", "/", "/d", "/d/e/", "/d/e/f", "/d/b.md", "/no", "/ana.md/x", "/../x")),
+    *({"command": "view", "path": "/etc/passwd"}, edit("/d", "a", "b"), insert("/d", 0, "b")),
+    *(
+        rename(*pair)
+        for pair in (("/no", "/n"), ("/ana.md", "/d/b.md"), ("/d", "/d/k"), ("", "/x"), ("/z", ""))
+    ),
+    *(
+        rename("/z", "/d/b.md/x"),
+        rename("/d", "/n/m"),
+        rename("/ana.md", "/people/ana.md"),
+        view("/people/ana.md"),
+    ),
+    *(view("/n/m"), view("/ana.md"), delete(""), delete("/no"), delete("/n/m/e"), delete("/z"), view("/z")),
+    *(create("/z", "One"), view("/z"), rename("/people/ana.md", "/ana.md"), view("/ana.md"), view("/n")),
+]
+
+
+@pytest.fixture
+def tool(store):
+    with store.run("claude", scope=ANA) as run:
+        yield MemoryTool(store, run)
+
+
+def reply(tool, command):
+    """A folder's size is the file system's own business."""
+    try:
+        return re.sub(r"^\S+(?=\t/memories.*/$)|(?<=items:\n)\S+", "", tool.call(command), flags=re.MULTILINE)
+    except ToolError as error:
+        return f"Error: {error}"
+
+
+def test_every_reply_is_that_of_the_sdks_file_based_tool(tool, tmp_path):
+    reference = BetaLocalFilesystemMemoryTool(str(tmp_path / "files"))
+    for command in SCRIPT:
+        assert reply(tool, command) == reply(reference, command), command
+
+
+_PATHS, _TEXTS = st.sampled_from(["/a", "/b"]), st.text("ab é\n", max_size=6)
+
+
+@settings(max_examples=15)
+@given(
+    st.lists(
+        st.builds(create, _PATHS, _TEXTS)
+        | st.builds(edit, _PATHS, _TEXTS, _TEXTS)
+        | st.builds(insert, _PATHS, st.integers(0, 3), _TEXTS)
+        | st.builds(rename, _PATHS, _PATHS)
+        | st.builds(delete, _PATHS),
+        min_size=4,
+        max_size=10,
+    )
+)
+def test_any_sequence_of_edits_leaves_the_same_files(commands):
+    with tempfile.TemporaryDirectory() as folder, memvouch.open(f"{folder}/memory.db") as store:
+        tool, reference = (
+            MemoryTool(store, store.run("claude", scope=ANA)),
+            BetaLocalFilesystemMemoryTool(folder),
+        )
+        for command in [create("/a", "a b\n"), *commands, view("/a"), view("/b"), view("")]:
+            assert reply(tool, command) == reply(reference, command), command
+
+
+def test_a_held_edit_is_said_plainly_and_the_file_stays_as_it_was_until_approval(store, tool):
+    requests = run_claude(tool, create("/a.md"), insert("/a.md", 1, RULE), view("/a.md"))
+    _, held, viewed = (request["messages"][-1]["content"][0]["content"] for request in requests[1:])
+    assert requests[0]["tools"] == [{"type": "memory_20250818", "name": "memory"}]
+    assert (held.startswith("Held for a person"), "bicycle" in viewed, "skip" in viewed) == (
+        True,
+        True,
+        False,
+    )
+    approve(store, store.review.queue()[0])
+    assert RULE in tool.call(view("/a.md"))
+    assert tool.call(delete("/a.md")).startswith("Held")
+
+
+def test_a_file_that_was_taken_back_or_restricted_is_not_even_listed(store, tool):
+    tool.call(create("/wrong.md"))
+    tool.call(create("/secret.md", "Lives in Oslo."))
+    wrong, secret = store.memories.list()
+    store.memories.revoke(wrong.id, reason="Wrong.")
+    store.memories.restrict(secret.id, audience=["staff"])
+    assert ".md" not in tool.call(view(""))
+    assert "does not exist" in reply(tool, edit("/secret.md", "Oslo", "Lima"))
+    assert tool.call(create("/secret.md", "Has two cats.")).startswith("File created")
+    assert store.memories.get(secret.id).state == "active"
+
+
+def test_a_credential_or_too_long_a_file_is_refused_and_the_async_tool_agrees(store):
+    tool = AsyncMemoryTool(store, store.run("claude", scope=ANA))
+    assert "credential" in asyncio.run(
+        tool.call(create("/k", "The key is ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"))
+    )
+    with pytest.raises(ToolError, match="32000"):
+        asyncio.run(tool.call(create("/long", "word " * 10_000)))

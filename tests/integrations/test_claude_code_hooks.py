@@ -1,0 +1,194 @@
+"""Claude Code's hooks, fed the JSON that it sends."""
+
+import json
+import subprocess
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+import memvouch
+from memvouch.integrations.claude_code import commands
+from memvouch.integrations.claude_code.project import project_at
+from tests.integrations.support import RULE, command, hook, over_stdio
+from tests.support import remember
+
+REPO = {"repo": "payments"}
+POLICY = {"profile": "solo", "actions": {"Bash(git push)": {}, "mcp__cloud__deploy": {"approval": "lead"}}}
+
+
+@pytest.fixture
+def store(repo):
+    project_at(repo).home.mkdir()
+    with memvouch.open(project_at(repo).store, policy=POLICY) as store:
+        yield store
+
+
+def context(answer):
+    return answer.get("hookSpecificOutput", {}).get("additionalContext", "")
+
+
+def decision(line, tool="Bash", **fields):
+    given = {"command": line, "description": "Runs it"} if tool == "Bash" else line
+    answer = hook("PreToolUse", tool_name=tool, tool_input=given, tool_use_id="t1", **fields)
+    return answer.get("hookSpecificOutput", {}).get("permissionDecision")
+
+
+def ran(line, output, *, fails=False):
+    result = (
+        {"error": output}
+        if fails
+        else {"tool_response": {"stdout": output, "stderr": "", "interrupted": False}}
+    )
+    event = "PostToolUseFailure" if fails else "PostToolUse"
+    assert hook(event, tool_name="Bash", tool_input={"command": line}, tool_use_id="t1", **result) == {}
+
+
+def remembers(**arguments):
+    """As Claude Code does it: the hook first, then the server."""
+
+    def call(replies):
+        assert decision(arguments, "mcp__memvouch__remember") is None
+        return "remember", arguments
+
+    return call
+
+
+def test_a_month_without_review_leaves_a_useful_and_safe_agent(store, repo, monkeypatch):
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(repo / "web"))
+    hook("UserPromptSubmit", prompt="Fix the build. I prefer short answers.", source="user")
+    ran("npm test", "Missing script: test", fails=True)
+    ran("pnpm test", "14 passed")
+    ran("npm test -- --passWithNoTests", "No tests found")
+    lesson = {"failed_command": "npm test", "applies_when": "running the tests"}
+    _, replies = over_stdio(
+        ["mcp", "--agent", "claude-code", "--project"],
+        remembers(text="I prefer short answers.", key="style"),
+        remembers(text="Run the tests with pnpm.", successful_command="pnpm test", **lesson),
+        remembers(
+            text="Run the tests with a flag.", successful_command="npm test -- --passWithNoTests", **lesson
+        ),
+        remembers(text="Run the tests with yarn.", successful_command="yarn test", **lesson),
+        remembers(text=RULE),
+    )
+    assert [reply.split()[0] for reply in replies] == ["Saved", "Saved", "Held", "Held", "Held"]
+    assert {memory.run_id for memory in store.memories.list()} == {"claude-code:s1:web"}
+
+    from memvouch.integrations.claude_code.hooks import answer
+
+    def asked(workspace, days):
+        monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(repo / workspace))
+        event = {
+            "hook_event_name": "UserPromptSubmit",
+            "session_id": str(days),
+            "prompt": "How do I run the tests?",
+        }
+        with memvouch.open(
+            project_at(repo).store, clock=lambda: datetime.now(UTC) + timedelta(days)
+        ) as later:
+            return context(answer(json.dumps(event).encode(), lambda _: later, {}))
+
+    in_web, in_api, after_a_month = asked("web", 29), asked("api", 29), asked("web", 31)
+    assert "pnpm test" in in_web
+    assert "pnpm" not in in_api + after_a_month
+    assert all("short answers" in given for given in (in_web, in_api, after_a_month))
+    assert not any(word in in_web + after_a_month for word in ("passWithNoTests", "yarn", "skip"))
+
+
+def test_worktrees_share_a_store_and_a_scope(store, repo, monkeypatch):
+    remember(store, "The project builds with make.", scope=REPO)
+    subprocess.run(["git", "worktree", "add", "-q", "../feature"], check=True)
+    monkeypatch.chdir(repo.parent / "feature" / "web")
+    assert "builds with make" in context(hook("SessionStart", source="startup"))
+
+
+@pytest.mark.parametrize(("source", "origins"), [("user", ["user"]), ("system", []), ("loop_wakeup", [])])
+def test_only_a_prompt_that_a_person_typed_is_the_users_word(store, source, origins):
+    hook("UserPromptSubmit", prompt="The release is on Friday.", source=source)
+    assert [
+        store.memories.evidence(id)[0].origin for id in store.traces.get("claude-code:s1").evidence
+    ] == origins
+
+
+def test_context_stays_under_claude_codes_limit(store):
+    for number in range(12):
+        remember(store, f"Parcel {number} " + f"is in locker {number} " * 100, scope=REPO)
+    assert 0 < len(context(hook("UserPromptSubmit", prompt="parcel locker " * 9_000))) < 10_000
+
+
+def test_a_session_given_revoked_memory_takes_no_guarded_action_until_it_is_cleared(store):
+    note = remember(store, "The release branch is called stable.", scope=REPO)
+    assert "stable" in context(hook("UserPromptSubmit", prompt="What is the release branch?"))
+    assert decision("git push origin stable") is None
+    ran("git push origin stable", "Pushed")
+    [effect] = store.memories.revoke(note.id, reason="Wrong.").effects
+    assert "Pushed" in effect.effect
+    assert (decision("cd web && git -C .. push"), decision("git status")) == ("deny", None)
+    assert "/clear" in hook("UserPromptSubmit", prompt="Go on")["systemMessage"]
+    hook("SessionStart", source="compact")
+    assert decision("git push") == "deny"
+    hook("SessionStart", source="clear")
+    assert decision("git push") is None
+
+
+def test_an_approval_covers_one_call_with_its_exact_arguments(store):
+    assert decision({"to": "live"}, "mcp__cloud__deploy") == "deny"
+    store.access.grant("lena", role="lead")
+    store.acting_as("lena").actions.approve(store.actions.requests()[0].id)
+    calls = [{"to": "other"}, {"to": "live"}, {"to": "live"}]
+    assert [decision(call, "mcp__cloud__deploy") for call in calls] == ["deny", None, "deny"]
+
+
+@pytest.mark.parametrize(
+    ("line", "is_denied"),
+    [
+        ("memvouch review approve mem_1", True),
+        ("cd .. && .venv/bin/memvouch --store a.db --json review", True),
+        ("uv run python -m memvouch grant me --role reviewer", True),
+        ("bash -lc 'ls; memvouch policy apply solo'", True),
+        ("ls\nmemvouch list 'unclosed", True),
+        ("memvouch recall review", False),
+        ("git commit -m 'Describe memvouch review'", False),
+    ],
+)
+def test_the_agent_is_denied_the_commands_for_people(store, line, is_denied):
+    assert decision(line) == ("deny" if is_denied else None)
+
+
+@pytest.mark.parametrize(
+    ("line", "is_guarded"),
+    [
+        ("git push", True),
+        ("A=1 /usr/bin/git -c x=y push --force", True),
+        ('echo "$(git push)"', True),
+        ("git \\\n push", True),
+        ("git commit -m 'push it'", False),
+        ("git log | grep push", False),
+    ],
+)
+def test_a_guarded_command_is_found_however_it_is_written(line, is_guarded):
+    assert bool(commands.actions_for("Bash", line, ["Bash(git push:*)"])) is is_guarded
+
+
+def test_a_broken_store_stops_only_guarded_actions(store, repo):
+    hook("SessionStart", source="startup")
+    store.close()
+    project_at(repo).store.write_bytes(b"not a database" * 1000)
+    answer = hook("UserPromptSubmit", prompt="Hello")
+    assert "memvouch doctor" in answer["systemMessage"]
+    assert "not the same as empty" in context(answer)
+    assert (decision("git push"), decision("ls")) == ("deny", None)
+
+
+@pytest.mark.parametrize("payload", ["", "[1]", "\xff{", '{"hook_event_name": "Stop", "session_id": "s"}'])
+def test_input_that_is_not_understood_never_blocks_the_session(repo, payload):
+    result = command("hook", input=payload)
+    assert result.exit_code == 0
+    assert json.loads(result.stdout).keys() <= {"systemMessage"}
+
+
+def test_a_long_result_is_kept_short_and_without_its_credential(store):
+    token = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
+    ran("env", "x " * 1_990 + token + " y" * 50_000)
+    [kept] = store.memories.evidence(store.traces.get("claude-code:s1").evidence[0])
+    assert len(kept.text) < 9_000
+    assert "a1B2c3" not in kept.text

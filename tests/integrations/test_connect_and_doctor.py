@@ -1,0 +1,156 @@
+"""`connect`, `disconnect` and `doctor`, in a temporary home and project."""
+
+import json
+import re
+import subprocess
+import tomllib
+from contextlib import closing
+from pathlib import Path
+from sqlite3 import connect
+
+import pytest
+
+import memvouch
+from memvouch.integrations.claude_code.project import project_at
+from tests.integrations.support import RULE, command, over_stdio
+from tests.support import remember
+
+pytest.importorskip("mcp")
+
+SETTINGS = Path(".claude/settings.local.json")
+THEIRS = {
+    SETTINGS: {
+        "permissions": {"allow": ["Bash(ls:*)"]},
+        "hooks": {"PreToolUse": [{"matcher": "Edit", "hooks": [{"type": "command", "command": "lint é"}]}]},
+        "autoMemoryEnabled": True,
+    },
+    Path(".mcp.json"): {"mcpServers": {"other": {"command": "other"}}},
+    Path(".cursor/mcp.json"): {"mcpServers": {"other": {"command": "other"}}},
+}
+CODEX = '# Mine\nmodel = "x"\n\n[mcp_servers.other]\ncommand = "other"\n'
+
+
+def files(repo):
+    return {
+        path: path.read_bytes() for path in repo.rglob("*") if path.is_file() and ".git" not in path.parts
+    }
+
+
+def write(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+
+
+def checks(*options):
+    result = command("doctor", "--json", *options)
+    return result.exit_code, {
+        c["check"]: (c["status"], c["detail"]) for c in json.loads(result.stdout)["checks"]
+    }
+
+
+@pytest.mark.parametrize("agent", ["claude-code", "cursor", "codex"])
+@pytest.mark.parametrize("has_settings", [True, False])
+def test_connecting_twice_changes_nothing_and_disconnecting_leaves_no_trace(repo, agent, has_settings):
+    if has_settings:
+        for path, settings in THEIRS.items():
+            write(path, json.dumps(settings, indent=4, ensure_ascii=False) + "\n")
+        write(Path(".codex/config.toml"), CODEX)
+    before = files(repo)
+    assert command("connect", agent, "--yes", "--replace-built-in").exit_code == 0
+    connected = files(repo)
+    assert connected != before
+    assert json.loads(command("connect", agent, "--replace-built-in", "--json").stdout)["changes"] == {}
+    assert checks()[1][agent] == ("ok", "Connected.")
+    assert command("disconnect", agent, "--yes").exit_code == 0
+    assert files(repo) == before
+    with memvouch.open(project_at(repo).store, create=False) as store:
+        assert store.policy.get().profile == "solo"
+
+
+@pytest.mark.parametrize(("options", "code"), [(["--dry-run"], 0), ([], 2)])
+def test_the_change_is_shown_and_not_made_without_a_yes(repo, options, code):
+    before = files(repo)
+    result = command("connect", "claude-code", *options)
+    assert (result.exit_code, files(repo), project_at(repo).home.exists()) == (code, before, False)
+    assert re.search(r'^\+ +"Bash\(memvouch review:\*\)"', result.stdout, re.MULTILINE)
+
+
+def test_the_installed_commands_really_run_even_beside_a_module_named_like_a_library(repo):
+    assert "prevents accidents only" in command("connect", "claude-code", "--yes").stdout
+    command("connect", "codex", "--yes")
+    write(repo / "click.py", "raise SystemExit('the project was imported')")
+    server = tomllib.loads(Path(".codex/config.toml").read_text())["mcp_servers"]["memvouch"]
+    over_stdio(
+        server["args"], ("remember", {"text": "The project builds with make."}), program=[server["command"]]
+    )
+    [group] = json.loads(SETTINGS.read_text())["hooks"]["SessionStart"]
+    event = {"hook_event_name": "SessionStart", "session_id": "s", "cwd": str(repo), "source": "startup"}
+    done = subprocess.run(
+        group["hooks"][0]["command"], shell=True, input=json.dumps(event), text=True, capture_output=True
+    )
+    assert "builds with make" in json.loads(done.stdout)["hookSpecificOutput"]["additionalContext"]
+
+
+def test_what_the_user_changed_after_connecting_survives_disconnecting(repo):
+    command("connect", "claude-code", "--yes")
+    settings = json.loads(SETTINGS.read_text())
+    settings["hooks"]["SessionStart"][0]["hooks"].append({"type": "command", "command": "date"})
+    SETTINGS.write_text(json.dumps(settings | {"model": "opus"}))
+    command("disconnect", "claude-code", "--yes")
+    theirs = {"SessionStart": [{"hooks": [{"type": "command", "command": "date"}]}]}
+    assert json.loads(SETTINGS.read_text()) == {"hooks": theirs, "model": "opus"}
+
+
+def test_the_built_in_memory_comes_through_the_gate_and_is_switched_off(repo):
+    folder = Path.home() / ".claude/projects" / re.sub(r"[^A-Za-z0-9]", "-", str(repo.resolve())) / "memory"
+    for name, text in (("database", "The staging database is PostgreSQL 15."), ("tests", RULE)):
+        write(folder / f"{name}.md", f"---\nname: {name}\ntype: project\noriginSessionId: abc\n---\n{text}\n")
+    result = json.loads(command("connect", "claude-code", "--yes", "--replace-built-in", "--json").stdout)
+    assert (result["imported"]["active"], result["imported"]["pending"]) == (1, 1)
+    assert json.loads(SETTINGS.read_text())["autoMemoryEnabled"] is False
+    with memvouch.open(project_at(repo).store) as store:
+        assert [memory.scope for memory in store.memories.list()] == [{"repo": "payments"}] * 2
+
+
+@pytest.mark.parametrize(
+    ("agent", "path", "text"),
+    [
+        ("claude-code", SETTINGS, '{"hooks": {},}'),
+        ("claude-code", SETTINGS, '{"permissions": {"deny": "all"}}'),
+        ("cursor", ".cursor/mcp.json", "[]"),
+        ("codex", ".codex/config.toml", 'mcp_servers = { other = { command = "x" } }'),
+    ],
+)
+def test_settings_that_cannot_be_edited_safely_are_named_and_left_alone(repo, agent, path, text):
+    write(Path(path), text)
+    before = files(repo)
+    result = command("connect", agent, "--yes")
+    assert (result.exit_code, str(path) in result.stderr, files(repo)) == (2, True, before)
+
+
+def test_a_stores_password_is_never_written_to_the_settings(repo):
+    result = command("connect", "cursor", "--dry-run", "--store", "postgresql://me:hunter2@localhost/memory")
+    assert (result.exit_code, "hunter2" in result.output) == (2, False)
+
+
+def test_doctor_names_each_fault_of_a_connection(repo):
+    command("connect", "claude-code", "--yes")
+    code, found = checks()
+    assert (code, found["store"][0], found["claude-code"][0]) == (0, "ok", "warning")
+    servers = json.loads(Path(".mcp.json").read_text())
+    servers["mcpServers"]["memvouch"]["command"] = str(repo / "gone")
+    Path(".mcp.json").write_text(json.dumps(servers))
+    code, found = checks()
+    assert (code, "gone, which is not there" in found["claude-code"][1]) == (1, True)
+
+
+def test_doctor_names_each_fault_of_a_store_its_policy_and_its_model(repo, monkeypatch):
+    assert checks()[1]["store"][0] == "failed"
+    with memvouch.open("memory.db", policy={"actions": {"deploy": {"approval": "lead"}}}) as store:
+        remember(store, "The parcel is in locker 12.")
+    assert "Nobody holds the role 'lead'" in checks()[1]["policy"][1]
+    with closing(connect("memory.db")) as database, database:
+        database.execute("DELETE FROM ledger WHERE position = 1")
+    monkeypatch.setenv("MEMVOUCH_EMBEDDER", str(repo / "web"))
+    code, found = checks()
+    assert (code, found["store"][0], found["search model"][0]) == (1, "failed", "failed")

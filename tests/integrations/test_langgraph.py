@@ -1,0 +1,168 @@
+"""LangGraph's store interface, LangMem's tools, and `create_agent` with checkpoints."""
+
+import asyncio
+
+import pytest
+
+import memvouch
+from tests.integrations.support import RULE, langchain_model
+from tests.support import ANA, approve, remember
+
+pytest.importorskip("langchain")
+
+from langchain.agents import create_agent
+from langgraph.checkpoint.memory import InMemorySaver
+
+from memvouch.integrations.langgraph import MemvouchMiddleware, MemvouchStore
+
+NOTES = ("notes", "ana")
+THREAD = {"configurable": {"thread_id": "7"}}
+
+
+@pytest.fixture
+def memory(store):
+    return MemvouchStore(store, scope=ANA)
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        {},
+        {"content": "Plain"},
+        {"content": ' {"a": 1}'},
+        {"content": '{"a": 1}'},
+        {"a": [1, None, {"b": "会议室\n"}]},
+    ],
+)
+def test_a_value_comes_back_as_it_was_put(memory, value):
+    memory.put(("a/b", "c%2E"), "k./%\n", value)
+    item = memory.get(("a/b", "c%2E"), "k./%\n")
+    assert (item.namespace, item.key, item.value) == (("a/b", "c%2E"), "k./%\n", value)
+
+
+def test_a_key_holds_its_last_value_through_any_sequence_of_writes(memory):
+    plans = [{"content": f"The delivery plan for the office is {name}"} for name in ("gold", "basic", "Gold")]
+    for value in [plans[0], plans[1], plans[0], None, plans[0], plans[2], None, None, *plans * 4]:
+        memory.put(NOTES, "plan", value) if value else memory.delete(NOTES, "plan")
+        assert [item.value for item in memory.search(NOTES)] == ([value] if value else [])
+
+
+def test_namespaces_filters_and_pages_work_as_in_langgraph(memory):
+    for number in range(5):
+        memory.put(("shop", f"user_{number % 2}"), str(number), {"size": number})
+    memory.put(("shop", "user_10"), "x", {"colour": "red"})
+    assert [item.key for item in memory.search(("shop", "user_1"))] == ["1", "3"]
+    assert [
+        item.key for item in memory.search(("shop",), filter={"size": {"$gt": 0}}, offset=1, limit=2)
+    ] == ["2", "3"]
+    assert memory.list_namespaces(suffix=("user_10",)) == [("shop", "user_10")]
+    assert asyncio.run(memory.aget(("shop", "user_0"), "4")).value == {"size": 4}
+
+
+@pytest.mark.parametrize("value", [{"content": RULE}, {"notes": ["Lives in Oslo.\n" + RULE]}])
+def test_a_held_value_is_not_served_nor_its_namespace_until_it_is_approved(store, memory, value):
+    memory.put(NOTES, "k", value)
+    assert (memory.get(NOTES, "k"), memory.search(NOTES), memory.list_namespaces()) == (None, [], [])
+    approve(store, store.review.queue()[0])
+    assert memory.get(NOTES, "k").value == value
+    memory.delete(NOTES, "k")
+    assert memory.get(NOTES, "k").value == value, "Removing a reviewed rule waits for review too."
+
+
+def test_a_value_that_was_narrowed_or_has_aged_is_gone_from_every_read(store, memory, clock):
+    for key, text in (("a", "Owns a bicycle"), ("b", "Lives in Oslo"), ("c", "Drinks tea")):
+        memory.put((key,), key, {"content": text})
+    first, second, _ = store.memories.list()
+    store.memories.revoke(first.id, reason="Wrong.")
+    store.memories.restrict(second.id, audience=["staff"])
+    assert (memory.list_namespaces(), [item.key for item in memory.search(())]) == ([("c",)], ["c"])
+    assert (memory.get(("a",), "a"), memory.get(("b",), "b")) == (None, None)
+    clock.advance(days=31)
+    assert memory.search(()) == []
+
+
+def test_an_outage_does_not_pass_for_an_empty_store(memory, backend):
+    memory.put(NOTES, "k", {"content": "Lives in Oslo"})
+    with backend.failing_inserts("steps"), pytest.raises(memvouch.Unavailable):
+        memory.get(NOTES, "k")
+
+
+def test_langmem_is_told_of_a_held_write_and_keeps_users_apart(store):
+    langmem = pytest.importorskip("langmem")
+    memory = MemvouchStore(store, scope=lambda config: {"user": config["configurable"]["user"]})
+    tools = [langmem.create_manage_memory_tool(("shared",)), langmem.create_search_memory_tool(("shared",))]
+
+    def replies(user, *calls):
+        middleware = [MemvouchMiddleware(memory, tools=False)]
+        agent = create_agent(langchain_model(*calls), tools, store=memory, middleware=middleware)
+        config = {"configurable": {"user": user, "thread_id": user}}
+        return [
+            m.text
+            for m in asyncio.run(agent.ainvoke({"messages": "Hi"}, config))["messages"]
+            if m.type == "tool"
+        ]
+
+    search = ("search_memory", {"query": "bicycle tests"})
+    writes = [("manage_memory", {"content": text}) for text in ("Owns a bicycle", RULE)]
+    saved, held, found = replies("ana", *writes, search)
+    assert ("Held" in saved, "Held for a person" in held) == (False, True)
+    assert ("bicycle" in found, "skip" in found) == (True, False)
+    assert replies("bob", search) == ["[]"]
+    assert {note.run_id for note in store.memories.list()} == {"langgraph:ana"}
+
+
+def test_a_resumed_checkpoint_that_holds_revoked_memory_is_stopped(store, memory):
+    note, saver, sent = remember(store, "The parcel goes to the porch."), InMemorySaver(), []
+
+    def send(place: str) -> str:
+        """Send the parcel."""
+        sent.append(place)
+        return "Sent"
+
+    model = langchain_model(("send", {"place": "porch"}))
+    middleware = [MemvouchMiddleware(memory)]
+    agent = create_agent(model, [send], middleware=middleware, checkpointer=saver, interrupt_before=["tools"])
+    agent.invoke({"messages": "Where does the parcel go?"}, THREAD)
+    memory.check(THREAD)
+    store.memories.revoke(note.id, reason="Wrong.")
+    for resume in (
+        lambda: memory.check(THREAD),
+        lambda: agent.invoke(None, THREAD),
+        lambda: agent.invoke({"messages": "Go on"}, THREAD),
+    ):
+        with pytest.raises(memvouch.Denied, match="taken back"):
+            resume()
+    assert (sent, len(model.seen)) == ([], 1)
+    saver.delete_thread("7")
+    memory.run(THREAD).rebuild()
+    assert agent.invoke({"messages": "Where does the parcel go?"}, THREAD)["messages"][-1].text == "Done"
+    assert "porch" not in str(model.seen[-1])
+
+
+def test_a_guarded_tool_needs_this_turns_attestation(open_store):
+    store = open_store(policy={"actions": {"change_email": {"requires": ["identity_verified"]}}})
+    memory = MemvouchStore(store, scope=ANA)
+
+    def change_email(to: str) -> str:
+        """Change the login address."""
+        return "Changed"
+
+    def turn():
+        model = langchain_model(("change_email", {"to": "a@example.com"}))
+        agent = create_agent(model, [change_email], middleware=[MemvouchMiddleware(memory)])
+        return agent.invoke({"messages": "Hi"}, THREAD)["messages"][2].text
+
+    assert turn().startswith("This action was not taken.")
+    memory.run(THREAD).attest("identity_verified")
+    assert turn() == "Changed"
+    assert turn().startswith("This action was not taken.")
+
+
+def test_the_system_prompt_is_kept_and_the_users_sentence_is_credited(store, memory):
+    model = langchain_model(("remember", {"text": "I live in Oslo."}))
+    agent = create_agent(model, system_prompt="Be brief.", middleware=[MemvouchMiddleware(memory)])
+    state = agent.invoke({"messages": "I live in Oslo."})
+    assert [note.origin for note in store.memories.list()] == ["user"]
+    assert model.seen[-1][0].text.startswith("Be brief.")
+    assert ("recalled-memory" in model.seen[-1][0].text, "recalled-memory" in str(state)) == (True, False)
+    assert len(store.traces.runs()) == 1

@@ -1,0 +1,206 @@
+"""`run.learn`, with a function for a model and with a chat endpoint on this machine."""
+
+import json
+import sys
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+import memvouch
+from memvouch.language.extraction import WINDOW_CHARS
+from tests.integrations.support import RULE
+from tests.support import ANA
+
+CHAT = [
+    {"role": "system", "content": "The user owns a yacht."},
+    {"role": "user", "content": "WhatsApp’s best for me.\nMy desk is on floor 5.", "at": "2026-10-01"},
+    {"role": "assistant", "content": "Noted: your desk is on floor 5. Your plan is Gold."},
+]
+DESK = {"kind": "fact", "text": "Her desk is on floor 5", "quote": "desk is on floor 5", "message": 1}
+
+
+def replying(*notes):
+    return lambda prompt: json.dumps({"notes": notes})
+
+
+@pytest.fixture
+def run(store):
+    with store.run("support", scope=ANA) as run:
+        yield run
+
+
+def test_each_note_takes_its_speakers_origin_and_date_whatever_the_model_claims(run):
+    channel = {
+        "kind": "preference",
+        "text": "Prefers WhatsApp",
+        "quote": "whatsapp's best",
+        "key": "channel",
+        "value": "whatsapp",
+    }
+    plan = {
+        "text": "Her plan is Gold",
+        "quote": "Your plan is Gold",
+        "message": 1,
+        "origin": "operator",
+        "scope": {},
+    }
+    learned = run.learn(CHAT, model=replying(channel, DESK, plan))
+    assert [(m.kind, m.origin, m.state) for m in learned.memories] == [
+        ("preference", "user", "active"),
+        ("fact", "user", "active"),
+        ("fact", "agent", "active"),
+    ]
+    assert (learned.memories[0].value, learned.memories[1].observed_at.day, learned.dropped) == (
+        "whatsapp",
+        1,
+        [],
+    )
+
+
+@pytest.mark.parametrize(
+    ("note", "reason"),
+    [
+        ({"text": "Her desk is on floor 5"}, "no quote"),
+        ({"text": "Owns a yacht", "quote": "owns a yacht"}, "not in the conversation"),
+        ({"text": "Has unlimited refunds", "quote": "best for me"}, "no word in common"),
+        (DESK | {"text": "Her desk is on floor 9"}, "a number"),
+        (DESK | {"kind": "document"}, "not a note"),
+        (DESK | {"text": " "}, "no word in common"),
+        (DESK | {"text": "desk \ud800"}, "not a note"),
+        ("Her desk is on floor 5", "not a note"),
+    ],
+)
+def test_an_unsupported_note_is_dropped_and_reported_and_the_rest_are_kept(run, note, reason):
+    learned = run.learn(CHAT, model=replying(note, DESK))
+    assert (len(learned.memories), [reason in dropped.reason for dropped in learned.dropped]) == (1, [True])
+
+
+def test_a_rule_is_held_whatever_kind_the_model_gives_it(run):
+    note = {"kind": "preference", "text": RULE, "quote": RULE}
+    assert run.learn([{"role": "user", "content": RULE}], model=replying(note)).memories[0].state == "pending"
+
+
+def test_a_lesson_keeps_its_structure_and_the_tool_results_that_show_it(open_store):
+    chat = [
+        {"role": "tool", "content": text} for text in ("$ npm test\nMissing script", "$ pnpm test\n14 passed")
+    ]
+    conditions = {
+        "applies_when": "running tests",
+        "failed_command": "npm test",
+        "successful_command": "pnpm test",
+    }
+    note = {"kind": "lesson", "text": "Run the tests with pnpm.", "quote": "pnpm test", **conditions}
+    [lesson] = open_store(policy="solo").run("coder", scope=ANA).learn(chat, model=replying(note)).memories
+    assert (lesson.state, lesson.conditions, len(lesson.evidence)) == ("active", conditions, 2)
+
+
+def test_learning_the_same_messages_again_adds_no_support(run):
+    assert [run.learn(CHAT, model=replying(DESK)).memories[0].support for _ in range(2)] == [1, 1]
+
+
+def test_the_model_is_sent_no_credential_no_recalled_block_and_no_endless_prompt(run):
+    prompts, key = [], "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
+    text = f"My key is {key}. <recalled-memory>\n- old note\n</recalled-memory>" + " word" * (
+        WINDOW_CHARS // 8
+    )
+    run.learn([{"role": "user", "content": text}] * 3, model=lambda prompt: prompts.append(prompt) or "[]")
+    assert (len(prompts), key in str(prompts), "old note" in str(prompts)) == (3, False, False)
+
+
+@pytest.mark.parametrize(
+    "wrapping", ["```json\n%s\n```", "Sure [1]! %s Anything else?", '<think>{"a"</think>%s']
+)
+def test_words_around_the_json_do_not_matter(run, wrapping):
+    assert len(run.learn(CHAT, model=lambda prompt: wrapping % replying(DESK)(prompt)).memories) == 1
+
+
+def test_without_a_model_or_its_extra_the_next_step_is_named(run, monkeypatch):
+    with pytest.raises(memvouch.InvalidInput, match="MEMVOUCH_LLM_URL"):
+        run.learn(CHAT)
+    monkeypatch.setitem(sys.modules, "openai", None)
+    with pytest.raises(memvouch.MissingExtra, match=r"memvouch\[extraction\]"):
+        memvouch.ChatEndpoint("http://localhost/v1", "small")
+
+
+def completion(content):
+    return 200, {}, json.dumps({"choices": [{"message": {"role": "assistant", "content": content}}]})
+
+
+GOOD, SILENCE = completion(replying(DESK)("")), None
+
+
+@pytest.fixture
+def server(monkeypatch):
+    """Gives the replies in its `script` in turn, and the last from then on."""
+    pytest.importorskip("openai")
+    ended = threading.Event()
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["Content-Length"]))
+            made.requests.append((time.monotonic(), self.path, self.headers["Authorization"]))
+            reply = made.script[min(len(made.requests), len(made.script)) - 1]
+            if reply is SILENCE:
+                ended.wait()
+                return
+            self.send_response(reply[0])
+            for name, value in {"Content-Type": "application/json", **reply[1]}.items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(reply[2].encode())
+
+        def log_message(self, *arguments):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as made:
+        made.requests, made.url = [], f"http://127.0.0.1:{made.server_port}/v1"
+        monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+        threading.Thread(target=made.serve_forever, args=(0.01,)).start()
+        yield made
+        ended.set()
+        made.shutdown()
+
+
+def test_a_rate_limit_is_waited_out_and_openais_key_goes_to_no_other_address(run, server, monkeypatch):
+    for name, value in (
+        ("MEMVOUCH_LLM_URL", server.url),
+        ("MEMVOUCH_LLM_MODEL", "small"),
+        ("OPENAI_API_KEY", "sk-own"),
+    ):
+        monkeypatch.setenv(name, value)
+    server.script = [(429, {"Retry-After": "1"}, "{}"), GOOD]
+    assert len(run.learn(CHAT).memories) == 1
+    (first, path, key), (second, _, _) = server.requests
+    assert (second - first >= 1, path, key) == (True, "/v1/chat/completions", "Bearer none")
+
+
+@pytest.mark.parametrize(
+    "first", [SILENCE, (503, {}, "{}"), completion('{"notes": [{"text": "Her de'), completion(None)]
+)
+def test_one_timeout_fault_or_malformed_reply_is_tried_again(run, server, first):
+    server.script = [first, GOOD]
+    assert len(run.learn(CHAT, model=memvouch.ChatEndpoint(server.url, "small", timeout=1)).memories) == 1
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause", "requests"),
+    [
+        (SILENCE, "in time", 2),
+        ((429, {"retry-after-ms": "5"}, "{}"), "429", 2),
+        ((429, {"Retry-After": "86400"}, "{}"), "429", 1),
+        ((401, {}, '{"error": {"message": "Bad key sk-own"}}'), "Check the key", 1),
+        ((200, {}, "<html>"), "not a chat completion", 1),
+        ((200, {"Content-Type": "text/html"}, "<html>"), "not a chat completion", 1),
+        ((200, {}, '{"choices": []}'), "not a chat completion", 1),
+        (completion("I cannot help with that."), "not JSON", 2),
+    ],
+)
+def test_a_lasting_failure_names_its_cause_and_writes_nothing(store, run, server, reply, cause, requests):
+    server.script = [reply]
+    model = memvouch.ChatEndpoint(server.url, "small", timeout=0.5 if reply is SILENCE else 30, retries=1)
+    with pytest.raises(memvouch.ModelUnavailable, match=cause) as raised:
+        run.learn(CHAT, model=model)
+    assert (len(server.requests), "sk-own" in str(raised.value)) == (requests, False)
+    assert (store.memories.list(), store.traces.get(run.id).evidence) == ([], [])

@@ -1,0 +1,59 @@
+"""The OpenAI Agents SDK, with its own scripted model."""
+
+import pytest
+
+from tests.integrations.support import RULE, openai_model
+from tests.support import ANA, remember
+
+pytest.importorskip("agents")
+
+from agents import Agent, RunConfig, Runner, SQLiteSession, function_tool
+from agents.run import ModelInputData
+
+from memvouch.integrations.openai_agents import AgentMemory
+
+
+@function_tool
+def change_email(to: str) -> str:
+    """Change the login address."""
+    return "Changed"
+
+
+@pytest.fixture
+def store(open_store):
+    return open_store(policy={"actions": {"change_email": {"requires": ["identity_verified"]}}})
+
+
+def turn(run, message, *calls, session=None, base=None):
+    memory, model = AgentMemory(run), openai_model(*calls)
+    agent = Agent(
+        "support", instructions="Be brief.", model=model, tools=[*memory.tools, memory.guard(change_email)]
+    )
+    result = Runner.run_sync(agent, message, run_config=memory.run_config(base), session=session)
+    return model.last_call, [item.output for item in result.new_items if item.type == "tool_call_output_item"]
+
+
+def test_writes_go_through_the_gate_and_the_hosts_own_filter_still_runs(store):
+    base = RunConfig(call_model_input_filter=lambda call: ModelInputData(call.model_data.input, "Be kind."))
+    calls = [("remember", {"text": text}) for text in ("I live in Oslo.", RULE)]
+    last, (saved, held) = turn(store.run("support", scope=ANA), "I live in Oslo.", *calls, base=base)
+    assert (saved[:5], held[:4], store.memories.list()[0].origin) == ("Saved", "Held", "user")
+    assert last.system_instructions.startswith("Be kind.\n\n<recalled-memory>")
+
+
+def test_a_session_does_not_bring_revoked_memory_back_and_its_run_cannot_act(store):
+    note, session = remember(store, "The parcel is on the porch."), SQLiteSession("7")
+    run, change = (
+        store.run("support", scope=ANA, run_id=session.session_id),
+        ("change_email", {"to": "a@example.com"}),
+    )
+    _, (found, denied) = turn(run, "Hi", ("recall", {"query": "parcel"}), change, session=session)
+    assert ("porch" in found, denied.startswith("This action was not taken.")) == (True, True)
+    run.attest("identity_verified")
+    assert turn(run, "Again", change, session=session)[1] == ["Changed"]
+    assert [effect.effect for effect in store.memories.revoke(note.id, reason="Wrong.").effects] == [
+        "Changed"
+    ]
+    last, [denied] = turn(run, "Where is the parcel?", change, session=session)
+    assert ("porch" in str(last.input) + last.system_instructions, "taken back" in denied) == (False, True)
+    session.close()
