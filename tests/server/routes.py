@@ -4,6 +4,7 @@ from contextlib import suppress
 from itertools import count
 
 import memvouch
+from memvouch.workflows import evaluations
 from tests.support import approve, remember
 
 ROLES = ("owner", "harness", "reviewer", "releaser", "operator", "auditor", "data_owner", "lead")
@@ -30,11 +31,18 @@ class World:
     def __init__(self, store, host):
         self.store = store
         self.scope = {"user": f"u{next(self._numbers)}"}
+        self.name = self.scope["user"]
+        self.evaluator = store.acting_as("owner" if host == "owner" else "releaser")
         self.others = store.acting_as("someone-else")
         self.run = store.acting_as(host).run("support", scope=self.scope)
 
     def note(self, text="The desk is on floor five", **fields):
         return remember(self.others, text, scope=self.scope, **fields)
+
+    def staff(self, name="rita"):
+        """Someone who is none of the callers."""
+        self.store.access.grant(name, role=["reviewer", "releaser", "operator", "data_owner"])
+        return self.store.acting_as(name)
 
     def fact(self):
         return {"id": self.note().id}
@@ -49,8 +57,7 @@ class World:
 
     def approved(self):
         waiting = self.waiting()
-        self.store.access.grant("rita", role="reviewer")
-        self.store.acting_as("rita").review.approve(**waiting)
+        self.staff().review.approve(**waiting)
         return {"id": waiting["id"]}
 
     def lesson(self):
@@ -91,6 +98,65 @@ class World:
             "provenance": {"evidence_snapshot_id": self.run.observe("It recovered", origin="tool").id},
         }
 
+    def release(self):
+        release = self.staff("olga").releases.propose(self.name, "Be brief", agents=self.name)
+        return {"id": release.id, "digest": release.digest}
+
+    def plan(self):
+        release, kinds = self.release(), ["in_scope"] * 10 + ["out_of_scope", "boundary"]
+        names = [f"{self.name}-{number}" for number in range(len(kinds))]
+        cases = [
+            {"name": name, "kind": kind, "held_out": True, "fingerprint": name, "question": name}
+            for name, kind in zip(names, kinds, strict=True)
+        ]
+        about = {"suite": "s", "suite_digest": "d", "agent": self.name, "retrieval": "keywords+test-words"}
+        return {"plan": {"target": release["id"], "digest": release["digest"], "cases": cases, **about}}
+
+    def trials(self):
+        """Those of an evaluation that has begun, in which the change helps every case."""
+        self.begun = evaluations.begin(self.evaluator._link, **self.plan())
+        trials = [
+            {"case": case.name, "arm": arm, "repeat": 0, "measures": {"completion": int(arm == "with")}}
+            for case in self.begun.cases
+            for arm in ("without", "with")
+        ]
+        return {"id": self.begun.id, "trials": trials}
+
+    def evaluation(self):
+        evaluations.record(self.evaluator._link, **self.trials())
+        return {"id": self.begun.id}
+
+    def promotable(self):
+        evaluations.finish(self.evaluator._link, **self.evaluation())
+        return self.staff().releases.approve(self.begun.target, digest=self.begun.digest).id
+
+    def examples(self):
+        run = self.other_run()
+        run.feedback(request="Where is my desk?", response="On floor five")
+        self.staff().feedback.label(run.id, helpful=True)
+        return {"name": self.name, "scope": self.scope}
+
+    def training_case(self):
+        for text in ("The desk is oak", "Parking costs four euros"):
+            self.note(text, training_eligible=True)
+        words = ("gap", "narrower_fixes", "base_model", "adapter", "dataset_version", "suite", "owner")
+        return dict.fromkeys(words, "x") | {
+            "labels": {"a": "b"},
+            "configuration": {"a": 1},
+            "scope": self.scope,
+        }
+
+    def proposal(self):
+        proposal = self.staff("olga").training.propose(**self.training_case())
+        return {"id": proposal.id, "digest": proposal.digest}
+
+    def dataset(self):
+        return self.staff().training.approve(**self.proposal()).id
+
+    def model(self):
+        dataset = self.staff().training.export(self.dataset()).id
+        return {"name": self.name, "model": "new", "dataset": dataset, "fallback": "old"}
+
 
 def nothing(w):
     return {}
@@ -107,7 +173,19 @@ ROUTES = {
     "actions.approve": ({"lead"}, lambda w: {"action": w.request()}),
     "actions.reject": ({"lead"}, lambda w: {"id": w.request()}),
     "actions.requests": (STAFF | {"lead"}, nothing),
+    "evaluations.begin": (RELEASER, World.plan),
+    "evaluations.candidate": (STAFF, World.fact),
+    "evaluations.finish": (RELEASER, World.evaluation),
+    "evaluations.get": (STAFF, lambda w: {"id": w.trials()["id"]}),
+    "evaluations.list": (STAFF, lambda w: {"target": w.note().id}),
+    "evaluations.measure": (STAFF, World.fact),
+    "evaluations.past_runs": (STAFF, World.fact),
+    "evaluations.record": (RELEASER, World.trials),
+    "evaluations.rehearse": (STAFF, World.plan),
+    "evaluations.snapshot": (STAFF, lambda w: {"scope": w.scope, "agent": "support"}),
+    "evaluations.trials": (STAFF, lambda w: {"id": w.trials()["id"]}),
     "feedback.counts": (STAFF, nothing),
+    "feedback.diagnose": (STAFF, lambda w: of_a_run(w) | {"lesson": w.lesson().id}),
     "feedback.get": (STAFF, of_a_run),
     "feedback.label": (REVIEWER, lambda w: of_a_run(w) | {"outcome": "success"}),
     "feedback.list": (STAFF, nothing),
@@ -146,6 +224,22 @@ ROUTES = {
     "policy.apply": (OWNER, lambda w: {"policy": POLICY}),
     "policy.get": (STAFF, nothing),
     "policy.history": (STAFF, nothing),
+    "releases.approve": (REVIEWER, World.release),
+    "releases.compare": (STAFF, lambda w: {"first": w.other_run().id, "second": w.other_run().id}),
+    "releases.get": (STAFF, lambda w: {"id": w.release()["id"]}),
+    "releases.list": (STAFF, lambda w: {"name": w.name}),
+    "releases.promote": (RELEASER, lambda w: {"id": w.promotable()}),
+    "releases.propose": (
+        OPERATOR,
+        lambda w: {"name": w.name, "text": "Be brief", "derived_from": [w.note().id]},
+    ),
+    "releases.propose_examples": (OPERATOR, World.examples),
+    "releases.propose_policy": (OPERATOR, lambda w: {"settings": {"life": {"fact": 60}}}),
+    "releases.reject": (REVIEWER, lambda w: {"id": w.release()["id"], "reason": "no"}),
+    "releases.rollback": (
+        RELEASER,
+        lambda w: {"name": w.evaluator.releases.promote(w.promotable()).name, "reason": "no"},
+    ),
     "review.approve": (REVIEWER, World.waiting),
     "review.approve_all": (REVIEWER, World.digests),
     "review.approved": (STAFF, nothing),
@@ -174,6 +268,7 @@ ROUTES = {
     "run.recall": (AGENT, lambda w: {"query": "desk"}),
     "run.record_effect": (HOST, lambda w: {"permit_id": w.run.authorize("send").id}),
     "run.recorded": (HOST, nothing),
+    "run.release": (HOST, lambda w: {"name": "greeting"}),
     "run.remember": (AGENT, lambda w: {"text": "The desk is oak", "evidence": "I saw it"}),
     "run.remember_all": (AGENT, lambda w: {"notes": [{"text": "The desk is oak", "evidence": "I saw it"}]}),
     "run.screen": (HOST, lambda w: {"ids": [w.note().id]}),
@@ -182,4 +277,13 @@ ROUTES = {
     "runs.open": (HOST, lambda w: {"agent": "support", "scope": w.scope}),
     "traces.get": (STAFF, of_a_run),
     "traces.runs": (STAFF, lambda w: {"scope": w.scope}),
+    "training.approve": (DATA_OWNER, World.proposal),
+    "training.export": (DATA_OWNER, lambda w: {"id": w.dataset()}),
+    "training.get": (STAFF, lambda w: {"id": w.proposal()["id"]}),
+    "training.lineage": (STAFF, World.fact),
+    "training.list": (STAFF, nothing),
+    "training.preview": (DATA_OWNER, lambda w: {"id": w.proposal()["id"]}),
+    "training.propose": (OPERATOR, World.training_case),
+    "training.propose_model": (OPERATOR, World.model),
+    "training.reject": (DATA_OWNER, lambda w: {"id": w.proposal()["id"], "reason": "no"}),
 }

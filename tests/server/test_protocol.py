@@ -3,6 +3,8 @@
 import asyncio
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -80,6 +82,26 @@ def test_one_callers_flood_is_refused_and_slows_no_other(serve):
     assert served.acting_as("pat").policy.get().profile == "default"
 
 
+def test_one_tenants_stalled_requests_leave_room_for_another(serve):
+    entered, go_on = threading.Semaphore(0), threading.Event()
+
+    def stalling(text):
+        entered.release()
+        go_on.wait(30)
+        return memvouch.Risk.NONE
+
+    served = serve(classifier=stalling, settings=Settings(limits=Limits(concurrent_requests=1)))
+    other = memvouch.open(served.url, api_key=serve(tenant="other").key_of("owner"))
+    run = served.run("support", scope=ANA)
+    with ThreadPoolExecutor(2) as pool:
+        writes = [pool.submit(run.remember, text, evidence="seen") for text in ("Oak desk", "Green lamp")]
+        assert entered.acquire(timeout=30)
+        assert recalled(other, "desk") == []
+        assert not entered.acquire(blocking=False)
+        go_on.set()
+        assert [write.result().state for write in writes] == ["active"] * 2
+
+
 def test_a_throttled_caller_gets_its_rate_back():
     now = [0.0]
     throttle = Throttle(2, lambda: now[0])
@@ -95,6 +117,7 @@ def test_a_server_without_its_database_is_alive_but_not_ready(served):
     assert statuses() == [200, 200]
     served.engine.database.close()
     assert statuses() == [200, 503]
+    assert "closed" not in post(served.url, "policy.get", served.key_of("owner")).json()["message"]
 
 
 @pytest.mark.parametrize(

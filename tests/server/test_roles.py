@@ -8,7 +8,7 @@ import pytest
 pytest.importorskip("memvouch.server", exc_type=ImportError)
 
 from tests.backends.http import Servers, client, post
-from tests.server.routes import CALLERS, POLICY, ROLES, ROUTES, World
+from tests.server.routes import CALLERS, POLICY, ROLES, ROUTES, STAFF, World
 from tests.support import Clock, WordEmbedder
 
 pytestmark = pytest.mark.only_on("sqlite", "postgres")
@@ -40,7 +40,8 @@ def request_of(store, route, caller):
 
 def test_no_route_is_served_without_an_expectation(tenants):
     paths = client().get(f"{tenants[0].url}/openapi.json").json()["paths"]
-    assert sorted(path["post"]["operationId"] for path in paths.values()) == sorted(ROUTES)
+    served = {path["post"]["operationId"] for path in paths.values()}
+    assert served ^ ROUTES.keys() == set(), "tests/server/routes.py must list exactly the server's routes"
 
 
 @pytest.mark.parametrize("route", ROUTES)
@@ -49,7 +50,8 @@ def test_no_role_reaches_a_route_beyond_its_duty(tenants, route):
     allowed = ROUTES[route][0]
     shared = request_of(store, route, "run token")
     for caller in sorted(CALLERS, key=allowed.__contains__):
-        if caller in allowed or route.startswith("run."):
+        # Those who only look can share their records.
+        if (caller in allowed and allowed != STAFF) or route.startswith("run."):
             credential, arguments, run = request_of(store, route, caller)
         else:
             credential, arguments, run = shared

@@ -1,4 +1,4 @@
-"""The commands for running a store as a service."""
+"""`memvouch serve` and `memvouch worker`."""
 
 import logging
 import signal
@@ -11,15 +11,11 @@ import click
 
 from memvouch.cli import options, output, stores
 from memvouch.cli.exits import Exit, leave
-from memvouch.cli.serve_keys import keys
-from memvouch.cli.serve_status import status
 from memvouch.model.errors import InvalidInput, NotFound
 
 if TYPE_CHECKING:
     from memvouch.server.worker import Round
     from memvouch.workflows.engine import Engine
-
-__all__ = ["keys", "serve", "status", "worker"]
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _config = click.option(
@@ -73,6 +69,7 @@ def serve(
     if rate_limit is not None:
         settings = replace(settings, limits=replace(settings.limits, requests_per_second=rate_limit))
     engine = _engine(None if cache_mb is None else cache_mb << 20)
+    engine.vectors.of(["The model is loaded now, so that no caller waits for it."])
     server = listening.server_for(create_app(engine, settings), tls_cert, tls_key)
     with listening.listen(host, port) as listener:
         if not (tls_cert or is_loopback(host)):

@@ -4,6 +4,8 @@ import dataclasses
 import logging
 import math
 import time
+from asyncio import Semaphore
+from collections import defaultdict
 from collections.abc import Mapping
 from functools import cache, partial
 from typing import Any
@@ -65,6 +67,7 @@ class _Server:
         self._engine = engine
         self._limits = settings.limits
         self._throttle = Throttle(settings.limits.requests_per_second)
+        self._turns: dict[str, Semaphore] = defaultdict(lambda: Semaphore(self._limits.concurrent_requests))
         self._metrics = metrics.Metrics()
         self.identities = Identities(engine, settings)
 
@@ -74,7 +77,9 @@ class _Server:
         try:
             self._admit(request, tenant, caller)
             body = await self._body(request)
-            status, body = await run_in_threadpool(self._carry_out, operation, request, tenant, caller, body)
+            async with self._turns[tenant]:
+                work = partial(self._carry_out, operation, request, tenant, caller, body)
+                status, body = await run_in_threadpool(work)
         except Error as error:
             status = wire.status_of(error)
             raise
@@ -85,7 +90,8 @@ class _Server:
     async def scrape(self, request: Request) -> Response:
         tenant, caller = await self._authenticate(request)
         self._admit(request, tenant, caller)
-        status = await run_in_threadpool(self.identities.store_for(tenant, caller).health.status)
+        async with self._turns[tenant]:
+            status = await run_in_threadpool(self.identities.store_for(tenant, caller).health.status)
         return Response(self._metrics.render(tenant, status), 200, _HEADERS, metrics.CONTENT_TYPE)
 
     def ready(self, request: Request) -> Response:
@@ -99,7 +105,12 @@ class _Server:
 
     async def _authenticate(self, request: Request) -> tuple[str, Caller]:
         """Before the body is read, so that a stranger cannot make the server hold one."""
-        return await run_in_threadpool(self.identities.authenticate, _credential(request))
+        try:
+            return await run_in_threadpool(self.identities.authenticate, _credential(request))
+        except Unavailable as error:
+            # Its message says where the database is, and the caller may be anyone.
+            log.warning("%s", error)
+            raise type(error)("The server cannot check credentials now. Its log has the cause.") from None
 
     def _admit(self, request: Request, tenant: str, caller: Caller) -> None:
         if unquote(request.headers.get(wire.EXPECTED_TENANT, "")) not in ("", tenant):

@@ -31,6 +31,8 @@ class _Section(Struct, frozen=True, forbid_unknown_fields=True):
 class Limits(_Section, frozen=True):
     requests_per_second: Annotated[float, Meta(ge=0)] = 500
     """For each identity, in each process. Twice as many may come in a burst; 0 is no limit."""
+    concurrent_requests: Count = 12
+    """For each tenant, in each process, so that one tenant's slow work leaves threads and connections for others."""
     body_bytes: Count = 16 << 20
 
 
