@@ -1,6 +1,7 @@
 """What waits for a person."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from memvouch.model.access import Duty
 from memvouch.model.fields import Name, Scope
@@ -30,9 +31,8 @@ def queue(context: Context, *, scope: Scope | None = None, bypass: bool = False)
             if (submission.content.risk is Risk.BYPASS) == bypass
             and contains(submission.content.scope, scope or {})
         ]
-        records = {record.id: record for _, record in shown}
         return [
-            _item(unit, records, group)
+            QueueItem(**item_fields(unit, group))
             for group in review.copies_among([submission for submission, _ in shown])
         ]
 
@@ -78,13 +78,14 @@ def waiting(unit: Unit, state: State) -> list[tuple[Submission, Record]]:
     ]
 
 
-def _item(unit: Unit, records: dict[str, Record], group: Sequence[Submission]) -> QueueItem:
+def item_fields(unit: Unit, group: Sequence[Submission]) -> dict[str, Any]:
+    """Of the `QueueItem` that stands for a group of copies, whose records the unit has loaded."""
     first, *copies = group
+    records = unit.known
     roots = {root for s in group for root in (*s.content.roots, *records[s.content.id].marks.other_roots)}
-    return QueueItem(
-        **submission_fields(unit, records[first.content.id], first),
-        purpose=first.purpose,
-        submitted_at=first.submitted_at,
-        copies={copy.content.id: copy.digest for copy in copies},
-        independent_roots=len(roots),
-    )
+    return submission_fields(unit, records[first.content.id], first) | {
+        "purpose": first.purpose,
+        "submitted_at": first.submitted_at,
+        "copies": {copy.content.id: copy.digest for copy in copies},
+        "independent_roots": len(roots),
+    }

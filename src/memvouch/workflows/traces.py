@@ -37,12 +37,17 @@ def get(context: Context, run_id: Name) -> Trace:
 
 
 @operation("traces.runs", Duty.INSPECT)
-def list_runs(context: Context, *, scope: Scope | None = None, limit: Count | None = None) -> list[RunInfo]:
-    """The runs whose scope contains these pairs, newest first."""
+def list_runs(
+    context: Context, *, scope: Scope | None = None, limit: Count | None = None, after: Name | None = None
+) -> list[RunInfo]:
+    """The runs whose scope contains these pairs, newest first. `after` is the last run of the page before."""
     with context.reading() as unit:
         run_ids = runs.ids_newest_first(
             unit.tx, scopes.containing(unit.tx, unit.names, scope) if scope else None
         )
+        if after is not None:
+            last = reach_run(unit, after).id
+            run_ids = run_ids[run_ids.index(last) + 1 :] if last in run_ids else []
         found = (run for run_id in run_ids for run in runs.load_all(unit.tx, [run_id]))
         return list(islice((run for run in found if unit.may_inspect(run.scope, run.labels)), limit))
 

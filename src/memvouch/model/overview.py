@@ -1,0 +1,56 @@
+"""What a person is shown in order to decide: the inbox, one case, a lineage, and their own standing."""
+
+from datetime import datetime
+
+from msgspec import Struct
+
+from memvouch.model.access import Duty
+from memvouch.model.memory import Memory
+from memvouch.model.review import QueueItem
+from memvouch.model.vocabulary import State
+
+
+class Identity(Struct, frozen=True, kw_only=True):
+    name: str
+    tenant: str
+    duties: list[Duty]
+    """Those that the caller has in at least one scope."""
+    at: datetime
+
+
+class InboxItem(QueueItem, frozen=True, kw_only=True):
+    owner: str
+    """The role that answers for it."""
+    harmless: bool
+    """It may be approved together with others."""
+    wanted: int
+    """How many recent recalls in its scope, or in a copy's, asked in words that it shares."""
+
+
+class Rival(Struct, frozen=True):
+    """A memory in use that a waiting revision replaces, contradicts or resembles."""
+
+    memory: Memory
+    reason: str
+
+
+class ReviewCase(Struct, frozen=True, kw_only=True):
+    note: QueueItem
+    rivals: list[Rival]
+    obstacle: str | None
+    """Why the caller cannot approve it."""
+
+
+class Node(Struct, frozen=True, kw_only=True):
+    id: str
+    kind: str
+    """A memory's kind, or `evidence`."""
+    text: str
+    state: State
+    sources: tuple[str, ...]
+
+
+class Lineage(Struct, frozen=True):
+    nodes: list[Node]
+    more: bool
+    """Only the nearest are here."""
