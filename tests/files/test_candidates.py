@@ -144,6 +144,13 @@ def test_a_file_exported_while_active_does_not_revive_a_revoked_memory(store, su
         submit(exported)
 
 
+@pytest.mark.only_on("http")
+def test_through_a_server_only_the_runs_host_submits_into_it(store, submit, text):
+    with pytest.raises(memvouch.NotFound):
+        submit(text, by=person(store, "ana", "harness"))
+
+
+@pytest.mark.only_on("sqlite", "postgres")
 def test_whoever_submits_a_file_cannot_approve_it(store, submit, text):
     ana = person(store, "ana", "harness", "reviewer", ROLE)
     note = submit(text, by=ana)

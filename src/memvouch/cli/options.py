@@ -45,7 +45,7 @@ def _shared_options() -> list[SharedOption]:
         SharedOption(
             "--store",
             metavar="STORE",
-            help="A path, postgresql://… or https://…. Default: MEMVOUCH_STORE, memory.db, or the one that `connect` made.",
+            help="A path, postgresql://… or https://…. Default: MEMVOUCH_STORE, memory.db, or what `connect` made.",
         ),
         SharedOption("--tenant", metavar="NAME", help="Default: MEMVOUCH_TENANT, or default."),
         SharedOption("--as", "identity", metavar="IDENTITY", help="Act with this identity's grants."),
