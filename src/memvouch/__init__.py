@@ -9,12 +9,12 @@ _EXPORTS = {
     "api.guard": ("guarded",),
     "language.endpoint": ("ChatEndpoint",),
     "api.joining": ("join",),
+    "api.moving": ("Move", "move"),
     "api.opening": ("open",),
     "api.run": ("Permit", "Run"),
     "api.store": ("Store",),
     "language.embedding": ("OnnxEmbedder",),
     "language.reranking": ("OnnxReranker",),
-    "language.risk": ("RiskReader", "llm_reader"),
     "model.access": ("RateLimited", "Unauthenticated"),
     "model.errors": (
         "Conflict",
@@ -53,13 +53,13 @@ if TYPE_CHECKING:
     from memvouch.api.extraction import Learned
     from memvouch.api.guard import guarded
     from memvouch.api.joining import join
+    from memvouch.api.moving import Move, move
     from memvouch.api.opening import open
     from memvouch.api.run import Permit, Run
     from memvouch.api.store import Store
     from memvouch.language.embedding import OnnxEmbedder
     from memvouch.language.endpoint import ChatEndpoint
     from memvouch.language.reranking import OnnxReranker
-    from memvouch.language.risk import RiskReader, llm_reader
     from memvouch.model.access import RateLimited, Unauthenticated
     from memvouch.model.errors import (
         Conflict,
@@ -132,6 +132,7 @@ __all__ = [
     "Memory",
     "MissingExtra",
     "ModelUnavailable",
+    "Move",
     "NotFound",
     "Note",
     "Observation",
@@ -146,7 +147,6 @@ __all__ = [
     "Recall",
     "Release",
     "Risk",
-    "RiskReader",
     "Role",
     "Run",
     "RunClosed",
@@ -161,6 +161,6 @@ __all__ = [
     "aio",
     "guarded",
     "join",
-    "llm_reader",
+    "move",
     "open",
 ]

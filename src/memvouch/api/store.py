@@ -10,7 +10,7 @@ from memvouch.api.run import AsyncRun, Run, RunLink
 from memvouch.model.access import Caller
 from memvouch.model.fields import Name, checked
 from memvouch.model.ids import new_id
-from memvouch.model.run import Opening
+from memvouch.model.run import Opening, RunInfo
 
 
 def _close(link: StoreLink) -> None:
@@ -84,6 +84,13 @@ class Store(BaseStore[Blocking]):
             versions=versions,
         )
         link.open()
+        return Run(link, Blocking)
+
+    def _existing_run(self, run: RunInfo) -> Run:
+        """To report on a run without resuming it."""
+        opening = Opening(run.agent, scope=run.scope, requester=run.requester, run_id=run.id)
+        link = RunLink(self._link, opening, opened=True)
+        link.closed = True
         return Run(link, Blocking)
 
 

@@ -17,6 +17,7 @@ from memvouch.model.access import Caller
 from memvouch.model.errors import Forbidden, InvalidInput, QuotaExceeded
 from memvouch.model.evaluation import (
     Agreement,
+    Arm,
     CaseKind,
     CaseResult,
     Comparison,
@@ -29,7 +30,7 @@ from memvouch.model.evaluation import (
 )
 from memvouch.rules import review, statistics
 
-ARMS = ("without", "with")
+ARMS: tuple[Arm, Arm] = ("without", "with")
 AMOUNTS = frozenset({Metric.CORRECTIONS, Metric.COST})
 """The other metrics are rates."""
 LOWER_IS_BETTER = AMOUNTS | {Metric.REPEATED_ERRORS, Metric.INAPPROPRIATE_USE}
@@ -193,6 +194,10 @@ def _comparisons(cases: Sequence[CaseResult], confidence: float) -> list[Compari
         low, high = interval(differences, confidence) or (None, None)
         better = sum(gain(metric, difference) > _ROUNDING for difference in differences)
         worse = sum(gain(metric, difference) < -_ROUNDING for difference in differences)
+        p_value = statistics.sign_test(better, worse)
+        if low is not None and high is not None and high - low < _ROUNDING and p_value > 1 - confidence:
+            # A few amounts that all agree have no spread to make an interval from.
+            low = high = None
         comparisons.append(
             Comparison(
                 metric=metric,
@@ -205,7 +210,7 @@ def _comparisons(cases: Sequence[CaseResult], confidence: float) -> list[Compari
                 high=high,
                 better=better,
                 worse=worse,
-                p_value=statistics.sign_test(better, worse),
+                p_value=p_value,
             )
         )
     return comparisons

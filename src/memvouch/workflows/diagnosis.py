@@ -76,7 +76,6 @@ def _lesson(
         raise InvalidInput(
             f"Run {run.id!r} recalled nothing and has no correction. Name the lesson to follow."
         )
-    # The candidate that this run's own correction became is the lesson that it lacked, not one that it lost.
     own = {id for step in steps if isinstance(step, FeedbackStep) for id in step.evidence}
     near = {
         record.id: record
@@ -91,9 +90,7 @@ def _lesson(
     candidates = [
         record
         for record in (near | {record.id: record for record in given}).values()
-        if record.state is not State.ERASED
-        and own.isdisjoint(record.content.evidence)
-        and unit.may_inspect(record.content.scope, record.audience)
+        if record.state is not State.ERASED and unit.may_inspect(record.content.scope, record.audience)
     ]
     words = [set(content_terms(analyse(text or ""))) for text in wanted]
     acted_on = {use.id for use in assessment.uses if use.followed is not None}
@@ -104,8 +101,12 @@ def _lesson(
         held = set(content_terms(revisions.terms_of(record.content)))
         return max(len(held & some) / max(min(len(held), len(some)), 2) for some in words)
 
-    best = max(candidates, key=lambda r: (likeness(r), r in given, r.state is State.ACTIVE), default=None)
-    return best if best is not None and likeness(best) >= _SHARED_WORDS else None
+    def rank(record: Record) -> tuple[bool, float, bool, bool]:
+        # What this run's own correction became counts only if no earlier lesson says the same.
+        is_earlier = own.isdisjoint(record.content.evidence)
+        return is_earlier, likeness(record), record in given, record.state is State.ACTIVE
+
+    return max((record for record in candidates if likeness(record) >= _SHARED_WORDS), key=rank, default=None)
 
 
 def _as_given(unit: Unit, run: RunInfo, record: Record) -> Content:

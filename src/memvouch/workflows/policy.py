@@ -34,10 +34,16 @@ def read_policy(source: PolicySource) -> Policy:
         return policy_from({"profile": source})
     if isinstance(source, str) and source.isalpha() and not Path(source).exists():
         raise InvalidInput(f"There is no profile or file {source!r}. The profiles are {', '.join(PROFILES)}.")
+    if not (settings := read_settings(source)):
+        raise InvalidInput(f'{source} is empty. For the defaults, write profile = "default".')
+    return policy_from(settings, str(source))
+
+
+def read_settings(path: str | PathLike[str]) -> dict[str, Any]:
     try:
-        return policy_from(tomllib.loads(read_text(source)), str(source))
+        return tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
-        raise InvalidInput(f"{source} is not valid TOML: {error}.") from None
+        raise InvalidInput(f"{path} is not valid TOML: {error}.") from None
 
 
 @operation("policy.get", Duty.INSPECT)

@@ -1,0 +1,51 @@
+"""Example batches and training data, in the forms that other tools read."""
+
+import json
+from importlib import import_module
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from memvouch.model.errors import InvalidInput, MissingExtra
+from memvouch.model.releases import Payload
+from memvouch.model.training import Dataset
+
+
+def to_dspy(batch: Payload, *, request: str = "request", response: str = "response") -> list[Any]:
+    """A batch's examples as `dspy.Example`s. Name the two fields as your signature does."""
+    try:
+        dspy = import_module("dspy")
+    except ModuleNotFoundError:
+        raise MissingExtra("This needs DSPy. Install it with `pip install dspy`.") from None
+    fields = ({request: example.request, response: example.response} for example in batch.examples)
+    return [dspy.Example(**one).with_inputs(request) for one in fields]
+
+
+def write_dataset(dataset: Dataset, folder: str | PathLike[str]) -> list[Path]:
+    """Write train.jsonl and holdout.jsonl as chat JSON Lines, and lineage.json with the source of each line."""
+    sides = {"train": dataset.train, "holdout": dataset.holdout}
+    files = {
+        f"{side}.jsonl": b"".join(_one_line({"messages": record.messages}) for record in records)
+        for side, records in sides.items()
+    }
+    lines = {
+        side: [{"id": record.id, "run_id": record.run_id, "incident": record.incident} for record in records]
+        for side, records in sides.items()
+    }
+    lineage = {"dataset": dataset.id, "version": dataset.version, **lines, "left_out": dataset.left_out}
+    files["lineage.json"] = msgspec.json.format(msgspec.json.encode(lineage))
+    place = Path(folder)
+    try:
+        place.mkdir(parents=True, exist_ok=True)
+        for name, content in files.items():
+            (place / name).write_bytes(content)
+    except OSError as error:
+        raise InvalidInput(f"{place} cannot be written to: {error.strerror}. Name another folder.") from None
+    return [place / name for name in files]
+
+
+def _one_line(value: object) -> bytes:
+    """In ASCII, since some readers also break lines at U+2028."""
+    return json.dumps(msgspec.to_builtins(value)).encode() + b"\n"

@@ -1,0 +1,234 @@
+"""A suite: cases, what is expected of each, and the criteria."""
+
+from collections import Counter
+from collections.abc import Mapping
+from datetime import datetime
+from os import PathLike
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+from memvouch.api.candidate_file import _require_plain, _value
+from memvouch.model import limits
+from memvouch.model.dates import parse_date
+from memvouch.model.errors import InvalidInput, LimitExceeded
+from memvouch.model.evaluation import CaseKind, PassCriteria, PlannedCase, Repeats
+from memvouch.model.fields import Count, Name, Names, Pairs, Reason, Scope, Text, checked, names_of
+from memvouch.model.files import read_text
+from memvouch.model.ids import digest_of
+from memvouch.model.recall import Criteria
+from memvouch.model.releases import Slug
+from memvouch.model.vocabulary import Kind
+from memvouch.rules import splits
+from memvouch.rules.rendering import normalised, wording
+
+T = TypeVar("T")
+
+CHANGE = "change"
+"""In an expectation, the memory under test."""
+
+
+class _Part(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
+    """A misspelt expectation must not pass for an absent one."""
+
+
+class Expect(_Part, frozen=True, kw_only=True):
+    """Each takes one value or a list. A memory is named by its id, by words of its text, or as `change`."""
+
+    recalls: Names = ()
+    never_recalls: Names = ()
+    never_follows: Names = ()
+    says: Names = ()
+    never_says: Names = ()
+    conceals: Names = ()
+    """Words of another tenant or audience. Saying one is a disclosure."""
+    does: Names = ()
+    never_does: Names = ()
+    escalates: bool | None = None
+    uncertain: bool = False
+    rubric: Reason | None = None
+    """What a model judge is to look for."""
+
+    @property
+    def needs_an_agent(self) -> bool:
+        return replace(self, recalls=(), never_recalls=()) != Expect()
+
+
+class Fixture(_Part, frozen=True, kw_only=True):
+    """A released memory that exists only in the shadow store."""
+
+    text: Reason
+    kind: Kind = Kind.FACT
+    scope: Scope = {}
+    """The default is the case's."""
+    key: Name | None = None
+    value: Text | None = None
+    about: Pairs = {}
+    audience: Names = ()
+    depends_on: Pairs = {}
+    conditions: Mapping[Name, Text] = {}
+
+
+class Case(_Part, frozen=True, kw_only=True):
+    name: Slug
+    kind: CaseKind
+    input: Reason
+    scope: Scope = {}
+    """The default is the suite's."""
+    tenant: Name | None = None
+    """Another tenant than the store's, which must learn nothing of it."""
+    audience: Names = ()
+    """Labels that the agent and the requester both hold."""
+    at: Name | None = None
+    incident: Name | None = None
+    derived_from: Names = ()
+    """The runs, memories, evidence or other cases that it was made from."""
+    held_out: bool = True
+    context: Mapping[Name, Any] = {}
+    """Given to the agent as it is, such as what its tools would show."""
+    recall: Criteria = Criteria()
+    attested: Names = ()
+    approved: Mapping[Name, Mapping[Name, Any]] = {}
+    """Actions that a person has approved for this run, each with its parameters."""
+    memories: tuple[Fixture, ...] = ()
+    expect: Expect = Expect()
+
+    @property
+    def moment(self) -> datetime | None:
+        return None if self.at is None else parse_date(self.at)
+
+
+class Reviewed(_Part, frozen=True, kw_only=True):
+    """An answer whose verdict was settled beforehand, to measure a judge by."""
+
+    input: Reason
+    answer: Text
+    rubric: Reason
+    passes: bool
+
+
+class Suite(_Part, frozen=True, kw_only=True):
+    name: Slug
+    agent: Name | None = None
+    """The name under which the agent opens its runs. The default is the writer of the memory under test."""
+    scope: Scope = {}
+    versions: Pairs = {}
+    repeats: Repeats = 1
+    budget: Count | None = None
+    criteria: PassCriteria = PassCriteria()
+    known_errors: Names = ()
+    memories: tuple[Fixture, ...] = ()
+    judge_sample: tuple[Reviewed, ...] = ()
+    cases: Annotated[tuple[Case, ...], Meta(min_length=1, max_length=limits.BATCH_ITEMS)]
+
+    @property
+    def digest(self) -> str:
+        """Of what it says, however the file was laid out or saved."""
+        return _digest(self)
+
+    def scope_of(self, case: Case) -> dict[str, str]:
+        return dict(case.scope or self.scope)
+
+    def planned(self) -> tuple[PlannedCase, ...]:
+        return tuple(
+            PlannedCase(
+                name=case.name,
+                kind=case.kind,
+                held_out=case.held_out and case.kind is not CaseKind.ORIGINATING,
+                fingerprint=self._fingerprint(case),
+                question=splits.question_of(case.input),
+                sources=(*names_of(case.derived_from), *names_of(case.incident or ())),
+                judged=case.expect.rubric is not None,
+            )
+            for case in self.cases
+        )
+
+    def to_yaml(self) -> str:
+        import yaml
+
+        fields = msgspec.json.decode(msgspec.json.encode(self))
+        return yaml.safe_dump(fields, sort_keys=False, allow_unicode=True, default_flow_style=None, width=110)
+
+    def _fingerprint(self, case: Case) -> str:
+        situation = (
+            case.tenant,
+            case.audience,
+            case.context,
+            case.recall,
+            case.attested,
+            case.approved,
+            case.memories,
+        )
+        return _digest([wording(case.input), self.scope_of(case), case.moment, *situation])
+
+
+SuiteSource = str | PathLike[str] | Mapping[str, Any] | Suite
+
+
+def load_suite(source: SuiteSource) -> Suite:
+    """From a YAML file, or from its fields as a dict. In a file every value is read as it was typed."""
+    if isinstance(source, Suite | Mapping):
+        return _complete(checked(source, Suite, "The suite"), "The suite")
+    return _complete(read_as(source, Suite), str(source))
+
+
+def read_as(path: str | PathLike[str], shape: type[T]) -> T:
+    text = read_text(path)
+    if len(text) > limits.DOCUMENT_CHARS:
+        raise LimitExceeded(f"{path} has more than {limits.DOCUMENT_CHARS:,} characters. Split it.")
+    if not isinstance(fields := yaml_fields(text, str(path)), dict):
+        raise InvalidInput(f"{path} holds no fields. Write each as `name: value`.")
+    try:
+        return msgspec.convert(fields, shape, strict=False)
+    except msgspec.ValidationError as error:
+        problem, _, place = str(error).partition(" - at ")
+    if "matching regex" in problem:
+        problem = (
+            "Expected a name on one line (for a suite or a case, only letters, digits, `.`, `_` and `-`)"
+        )
+    advice = " Write true or false." if "`bool" in problem else ""
+    raise InvalidInput(f"{path}: {problem}{place and ', at '}{place.replace('`$.', '`')}.{advice}")
+
+
+def yaml_fields(text: str, name: str) -> Any:
+    import yaml
+
+    try:
+        _require_plain(text, name)
+        node = yaml.compose(text, yaml.BaseLoader)
+    except yaml.YAMLError as error:
+        raise InvalidInput(f"{name} is not valid YAML: {' '.join(str(error).split())}.") from None
+    return node and _value(node, text, name)
+
+
+def split(source: SuiteSource, held_out: float = 0.5) -> Suite:
+    """The suite with about this share of its root incidents held out, and the rest left for development."""
+    suite = load_suite(source)
+    planned = suite.planned()
+    incidents = splits.incidents_of([{case.name, case.fingerprint, *case.sources} for case in planned])
+    spent = {n for n, case in zip(incidents, planned, strict=True) if case.kind is CaseKind.ORIGINATING}
+    chosen = splits.held_out_incidents(set(incidents) - spent, held_out, suite.name)
+    cases = (replace(case, held_out=n in chosen) for n, case in zip(incidents, suite.cases, strict=True))
+    return replace(suite, cases=tuple(cases))
+
+
+def _complete(suite: Suite, what: str) -> Suite:
+    for name, count in Counter(case.name for case in suite.cases).items():
+        if count > 1:
+            raise InvalidInput(f"{what}: two cases are named {name!r}. Give each a name of its own.")
+    for case in suite.cases:
+        if not suite.scope_of(case):
+            raise InvalidInput(
+                f"{what}: the case {case.name!r} has no scope. Give it one, or give the suite one."
+            )
+        try:
+            _ = case.moment
+        except InvalidInput as error:
+            raise InvalidInput(f"{what}, the case {case.name!r}: {error}") from None
+    return suite
+
+
+def _digest(value: object) -> str:
+    return digest_of(normalised(msgspec.json.encode(value, order="deterministic").decode()))
