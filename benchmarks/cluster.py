@@ -80,7 +80,7 @@ def _seed(scopes, embedder, address, connection):
         seeding.copy_first_scope(database, scopes, write)
 
 
-def serve(address, embedder):
+def serve(address, embedder, log):
     """A server process, and its URL."""
     command = [
         Path(sys.executable).with_name("memvouch"),
@@ -92,9 +92,9 @@ def serve(address, embedder):
         "0",
     ]
     environment = os.environ | {"MEMVOUCH_STORE": address, "MEMVOUCH_EMBEDDER": embedder}
-    process = subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True)
+    process = subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=log, text=True)
     said = ""
     for line in process.stdout:
         if (said := said + line).rstrip().endswith("}"):
             return process, json.loads(said)["url"]
-    raise SystemExit("A server did not start.")
+    raise SystemExit(f"A server did not start: see {log.name}.")

@@ -9,6 +9,7 @@ revocation is lost, or a recall that began after a revocation was acknowledged s
 
 import argparse
 import json
+import logging
 import os
 import random
 import sys
@@ -63,17 +64,17 @@ class Load:
         """Open a run, recall, write a note and close. Some tasks also revoke what they were given, and ask again."""
         busy = chance.random() < 0.5
         scope = seeding.scope(chance.choice(self.busy) if busy else chance.randrange(self.scopes))
-        run = self._timed("open", self._balanced(chance).harness.run, "support", scope=scope)
+        run = self._balanced(chance).harness.run("support", scope=scope)
         for _ in range(RECALLS_IN_A_TASK):
             question = seeding.question(chance)
             given = self._recall(run, question)
         text = f"Parcel {os.urandom(6).hex()} is at the depot."
         self.written += self._timed("write", run.ingest, [{"role": "user", "content": text}])
-        self._timed("close", run.close)
+        run.close()
         if busy and given and chance.random() < 0.4:
             self._timed("revoke", self._balanced(chance).owner.memories.revoke, given[0], reason="load")
             self.revoked.setdefault(given[0], time.monotonic())
-            again = self._timed("open", self._balanced(chance).harness.run, "support", scope=scope)
+            again = self._balanced(chance).harness.run("support", scope=scope)
             self._recall(again, question)
 
     def _balanced(self, chance):
@@ -102,12 +103,12 @@ class Load:
 
 
 def figures(calls, start, end):
-    """Of the calls that ended in this time. The percentiles are of those that were answered."""
+    """Of the recalls, writes and revocations that ended in this time and were answered. Opening a run is not counted."""
     calls = [call for call in calls if start <= call.ended < end]
     answered = [call for call in calls if call.answered]
     found = {
         "seconds": round(end - start, 1),
-        "requests_per_second": round(len(answered) / (end - start), 1),
+        "calls_per_second": round(len(answered) / (end - start), 1),
         "failed": len(calls) - len(answered),
     }
     for kind in ("recall", "write", "revoke"):
@@ -168,8 +169,8 @@ def run_load(cluster, load, clients, seconds):
     }
 
 
-def start_server(stack, address, embedder, keys):
-    process, url = serve(address, embedder)
+def start_server(stack, address, embedder, keys, log):
+    process, url = serve(address, embedder, log)
     stack.callback(process.wait)
     stack.callback(process.kill)
     server = Server(process, *(stack.enter_context(memvouch.open(url, api_key=key)) for key in keys))
@@ -193,6 +194,7 @@ def main():
     parser.add_argument("--verify", action="store_true", help="Also verify the ledger and every memory.")
     given = parser.parse_args()
     os.environ.pop("MEMVOUCH_JOURNAL", None)
+    logging.getLogger("memvouch").setLevel(logging.ERROR)
 
     with ExitStack() as stack:
         cluster = stack.enter_context(closing(Cluster(given.folder, given.port)))
@@ -200,7 +202,8 @@ def main():
         store = stack.enter_context(memvouch.open(address, embedder="none"))
         store.access.grant("harness", role="harness")
         keys = [store.keys.create(name, days=1).secret for name in ("harness", "owner")]
-        servers = [start_server(stack, address, given.embedder, keys) for _ in range(2)]
+        log = stack.enter_context((given.folder / "serve.log").open("w"))
+        servers = [start_server(stack, address, given.embedder, keys, log) for _ in range(2)]
         load = Load(servers, given.memories // seeding.PER_SCOPE)
         report = {"memories": given.memories, "clients": given.clients}
         report |= run_load(cluster, load, given.clients, given.seconds) | verdict(load, store)

@@ -3,6 +3,7 @@
 import multiprocessing
 import shutil
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 
@@ -98,6 +99,13 @@ def test_a_write_whose_connection_dies_is_not_acknowledged(backend, database):
         tx.run("INSERT INTO sources VALUES (:tenant, 'id', '1')")
         end_connections(backend, backend.database)
     assert backend.sql("SELECT id FROM sources") == []
+
+
+def test_a_failure_that_was_swallowed_does_not_pass_for_a_commit(database):
+    with pytest.raises(memvouch.Unavailable), database.transaction("default", Mode.WRITE) as tx:
+        tx.run("INSERT INTO sources VALUES (:tenant, 'id', '1')")
+        with suppress(Exception):
+            tx.run("SELECT 1 / 0")
 
 
 def test_commits_are_durable_on_a_server_that_was_told_not_to_wait(backend):

@@ -12,10 +12,9 @@ from psycopg.pq import TransactionStatus
 
 from memvouch.model.errors import Unavailable
 from memvouch.storage import addresses
-from memvouch.storage.database import Row
+from memvouch.storage.postgres.exchange import Connection
 
 T = TypeVar("T")
-Connection = psycopg.Connection[Row]
 Parameters = dict[str, Any]
 
 WAIT_SECONDS = 60
@@ -111,7 +110,9 @@ class Pool:
             raise self.failed(error) from error
 
     def connect(self) -> Connection:
-        connection = psycopg.connect(autocommit=True, cursor_factory=psycopg.RawCursor, **self.parameters)
+        connection = Connection.connect(
+            autocommit=True, prepare_threshold=None, cursor_factory=psycopg.RawCursor, **self.parameters
+        )
         try:
             connection.execute(_SESSION)
             if self._set_up is not None:

@@ -12,7 +12,8 @@ from memvouch.model.ids import new_salt
 from memvouch.storage import addresses, migrations, tenants
 from memvouch.storage.database import Database, Mode, Transaction
 from memvouch.storage.postgres import copying, schema, scrubbing, values
-from memvouch.storage.postgres.connections import Connection, Pool, parameters_of
+from memvouch.storage.postgres.connections import Pool, parameters_of
+from memvouch.storage.postgres.exchange import Connection
 from memvouch.storage.postgres.transaction import PostgresTransaction, lock_key
 from memvouch.storage.tenants import Tenant
 
@@ -101,7 +102,7 @@ class PostgresDatabase(Database):
 
         engine = sqlalchemy.create_engine(
             "postgresql+psycopg://",
-            creator=lambda: psycopg.connect(**self.pool.parameters),
+            creator=lambda: Connection.connect(**self.pool.parameters),
             isolation_level="READ COMMITTED",
             poolclass=sqlalchemy.NullPool,
         )
@@ -110,7 +111,7 @@ class PostgresDatabase(Database):
                 # Several processes may create the store at once.
                 connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({lock_key()})")
                 driver = connection.connection.driver_connection
-                assert driver is not None
+                assert isinstance(driver, Connection)
                 schema.make_room(driver, self.name)
                 migrations.upgrade(connection)
         except sqlalchemy.exc.DBAPIError as error:
@@ -125,7 +126,6 @@ def _set_up(connection: Connection) -> None:
         raise InvalidInput(f"This database's encoding is {encoding}. Create one with `ENCODING 'UTF8'`.")
     values.adapt(connection)
     connection.execute(f"SET search_path = {schema.NAME}")
-    connection.prepared_max = 256
 
 
 def _begun(

@@ -10,8 +10,9 @@ from memvouch.storage import addresses
 from memvouch.storage.database import Row
 from memvouch.storage.journal import HEADER, Journal, missing
 from memvouch.storage.postgres import schema
-from memvouch.storage.postgres.connections import Connection, Parameters, Pool, parameters_of
+from memvouch.storage.postgres.connections import Parameters, Pool, parameters_of
 from memvouch.storage.postgres.database import PostgresDatabase
+from memvouch.storage.postgres.exchange import Connection
 from memvouch.storage.postgres.transaction import lock_key
 
 _CONNECTIONS = 4
@@ -73,10 +74,8 @@ class PostgresJournal(Journal):
         self._pool.close()
 
     def _rows(self, statement: str, *values: object) -> Sequence[Row]:
-        with self._pool.begun(
-            lambda connection: connection.execute(statement, values, prepare=True)
-        ) as cursor:
-            return cursor.fetchall() if cursor.rownumber is not None else []
+        with self._pool.begun(lambda connection: connection.exchange([(statement, values)])) as rows:
+            return rows
 
     def _prepare(self, connection: Connection) -> None:
         if schema.exists(connection, schema.NAME):

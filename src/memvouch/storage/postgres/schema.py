@@ -4,7 +4,7 @@ from psycopg import errors
 
 from memvouch.model.errors import InvalidInput
 from memvouch.storage.migrations import DIRECTORY_SETTING, VERSION_TABLE
-from memvouch.storage.postgres.connections import Connection
+from memvouch.storage.postgres.exchange import Connection
 
 NAME = "memvouch"
 
@@ -19,12 +19,11 @@ def make_room(connection: Connection, shown: str) -> None:
             "and have a superuser run `CREATE EXTENSION vector` in this database."
         ) from None
     create(connection, NAME, shown)
-    [(ours, any_tables, of_vector)] = connection.execute(
-        f"SELECT to_regclass('{NAME}.{VERSION_TABLE}') IS NOT NULL,"
-        f" EXISTS (SELECT FROM pg_tables WHERE schemaname = '{NAME}'),"
+    [(found, of_vector)] = connection.execute(
+        f"SELECT ARRAY(SELECT tablename::text FROM pg_tables WHERE schemaname = '{NAME}'),"
         " extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'vector'"
     )
-    if any_tables and not ours:
+    if found and VERSION_TABLE not in found:
         raise InvalidInput(f"The schema {NAME} in {shown} holds other tables. Choose another database.")
     connection.execute(f"SET LOCAL search_path = {NAME}, {of_vector}")
 

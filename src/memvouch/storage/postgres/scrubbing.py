@@ -7,7 +7,7 @@ from psycopg import errors
 
 from memvouch.storage.migrations import TEXT_COLUMNS
 from memvouch.storage.postgres import schema
-from memvouch.storage.postgres.connections import Connection
+from memvouch.storage.postgres.exchange import Connection
 
 _REWRITTEN_BYTES = 32 << 20
 """Rewriting a table makes every tenant wait, so it is done only while that takes a moment."""

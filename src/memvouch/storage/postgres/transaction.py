@@ -12,11 +12,13 @@ import psycopg
 
 from memvouch.storage.database import Mode, Row, Transaction
 from memvouch.storage.migrations import TENANT_SETTING
-from memvouch.storage.postgres.connections import WAIT_SECONDS, Connection
+from memvouch.storage.postgres.connections import WAIT_SECONDS
+from memvouch.storage.postgres.exchange import Connection, Statement
 from memvouch.storage.postgres.values import VECTOR_COLUMN, Vector
 
 _PARAMETER = re.compile(r"'[^']*'|(?P<list>\b(?P<negated>NOT )?IN )?(?<!:):(?P<name>\w+)")
 _FIRST_FETCH, _LARGEST_FETCH = 256, 4096
+_SENT_AT_ONCE = 1000
 
 _AS_TENANT = f"SELECT set_config('{TENANT_SETTING}', :tenant, true)"
 # A process that hangs loses its locks before those who wait for them give up.
@@ -51,8 +53,11 @@ def translated(sql: str) -> tuple[str, tuple[_Binding, ...]]:
     return _PARAMETER.sub(numbered, sql), tuple(bindings)
 
 
-def _bound(bindings: Sequence[_Binding], parameters: Mapping[str, Any]) -> list[object]:
-    return [parameters[name] if convert is None else convert(parameters[name]) for name, convert in bindings]
+def _statement(sql: str, parameters: Mapping[str, Any]) -> Statement:
+    text, bindings = translated(sql)
+    return text, [
+        parameters[name] if convert is None else convert(parameters[name]) for name, convert in bindings
+    ]
 
 
 def lock_key(*names: str) -> int:
@@ -62,78 +67,72 @@ def lock_key(*names: str) -> int:
 
 
 class PostgresTransaction(Transaction):
-    """It begins with its first read, in one round trip. Asked again straight away, that read costs none."""
+    """Whatever needs no answer travels with the next read, or the commit. The first read, asked again, is free."""
 
     def __init__(self, connection: Connection, tenant: str, mode: Mode, run_id: str | None) -> None:
         super().__init__(tenant)
         self._connection = connection
-        self._cursor = connection.cursor(binary=True)
-        self._opening: Sequence[str] = _OPENINGS[mode]
-        self._run_id = run_id or ""
-        self._first_read: tuple[str, dict[str, Any], list[Row]] | None = None
+        opening = {
+            "tenant": tenant,
+            "tenant_lock": lock_key(tenant),
+            "run_lock": lock_key(tenant, run_id or ""),
+        }
+        self._unsent = [_statement(sql, opening) for sql in _OPENINGS[mode]]
+        self._begun = False
+        self._first_read: tuple[Statement, list[Row]] | None = None
         self._streams = count()
+
+    def rows(self, sql: str, /, **parameters: Any) -> Iterable[Row]:
+        super().flush()
+        return self.rows_before_queue(sql, **parameters)
 
     def stream(self, sql: str, /, **parameters: Any) -> Iterator[Row]:
         self.flush()
         cursor = f"stream_{next(self._streams)}"
-        statement, bindings = translated(sql)
-        values = _bound(bindings, parameters | {"tenant": self.tenant})
-        self._cursor.execute(f"DECLARE {cursor} NO SCROLL CURSOR FOR {statement}", values, prepare=False)
-        return self._fetched(cursor)
+        select, values = _statement(sql, parameters | {"tenant": self.tenant})
+        return self._fetched(cursor, (f"DECLARE {cursor} NO SCROLL CURSOR FOR {select}", values))
 
     def flush(self) -> None:
-        if self._queue:
-            with self._connection.pipeline():
-                super().flush()
+        super().flush()
+        if self._unsent:
+            self._send()
 
     def commit(self) -> None:
-        if self._queue:
-            with self._connection.pipeline():
-                super().flush()
-                self._connection.execute("COMMIT")
-        else:
-            self._connection.commit()
+        super().flush()
+        self._send(("COMMIT", ()))
 
     def roll_back(self) -> None:
         # If this fails too, the pool closes the connection, which has the same effect.
         with suppress(psycopg.Error):
-            self._connection.rollback()
+            self._connection.exchange([("ROLLBACK", ())], prepare=False)
 
     def _execute(self, sql: str, parameters: dict[str, Any]) -> Iterable[Row]:
-        if self._opening:
-            return self._open_with(sql, parameters)
+        statement = _statement(sql, parameters)
         first, self._first_read = self._first_read, None
-        if first is not None and first[:2] == (sql, parameters):
-            return first[2]
-        self._send(self._cursor, sql, parameters)
-        return self._cursor.fetchall() if self._cursor.rownumber is not None else []
+        if first is not None and first[0] == statement:
+            return first[1]
+        rows = self._send(statement)
+        if not self._begun:
+            self._begun, self._first_read = True, (statement, rows)
+        return rows
 
     def _execute_many(self, sql: str, batch: Sequence[Mapping[str, Any]]) -> None:
         self._first_read = None
-        statement, bindings = translated(sql)
-        self._connection.cursor().executemany(statement, [_bound(bindings, row) for row in batch])
+        for parameters in batch:
+            self._unsent.append(_statement(sql, parameters))
+            if len(self._unsent) >= _SENT_AT_ONCE:
+                self._send()
 
-    def _open_with(self, sql: str, parameters: dict[str, Any]) -> list[Row]:
-        opening, self._opening = self._opening, ()
-        locks = {"tenant_lock": lock_key(self.tenant), "run_lock": lock_key(self.tenant, self._run_id)}
-        with self._connection.pipeline():
-            for statement in opening:
-                self._send(self._connection.cursor(), statement, parameters | locks)
-            self._send(self._cursor, sql, parameters)
-        self._first_read = sql, parameters, self._cursor.fetchall()
-        return self._first_read[2]
+    def _send(self, *last: Statement) -> list[Row]:
+        unsent, self._unsent = self._unsent, []
+        return self._connection.exchange([*unsent, *last])
 
-    def _fetched(self, cursor: str) -> Iterator[Row]:
+    def _fetched(self, cursor: str, declaration: Statement) -> Iterator[Row]:
         """In growing batches, because many callers stop after a page."""
-        wanted = _FIRST_FETCH
+        wanted, before = _FIRST_FETCH, [declaration]
         while True:
-            rows = self._cursor.execute(f"FETCH {wanted} FROM {cursor}", prepare=False).fetchall()
+            rows = self._connection.exchange([*before, (f"FETCH {wanted} FROM {cursor}", ())], prepare=False)
             yield from rows
             if len(rows) < wanted:
                 return
-            wanted = min(4 * wanted, _LARGEST_FETCH)
-
-    @staticmethod
-    def _send(cursor: psycopg.Cursor[Row], sql: str, parameters: Mapping[str, Any]) -> None:
-        statement, bindings = translated(sql)
-        cursor.execute(statement, _bound(bindings, parameters), prepare=True)
+            wanted, before = min(4 * wanted, _LARGEST_FETCH), []

@@ -8,7 +8,7 @@ from psycopg.adapt import Dumper, Loader
 from psycopg.pq import Format
 from psycopg.types.numeric import Int8BinaryDumper
 
-from memvouch.storage.postgres.connections import Connection
+from memvouch.storage.postgres.exchange import Connection
 
 VECTOR_COLUMN = "vector"
 

@@ -1,0 +1,90 @@
+"""Several prepared statements in one round trip.
+
+psycopg's own pipeline wakes the server for each statement, and costs a recall more time than the database does.
+"""
+
+import selectors
+from collections.abc import Sequence
+from functools import cached_property
+
+import psycopg
+from psycopg.adapt import PyFormat, Transformer
+from psycopg.pq import ConnStatus, DiagnosticField, ExecStatus, Format
+from psycopg.pq.abc import PGresult
+
+from memvouch.storage.database import Row
+
+Statement = tuple[str, Sequence[object]]
+"""SQL with $1, $2 and so on, and their values."""
+
+_Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
+
+
+class Connection(psycopg.Connection[Row]):
+    def exchange(self, statements: Sequence[Statement], *, prepare: bool = True) -> list[Row]:
+        """The rows of the last statement. One that fails stops the rest, and ends the connection."""
+        try:
+            self.pgconn.enter_pipeline_mode()
+            for sql, values in statements:
+                self._send(sql, values, prepare)
+            self.pgconn.pipeline_sync()
+            result = self._last_result()
+            self.pgconn.exit_pipeline_mode()
+        except BaseException:
+            # Answers may still be on their way; and a COMMIT after a failure would roll back without a word.
+            if not self.broken:
+                self.close()
+            raise
+        if not result.ntuples:
+            return []
+        self._values.set_pgresult(result)
+        rows: list[Row] = self._values.load_rows(0, result.ntuples, tuple)
+        self._values.set_pgresult(None)
+        return rows
+
+    @cached_property
+    def _values(self) -> Transformer:
+        return Transformer(self.adapters)
+
+    @cached_property
+    def _names(self) -> dict[tuple[str, object], bytes]:
+        return {}
+
+    def _send(self, sql: str, values: Sequence[object], prepare: bool) -> None:
+        dumped = self._values.dump_sequence(values, [PyFormat.AUTO] * len(values))
+        types, formats = self._values.types, self._values.formats
+        if not prepare:
+            self.pgconn.send_query_params(sql.encode(), dumped, types, formats, Format.BINARY)
+            return
+        if (name := self._names.get((sql, types))) is None:
+            name = self._names[sql, types] = b"memvouch_%d" % len(self._names)
+            self.pgconn.send_prepare(name, sql.encode(), types)
+        self.pgconn.send_query_prepared(name, dumped, formats, Format.BINARY)
+
+    def _last_result(self) -> PGresult:
+        pgconn, last, failure = self.pgconn, None, None
+        while pgconn.flush():
+            self._wait(selectors.EVENT_READ | selectors.EVENT_WRITE)
+        while pgconn.status == ConnStatus.OK:
+            if pgconn.is_busy():
+                self._wait(selectors.EVENT_READ)
+            elif (result := pgconn.get_result()) is None:
+                continue
+            elif result.status == ExecStatus.FATAL_ERROR:
+                # Its details may quote a row.
+                failure = (
+                    failure or result.error_field(DiagnosticField.MESSAGE_PRIMARY) or result.error_message
+                )
+            elif result.status != ExecStatus.PIPELINE_SYNC:
+                last = result
+            elif failure is None and last is not None:
+                return last
+            else:
+                break
+        raise psycopg.DatabaseError((failure or b"the connection was lost").decode(errors="replace"))
+
+    def _wait(self, events: int) -> None:
+        with _Selector() as selector:
+            selector.register(self.pgconn.socket, events)
+            selector.select()
+        self.pgconn.consume_input()
