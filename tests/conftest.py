@@ -11,6 +11,8 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 BACKENDS = ("sqlite", "postgres", "http")
+NOT_SHIPPED = ("MEMVOUCH_SAMPLES", "MEMVOUCH_TEST_RERANKER", "dspy")
+"""Tests that need these may skip anywhere: other people's data, a model to convert, a very large package."""
 
 
 def pytest_addoption(parser):
@@ -20,6 +22,30 @@ def pytest_addoption(parser):
         default="sqlite",
         help="With postgres or http, run the tests that use a store again, on that back end.",
     )
+    parser.addoption(
+        "--forbid-skips", action="store_true", help="Fail a test that lacks a package or a program."
+    )
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    return _forbidding_skips((yield), item.config)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    return _forbidding_skips((yield), collector.config)
+
+
+def _forbidding_skips(report, config):
+    reason = str(report.longrepr)
+    if (
+        report.skipped
+        and config.getoption("forbid_skips")
+        and not any(name in reason for name in NOT_SHIPPED)
+    ):
+        report.outcome, report.longrepr = "failed", f"Skips are forbidden here: {reason}"
+    return report
 
 
 def pytest_configure(config):

@@ -4,13 +4,12 @@ import asyncio
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from datetime import datetime
 
 import pytest
 
 import memvouch
 from memvouch.model import limits
-from tests.support import ANA, recalled, remember
+from tests.support import ANA, START, recalled, remember
 
 OFFICE = "Her office is in the Harbour building"
 
@@ -44,9 +43,9 @@ BAD = {
     "a value without a key": (lambda run: run.remember("a", evidence="x", value="b"), "key"),
     "a blank label": (lambda run: run.remember("a", evidence="x", audience=[" "]), "blank"),
     "a date without a zone": (
-        lambda run: run.observe("a", origin="user", at=datetime(2026, 1, 1)),
+        lambda run: run.observe("a", origin="user", at=START.replace(tzinfo=None)),
         "timezone",
-    ),  # noqa: DTZ001
+    ),
     "no origin": (lambda run: run.observe("a"), "origin"),
     "a limit of nothing": (lambda run: run.recall("a", limit=0), "limit"),
     "one message in place of a list": (lambda run: run.ingest({"role": "user", "content": "a"}), "messages"),
@@ -103,7 +102,7 @@ def test_another_policy_raises_until_it_is_applied(open_store, tmp_path):
     file = tmp_path / "policy.toml"
     file.write_bytes(b'\xef\xbb\xbfprofile = "solo"\r\n[life]\r\nfact = 7\r\n')
     store = open_store()
-    with pytest.raises(memvouch.Conflict, match="policy.apply"):
+    with pytest.raises(memvouch.Conflict, match=r"policy\.apply"):
         open_store(policy=file)
     assert [store.policy.apply(file).version for _ in range(2)] == [2, 2]
     policy = open_store(policy=file).policy.get()

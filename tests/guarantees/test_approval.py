@@ -140,6 +140,7 @@ def test_4_no_memory_grants_an_action(open_store):
 @pytest.fixture
 def history(store):
     store.memories.revoke(released(store, LESSON, kind="lesson").id, reason="wrong")
+    store.maintenance.reindex()
     assert store.ledger.verify().ok
     return store.ledger.checkpoint()
 
@@ -156,6 +157,11 @@ def test_12_an_edit_of_any_event_is_detected(store, backend, history, column):
     assert store.ledger.verify(history).ok
 
 
+def test_12_a_state_that_the_ledger_does_not_bear_out_is_detected(store, backend, history):
+    backend.sql("UPDATE memories SET state = 'active'")
+    assert "the ledger has it as revoked" in store.ledger.verify().problems[0]
+
+
 def test_12_a_removed_event_is_detected(store, backend, history):
     backend.sql("DELETE FROM ledger WHERE position = 2")
     assert store.ledger.verify().problems == ["Event 2 is missing."]
@@ -169,7 +175,7 @@ def test_12_reordered_events_are_detected(store, backend, history):
 
 def test_12_a_cut_tail_is_detected_by_a_checkpoint_kept_elsewhere(store, backend, history):
     backend.sql(f"DELETE FROM ledger WHERE position = {history.position}")
-    assert not store.ledger.verify().ok
+    assert "ends at event" in store.ledger.verify().problems[0]
     last = f"SELECT hash FROM ledger WHERE position = {history.position - 1}"
     backend.sql(f"UPDATE tenants SET ledger_position = ledger_position - 1, ledger_hash = ({last})")
     assert store.ledger.verify().ok

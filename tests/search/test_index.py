@@ -67,9 +67,9 @@ def test_writes_to_a_large_index_are_found_before_and_after_its_postings_merge()
 
 
 def test_a_removed_memory_is_not_found_by_any_route():
-    index = index_of([entry(NOTE, key="port", about=(("db", "1"),)), *filler(9)], random_vector)
+    index = index_of([entry(NOTE, about=(("db", "1"),)), *filler(9)], random_vector)
     index.remove([NOTE, NOTE, "unknown"])
-    assert found(index, NOTE, about={"db": "1"}) == index.holders(["port"]) == index.without_vector(5) == []
+    assert found(index, NOTE, about={"db": "1"}) == index.without_vector(5) == []
     assert index.restated_in(analyse(NOTE)) == index.paraphrased_by(analyse(NOTE), None) == []
 
 

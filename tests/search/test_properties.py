@@ -49,7 +49,6 @@ def entry_from(random, position):
         vector=random.choice([None, random_vector(text, 24), random_vector(text[:3], 24)]),
         observed_at=random.choice([moment(2024, 3, 2), moment(2024, 3, 2), moment(2025, 3, 9)]),
         about=random.choice([(), (), (("order", "42"),), (("order", "17"), ("shop", "1"))]),
-        key=random.choice([None, "desk", "plan"]),
         standing=random.random() < 0.1,
         speaker=random.choice([None, "Ana", "Ben", "Ana Garden"]),
         thread=random.choice([None, "a", "b"]),
@@ -112,7 +111,6 @@ def test_an_index_kept_up_to_date_answers_as_one_loaded_afresh(random):
         assert replace(actual, stopped_ids={}) == replace(expected, stopped_ids={})
         new = entry_from(random, 99)
         assert index.paraphrased_by(new.terms, new.vector) == fresh.paraphrased_by(new.terms, new.vector)
-        assert set(index.holders(["desk"])) == {id for id, one in truth.items() if one.key == "desk"}
         assert set(index.without_vector(99)) == {
             id for id, one in truth.items() if one.terms and not one.vector
         }

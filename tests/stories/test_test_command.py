@@ -49,7 +49,6 @@ def test_it_is_due_when_its_version_changes(store):
     assert recalled(store, QUESTION, scope=WEB, sources={"pkg:vitest": "3.2"}) == [lesson.id]
 
 
-@pytest.mark.only_on("sqlite", "postgres")
 def test_it_is_due_when_its_file_changes(open_store, tmp_path):
     store, manifest = open_store(root=tmp_path), tmp_path / "package.json"
     manifest.write_text('{"scripts": 1}')

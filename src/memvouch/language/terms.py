@@ -1,7 +1,7 @@
 """A text's search terms in their stored form: little-endian 32-bit hashes, in the order of the text.
 
 The lowest two bits of a term give its class. Stored terms outlive the process, so any change to what
-`analyse` returns needs a new `VERSION`.
+`analyse` returns needs a migration that computes them again.
 """
 
 import re
@@ -13,8 +13,6 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 
 import Stemmer  # type: ignore[import-not-found, unused-ignore]
-
-VERSION = 1
 
 CLASS_BITS = 0b11
 WORD = 0

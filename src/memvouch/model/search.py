@@ -26,7 +26,6 @@ class Entry(Struct, frozen=True, gc=False):
     vector: bytes | None
     """Unit length, little-endian float32. None until an embedder has seen the text."""
     about: tuple[tuple[str, str], ...] = ()
-    key: str | None = None
     standing: bool = False
     """It applies to every request in its scope, whatever the words."""
     speaker: str | None = None

@@ -50,11 +50,9 @@ class ScopeIndex:
         """What the last query could see. Any change drops it."""
         self._facet_of: list[Any] = []
         self._facet_rows: Counter[int] = Counter()
-        self._key_of: dict[str, str] = {}
         self._about_pairs = 0
         self._about: dict[str, tuple[array[int], list[str]]] = {}
         """For each name, the rows that are about one and the value of each."""
-        self._holders: dict[str, dict[str, None]] = {}
         self._unembedded: dict[str, None] = {}
         self._term_bytes = 0
 
@@ -65,7 +63,7 @@ class ScopeIndex:
     def nbytes(self) -> int:
         """The memory that it takes, with room for the view that a query leaves behind."""
         arrays = self.codes.nbytes + len(self.codes) * _COLUMN_BYTES + self.postings.nbytes
-        tags = len(self._key_of) + len(self._facet_of) + self._about_pairs // 4
+        tags = len(self._facet_of) + self._about_pairs // 4
         rows = len(self.ids) * (_ROW_BYTES + View.ROW_BYTES)
         return _EMPTY_BYTES + arrays + rows + self._term_bytes + tags * _TAG_BYTES
 
@@ -95,7 +93,7 @@ class ScopeIndex:
             self.terms.append(entry.terms)
             self._term_bytes += len(entry.terms)
             self.row_of[entry.id] = row
-            if entry.key is not None or entry.about:
+            if entry.about:
                 self._tag(entry, row)
             if entry.terms and entry.vector is None:
                 self._unembedded[entry.id] = None
@@ -112,10 +110,6 @@ class ScopeIndex:
         self.order = self.order[self.table["live"][self.order]]
         if len(self.row_of) < 0.75 * len(self.ids):
             self._compact()
-
-    def holders(self, keys: Iterable[str]) -> list[str]:
-        """The ids that have any of these keys."""
-        return [id for key in dict.fromkeys(keys) for id in self._holders.get(key, ())]
 
     def without_vector(self, limit: int) -> list[str]:
         """Ids that have terms and are waiting for the embedder."""
@@ -165,9 +159,6 @@ class ScopeIndex:
         return code
 
     def _tag(self, entry: Entry, row: int) -> None:
-        if entry.key is not None:
-            self._key_of[entry.id] = entry.key
-            self._holders.setdefault(entry.key, {})[entry.id] = None
         self._about_pairs += len(entry.about)
         for name, value in entry.about:
             rows, values = self._about.setdefault(name, (array("q"), []))
@@ -183,11 +174,6 @@ class ScopeIndex:
         self._facet_rows[facet] -= 1
         if not self._facet_rows[facet]:
             del self._facet_rows[facet], self.facets[self._facet_of[facet]]
-        key = self._key_of.pop(id, None)
-        if key is not None:
-            del self._holders[key][id]
-            if not self._holders[key]:
-                del self._holders[key]
         return row
 
     def _reserve(self, rows: int) -> None:

@@ -13,7 +13,8 @@ from memvouch.search.vectors import Probe, Rows
 if TYPE_CHECKING:
     from memvouch.search.index import ScopeIndex
 
-_NEARLY_ALL = 0.8
+_NEARLY_ALL = 0.9
+"""In a short note every word counts: one with a word swapped is another fact."""
 _FEWEST_SHARED = 3
 _POSTINGS_READ = 300
 _POSTINGS_A_TERM = 24

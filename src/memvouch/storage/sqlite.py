@@ -24,22 +24,52 @@ _SETTINGS = ("synchronous = FULL", "secure_delete = ON", "cache_size = -16000", 
 @lru_cache(maxsize=1024)
 def _translated(sql: str) -> tuple[str, tuple[str, ...]]:
     """A list is bound as one JSON array, so that its length is not limited and the statement is reused."""
-    return _LIST_PARAMETER.sub(r"IN (SELECT value FROM json_each(:\1))", sql), tuple(
-        _LIST_PARAMETER.findall(sql)
-    )
+    lists = tuple(_LIST_PARAMETER.findall(sql))
+    return _LIST_PARAMETER.sub(r"IN (SELECT value FROM json_each(:\1))", sql), lists
+
+
+def _when_free(connection: sqlite3.Connection, sql: str, parameters: Any = ()) -> sqlite3.Cursor:
+    """SQLite's own wait backs off to 100 ms, which lets a busy process starve the others."""
+    deadline = time.monotonic() + _WAIT_SECONDS
+    while True:
+        try:
+            return connection.execute(sql, parameters)
+        except sqlite3.OperationalError as error:
+            if (
+                getattr(error, "sqlite_errorcode", 0) & 0xFF != sqlite3.SQLITE_BUSY
+                or time.monotonic() > deadline
+            ):
+                raise
+        time.sleep(_POLL_SECONDS)
 
 
 class _SqliteTransaction(Transaction):
     def __init__(self, tenant: str, connection: sqlite3.Connection) -> None:
         super().__init__(tenant)
         self._connection = connection
+        self._streams: list[sqlite3.Cursor] = []
+
+    def stream(self, sql: str, /, **parameters: Any) -> Iterable[Row]:
+        self.flush()
+        self._streams.append(self._cursor(sql, parameters | {"tenant": self.tenant}))
+        return self._streams[-1]
+
+    def close_streams(self) -> None:
+        """One that was not read to its end would keep its snapshot for the connection's next user."""
+        for cursor in self._streams:
+            cursor.close()
 
     def _execute(self, sql: str, parameters: dict[str, Any]) -> Iterable[Row]:
-        statement, lists = _translated(sql)
-        return self._connection.execute(statement, parameters | {n: encode(parameters[n]) for n in lists})
+        return self._cursor(sql, parameters).fetchall()
 
     def _execute_many(self, sql: str, batch: Sequence[Mapping[str, Any]]) -> None:
         self._connection.executemany(sql, batch)
+
+    def _cursor(self, sql: str, parameters: dict[str, Any]) -> sqlite3.Cursor:
+        statement, lists = _translated(sql)
+        if lists:
+            parameters = parameters | {name: encode(parameters[name]) for name in lists}
+        return _when_free(self._connection, statement, parameters)
 
 
 class SqliteDatabase(Database):
@@ -61,28 +91,30 @@ class SqliteDatabase(Database):
     @contextmanager
     def transaction(self, tenant: str, mode: Mode, run_id: str | None = None) -> Iterator[Transaction]:
         with self._connection() as connection, nullcontext() if mode is Mode.READ else self._writer:
-            self._when_free(connection, "BEGIN" if mode is Mode.READ else "BEGIN IMMEDIATE")
+            _when_free(connection, "BEGIN" if mode is Mode.READ else "BEGIN IMMEDIATE")
+            transaction = _SqliteTransaction(tenant, connection)
             try:
-                transaction = _SqliteTransaction(tenant, connection)
                 yield transaction
                 transaction.flush()
                 connection.execute("COMMIT")
             except BaseException:
                 connection.rollback()
                 raise
+            finally:
+                transaction.close_streams()
 
     def tenants(self) -> list[str]:
         with self._connection() as connection:
-            return [tenant for (tenant,) in connection.execute("SELECT tenant FROM tenants")]
+            return [tenant for (tenant,) in _when_free(connection, "SELECT tenant FROM tenants")]
 
     def scrub(self) -> list[str]:
         # `secure_delete` clears deleted cells, but not the copies that a page split left behind.
         with self._connection() as connection, self._writer:
             connection.execute("PRAGMA temp_store = FILE")
-            self._when_free(connection, "VACUUM")
+            _when_free(connection, "VACUUM")
             connection.execute("PRAGMA temp_store = MEMORY")
             deadline = time.monotonic() + _WAIT_SECONDS / 6
-            while connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+            while _when_free(connection, "PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
                 if time.monotonic() > deadline:
                     return ["Old pages of the file: a reader held them open. Run `memvouch sweep --scrub`."]
                 time.sleep(_POLL_SECONDS)
@@ -115,7 +147,7 @@ class SqliteDatabase(Database):
     def _prepare(self) -> None:
         with self._connection() as connection:
             version = _version(connection, self.path)
-            self._when_free(connection, "PRAGMA journal_mode = WAL")
+            _when_free(connection, "PRAGMA journal_mode = WAL")
         if version != migrations.HEAD:
             self._migrate()
 
@@ -157,42 +189,24 @@ class SqliteDatabase(Database):
     def _connect(self) -> sqlite3.Connection:
         connection = sqlite3.connect(
             self.path,
-            timeout=_WAIT_SECONDS,
+            timeout=0,
             isolation_level=None,
             check_same_thread=False,
             cached_statements=256,
         )
         for setting in _SETTINGS:
-            connection.execute(f"PRAGMA {setting}")
+            _when_free(connection, f"PRAGMA {setting}")
         return connection
-
-    @staticmethod
-    def _when_free(connection: sqlite3.Connection, sql: str) -> None:
-        """SQLite's own wait backs off to 100 ms, which lets a busy process starve the others."""
-        if sql == "BEGIN":
-            connection.execute(sql)
-            return
-        deadline = time.monotonic() + _WAIT_SECONDS
-        connection.execute("PRAGMA busy_timeout = 0")
-        try:
-            while True:
-                try:
-                    connection.execute(sql)
-                    return
-                except sqlite3.OperationalError as error:
-                    if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                        raise
-                    time.sleep(_POLL_SECONDS)
-        finally:
-            connection.execute(f"PRAGMA busy_timeout = {_WAIT_SECONDS * 1000}")
 
 
 def _version(connection: sqlite3.Connection, path: Path) -> str | None:
     """The format of a store, or None for an empty file."""
-    tables = [name for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
+    tables = [
+        name for (name,) in _when_free(connection, "SELECT name FROM sqlite_master WHERE type = 'table'")
+    ]
     if not tables:
         return None
     if migrations.VERSION_TABLE not in tables:
         raise InvalidInput(f"{path} is some other program's database. Choose another path.")
-    (version,) = connection.execute(f"SELECT version_num FROM {migrations.VERSION_TABLE}").fetchone()
+    (version,) = _when_free(connection, f"SELECT version_num FROM {migrations.VERSION_TABLE}").fetchone()
     return migrations.known(version)

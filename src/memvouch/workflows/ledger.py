@@ -1,5 +1,6 @@
 """Reading and verifying the ledger."""
 
+from itertools import islice
 from typing import Annotated
 
 from msgspec import Meta
@@ -7,9 +8,9 @@ from msgspec import Meta
 from memvouch.model.access import Duty
 from memvouch.model.fields import Count
 from memvouch.model.ledger import Checkpoint, Event, Verification
-from memvouch.model.vocabulary import State
 from memvouch.rules import ledger
-from memvouch.storage import memories, tenants
+from memvouch.storage import tenants
+from memvouch.workflows import standing
 from memvouch.workflows.context import Context
 from memvouch.workflows.operation import operation
 from memvouch.workflows.unit import Unit
@@ -31,16 +32,8 @@ def verify(context: Context, checkpoint: Checkpoint | None = None) -> Verificati
     with context.reading() as unit:
         unit.require({})
         problems = ledger.problems(unit.tx.tenant, tenants.chain(unit.tx), _head(unit), checkpoint)
-        for record in memories.scan(unit.tx, unit.names):
-            if record.state is not State.ERASED and not record.intact:
-                problems.append(f"{record.id} no longer has its digest.")
-            elif record.state is State.ACTIVE and not record.released:
-                problems.append(f"{record.id} is active without a release receipt.")
-        problems += [
-            f"{id} has a revision that the ledger never recorded."
-            for id in memories.ids_unlike_ledger(unit.tx)
-        ]
-        return Verification(not problems, unit.tenant.ledger_position, problems[:_MOST_PROBLEMS])
+        problems = problems or list(islice(standing.overclaims(unit), _MOST_PROBLEMS))
+        return Verification(not problems, unit.tenant.ledger_position, problems)
 
 
 @operation("ledger.events", Duty.AUDIT)

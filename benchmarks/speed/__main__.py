@@ -1,0 +1,127 @@
+"""memvouch beside its peers, in one run, through each one's public API.
+
+    python benchmarks/speed FOLDER
+
+The peers are installed in FOLDER, in an environment of their own, and run with their telemetry off. The
+stores are built there too (about half an hour, and 8 GB), and a second run reuses them. SqliteStore needs a
+Python whose `sqlite3` can load extensions.
+"""
+
+import argparse
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from chart import draw
+from corpus import Shape
+
+HERE = Path(__file__).parent
+SMALL, ONE, MANY = Shape(5000, 1), Shape(10_000, 1), Shape(100_000, 1000)
+LARGE, MILLION = Shape(100_000, 1), Shape(1_000_000, 10_000)
+VECTOR_STORES = ("memvouch", "SqliteStore", "Chroma", "mem0")
+
+PLAN = [
+    *(("recall", shape, name) for shape in (ONE, MANY) for name in VECTOR_STORES),
+    *(("recall", LARGE, name) for name in ("memvouch", "bare scan", "SqliteStore")),
+    ("open_and_close", MANY, "memvouch"),
+    *(
+        (task, shape, "memvouch")
+        for shape in (ONE, MANY, LARGE)
+        for task in ("after_own_write", "after_other_write")
+    ),
+    *(("write", ONE, name) for name in ("memvouch", "mem0")),
+    ("bulk_ingest", ONE, "memvouch"),
+    *((task, MILLION, "memvouch") for task in ("recall", "every_scope")),
+    *(("recall", SMALL, name) for name in ("memvouch with MiniLM", "Areev", "AtMem")),
+    *(("one_shot", SMALL, name) for name in ("memvouch with MiniLM", "mem0")),
+]
+WRITING = ("after_own_write", "after_other_write", "write", "bulk_ingest")
+
+
+class Bench:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        quiet = {"MEM0_TELEMETRY": "False", "ANONYMIZED_TELEMETRY": "False", "LANGSMITH_TRACING": "false"}
+        self.environment = os.environ | quiet | {"MEM0_DIR": str(folder / "mem0-home")}
+
+    def python_for(self, name: str) -> str:
+        if name.startswith("memvouch"):
+            return sys.executable
+        peers = self.folder / "peers"
+        if not (peers / "installed").exists():
+            subprocess.run([sys.executable, "-m", "venv", peers], check=True)
+            subprocess.run([peers / "bin/pip", "install", "-qr", HERE / "peers.txt"], check=True)
+            (peers / "installed").touch()
+        return str(peers / "bin/python")
+
+    def run(self, command: list) -> str:
+        ran = subprocess.run(list(map(str, command)), env=self.environment, capture_output=True, text=True)
+        if ran.returncode:
+            raise SystemExit(f"{command} failed:\n{ran.stderr}")
+        return ran.stdout
+
+    def work(self, task: str, shape: Shape, name: str, store: Path) -> dict:
+        command = [self.python_for(name), HERE / "worker.py", task, name, store, shape.notes, shape.scopes]
+        return json.loads(self.run(command).splitlines()[-1])
+
+    def built(self, shape: Shape, name: str) -> Path:
+        store = self.folder / f"{name}-{shape}".replace(" ", "-")
+        if not (store / "built").exists():
+            shutil.rmtree(store, ignore_errors=True)
+            store.mkdir(parents=True)
+            (store / "built").write_text(json.dumps(self.work("build", shape, name, store)))
+        return store
+
+    def measure(self, task: str, shape: Shape, name: str) -> dict:
+        store = self.built(shape, name)
+        if task == "one_shot":
+            return {"median": statistics.median(self.one_shot(shape, name, store) for _ in range(5))}
+        if task in WRITING:
+            # On a copy, so that the next run measures the same store.
+            shutil.rmtree(self.folder / "copy", ignore_errors=True)
+            store = shutil.copytree(store, self.folder / "copy")
+            os.sync()
+        return self.work(task, shape, name, store)
+
+    def one_shot(self, shape: Shape, name: str, store: Path) -> float:
+        start = time.perf_counter()
+        if name == "mem0":
+            self.work("first_query", shape, name, store)
+        else:
+            [(scope, query)] = shape.queries(1)
+            where = ["--store", store / "memory.db", "--scope", f"user={scope}"]
+            self.run([sys.executable, "-m", "memvouch", "recall", query, *where])
+        return 1000 * (time.perf_counter() - start)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument(
+        "--only", nargs="+", default=[""], metavar="TEXT", help="the rows whose label has one"
+    )
+    parser.add_argument("--build", action="store_true", help="build the stores, and measure nothing")
+    parser.add_argument("--chart", type=Path, metavar="SVG", help="draw the recall times")
+    options = parser.parse_args()
+    bench, recalls = Bench(options.folder.absolute()), {}
+    for task, shape, name in PLAN:
+        label = f"{task} {shape} {name}"
+        if not any(text in label for text in options.only):
+            continue
+        if options.build:
+            print(bench.built(shape, name), flush=True)
+            continue
+        figures = bench.measure(task, shape, name)
+        print(f"{label:<48}", "  ".join(f"{key} {value:.2f}" for key, value in figures.items()), flush=True)
+        if task == "recall" and shape != MILLION:
+            recalls.setdefault(shape, {})[name] = figures["median"]
+    if options.chart:
+        options.chart.write_text(draw(recalls))
+
+
+main()

@@ -1,0 +1,140 @@
+"""One task of one contender, in a process of its own. It prints its figures as JSON."""
+
+import itertools
+import json
+import resource
+import statistics
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from contenders import CONTENDERS, Memvouch
+from corpus import Shape, note
+
+WORKING_SET = 1000
+SECONDS = 4
+
+
+def timed(call, *arguments):
+    start = time.perf_counter()
+    result = call(*arguments)
+    return 1000 * (time.perf_counter() - start), result
+
+
+def summary(times):
+    return {
+        "median": statistics.median(times),
+        "p95": statistics.quantiles(times, n=20, method="inclusive")[-1],
+    }
+
+
+def for_a_while(items):
+    """At least ten, then until the time is up."""
+    deadline = time.monotonic() + SECONDS
+    return (
+        item
+        for _, item in itertools.takewhile(
+            lambda n: n[0] < 10 or time.monotonic() < deadline, enumerate(items)
+        )
+    )
+
+
+def fresh_notes():
+    return map(note, itertools.count(time.time_ns()))
+
+
+def build(contender, shape):
+    seconds = sum(timed(contender.load, *batch)[0] for batch in shape.batches()) / 1000
+    return {"per_second": shape.notes / seconds}
+
+
+def recall(contender, shape):
+    """Warm recalls over at most 1,000 scopes, after a first, cold one."""
+    scopes = min(shape.scopes, WORKING_SET)
+    [(scope, query)] = shape.queries(1, scopes)
+    cold, _ = timed(contender.search, contender.session(scope), query)
+    if isinstance(contender, Memvouch):  # The peers keep nothing for a scope.
+        for number in range(scopes):
+            contender.search(contender.session(f"u{number}"), query)
+    queries = for_a_while(shape.queries(1000, scopes, seed=1))
+    times, found = zip(*(timed(contender.search, contender.session(s), q) for s, q in queries), strict=True)
+    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    return {
+        **summary(times),
+        "cold": cold,
+        "results": statistics.mean(map(len, found)),
+        "resident_mb": megabytes,
+    }
+
+
+def every_scope(contender, shape):
+    """Recalls spread evenly over more scopes than the cache holds."""
+    cache, times, largest = contender.store._link.engine.cache, [], 0
+    for scope, query in shape.queries(6000):
+        times.append(timed(contender.search, contender.session(scope), query)[0])
+        largest = max(largest, cache.nbytes)
+    return {**summary(times[3000:]), "cache_mb": largest / 2**20, "cap_mb": cache.max_bytes / 2**20}
+
+
+def open_and_close(contender, shape):
+    return summary(
+        [timed(lambda s=scope: contender.session(s).close())[0] for scope, _ in shape.queries(1000)]
+    )
+
+
+def write(contender, shape):
+    session = contender.session("u0")
+    return summary([timed(contender.add, session, text)[0] for text in itertools.islice(fresh_notes(), 100)])
+
+
+def bulk_ingest(contender, shape):
+    """Into a new scope, in batches of 1,000, with users and the assistant taking turns."""
+    notes, run, seconds = fresh_notes(), contender.session(f"bulk{time.time_ns()}"), 0.0
+    for _ in range(shape.notes // 1000):
+        messages = [{"role": ("user", "assistant")[n % 2], "content": next(notes)} for n in range(1000)]
+        seconds += timed(run.ingest, messages)[0] / 1000
+    return {"per_second": shape.notes / seconds}
+
+
+def _recalls_between(contender, shape, one_write):
+    session = contender.session("u0")
+    contender.search(session, "warm up")
+    times = []
+    for _, query in shape.queries(100):
+        one_write(session)
+        times.append(timed(contender.search, session, query)[0])
+    return summary(times)
+
+
+def after_own_write(contender, shape):
+    notes = fresh_notes()
+    return _recalls_between(contender, shape, lambda session: contender.add(session, next(notes)))
+
+
+def after_other_write(contender, shape):
+    command = [sys.executable, __file__, "write_on_request", *sys.argv[2:]]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as writer:
+        figures = _recalls_between(
+            contender, shape, lambda _: (writer.stdin.write(b"\n"), writer.stdout.readline())
+        )
+        writer.communicate()
+    return figures
+
+
+def write_on_request(contender, shape):
+    session = contender.session("u0")
+    for _, text in zip(sys.stdin, fresh_notes(), strict=False):
+        contender.add(session, text)
+        print(flush=True)
+    return {}
+
+
+def first_query(contender, shape):
+    [(scope, query)] = shape.queries(1)
+    return {"results": len(contender.search(contender.session(scope), query))}
+
+
+if __name__ == "__main__":
+    task, name, folder, notes, scopes = sys.argv[1:]
+    print(json.dumps(globals()[task](CONTENDERS[name](Path(folder)), Shape(int(notes), int(scopes)))))
