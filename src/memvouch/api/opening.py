@@ -26,7 +26,6 @@ DEFAULT_TENANT = "default"
 NO_EMBEDDER = "none"
 
 _CACHE_BYTES = 256 << 20
-_TIMEOUT_SECONDS = 30.0
 
 
 def open(
@@ -44,15 +43,17 @@ def open(
     cache_bytes: int | None = None,
     accept_journal_loss: bool = False,
     create: bool = True,
-    api_key: str | None = None,
+    api_key: str | Callable[[], str] | None = None,
     timeout: float | None = None,
+    unsafe_http: bool = False,
 ) -> Store:
     """Open a store, and create it if it is new. Whoever creates it is its owner.
 
     Args:
         store: The path of an SQLite file, ":memory:" for one that ends with the process, a `postgresql://`
             address, or the `https://` address of a server. The default is `MEMVOUCH_STORE`, or else memory.db.
-        tenant: Tenants share a database and nothing else. On a server the key names the tenant.
+        tenant: Tenants share a database and nothing else. A server refuses a key of another tenant than
+            one that is named here.
         policy: A profile (default, strict, solo), a TOML file or a dict. It is set when the tenant is
             created; later a different one raises, until `store.policy.apply` has put it in force.
         clock: Returns the present as an aware datetime.
@@ -68,8 +69,10 @@ def open(
         accept_journal_loss: Carry on although the journal is missing. What was taken back since the
             database was last backed up may then be served again.
         create: With False, a store or a tenant that does not exist raises `NotFound`.
-        api_key: For a server: an API key or an OIDC token. The default is `MEMVOUCH_API_KEY`.
+        api_key: For a server: an API key or an OIDC token, or a callable that returns a fresh one.
+            The default is `MEMVOUCH_API_KEY`.
         timeout: For a server: how many seconds to wait for each answer. The default is 30.
+        unsafe_http: Allow an `http://` server beyond loopback, although the key then travels in clear.
     """
     store = location_of(store)
     tenant = checked(tenant, Name, "The tenant")
@@ -80,23 +83,30 @@ def open(
         "classifier": classifier,
         "second_reader": second_reader,
         "journal": journal,
-        "root": root,
         "cache_bytes": cache_bytes,
     }
     if is_server(store):
-        embedded_only = options | {
-            "tenant": None if tenant == DEFAULT_TENANT else tenant,
-            "policy": policy,
-            "accept_journal_loss": accept_journal_loss or None,
-        }
-        _refuse(embedded_only, "cannot be set through a server, where its operator and the key decide")
-        return _connect(str(store), api_key, timeout)
-    _refuse(
-        {"api_key": api_key, "timeout": timeout}, "can only be used with the https:// address of a server"
-    )
+        from memvouch.api import remote
+
+        embedded_only = options | {"policy": policy, "accept_journal_loss": accept_journal_loss or None}
+        _refuse(embedded_only, "cannot be set through a server, whose operator decides")
+        expected = None if tenant == DEFAULT_TENANT else tenant
+        return Store(
+            remote.connect(
+                str(store),
+                api_key=api_key,
+                timeout=timeout,
+                tenant=expected,
+                root=root,
+                unsafe_http=unsafe_http,
+            ),
+            Blocking,
+        )
+    server_only = {"api_key": api_key, "timeout": timeout, "unsafe_http": unsafe_http or None}
+    _refuse(server_only, "can only be used with the https:// address of a server")
     wanted_policy = None if policy is None else read_policy(policy)
     engine = open_engine(
-        store, **options | {"root": root or "."}, create=create, accept_journal_loss=accept_journal_loss
+        store, **options, root=root or ".", create=create, accept_journal_loss=accept_journal_loss
     )
     link = EmbeddedLink(engine, tenant, Caller(OWNER, embedded=True), owns_engine=True)
     try:
@@ -139,14 +149,6 @@ def open_engine(
         files=Files(None if root is None else Path(root).resolve()),
         clock=clock,
     )
-
-
-def _connect(url: str, api_key: str | None, timeout: float | None) -> Store:
-    from memvouch.api import remote
-
-    key = api_key or os.environ.get("MEMVOUCH_API_KEY") or None
-    link = remote.connect(url, api_key=key, timeout=_TIMEOUT_SECONDS if timeout is None else timeout)
-    return Store(link, Blocking)
 
 
 def _refuse(options: dict[str, Any], why: str) -> None:
