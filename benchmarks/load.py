@@ -103,7 +103,7 @@ class Load:
 
 
 def figures(calls, start, end):
-    """Of the recalls, writes and revocations that ended in this time and were answered. Opening a run is not counted."""
+    """Of the recalls, writes and revocations that ended in this time. Opening a run is not counted."""
     calls = [call for call in calls if start <= call.ended < end]
     answered = [call for call in calls if call.answered]
     found = {

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import psycopg
+from psycopg import abc
 from psycopg.adapt import PyFormat, Transformer
 from psycopg.pq import ConnStatus, DiagnosticField, ExecStatus, Format
 from psycopg.pq.abc import PGresult
@@ -43,7 +44,7 @@ class Connection(psycopg.Connection[Row]):
         return rows
 
     @cached_property
-    def _values(self) -> Transformer:
+    def _values(self) -> abc.Transformer:
         return Transformer(self.adapters)
 
     @cached_property

@@ -73,10 +73,12 @@ def upgrade(op: Operations) -> None:
             sqlite_with_rowid=not small_rows,
         )
 
-    def index(name: str, on: str, columns: str, where: str | None = None) -> None:
+    def index(name: str, on: str, columns: str, where: str | None = None, *, only_by: str = "") -> None:
+        """`only_by` keeps PostgreSQL from taking it for a query without that column while the table is small."""
         partial = None if where is None else sa.text(where)
+        on_postgres = sa.text(f"{only_by} IS NOT NULL") if only_by else partial
         op.create_index(
-            name, on, ["tenant", *columns.split()], sqlite_where=partial, postgresql_where=partial
+            name, on, ["tenant", *columns.split()], sqlite_where=partial, postgresql_where=on_postgres
         )
 
     table(
@@ -162,7 +164,7 @@ def upgrade(op: Operations) -> None:
             "body": text,
         },
     )
-    index("submissions_by_writer", "submissions", "state writer lapses_at")
+    index("submissions_by_writer", "submissions", "state writer lapses_at", only_by="state")
     table(
         "receipts",
         "memory_id revision act",
@@ -187,8 +189,8 @@ def upgrade(op: Operations) -> None:
         "kind id",
         {"kind": text, "id": text, "state": text, "subject": text, "at": number, "body": text},
     )
-    index("register_by_subject", "register", "subject kind")
-    index("register_by_state", "register", "kind state at")
+    index("register_by_subject", "register", "subject kind", only_by="subject")
+    index("register_by_state", "register", "kind state at", only_by="state")
     table(
         "ledger",
         "position",
