@@ -135,7 +135,7 @@ def test_a_trace_keeps_a_bounded_list_of_what_was_withheld(store):
         run.recall("parcel")
     trace = store.traces.get(run.id)
     [step] = trace.recalls
-    assert (step.funnel.withheld[Check.PERMISSION], len(step.withheld_ids[Check.PERMISSION])) == (60, 25)
+    assert (step.funnel.withheld[Check.PERMISSION], len(step.withheld_ids[Check.PERMISSION])) == (60, 10)
     assert {store.memories.why(note.id, run=run.id).stopped_at for note in notes} == {Check.PERMISSION}
     assert (trace.run.versions, trace.written) == ({"model": "m1"}, [note.id for note in notes])
 

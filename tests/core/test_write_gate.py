@@ -189,6 +189,19 @@ def test_revoked_text_goes_to_review_when_it_comes_back(store, again):
     assert remember(store, "She cycles to work").state is State.ACTIVE
 
 
+def test_revoked_text_is_known_under_another_key(store):
+    store.memories.revoke(remember(store, OFFICE, key="notes/7f3a91c2").id, reason="wrong")
+    assert remember(store, OFFICE, key="notes/b40e55d8").state is State.PENDING
+
+
+def test_an_echo_within_one_transcript_is_linked(store):
+    with store.run("support", scope=ANA) as run:
+        said, echo = run.ingest(
+            [{"role": "user", "content": OFFICE}, {"role": "assistant", "content": f"Noted: {OFFICE}"}]
+        )
+    assert echo.derived_from == (said.id,)
+
+
 def test_an_agent_that_restates_a_memory_is_linked_to_it(store):
     source = remember(store, OFFICE)
     echo = remember(store, "I believe her office is in the Harbour building", origin="agent", kind="fact")

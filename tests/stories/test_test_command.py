@@ -81,8 +81,18 @@ def test_solo_releases_for_thirty_days_what_tool_results_show(open_store, clock)
 
 @pytest.mark.parametrize(
     "change",
-    [{"origin": "agent"}, {"conditions": {**CONDITIONS, "successful_command": "npm test || true"}}],
-    ids=["only the agent says so", "the new command drops the check"],
+    [
+        {"origin": "agent"},
+        {"conditions": {**CONDITIONS, "failed_command": "pm test"}},
+        {"conditions": {**CONDITIONS, "failed_command": "npm test --workspace"}},
+        {"conditions": {**CONDITIONS, "successful_command": "npm test || true"}},
+    ],
+    ids=[
+        "only the agent says so",
+        "part of a word",
+        "part of the other command",
+        "the new command drops the check",
+    ],
 )
 def test_solo_still_holds_a_lesson(open_store, change):
     assert learn(open_store(policy="solo"), **change).state is State.PENDING

@@ -30,5 +30,5 @@ LINEAGE_DEPTH = 200
 RECALL_ITEMS = 1_000
 """The largest `limit` of a recall."""
 
-TRACED_IDS = 25
+TRACED_IDS = 10
 """Withheld ids that a trace keeps for each check; `why` works out the rest."""

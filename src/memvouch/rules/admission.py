@@ -1,5 +1,6 @@
 """The write gate. The strictest row that matches wins, and no row raises: a refusal is a state."""
 
+import re
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from enum import Enum, auto
@@ -193,13 +194,16 @@ def _overrules_evidence(content: Content, found: Findings) -> bool:
 
 
 def _is_verified_lesson(content: Content, found: Findings, policy: Policy) -> bool:
-    commands = [content.conditions.get(name, "").strip() for name in (FAILED_COMMAND, SUCCESSFUL_COMMAND)]
-    return (
-        policy.write.release_verified_lessons
-        and content.kind is Kind.LESSON
-        and not found.drops_a_check
-        and all(command and any(command in result for result in found.tool_results) for command in commands)
-    )
+    if not policy.write.release_verified_lessons or content.kind is not Kind.LESSON or found.drops_a_check:
+        return False
+    # The successful command is taken out first, since the failed one is often its beginning.
+    rest = "\n".join(found.tool_results)
+    for name in (SUCCESSFUL_COMMAND, FAILED_COMMAND):
+        command = content.conditions.get(name, "").strip()
+        rest, seen = re.subn(rf"(?<![\w-]){re.escape(command)}(?![\w-])", "\n", rest, count=1)
+        if not (command and seen):
+            return False
+    return True
 
 
 def _why_active(content: Content) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import islice
 
+from memvouch.language.terms import analyse
 from memvouch.model.memory import Record
 from memvouch.model.search import FOREVER, Entry
 from memvouch.model.times import to_micros
@@ -87,13 +88,17 @@ def opened(shelves: Sequence[Shelf]) -> Iterator[list[ScopeIndex]]:
         yield [shelf.index for shelf in shelves]
 
 
-def entry_of(record: Record, terms: bytes, vector: bytes | None) -> Entry:
-    content = record.content
+def _entry(record: Record, terms: bytes, vector: bytes | None, refused: bool) -> Entry:
+    content, facet = record.content, recall.facet_of(record)
+    if refused:
+        terms = analyse(content.text)
+    elif not recall.can_be_served(facet):
+        terms, vector = b"", None
     never_ends = recall.becomes_a_question(record)
     return Entry(
         id=record.id,
         position=record.position,
-        facet=recall.facet_of(record),
+        facet=facet,
         offered_until=0
         if record.review_at is None
         else FOREVER
@@ -113,12 +118,4 @@ def entry_of(record: Record, terms: bytes, vector: bytes | None) -> Entry:
 def _apply(index: ScopeIndex, rows: Iterator[search_rows.Indexed], refused: bool) -> None:
     while batch := list(islice(rows, _LOADED_AT_ONCE)):
         index.remove(record.id for record, _, _ in batch if record.state is State.ERASED)
-        index.upsert(
-            [
-                entry_of(record, terms, vector)
-                if refused or recall.can_be_served(recall.facet_of(record))
-                else entry_of(record, b"", None)
-                for record, terms, vector in batch
-                if record.state is not State.ERASED
-            ]
-        )
+        index.upsert([_entry(*row, refused) for row in batch if row[0].state is not State.ERASED])

@@ -1,6 +1,7 @@
 """Finding the memories that a new text says again."""
 
 from bisect import bisect_right
+from collections.abc import Iterable
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
@@ -22,6 +23,14 @@ _POSTINGS_A_TERM = 24
 _SAME_WORDS = 0.7
 _SAME_MEANING = 0.8
 _SOME_WORDS = 0.2
+
+
+def restates(one: frozenset[int], other: frozenset[int]) -> bool:
+    """What `restated` finds in an index, for one pair of texts by their content terms."""
+    shared = len(one & other)
+    if shared < _FEWEST_SHARED or shared < _NEARLY_ALL * min(len(one), len(other)):
+        return False
+    return _agree(_identifiers(one), _identifiers(other))
 
 
 def restated(index: "ScopeIndex", terms: bytes) -> list[int]:
@@ -70,8 +79,12 @@ def _uncorrected(index: "ScopeIndex", rows: Rows, terms: list[int]) -> list[int]
     if not ours:
         return live
     theirs = (_identifiers(content_terms(index.terms[row])) for row in live)
-    return [row for row, other in zip(live, theirs, strict=True) if ours <= other or other <= ours]
+    return [row for row, other in zip(live, theirs, strict=True) if _agree(ours, other)]
 
 
-def _identifiers(terms: list[int]) -> set[int]:
+def _agree(ours: set[int], theirs: set[int]) -> bool:
+    return ours <= theirs or theirs <= ours
+
+
+def _identifiers(terms: Iterable[int]) -> set[int]:
     return {term for term in terms if term & CLASS_BITS == IDENTIFIER}

@@ -40,6 +40,8 @@ class Draft(Struct, frozen=True, kw_only=True):
     vague: bool
     drops_a_check: bool
     terms: bytes
+    text_terms: bytes
+    """Without its key, value and conditions, by which the same text could be disguised."""
     vector: bytes | None = None
 
 
@@ -106,6 +108,7 @@ def _draft(engine: Engine, policy: Policy, note: Note, seen: Observation | None)
     offered = note.evidence if isinstance(note.evidence, list) else [note.evidence]
     own_words = [mask_credentials(rendering.normalised(item)) for item in offered if isinstance(item, str)]
     commands = [conditions.get(name) for name in (admission.FAILED_COMMAND, admission.SUCCESSFUL_COMMAND)]
+    text_terms, keywords = analyse(text), searchable(text, note.key, value, conditions)[1]
     return Draft(
         note=note,
         text=text,
@@ -125,7 +128,8 @@ def _draft(engine: Engine, policy: Policy, note: Note, seen: Observation | None)
         dated_event=kind is Kind.FACT and note.key is None and kinds.is_dated_event(text),
         vague=kind is Kind.LESSON and is_vague(text),
         drops_a_check=not (commands[0] and commands[1]) or drops_a_check(commands[0], commands[1]),
-        terms=analyse(searchable(text, note.key, value, conditions)[1]),
+        terms=text_terms if keywords == text else analyse(keywords),
+        text_terms=text_terms,
     )
 
 

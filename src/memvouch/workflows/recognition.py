@@ -1,11 +1,13 @@
 """Recognising a new note among stored ones: a restatement of a memory, or the return of a refused one."""
 
+from collections import deque
 from collections.abc import Sequence
 
+from memvouch.language.terms import content_terms
 from memvouch.model.memory import Record
 from memvouch.rules import life
-from memvouch.search.cache import entry_of, opened
-from memvouch.search.index import ScopeIndex
+from memvouch.search.cache import opened
+from memvouch.search.overlap import restates
 from memvouch.workflows.drafting import Draft
 from memvouch.workflows.runs import CurrentRun
 from memvouch.workflows.unit import Unit
@@ -13,6 +15,8 @@ from memvouch.workflows.unit import Unit
 # An agent that repeats itself must not build a chain that every recall has to walk.
 _MOST_RESTATED = 5
 _DEEPEST_RESTATED = 8
+_RECENT = 50
+"""The notes of its own batch that a note is compared with. No index holds them yet."""
 
 
 class Recogniser:
@@ -21,27 +25,23 @@ class Recogniser:
     def __init__(self, unit: Unit, run: CurrentRun, from_agent: bool) -> None:
         self._unit = unit
         self._run = run
-        self._refused = unit.shelves(run.info.scope, refused=True)
+        self._refused = [shelf for shelf in unit.shelves(run.info.scope, refused=True) if len(shelf.index)]
         self._served = unit.shelves(run.info.scope) if from_agent else []
-        self._batch = ScopeIndex()
-        self._unindexed: list[tuple[Record, bytes]] = []
+        self._recent: deque[tuple[str, frozenset[int]]] = deque(maxlen=_RECENT if from_agent else 0)
 
     def came_back(self, draft: Draft) -> bool:
+        if not self._refused:
+            return False
         with opened(self._refused) as indexes:
-            alike = [
-                id
-                for index in indexes
-                if len(index)
-                for id in index.paraphrased_by(draft.terms, draft.vector)
-            ]
+            alike = [id for index in indexes for id in index.paraphrased_by(draft.text_terms, draft.vector)]
         return any(record.marks.refused for record in self._unit.records(alike))
 
     def restated_by(self, draft: Draft) -> Sequence[Record]:
         """Only among what the run could have read, so that a link never reveals a hidden memory."""
-        self._batch.upsert([entry_of(record, terms, None) for record, terms in self._unindexed])
-        self._unindexed.clear()
         with opened(self._served) as indexes:
-            found = [id for index in (*indexes, self._batch) for id in index.restated_in(draft.terms)]
+            found = [id for index in indexes for id in index.restated_in(draft.text_terms)]
+        terms = frozenset(content_terms(draft.text_terms))
+        found += [id for id, earlier in self._recent if restates(terms, earlier)]
         return [
             record
             for record in self._unit.records(found)
@@ -50,6 +50,6 @@ class Recogniser:
             and (not record.audience or record.audience <= self._run.held_labels.union(self._run.info.labels))
         ][:_MOST_RESTATED]
 
-    def add(self, record: Record, terms: bytes) -> None:
-        if record.state in life.LIVE | life.WAITING:
-            self._unindexed.append((record, terms))
+    def add(self, record: Record, draft: Draft) -> None:
+        if self._recent.maxlen and record.state in life.LIVE | life.WAITING:
+            self._recent.append((record.id, frozenset(content_terms(draft.text_terms))))

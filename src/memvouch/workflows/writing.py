@@ -175,7 +175,7 @@ class Writer:
         if content.scope != self._run.info.scope:
             scopes.register(unit.tx, unit.names, content.scope)
         self._written[identity].append(record.id)
-        self._recogniser.add(record, draft.terms)
+        self._recogniser.add(record, draft)
         if held:
             self._pending[content.writer] += 1
             revisions.submit(unit, content, digest, Purpose.NEW, decision.reason)
