@@ -1,6 +1,7 @@
 """Refusals, limits, probes, files and the description of the API."""
 
 import asyncio
+import os
 import subprocess
 import sys
 import threading
@@ -15,6 +16,7 @@ from memvouch.api import remote, wire
 from memvouch.server.identity import Identities
 from memvouch.server.settings import Limits, Settings, read_settings
 from memvouch.server.throttle import Throttle
+from memvouch.workflows import policy
 from tests.backends.http import client, post
 from tests.support import ANA, recalled, remember
 
@@ -147,7 +149,7 @@ def test_a_key_in_clear_goes_to_no_proxy(served, listen, monkeypatch):
 
 def test_a_key_of_another_tenant_than_the_one_meant_is_refused(served):
     with pytest.raises(memvouch.Forbidden, match="tenant 'default'"):
-        memvouch.open(served.url, api_key=served.key_of("owner"), tenant="acme").policy.get()
+        policy.get(remote.connect(served.url, api_key=served.key_of("owner"), tenant="acme"))
 
 
 def test_an_odd_run_id_survives_the_address(served):
@@ -217,11 +219,27 @@ def test_an_unsafe_or_misspelt_setting_stops_the_server(tmp_path, text):
 
 @pytest.mark.only_on("sqlite")
 def test_generated_requests_find_no_fault(served, tmp_path):
+    """MEMVOUCH_FUZZ=100 sends each route that many requests."""
     pytest.importorskip("schemathesis")
     command = [sys.executable, "-m", "schemathesis.cli", "run", f"{served.url}/openapi.json"]
-    command += ["--header", f"Authorization: Bearer {served.key_of('owner')}", "--no-color"]
+    command += [
+        "--header",
+        f"Authorization: Bearer {served.key_of('owner')}",
+        "--url",
+        served.url,
+        "--no-color",
+    ]
     command += ["--checks", "not_a_server_error,status_code_conformance,response_schema_conformance"]
-    command += ["--phases", "fuzzing", "--max-examples", "3", "--seed", "1", "--suppress-health-check", "all"]
+    command += [
+        "--phases",
+        "fuzzing",
+        "--max-examples",
+        os.environ.get("MEMVOUCH_FUZZ", "3"),
+        "--seed",
+        "1",
+        "--suppress-health-check",
+        "all",
+    ]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout + done.stderr
     assert served.keys.list()[1:], "no generated request got as far as a change"

@@ -1,7 +1,9 @@
 """A request whose answer is lost, and a server that is down."""
 
+import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 
@@ -159,3 +161,17 @@ def test_a_server_that_never_answers_does_not_hang_the_agent():
 def test_a_page_that_is_no_reply_is_not_taken_for_an_empty_memory(listen):
     store = memvouch.open(listen(lambda *_: (200, b"<html>Sign in</html>")), api_key="key")
     assert store.run("support", scope=ANA).recall("desk").degraded
+
+
+def test_a_forked_process_does_not_share_its_parents_connection(served, monkeypatch):
+    ports, app = [], host().apps[served.url]
+
+    async def noting_the_port(scope, receive, send):
+        ports.append(scope["client"][1])
+        await app(scope, receive, send)
+
+    store = memvouch.open(host().add(noting_the_port), api_key=served.key_of("owner"))
+    store.policy.get(), store.policy.get()
+    monkeypatch.setattr(remote, "os", SimpleNamespace(getpid=lambda: -1, urandom=os.urandom))
+    store.policy.get()
+    assert ports[0] == ports[1] != ports[2]

@@ -4,7 +4,7 @@ import os
 import random
 import time
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 from urllib.parse import quote, urlsplit
@@ -98,13 +98,15 @@ class RemoteLink:
         self._has_the_files = root is not None
         self._known_files: list[str] = []
         encrypted = urlsplit(url).scheme == "https"
-        self._client = httpx.Client(
+        self._new_client = partial(
+            httpx.Client,
             timeout=httpx.Timeout(timeout, connect=min(timeout, _CONNECT_SECONDS)),
             headers={} if tenant is None else {wire.EXPECTED_TENANT: quote(tenant)},
             # Without TLS, a proxy named in the environment would see the key; and no certificates are needed.
             trust_env=encrypted,
             verify=encrypted,
         )
+        self._client, self._process = self._new_client(), os.getpid()
 
     def call(self, operation: Operation[..., R], arguments: Struct, run_id: str | None = None) -> R:
         return telemetry.traced(
@@ -150,7 +152,10 @@ class RemoteLink:
 
         query = "" if run_id is None else f"?{wire.RUN_ID}={quote(run_id, safe='')}"
         address = self.url + wire.path_of(operation) + query
-        give_up_at = time.monotonic() + 1.5 * self._timeout
+        if self._process != os.getpid() and not self._client.is_closed:
+            # On a connection shared across a fork, one process could read the answer to another's recall.
+            self._client, self._process = self._new_client(), os.getpid()
+        timeouts, give_up_at = 0, time.monotonic() + 1.5 * self._timeout
         pauses = iter(_PAUSES)
         while True:
             if self._client.is_closed:
@@ -159,6 +164,7 @@ class RemoteLink:
             try:
                 response = self._client.post(address, headers=headers, content=body)
             except httpx.RequestError as problem:
+                timeouts += isinstance(problem, httpx.TimeoutException)
                 error: Error = Unavailable(f"The server at {self.url} did not answer ({problem!r}).")
             else:
                 if response.status_code == 200:
@@ -169,7 +175,7 @@ class RemoteLink:
             pause = next(pauses, None)
             if type(error) not in _PASSING or pause is None or at_least > _LONGEST_PAUSE:
                 raise error
-            if time.monotonic() > give_up_at:
+            if timeouts > 1 or time.monotonic() > give_up_at:
                 raise error
             time.sleep(at_least + pause * random.uniform(0.5, 1.5))
 

@@ -59,6 +59,8 @@ def describe(operations: Sequence[Operation[..., Any]]) -> dict[str, Any]:
     return {
         "openapi": "3.1.0",
         "info": {"title": "memvouch", "version": version("memvouch")},
+        # Relative to this document, so that it holds behind a proxy that adds a prefix.
+        "servers": [{"url": "."}],
         "security": [{"bearer": []}],
         "paths": paths,
         "components": {

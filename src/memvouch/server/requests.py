@@ -9,7 +9,7 @@ import hashlib
 import os
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, cast
 
 import msgspec
@@ -73,8 +73,11 @@ def carry_out(engine: Engine, request: Request) -> Reply:
             raise
         reply = 200, msgspec.json.encode(result)
         if attempt.lacks_reply:
-            with context.writing():
-                pass
+            # The change stands, so a failure to keep its reply must not be reported as its own.
+            with suppress(Error):
+                with context.writing():
+                    pass
+                attempt.commit(reply)
         attempt.commit(reply)
     except _AlreadyDone as done:
         return done.reply

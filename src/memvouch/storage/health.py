@@ -1,11 +1,13 @@
 """The aggregates behind a tenant's status. None reads the text of a memory. A day is counted from 1970."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from memvouch.model.health import Delivery
 from memvouch.model.run import RunInfo
 from memvouch.model.vocabulary import State
+from memvouch.rules.recheck import RECHECKED
 from memvouch.rules.review import POLICY_ROLE
 from memvouch.storage.database import Row, Transaction, decode
 from memvouch.storage.register import Register
@@ -24,16 +26,23 @@ _DUE = "state = 'active' AND (review_at <= :now OR outdated = 1)"
 _STEERS = """(risk != 'none' OR kind IN ('lesson', 'episode')) AND marks NOT LIKE '%"archived":true%'"""
 
 
-def memories_by_state(tx: Transaction, now: int) -> dict[State, int]:
+def census(tx: Transaction, now: int) -> tuple[dict[State, int], Counter[int | None]]:
+    """The memories by state; and the overdue by the day of their date, or under None if that has not passed."""
+    # Most are active and fresh, and those need only be counted, which an index can do.
     rows = tx.rows(
-        f"SELECT state, count(*), sum(CASE WHEN {_DUE} THEN 1 ELSE 0 END) FROM memories"
-        " WHERE tenant = :tenant GROUP BY state",
+        f"SELECT CASE WHEN {_DUE} THEN 'due' ELSE state END, CASE WHEN {_STEERS} THEN 1 ELSE 0 END,"
+        f" CASE WHEN review_at <= :now THEN review_at / {DAY} END, count(*) FROM memories"
+        f" WHERE tenant = :tenant AND (state != 'active' OR ({_DUE})) GROUP BY 1, 2, 3",
         now=now,
     )
-    counts = dict.fromkeys(State, 0)
-    for state, count, due in rows:
-        counts[State(state)] += count - int(due)
-        counts[State.DUE] += int(due)
+    counts, overdue = dict.fromkeys(State, 0), Counter[int | None]()
+    for state, steers, day, count in list(rows):
+        counts[State(state)] += count
+        if steers and state in RECHECKED:
+            overdue[day] += count
+    counts[State.ACTIVE] = tx.column("SELECT count(*) FROM memories WHERE tenant = :tenant")[0] - sum(
+        counts.values()
+    )
     [lapsed] = tx.column(
         "SELECT count(*) FROM submissions s CROSS JOIN memories m WHERE s.tenant = :tenant AND s.state = 'pending'"
         " AND s.lapses_at <= :now AND m.tenant = s.tenant AND m.id = s.memory_id AND m.state = 'pending'",
@@ -41,7 +50,7 @@ def memories_by_state(tx: Transaction, now: int) -> dict[State, int]:
     )
     counts[State.PENDING] -= lapsed
     counts[State.LAPSED] += lapsed
-    return counts
+    return counts, overdue
 
 
 def waiting(tx: Transaction, now: int) -> dict[State, int]:
@@ -59,16 +68,6 @@ def next_to_lapse(tx: Transaction, now: int) -> list[str]:
         " ORDER BY lapses_at LIMIT 1",
         now=now,
     )
-
-
-def overdue_by_day(tx: Transaction, now: int) -> dict[int | None, int]:
-    """By the day of their date; under None, those that are due or suspect for another reason."""
-    rows = tx.rows(
-        f"SELECT CASE WHEN review_at <= :now THEN review_at / {DAY} END, count(*) FROM memories"
-        f" WHERE tenant = :tenant AND (state = 'suspect' OR ({_DUE})) AND {_STEERS} GROUP BY 1",
-        now=now,
-    )
-    return {day: count for day, count in rows}  # noqa: C416 - rows are tuples of any length to mypy
 
 
 def registered_by_day(tx: Transaction, kind: str, state: str = "") -> dict[int, int]:

@@ -36,17 +36,18 @@ def status(context: Context, *, days: Days = 30) -> Status:
         waiting = health.waiting(tx, now)
         oldest = [reviews.submission_of(tx, memory_id) for memory_id in health.next_to_lapse(tx, now)]
         propagation, holding = _propagation(unit, now - days * DAY)
+        by_state, overdue = health.census(tx, now)
         return Status(
             at=unit.now,
             days=days,
-            memories=health.memories_by_state(tx, now),
+            memories=by_state,
             review_backlog=waiting.get(State.PENDING, 0),
             oldest_waiting_since=next((found.submitted_at for found in oldest if found), None),
             awaiting_release=waiting.get(State.APPROVED, 0),
             time_to_release=_timing(_releases(unit, now - days * DAY)),
             inappropriate_use=sum(health.registered_by_day(tx, MISUSES.kind).values()),
             unresolved_feedback=sum(health.registered_by_day(tx, ASSESSED.kind, UNRESOLVED).values()),
-            overdue_rechecks=sum(health.overdue_by_day(tx, now).values()),
+            overdue_rechecks=overdue.total(),
             revocation_propagation=_timing(propagation),
             runs_holding_revoked=len(holding),
             open_follow_ups=sum(health.registered_by_day(tx, FOLLOW_UPS.kind, "open").values()),
@@ -75,7 +76,7 @@ def history(context: Context, *, days: Days = 30) -> list[Day]:
         releases, propagation = _by_day(_releases(unit, since)), _by_day(_propagation(unit, since)[0])
         misuses = health.registered_by_day(tx, MISUSES.kind)
         unresolved = health.registered_by_day(tx, ASSESSED.kind, UNRESOLVED)
-        overdue = health.overdue_by_day(tx, now)
+        _, overdue = health.census(tx, now)
     return [
         Day(
             day=from_micros(day * DAY).date(),
