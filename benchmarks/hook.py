@@ -13,12 +13,14 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import memvouch
 from memvouch.integrations.claude_code.project import project_at
 
 TARGET_SECONDS = 0.5
+PROGRAM = [sys.executable, "-P", "-m", "memvouch"]
 PARTS = (
     "billing",
     "checkout",
@@ -70,11 +72,28 @@ def fill(folder, count):
         return len(store.memories.list(state="active"))
 
 
+def environment_for(folder):
+    # An installed package has its bytecode, whatever this environment says about writing it.
+    cached = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(folder / "bytecode")}
+    return cached | {"CLAUDE_PROJECT_DIR": str(folder)}
+
+
+@contextmanager
+def mcp_server(folder):
+    """As Claude Code keeps it running through a session. It ends when its input does."""
+    command = [*PROGRAM, "mcp", "--agent", "claude-code", "--project"]
+    with subprocess.Popen(command, env=os.environ | environment_for(folder), stdin=subprocess.PIPE) as server:
+        while not any(notice.exists() for notice in (project_at(folder).home / "servers").glob("*")):
+            if server.poll() is not None:
+                sys.exit("The MCP server did not start.")
+            time.sleep(0.1)
+        yield
+
+
 def timed(folder, event):
-    """Seconds on the clock, and of the processor."""
+    """Seconds on the clock, and of the processor in the hook's own process."""
     payload = {"hook_event_name": event, "session_id": "benchmark", "cwd": str(folder), **EVENTS[event]}
-    command = [sys.executable, "-P", "-m", "memvouch", "hook"]
-    environment = os.environ | {"CLAUDE_PROJECT_DIR": str(folder)}
+    command, environment = [*PROGRAM, "hook"], os.environ | environment_for(folder)
     before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
     done = subprocess.run(command, input=json.dumps(payload), env=environment, text=True, capture_output=True)
     elapsed, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
@@ -82,6 +101,16 @@ def timed(folder, event):
     if has_failed or (event == "UserPromptSubmit" and "refund queue" not in done.stdout):
         sys.exit(f"{event} did not do its work: {done.stdout}{done.stderr}")
     return elapsed, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def measure(folder, runs, title):
+    print(f"{title:18}{'median':>9}{'slowest':>9}{'CPU':>9}  under {TARGET_SECONDS} s")
+    for event in EVENTS:
+        # The first run fills the caches, as an earlier hook would have.
+        clock, processor = zip(*[timed(folder, event) for _ in range(runs + 1)][1:], strict=True)
+        figures = statistics.median(clock), max(clock), statistics.median(processor)
+        verdict = "yes" if figures[0] < TARGET_SECONDS else "no"
+        print(f"{event:18}{''.join(f'{seconds:8.3f}s' for seconds in figures)}  {verdict}", flush=True)
 
 
 def main():
@@ -98,13 +127,9 @@ def main():
             sys.exit(f"{folder} is inside a repository, whose own store this would fill.")
         active = fill(folder, options.memories)
         print(f"{active:,} active memories, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
-        print(f"{'hook':18}{'median':>9}{'slowest':>9}{'CPU':>9}  under {TARGET_SECONDS} s")
-        for event in EVENTS:
-            # The first run fills the file system's caches, as an earlier hook would have.
-            clock, processor = zip(*[timed(folder, event) for _ in range(options.runs + 1)][1:], strict=True)
-            figures = statistics.median(clock), max(clock), statistics.median(processor)
-            verdict = "yes" if figures[0] < TARGET_SECONDS else "no"
-            print(f"{event:18}{''.join(f'{seconds:8.3f}s' for seconds in figures)}  {verdict}", flush=True)
+        with mcp_server(folder):
+            measure(folder, options.runs, "with the server")
+        measure(folder, options.runs, "alone")
 
 
 if __name__ == "__main__":

@@ -7,8 +7,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 import memvouch
+from memvouch.cli import hook as hook_command
 from memvouch.integrations.claude_code import commands
-from memvouch.integrations.claude_code.project import project_at
+from memvouch.integrations.claude_code.hooks import Host, answer
+from memvouch.integrations.claude_code.project import project_at, session_project
 from tests.integrations.support import RULE, command, hook, over_stdio
 from tests.support import remember
 
@@ -73,8 +75,6 @@ def test_a_month_without_review_leaves_a_useful_and_safe_agent(store, repo, monk
     assert [reply.split()[0] for reply in replies] == ["Saved", "Saved", "Held", "Held", "Held"]
     assert {memory.run_id for memory in store.memories.list()} == {"claude-code:s1:web"}
 
-    from memvouch.integrations.claude_code.hooks import answer
-
     def asked(workspace, days):
         monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(repo / workspace))
         event = {
@@ -85,7 +85,7 @@ def test_a_month_without_review_leaves_a_useful_and_safe_agent(store, repo, monk
         with memvouch.open(
             project_at(repo).store, clock=lambda: datetime.now(UTC) + timedelta(days)
         ) as later:
-            return context(answer(json.dumps(event).encode(), lambda _: later, {}))
+            return context(answer(json.dumps(event).encode(), Host(session_project, lambda _: later, {})))
 
     in_web, in_api, after_a_month = asked("web", 29), asked("api", 29), asked("web", 31)
     assert "pnpm test" in in_web
@@ -192,3 +192,27 @@ def test_a_long_result_is_kept_short_and_without_its_credential(store):
     [kept] = store.memories.evidence(store.traces.get("claude-code:s1").evidence[0])
     assert len(kept.text) < 9_000
     assert "a1B2c3" not in kept.text
+
+
+def test_a_running_server_answers_hooks_of_its_own_scope_and_serves_nothing_revoked(store, repo, monkeypatch):
+    note, opened, answers = remember(store, "The project builds with make.", scope=REPO), [], []
+    real = hook_command.open_project_store
+    monkeypatch.setattr(hook_command, "open_project_store", lambda project: opened.append(1) or real(project))
+
+    def ask(*options):
+        before = len(opened)
+        found = context(
+            hook("UserPromptSubmit", *options, session=str(len(answers)), prompt="How does it build?")
+        )
+        answers.append(("make" in found, "server" if len(opened) == before else "alone"))
+
+    def while_it_runs(replies):
+        ask()
+        ask("--scope", "repo=other")
+        store.memories.revoke(note.id, reason="Wrong.")
+        ask()
+        return "recall", {"query": "build"}
+
+    over_stdio(["mcp", "--agent", "claude-code", "--project"], while_it_runs)
+    ask()
+    assert answers == [(True, "server"), (False, "alone"), (False, "server"), (False, "alone")]

@@ -1,11 +1,15 @@
 """Each example runs, and prints what it is there to show."""
 
+import re
 import runpy
 from pathlib import Path
 
 import pytest
 
+import memvouch
+
 FOLDER = Path(__file__).parents[2] / "examples" / "integrations"
+PAGES = FOLDER.parents[1] / "docs" / "integrations"
 EXAMPLES = {
     "anthropic_memory_tool": ("anthropic", "Held for a person"),
     "claude_code_hooks": ("mcp", "<recalled-memory>"),
@@ -26,3 +30,16 @@ def test_the_example_runs(path, capfd):
     runpy.run_path(str(path), run_name="__main__")
     printed = capfd.readouterr().out
     assert ("Stellenbosch" in printed, shown in printed) == (True, True), printed
+
+
+@pytest.mark.parametrize("page", sorted(PAGES.glob("*.md")), ids=lambda page: page.stem)
+def test_the_pages_code_runs_and_its_links_lead_somewhere(page):
+    text = page.read_text(encoding="utf-8")
+    assert [link for link in re.findall(r"\]\(([^)#]+)", text) if not (PAGES / link).exists()] == []
+    for code in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
+        for package in re.findall(r"^from (\w+)", code, re.MULTILINE):
+            pytest.importorskip(package)
+        try:
+            exec(code, {})
+        except memvouch.MissingExtra as missing:
+            pytest.skip(str(missing))

@@ -76,6 +76,7 @@ def test_a_value_that_was_narrowed_or_has_aged_is_gone_from_every_read(store, me
     store.memories.revoke(first.id, reason="Wrong.")
     store.memories.restrict(second.id, audience=["staff"])
     assert (memory.list_namespaces(), [item.key for item in memory.search(())]) == ([("c",)], ["c"])
+    assert memory.search((), filter={"content": {"$gt": 0}}) == [], "No error may quote a withheld value."
     assert (memory.get(("a",), "a"), memory.get(("b",), "b")) == (None, None)
     clock.advance(days=31)
     assert memory.search(()) == []

@@ -23,19 +23,11 @@ def doctor() -> None:
       memvouch doctor
       memvouch doctor --store postgresql://localhost/memory --json
     """
-    project, shared = project_at(Path.cwd()), options.shared()
-    if (
-        shared.store is None
-        and stores.location() == "memory.db"
-        and stores.is_missing()
-        and project.store.exists()
-    ):
-        shared.store = str(project.store)
     is_remote = stores.location().startswith(("http://", "https://"))
     findings = [
         *checkup.of_store(stores.open_store, stores.shown_location()),
         *checkup.of_models(search=not is_remote),
-        *checkup.of_connections(project),
+        *checkup.of_connections(project_at(Path.cwd())),
     ]
     healthy = all(finding.status is not Status.FAILED for finding in findings)
     output.emit({"ok": healthy, "checks": findings}, lambda _: _show(findings))

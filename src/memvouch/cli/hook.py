@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 import click
 
 from memvouch.cli import options, stores
-from memvouch.integrations.claude_code.project import Project
+from memvouch.integrations.claude_code.project import Project, session_project
+from memvouch.integrations.claude_code.resident import Resident
 
 if TYPE_CHECKING:
     from memvouch.api.store import Store
@@ -22,6 +23,14 @@ def open_project_store(project: Project) -> "Store":
     return stores.open_store(root=None if is_remote else project.root)
 
 
+def resident_of(project: Project, scope: dict[str, str]) -> Resident:
+    shared = options.shared()
+    store = [shared.store or str(project.store), shared.tenant or "default", shared.identity]
+    return Resident(
+        project.home, [store, str(project.root), project.scope(scope), project.write_scope(scope)]
+    )
+
+
 @options.command("hook")
 @options.scope("Added to the project's scope, such as repo=payments.")
 def hook(scope: dict[str, str]) -> None:
@@ -29,6 +38,7 @@ def hook(scope: dict[str, str]) -> None:
 
     `memvouch connect claude-code` installs it. It always exits with 0, so that it cannot stop a session.
     """
-    from memvouch.integrations.claude_code.hooks import answer
+    from memvouch.integrations.claude_code.hooks import Host, answer
 
-    click.echo(json.dumps(answer(sys.stdin.buffer.read(), open_project_store, scope)))
+    host = Host(session_project, open_project_store, scope, lambda project: resident_of(project, scope))
+    click.echo(json.dumps(answer(sys.stdin.buffer.read(), host)))

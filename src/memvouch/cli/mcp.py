@@ -1,20 +1,25 @@
 """`memvouch mcp`."""
 
 import os
+import threading
 from collections.abc import Mapping
+from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from memvouch.cli import options, output, stores
-from memvouch.cli.hook import open_project_store
+from memvouch.cli.hook import open_project_store, resident_of
+from memvouch.integrations.claude_code import hooks
 from memvouch.integrations.claude_code.handover import Handover, call_name
-from memvouch.integrations.claude_code.project import project_at, session_project
+from memvouch.integrations.claude_code.project import Project, project_at, session_project
 from memvouch.model.ids import new_id
 
 if TYPE_CHECKING:
     from memvouch.api.run import Run
+    from memvouch.api.store import Store
 
 TOKEN_VARIABLE = "MEMVOUCH_MCP_TOKEN"
 _THE_SESSIONS = "-"
@@ -71,6 +76,8 @@ def mcp(
     else:
         place = session_project() if project == _THE_SESSIONS else project_at(Path(project))
         store, handover = open_project_store(place), Handover(place.home)
+        if agent == hooks.AGENT:
+            _answer_hooks(store, place, scope)
         scope, write_scope = place.scope(scope), write_scope or place.write_scope(scope)
     own: dict[str, Any] = {
         "scope": scope,
@@ -95,3 +102,18 @@ def mcp(
                 "The token travels in the clear. Put a proxy that serves TLS in front of this address."
             )
         server.serve_http(run_of, token=os.environ[TOKEN_VARIABLE], host=host, port=port)
+
+
+def _answer_hooks(store: "Store", project: Project, fixed: dict[str, str]) -> None:
+    """Until the command ends."""
+
+    def warm_up() -> None:
+        # Nothing is as old as this, so it loads the model and the index and is given no memory.
+        with store.run(stores.AGENT, scope=project.scope(fixed)) as run:
+            run.recall("Ready?", as_of=datetime(2000, 1, 1, tzinfo=UTC))
+
+    context, warming = click.get_current_context(), threading.Thread(target=warm_up)
+    host = hooks.Host(lambda cwd: project, lambda project: store, fixed)
+    context.with_resource(resident_of(project, fixed).answering(partial(hooks.answer, host=host)))
+    warming.start()
+    context.call_on_close(warming.join)

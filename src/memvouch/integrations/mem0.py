@@ -151,6 +151,7 @@ class Memory:
         if text is None and metadata is None:
             raise InvalidInput("Give `text` or `metadata` to update.")
         first, old = self._ends(memory_id)
+        pinned = {source: version for source, version in old.depends_on.items() if version is not None}
         note = Note(
             old.text if text is None else text,
             kind=None if old.kind is Kind.MESSAGE and text is not None else old.kind,
@@ -159,7 +160,7 @@ class Memory:
             value=old.value if text is None else None,
             about=old.about,
             audience=old.audience,
-            depends_on=list(old.depends_on),
+            depends_on=pinned if len(pinned) == len(old.depends_on) else list(old.depends_on),
             uses=old.uses,
             conditions=old.conditions,
             provenance={**old.provenance, **_noted(metadata or {}), _FIRST_ID: first.id},

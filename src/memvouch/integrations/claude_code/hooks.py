@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
 from msgspec import Struct
@@ -11,7 +11,8 @@ from msgspec import Struct
 from memvouch.integrations import wording
 from memvouch.integrations.claude_code import commands
 from memvouch.integrations.claude_code.handover import Handover, call_name
-from memvouch.integrations.claude_code.project import Project, session_project
+from memvouch.integrations.claude_code.project import Project
+from memvouch.integrations.claude_code.resident import Resident
 from memvouch.model.errors import Denied, Error
 from memvouch.model.vocabulary import Origin
 
@@ -61,12 +62,26 @@ class Event(Struct, frozen=True):
         return command if isinstance(command, str) else None
 
 
-def answer(payload: bytes, open_store: Callable[[Project], "Store"], fixed: Mapping[str, str]) -> Answer:
+class Host(NamedTuple):
+    """Whoever answers: the hook's own process, or the MCP server."""
+
+    project_of: Callable[[str], Project]
+    """Given the event's working directory."""
+    store_of: Callable[[Project], "Store"]
+    fixed: Mapping[str, str]
+    """Added to the project's scope."""
+    resident_of: Callable[[Project], Resident] | None = None
+
+
+def answer(payload: bytes, host: Host) -> Answer:
     """Whatever goes wrong, the session carries on and its user is told. Only a guarded action is then denied."""
     hook = None
     try:
-        hook = _Hook(msgspec.json.decode(payload, type=Event), open_store, dict(fixed))
-        return hook.answer()
+        event = msgspec.json.decode(payload, type=Event)
+        project = host.project_of(event.cwd)
+        hook = _Hook(event, project, host)
+        answered: Answer | None = host.resident_of(project).ask(payload) if host.resident_of else None
+        return hook.answer() if answered is None else answered
     except Exception as error:
         if not isinstance(error, Error | msgspec.DecodeError):
             log.exception("A hook failed.")
@@ -75,10 +90,11 @@ def answer(payload: bytes, open_store: Callable[[Project], "Store"], fixed: Mapp
 
 
 class _Hook:
-    def __init__(self, event: Event, open_store: Callable[[Project], "Store"], fixed: dict[str, str]) -> None:
+    def __init__(self, event: Event, project: Project, host: Host) -> None:
         self._event = event
-        self._open_store = open_store
-        self._project = session_project(event.cwd)
+        self._open_store = host.store_of
+        self._project = project
+        fixed = dict(host.fixed)
         self._handover = Handover(self._project.home)
         self._opening: dict[str, Any] = {
             "run_id": ":".join(filter(None, [AGENT, event.session_id, self._project.workspace])),
@@ -124,8 +140,8 @@ class _Hook:
         return self._store.run(AGENT, **self._opening)
 
     def _at_the_start(self) -> Answer:
-        self._handover.tidy()
         self._handover.leave(_GUARDED, self._guarded())
+        self._handover.tidy()
         if self._event.source == "clear":
             self._run.rebuild()
         return self._recall(_AT_THE_START)

@@ -8,7 +8,17 @@ from itertools import islice
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig, ensure_config
-from langgraph.store.base import BaseStore, GetOp, ListNamespacesOp, Op, PutOp, Result, SearchItem, SearchOp
+from langgraph.store.base import (
+    BaseStore,
+    GetOp,
+    ListNamespacesOp,
+    Op,
+    PutOp,
+    Result,
+    SearchItem,
+    SearchOp,
+    validate_op_namespace,
+)
 from langgraph.store.base import Item as StoreItem
 from langgraph.store.memory import InMemoryStore
 
@@ -19,12 +29,14 @@ from memvouch.integrations import wording
 from memvouch.integrations.langgraph import values
 from memvouch.integrations.slots import Slots, decided
 from memvouch.model import limits
-from memvouch.model.errors import Denied
+from memvouch.model.errors import Denied, InvalidInput
 from memvouch.model.memory import Memory
 from memvouch.model.recall import Item, Recall
 from memvouch.model.vocabulary import Origin
 
 log = logging.getLogger("memvouch")
+
+_OPERATORS = ("$eq", "$ne", "$gt", "$gte", "$lt", "$lte")
 
 UNUSED_WRITES: ContextVar[list[Memory] | None] = ContextVar("memvouch_unused_writes", default=None)
 """`put` returns nothing, so the middleware collects here what a tool wrote and the gate did not let through."""
@@ -74,6 +86,8 @@ class MemvouchStore(BaseStore):
     def batch(self, ops: Iterable[Op]) -> list[Result]:
         """As in LangGraph's own stores, reads see the state before the batch, and a key's last write wins."""
         ops = list(ops)
+        for op in ops:
+            validate_op_namespace(op)
         run = self.run()
         slots = Slots(self.memvouch, run, values.PREFIX, self._origin)
         try:
@@ -102,6 +116,7 @@ def _read(run: Run, slots: Slots, op: Op) -> Result:
             entry = slots.get(values.slot_of(op.namespace, op.key))
             return None if entry is None else StoreItem(**_fields(entry.item))
         case SearchOp():
+            _require_known_operators(op.filter or {})
             found = _recalled(run, op, op.query) if op.query and op.query.strip() else _listed(slots, op)
             return found[op.offset : op.offset + op.limit]
         case ListNamespacesOp():
@@ -178,10 +193,18 @@ def _matches(op: SearchOp, namespace: tuple[str, ...], value: dict[str, Any]) ->
         return False
     if not op.filter:
         return True
-    # A value that lacks the field cannot be compared with a number, and does not match.
-    with suppress(TypeError):
+    # What is no number does not match a comparison. The error would quote a value that is not yet screened.
+    with suppress(TypeError, ValueError):
         return bool(_reference([PutOp(namespace, "", value)]).batch([SearchOp((), op.filter)])[0])
     return False
+
+
+def _require_known_operators(wanted: Mapping[str, Any]) -> None:
+    for name, value in wanted.items():
+        if name.startswith("$") and name not in _OPERATORS:
+            raise InvalidInput(f"Unsupported operator: {name}. Use one of {', '.join(_OPERATORS)}.")
+        if isinstance(value, Mapping):
+            _require_known_operators(value)
 
 
 def _reference(puts: Iterable[PutOp]) -> InMemoryStore:

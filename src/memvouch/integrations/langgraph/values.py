@@ -11,7 +11,7 @@ from memvouch.model.memory import Note
 from memvouch.model.vocabulary import Kind
 from memvouch.rules.rendering import normalised, visible
 
-PREFIX = "store:"
+PREFIX = "langgraph:"
 _CONTENT = "content"
 """The one field of what LangMem writes. Such a value is stored as plain text."""
 _ESCAPES_IN_KEY = {code: f"%{code:02X}" for code in (*range(32), 127, ord("%"))}
@@ -19,7 +19,7 @@ _ESCAPES = _ESCAPES_IN_KEY | {ord(mark): f"%{ord(mark):02X}" for mark in "./"}
 
 
 def slot_of(namespace: tuple[str, ...], key: str) -> str:
-    """LangGraph forbids a dot in a label, but not in an operation that is passed straight to `batch`."""
+    """It stays readable, since a model may be shown it and so the classifier must read it."""
     return (
         PREFIX
         + ".".join(label.translate(_ESCAPES) for label in namespace)
@@ -43,7 +43,7 @@ def note_of(slot: str, value: Mapping[str, Any]) -> Note:
     except (TypeError, ValueError) as error:
         raise InvalidInput(f"A value must be made of text, numbers, lists and dicts: {error}.") from None
     # JSON's escapes would hide the start of a sentence from the classifier, which also reads `value`.
-    return Note(text, kind=Kind.FACT, key=slot, value="\n".join(_words(value)) or None)
+    return Note(text, kind=Kind.FACT, key=slot, value="\n".join(_sentences(value)) or None)
 
 
 def value_of(text: str) -> dict[str, Any]:
@@ -58,13 +58,10 @@ def _fields_in(text: str) -> dict[str, Any] | None:
     return None
 
 
-def _words(data: object) -> Iterator[str]:
-    if isinstance(data, Mapping):
-        for name, item in data.items():
-            yield f"{name}:"
-            yield from _words(item)
-    elif isinstance(data, list | tuple):
-        for item in data:
-            yield from _words(item)
-    else:
-        yield str(data)
+def _sentences(data: object) -> Iterator[str]:
+    """A word or two alone would read as a command, as a status of "call back" does."""
+    if isinstance(data, Mapping | list | tuple):
+        for item in [*data, *data.values()] if isinstance(data, Mapping) else data:
+            yield from _sentences(item)
+    elif isinstance(data, str) and len(data.split()) > 2:
+        yield data
