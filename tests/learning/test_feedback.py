@@ -135,9 +135,9 @@ def test_a_reviewer_of_one_scope_sees_no_other_scopes_feedback(store):
 def test_erasure_reaches_the_words_of_feedback_and_no_credential_is_kept(store, team, backend, known, by):
     texts = {name: f"zq{name}marker {SECRET}" for name in ("request", "response")}
     run = task(store, outcome="failure", **texts)
-    team.reviewer.feedback.label(run.id, better_response="zqbettermarker")
     if by == "scope":
         run.feedback(error=f"zqerrormarker {SECRET}", correction="Run `make zqcorrectionmarker` in web/")
+    team.reviewer.feedback.label(run.id, better_response="zqbettermarker")
     team.author.releases.propose_examples("batch")
     assert b"zqbettermarker" in backend.stored_bytes()
     assert SECRET.encode() not in backend.stored_bytes()

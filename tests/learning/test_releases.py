@@ -4,6 +4,7 @@ import pytest
 
 import memvouch
 from memvouch.evaluation import Answer, to_dspy
+from memvouch.workflows import live_releases
 from tests.learning.support import ASK, WEB, case, lesson, task
 from tests.support import approve, person, recalled, remember
 
@@ -42,6 +43,12 @@ def test_no_step_towards_live_can_be_skipped(store, team):
     team.promote(release)
     assert served(store) == "Be brief."
     assert store.evaluations.list(target=release.id)[0].stale == []
+
+
+def test_opening_a_run_does_not_look_for_releases_each_time(store, monkeypatch):
+    store.run("coder", scope=WEB)
+    monkeypatch.setattr(live_releases, "load_serving", pytest.fail)
+    assert store.traces.get(task(store).id).run.releases == {}
 
 
 def test_an_author_neither_approves_nor_evaluates(store, team):

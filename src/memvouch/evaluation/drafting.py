@@ -42,7 +42,7 @@ def draft(store: Store, memory_id: str) -> Suite:
     ]
     others = {run.query: run for run in past if run.run_id != memory.run_id and run.query != question}
     for number, run in enumerate(list(others.values())[:_PAST_CASES], 1):
-        fields = usual | {
+        fields: dict[str, Any] = usual | {
             "input": run.query,
             "scope": run.scope,
             "at": run.at.isoformat(),

@@ -22,10 +22,11 @@ from memvouch.language.credentials import mask_credentials
 from memvouch.model import limits
 from memvouch.model.errors import Denied, InvalidInput
 from memvouch.model.evaluation import Arm, Candidate, JudgeSample, Plan, Snapshot, Trial
-from memvouch.model.fields import Count, Name, Ref, checked, names_of
+from memvouch.model.fields import Count, checked, names_of
 from memvouch.model.ids import digest_of
+from memvouch.model.memory import Memory
 from memvouch.model.reading import Embedder, Reranker
-from memvouch.model.releases import POLICY
+from memvouch.model.releases import POLICY, Release
 from memvouch.rules import evaluation as rules
 from memvouch.workflows import evaluations, snapshots
 from memvouch.workflows.engine import Engine
@@ -37,7 +38,7 @@ _REQUESTER, _APPROVER = "requester", "approver"
 def evaluate(
     store: Store,
     suite: SuiteSource,
-    change: object,
+    change: str | Memory | Release,
     agent: Agent | None = None,
     *,
     judge: Judge | None = None,
@@ -62,10 +63,7 @@ def evaluate(
         progress: Called after each trial.
     """
     suite, link = load_suite(suite), store._store_link
-    target = checked(
-        change if isinstance(change, str) else {"id": getattr(change, "id", None)}, Name | Ref, "change"
-    )  # type: ignore[call-overload]
-    candidate = snapshots.candidate(link, target if isinstance(target, str) else target.id)
+    candidate = snapshots.candidate(link, change if isinstance(change, str) else getattr(change, "id", ""))
     _require_runnable(suite, agent, judge, candidate)
     name = suite.agent or (candidate.memory and candidate.memory.writer)
     if not name:
@@ -139,7 +137,7 @@ class _Bench:
         self._agent = agent
         self._judge = judge
         self._candidate = candidate
-        self._workers = checked(workers, Count, "workers")  # type: ignore[call-overload]
+        self._workers = checked(workers, Count, "workers")
         self._stopping = threading.Event()
         # Taken once, before any trial, so that the real store cannot change between the arms.
         taken: dict[object, Snapshot] = {}
@@ -211,7 +209,7 @@ class _Bench:
         if self._judge is not None and case.expect.rubric is not None:
             judged = _verdict(self._judge, case.input, text, case.expect.rubric)
         claims = run.check_answer(text[: limits.EVIDENCE_CHARS]) if text else []
-        scorer = Scorer(self._suite, case, world, self._candidate and self._candidate.id)
+        scorer = Scorer(self._suite, case, world, self._candidate.id if self._candidate else None)
         measures, violations, problems = scorer.score(
             store.traces.get(run.id), answer, claims, has_change=arm == "with"
         )

@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from memvouch.api.candidate_file import _require_plain, _value
+from memvouch.api.candidate_file import yaml_fields
 from memvouch.model import limits
 from memvouch.model.dates import parse_date
 from memvouch.model.errors import InvalidInput, LimitExceeded
@@ -190,17 +190,6 @@ def read_as(path: str | PathLike[str], shape: type[T]) -> T:
         )
     advice = " Write true or false." if "`bool" in problem else ""
     raise InvalidInput(f"{path}: {problem}{place and ', at '}{place.replace('`$.', '`')}.{advice}")
-
-
-def yaml_fields(text: str, name: str) -> Any:
-    import yaml
-
-    try:
-        _require_plain(text, name)
-        node = yaml.compose(text, yaml.BaseLoader)
-    except yaml.YAMLError as error:
-        raise InvalidInput(f"{name} is not valid YAML: {' '.join(str(error).split())}.") from None
-    return node and _value(node, text, name)
 
 
 def split(source: SuiteSource, held_out: float = 0.5) -> Suite:

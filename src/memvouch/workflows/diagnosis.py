@@ -57,7 +57,7 @@ def diagnose(
                 prompts_that_ignored_it=_prompts_that_ignored(unit, record.id),
             )
             finding = rules.diagnose(journey)
-        return Diagnosis(run_id=run_id, lesson=record and record.id, **finding._asdict())
+        return Diagnosis(run_id=run_id, lesson=record.id if record else None, **finding._asdict())
 
 
 def _lesson(

@@ -57,4 +57,4 @@ def store_versions(unit: Unit, agent: str) -> dict[str, str]:
 
 
 def retrieval_version(engine: Engine) -> str:
-    return "+".join(filter(None, ["keywords", engine.vectors.name, engine.reranker and engine.reranker.name]))
+    return "+".join(filter(None, ["keywords", engine.vectors.name, getattr(engine.reranker, "name", "")]))

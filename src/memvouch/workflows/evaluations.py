@@ -180,7 +180,7 @@ def _planned(unit: Unit, plan: Plan, candidate: Candidate) -> Evaluation:
             for case, incident in zip(cases, incidents, strict=True)
         ],
         required_kinds=_MODEL_KINDS if kind is ReleaseKind.MODEL else (),
-        judge=plan.judge and rules.agreement(plan.judge),
+        judge=rules.agreement(plan.judge) if plan.judge else None,
         runs_left=0,
         evaluator=unit.caller.name,
         started_at=unit.now,

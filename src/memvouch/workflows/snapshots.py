@@ -43,7 +43,7 @@ def snapshot(context: Context, scope: Scope, *, agent: Name, at: Moment | None =
         seeds = (
             _as_it_was(unit, record, at) for record in sorted(records, key=lambda record: record.position)
         )
-        serving = live_releases.load_serving(unit) if unit.may_inspect({}) else []
+        serving = live_releases.load_serving(unit)
         live = release_rules.resolve(serving, agent, None)[0].values()
         return Snapshot(
             at=at or unit.now,
