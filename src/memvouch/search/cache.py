@@ -88,7 +88,7 @@ def opened(shelves: Sequence[Shelf]) -> Iterator[list[ScopeIndex]]:
         yield [shelf.index for shelf in shelves]
 
 
-def _entry(record: Record, terms: bytes, vector: bytes | None, refused: bool) -> Entry:
+def entry_of(record: Record, terms: bytes, vector: bytes | None, refused: bool = False) -> Entry:
     content, facet = record.content, recall.facet_of(record)
     if refused:
         terms = analyse(content.text)
@@ -118,4 +118,4 @@ def _entry(record: Record, terms: bytes, vector: bytes | None, refused: bool) ->
 def _apply(index: ScopeIndex, rows: Iterator[search_rows.Indexed], refused: bool) -> None:
     while batch := list(islice(rows, _LOADED_AT_ONCE)):
         index.remove(record.id for record, _, _ in batch if record.state is State.ERASED)
-        index.upsert([_entry(*row, refused) for row in batch if row[0].state is not State.ERASED])
+        index.upsert([entry_of(*row, refused) for row in batch if row[0].state is not State.ERASED])
