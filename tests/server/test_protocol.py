@@ -16,7 +16,6 @@ from memvouch.api import remote, wire
 from memvouch.server.identity import Identities
 from memvouch.server.settings import Limits, Settings, read_settings
 from memvouch.server.throttle import Throttle
-from memvouch.workflows import policy
 from tests.backends.http import client, post
 from tests.support import ANA, recalled, remember
 
@@ -149,7 +148,7 @@ def test_a_key_in_clear_goes_to_no_proxy(served, listen, monkeypatch):
 
 def test_a_key_of_another_tenant_than_the_one_meant_is_refused(served):
     with pytest.raises(memvouch.Forbidden, match="tenant 'default'"):
-        policy.get(remote.connect(served.url, api_key=served.key_of("owner"), tenant="acme"))
+        memvouch.open(served.url, api_key=served.key_of("owner"), tenant="acme").policy.get()
 
 
 def test_an_odd_run_id_survives_the_address(served):
