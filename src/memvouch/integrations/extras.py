@@ -12,4 +12,6 @@ def needing(extra: str) -> Iterator[None]:
     try:
         yield
     except ImportError as error:
+        if (error.name or "").startswith("memvouch"):
+            raise
         raise MissingExtra(f'This needs an extra ({error}): pip install "memvouch[{extra}]"') from error
