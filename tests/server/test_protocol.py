@@ -242,3 +242,10 @@ def test_generated_requests_find_no_fault(served, tmp_path):
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout + done.stderr
     assert served.keys.list()[1:], "no generated request got as far as a change"
+
+
+def test_the_console_shows_a_stranger_only_its_sign_in_page(served):
+    remember(served, "Always greet the quokka twice", risk="instruction")
+    page = client().get(f"{served.url}/console", follow_redirects=True)
+    assert (page.url.path.split("/")[2], page.headers["content-type"][:9]) == ("console", "text/html")
+    assert "quokka" not in page.text

@@ -16,10 +16,12 @@ from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import Response
-from starlette.routing import BaseRoute, Route
+from starlette.responses import RedirectResponse, Response
+from starlette.routing import BaseRoute, Mount, Route
 
+from memvouch import console
 from memvouch.api import telemetry, wire
+from memvouch.api.store import Store
 from memvouch.model.access import Caller, RateLimited
 from memvouch.model.errors import Error, Forbidden, InvalidInput, LimitExceeded, NotFound, Unavailable
 from memvouch.model.fields import Name, checked
@@ -54,6 +56,8 @@ def create_app(engine: Engine, settings: Settings | None = None) -> Starlette:
         Route("/healthz", _alive),
         Route("/readyz", server.ready),
         Route("/metrics", server.scrape),
+        Route("/console", lambda request: RedirectResponse("console/")),
+        Mount("/console", console.create_app(sign_in=server.sign_in)),
     ]
     app = Starlette(
         routes=routes, exception_handlers={HTTPException: _no_route, Error: _refusal, 500: _fault}
@@ -69,7 +73,7 @@ class _Server:
         self._throttle = Throttle(settings.limits.requests_per_second)
         self._turns: dict[str, Semaphore] = defaultdict(lambda: Semaphore(self._limits.concurrent_requests))
         self._metrics = metrics.Metrics()
-        self.identities = Identities(engine, settings)
+        self._identities = Identities(engine, settings)
 
     async def operate(self, operation: Operation[..., Any], request: Request) -> Response:
         began, status = time.perf_counter(), 500
@@ -91,8 +95,11 @@ class _Server:
         tenant, caller = await self._authenticate(request)
         self._admit(request, tenant, caller)
         async with self._turns[tenant]:
-            status = await run_in_threadpool(self.identities.store_for(tenant, caller).health.status)
+            status = await run_in_threadpool(self._identities.store_for(tenant, caller).health.status)
         return Response(self._metrics.render(tenant, status), 200, _HEADERS, metrics.CONTENT_TYPE)
+
+    def sign_in(self, credential: str) -> Store:
+        return self._identities.store_for(*self._identify(credential))
 
     def ready(self, request: Request) -> Response:
         try:
@@ -105,8 +112,11 @@ class _Server:
 
     async def _authenticate(self, request: Request) -> tuple[str, Caller]:
         """Before the body is read, so that a stranger cannot make the server hold one."""
+        return await run_in_threadpool(self._identify, _credential(request))
+
+    def _identify(self, credential: str) -> tuple[str, Caller]:
         try:
-            return await run_in_threadpool(self.identities.authenticate, _credential(request))
+            return self._identities.authenticate(credential)
         except Unavailable as error:
             # Its message says where the database is, and the caller may be anyone.
             log.warning("%s", error)
