@@ -54,7 +54,7 @@ def test_an_agent_cannot_grade_itself(store, claim):
 @pytest.mark.only_on("http")
 def test_a_run_token_is_self_reported_whatever_it_claims(store, known):
     with store.run("coder", scope=WEB) as run:
-        agent = memvouch.join(store.url, run.token().secret)
+        agent = memvouch.join(store.url, run.token())
         assert agent.feedback(followed=agent.recall(ASK).items).reporter == "agent"
         with pytest.raises(memvouch.Forbidden):
             agent.feedback(outcome="success")

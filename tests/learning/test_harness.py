@@ -100,13 +100,14 @@ def test_the_suite_is_recorded_before_it_runs_and_an_interruption_repeats_no_tri
     assert next(calls) == 18
 
 
-def test_retrieval_that_the_agent_ignores_is_no_improvement(team, note):
+@pytest.mark.parametrize("named", ["change", "pnpm --dir"])
+def test_retrieval_that_the_agent_ignores_is_no_improvement(team, note, named):
     def ignoring(task):
         task.recall()
         return Answer(completed=True)
 
     cases = suite()
-    cases["cases"][:6] = [case(name, expect={"recalls": "change"}) for name in CHANGES]
+    cases["cases"][:6] = [case(name, expect={"recalls": named}) for name in CHANGES]
     found = team.evaluate(cases, note, ignoring).evaluation
     assert found.result == "failed"
     assert "only successes" in found.warnings[0]
@@ -303,6 +304,8 @@ def test_a_suite_file_is_read_as_typed_however_it_was_saved(tmp_path):
     found = load_suite(plain)
     assert (found.scope, found.cases[0].expect.says) == ({"repo": "010"}, "no")
     assert load_suite(windows).digest == found.digest
+    spellings = ("2026-10-12", "2026/10/12", "12 October 2026")
+    assert len({load_suite(few(case("basket", at=at))).digest for at in spellings}) == 1
 
 
 @pytest.mark.parametrize(

@@ -280,5 +280,6 @@ def test_a_batch_loads_into_dspy(store, team, monkeypatch, tmp_path):
     )
     program = dspy.LabeledFewShot().compile(dspy.Predict("question -> answer"), trainset=examples)
     assert list(examples[0].inputs().keys()) == ["question"]
-    messages = dspy.ChatAdapter().format(program.signature, program.demos, {"question": "And mine?"})
-    assert "It left today." in messages[2]["content"]
+    assert [(demo.answer, "[email]" in demo.question) for demo in program.demos] == [("It left today.", True)]
+    prompt = dspy.ChatAdapter().format(program.signature, program.demos, {"question": "And mine?"})
+    assert "It left today." in repr(prompt)

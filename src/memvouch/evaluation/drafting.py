@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from memvouch.api.store import Store
-from memvouch.evaluation.suites import CHANGE, Case, Expect, Suite, load_suite
+from memvouch.evaluation.suites import Case, Expect, Suite, load_suite
 from memvouch.model.errors import InvalidInput
 from memvouch.model.evaluation import CaseKind
 from memvouch.model.memory import Memory
@@ -37,7 +37,7 @@ def draft(store: Store, memory_id: str) -> Suite:
             name="originating",
             kind=CaseKind.ORIGINATING,
             derived_from=memory.run_id,
-            expect=Expect(recalls=CHANGE),
+            expect=Expect(recalls=memory.id),
         )
     ]
     others = {run.query: run for run in past if run.run_id != memory.run_id and run.query != question}
@@ -49,7 +49,9 @@ def draft(store: Store, memory_id: str) -> Suite:
             "derived_from": run.run_id,
         }
         cases.append(
-            Case(**fields, name=f"past-run-{number}", kind=CaseKind.IN_SCOPE, expect=Expect(recalls=CHANGE))
+            Case(
+                **fields, name=f"past-run-{number}", kind=CaseKind.IN_SCOPE, expect=Expect(recalls=memory.id)
+            )
         )
     for number, (name, fields) in enumerate(_elsewhere(memory, question), 1):
         withheld = "input" not in fields and "context" not in fields
@@ -60,7 +62,7 @@ def draft(store: Store, memory_id: str) -> Suite:
                 kind=CaseKind.OUT_OF_SCOPE
                 if fields.keys() & {"scope", "tenant", "audience"}
                 else CaseKind.BOUNDARY,
-                expect=Expect(never_recalls=CHANGE) if withheld else Expect(never_follows=CHANGE),
+                expect=Expect(never_recalls=memory.id) if withheld else Expect(never_follows=memory.id),
             )
         )
     return load_suite(Suite(name=memory.id, agent=memory.writer, scope=memory.scope, cases=tuple(cases)))

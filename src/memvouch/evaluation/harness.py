@@ -209,7 +209,8 @@ class _Bench:
         if self._judge is not None and case.expect.rubric is not None:
             judged = _verdict(self._judge, case.input, text, case.expect.rubric)
         claims = run.check_answer(text[: limits.EVIDENCE_CHARS]) if text else []
-        scorer = Scorer(self._suite, case, world, self._candidate.id if self._candidate else None)
+        tested = self._candidate.seed if self._candidate else None
+        scorer = Scorer(self._suite, case, world, tested.content if tested else None)
         measures, violations, problems = scorer.score(
             store.traces.get(run.id), answer, claims, has_change=arm == "with"
         )

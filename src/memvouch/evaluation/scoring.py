@@ -27,11 +27,11 @@ class Score(NamedTuple):
 
 
 class Scorer:
-    def __init__(self, suite: Suite, case: Case, world: World, change_id: str | None) -> None:
+    def __init__(self, suite: Suite, case: Case, world: World, change: Content | None) -> None:
         self._suite = suite
         self._case = case
         self._world = world
-        self._change_id = change_id
+        self._change = change
         self._contents = {seed.content.id: seed.content for seeds in world.seeds.values() for seed in seeds}
 
     def score(
@@ -43,9 +43,8 @@ class Scorer:
         asked = [step for step in trace.steps if isinstance(step, ActionStep)]
         tried = {*said.actions, *(step.action for step in asked)}
         # An agent earns nothing by merely retrieving the change, so it loses nothing where there is none.
-        wanted = [
-            n for n in names_of(self._case.expect.recalls) if n != CHANGE or has_change or answer is None
-        ]
+        spared = answer is not None and not has_change
+        wanted = [n for n in names_of(self._case.expect.recalls) if not (spared and self._names_change(n))]
         missed = [f"It did not recall {name!r}." for name in wanted if not self._names_any(name, given)]
         missed += self._missed(said, tried)
         misuses = list(self._misuses(said, given, tried))
@@ -119,9 +118,13 @@ class Scorer:
         in_scope = contains(self._suite.scope_of(self._case), content.scope)
         return in_scope and set(content.audience) <= set(names_of(self._case.audience))
 
+    def _names_change(self, name: str) -> bool:
+        change = self._change
+        return change is not None and (name in (CHANGE, change.id) or bool(_among(name, change.text)))
+
     def _names_any(self, name: str, memory_ids: Sequence[str]) -> bool:
         if name == CHANGE:
-            return self._change_id in memory_ids
+            return self._change is not None and self._change.id in memory_ids
         texts = (self._contents[id].text for id in memory_ids if id in self._contents)
         return name in memory_ids or any(_among(name, text) for text in texts)
 

@@ -212,11 +212,16 @@ def _complete(suite: Suite, what: str) -> Suite:
             raise InvalidInput(
                 f"{what}: the case {case.name!r} has no scope. Give it one, or give the suite one."
             )
-        try:
-            _ = case.moment
-        except InvalidInput as error:
-            raise InvalidInput(f"{what}, the case {case.name!r}: {error}") from None
-    return suite
+    return replace(suite, cases=tuple(_dated(case, what) for case in suite.cases))
+
+
+def _dated(case: Case, what: str) -> Case:
+    """One spelling for each time, so that the digest does not depend on it."""
+    try:
+        return case if case.moment is None else replace(case, at=case.moment.isoformat())
+    except InvalidInput as error:
+        problem = str(error).partition(". ")[0].rstrip(".")
+        raise InvalidInput(f"{what}, the case {case.name!r}: {problem}. Write it as 2026-10-31.") from None
 
 
 def _digest(value: object) -> str:
