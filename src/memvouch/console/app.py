@@ -1,0 +1,204 @@
+"""The ASGI application: signing in, the checks before every page, and the headers after it."""
+
+from collections.abc import Awaitable, Callable, Collection
+from functools import partial
+from urllib.parse import parse_qsl
+
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
+from starlette.routing import Route
+
+from memvouch.api.store import Store
+from memvouch.api.wire import status_of
+from memvouch.console import rendering, wording
+from memvouch.console.pages import ROUTES
+from memvouch.console.session import Session
+from memvouch.console.visit import Answer, Download, Fields, Handler, Page, Redirect, Visit
+from memvouch.model.access import Unauthenticated
+from memvouch.model.errors import Error, Forbidden, InvalidInput, LimitExceeded, NotFound, Unavailable
+from memvouch.model.overview import Identity
+
+SignIn = Callable[[str], Store]
+
+_FORM_BYTES = 16 << 20
+_SIGN_IN_BYTES = 64 << 10
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+        "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+    ),
+    "Cache-Control": "no-store",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+def create_app(
+    *,
+    sign_in: SignIn,
+    redeem: Callable[[str], str] | None = None,
+    hosts: Collection[str] | None = None,
+    cookie: str = "memvouch",
+) -> Starlette:
+    """The console, to serve or to mount under a path.
+
+    Args:
+        sign_in: Gives the store as a credential's holder has it, or raises `Unauthenticated`. It is asked on
+            every request, so a revoked key stops working at once.
+        redeem: Trades the token of a sign-in link for a credential. With it, no credential can be typed in.
+        hosts: The only values of the Host header to answer.
+    """
+    console = _Console(sign_in, redeem, hosts, cookie)
+    routes = [
+        Route("/static/{name}", _static),
+        Route("/sign-in", partial(console.answer, console.sign_in), methods=["GET", "POST"]),
+        Route("/sign-out", partial(console.answer, console.sign_out), methods=["POST"]),
+        *(
+            Route(path, partial(console.answer, partial(console.visit, handler)), methods=[method])
+            for method, path, handler in ROUTES
+        ),
+    ]
+    return Starlette(routes=routes, exception_handlers={HTTPException: console.no_page, 500: console.fault})
+
+
+class _Exchange:
+    """One request, and the turning of an answer into its response."""
+
+    def __init__(self, request: Request, cookie: str, by_link: bool) -> None:
+        self.request = request
+        self.session = Session(request, cookie)
+        self.form = Fields()
+        self.me: Identity | None = None
+        self.url = partial(rendering.url, request.scope.get("root_path", ""))
+        self._by_link = by_link
+
+    async def read_form(self, most: int) -> None:
+        body = bytearray()
+        async for chunk in self.request.stream():
+            body += chunk
+            if len(body) > most:
+                raise LimitExceeded(f"A form may have {most:,} bytes. Send less at a time.")
+        try:
+            self.form = Fields(parse_qsl(body.decode(), keep_blank_values=True, errors="strict"))
+        except UnicodeDecodeError:
+            raise InvalidInput("This form is not in UTF-8. Reload the page, and try again.") from None
+        self.session.require_own_form(self.form.get("csrf", ""))
+
+    def respond(self, answer: Answer) -> Response:
+        if isinstance(answer, Redirect):
+            return RedirectResponse(self.url(answer.path, done=answer.done, **answer.query), 303, _HEADERS)
+        if isinstance(answer, Download):
+            saved = {"Content-Disposition": f'attachment; filename="{answer.name}"'}
+            return Response(answer.json, 200, _HEADERS | saved, "application/json")
+        shared = {
+            "url": self.url,
+            "me": self.me,
+            "session": self.session,
+            "by_link": self._by_link,
+            "done": wording.DONE.get(self.request.query_params.get("done", "")),
+        }
+        response = HTMLResponse(
+            rendering.render(answer.template, {**shared, **answer.values}), answer.status, _HEADERS
+        )
+        self.session.keep_nonce(response)
+        return response
+
+    def refuse(self, error: Error) -> Response:
+        if isinstance(error, Unauthenticated):
+            tried = self.session.credential or self.form or "token" in self.request.query_params
+            values = {"problem": str(error) if tried else "", "next": self._wanted()}
+            return self.respond(Page("sign_in.html", values, 401))
+        status = status_of(error)
+        return self.respond(Page("refusal.html", {"status": status, "problem": str(error)}, status))
+
+    def _wanted(self) -> str:
+        if self.request.method != "GET":
+            return self.form.get("next", "")
+        path = self.request.url.path.removeprefix(self.request.scope.get("root_path", ""))
+        return "" if path == "/sign-in" else f"{path}?{self.request.url.query}".rstrip("?")
+
+
+class _Console:
+    def __init__(
+        self, sign_in: SignIn, redeem: Callable[[str], str] | None, hosts: Collection[str] | None, cookie: str
+    ) -> None:
+        self._sign_in = sign_in
+        self._redeem = redeem
+        self._hosts = hosts
+        self._exchange = partial(_Exchange, cookie=cookie, by_link=redeem is not None)
+
+    async def answer(self, respond: Callable[[_Exchange], Awaitable[Response]], request: Request) -> Response:
+        # A page of another site can point its own name at loopback, but cannot change this header.
+        if self._hosts is not None and request.headers.get("host") not in self._hosts:
+            return PlainTextResponse("Use the address that `memvouch console` printed.", 421, _HEADERS)
+        exchange = self._exchange(request)
+        try:
+            return await respond(exchange)
+        except Error as error:
+            return exchange.refuse(error)
+
+    async def visit(self, handler: Handler, exchange: _Exchange) -> Response:
+        request = exchange.request
+        # Before the body is read, so that a stranger cannot make the server hold one.
+        store, exchange.me = await run_in_threadpool(self._identify, exchange.session.credential)
+        if request.method == "POST":
+            await exchange.read_form(_FORM_BYTES)
+        visit = Visit(
+            store, exchange.me, request.path_params.get("id", ""), request.query_params, exchange.form
+        )
+        return await run_in_threadpool(lambda: exchange.respond(handler(visit)))
+
+    async def sign_in(self, exchange: _Exchange) -> Response:
+        request = exchange.request
+        if self._redeem is not None and request.method == "GET" and "token" in request.query_params:
+            credential = self._redeem(request.query_params["token"])
+        elif self._redeem is None and request.method == "POST":
+            await exchange.read_form(_SIGN_IN_BYTES)
+            credential = exchange.form.get("credential", "").strip()
+        else:
+            return exchange.respond(Page("sign_in.html", {"problem": "", "next": ""}))
+        await run_in_threadpool(self._identify, credential)
+        wanted = exchange.form.get("next", "")
+        response = RedirectResponse(exchange.url("/") + wanted.lstrip("/\\"), 303, _HEADERS)
+        exchange.session.begin(response, credential)
+        return response
+
+    async def sign_out(self, exchange: _Exchange) -> Response:
+        await exchange.read_form(_SIGN_IN_BYTES)
+        response = exchange.respond(Redirect("/sign-in", "signed_out"))
+        exchange.session.end(response)
+        return response
+
+    async def no_page(self, request: Request, error: Exception) -> Response:
+        return self._exchange(request).refuse(NotFound("The console has no such page. Check the address."))
+
+    async def fault(self, request: Request, error: Exception) -> Response:
+        return self._exchange(request).refuse(Unavailable("The console failed. Its log has the cause."))
+
+    def _identify(self, credential: str) -> tuple[Store, Identity]:
+        if not credential:
+            raise Unauthenticated("Sign in first.")
+        store = self._sign_in(credential)
+        try:
+            return store, store.access.identity()
+        except Unauthenticated:
+            raise
+        except Forbidden:
+            raise Unauthenticated(
+                "This identity has no role that people use. An owner can give one with `memvouch grant`."
+            ) from None
+
+
+async def _static(request: Request) -> Response:
+    asset = rendering.ASSETS.get(request.path_params["name"])
+    if asset is None:
+        raise HTTPException(404)
+    # Pages name it with its version, so it can be kept for good.
+    return Response(
+        asset.content, 200, _HEADERS | {"Cache-Control": "max-age=31536000, immutable"}, asset.type
+    )

@@ -1,0 +1,71 @@
+"""The console for one person on one machine: loopback only, and entered by a link that works once."""
+
+import secrets
+import socket
+
+import uvicorn
+
+from memvouch.api.store import Store
+from memvouch.console.app import create_app
+from memvouch.model.access import Unauthenticated
+from memvouch.model.errors import InvalidInput
+from memvouch.model.ids import digest_of
+
+_LOOPBACK = "127.0.0.1"
+_USUAL_PORT = 8751
+
+
+class LocalConsole:
+    def __init__(self, store: Store, port: int | None = None) -> None:
+        """Without a port it takes the usual one, or any that is free."""
+        self._store = store
+        self._links: set[str] = set()
+        self._sessions: set[str] = set()
+        self._listener = _listen(port)
+        port = self._listener.getsockname()[1]
+        self.url = f"http://{_LOOPBACK}:{port}"
+        hosts = [f"{name}:{port}".removesuffix(":80") for name in (_LOOPBACK, "localhost")]
+        # Browsers share cookies between ports, so two consoles need two names.
+        app = create_app(sign_in=self._sign_in, redeem=self._redeem, hosts=hosts, cookie=f"memvouch_{port}")
+        config = uvicorn.Config(app, log_config=None, access_log=False, lifespan="off", ws="none")
+        self._server = uvicorn.Server(config)
+
+    def link(self) -> str:
+        """A new address that signs one browser in."""
+        return f"{self.url}/sign-in?token={_issue(self._links)}"
+
+    def serve(self) -> None:
+        with self._listener:
+            self._server.run([self._listener])
+
+    def stop(self) -> None:
+        self._server.should_exit = True
+
+    def _redeem(self, token: str) -> str:
+        try:
+            self._links.remove(digest_of(token))
+        except KeyError:
+            raise Unauthenticated("This link has been used, or is from a console that has stopped.") from None
+        return _issue(self._sessions)
+
+    def _sign_in(self, credential: str) -> Store:
+        if digest_of(credential) not in self._sessions:
+            raise Unauthenticated("Your session ended when the console stopped.")
+        return self._store
+
+
+def _issue(digests: set[str]) -> str:
+    secret = secrets.token_urlsafe(24)
+    digests.add(digest_of(secret))
+    return secret
+
+
+def _listen(port: int | None) -> socket.socket:
+    try:
+        listener = socket.create_server((_LOOPBACK, _USUAL_PORT if port is None else port))
+    except OSError as error:
+        if port is None:
+            return _listen(0)
+        raise InvalidInput(f"The console cannot use port {port}: {error.strerror}. Choose another.") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

@@ -1,0 +1,48 @@
+"""Every page and form, by method and path. Only a POST changes anything."""
+
+from memvouch.console.pages import decision, health, inbox, incidents, memories, people, releases, runs
+from memvouch.console.visit import Handler
+
+ROUTES: list[tuple[str, str, Handler]] = [
+    ("GET", "/", inbox.show),
+    ("GET", "/next", inbox.next_note),
+    ("POST", "/selection/approve", inbox.approve_selection),
+    ("POST", "/selection/reject", inbox.reject_selection),
+    ("POST", "/actions/{id}/approve", inbox.approve_action),
+    ("POST", "/actions/{id}/reject", inbox.reject_action),
+    ("GET", "/review/{id}", decision.show),
+    ("POST", "/review/{id}/approve", decision.approve),
+    ("POST", "/review/{id}/release", decision.release),
+    ("POST", "/review/{id}/reject", decision.reject),
+    ("POST", "/review/{id}/narrow", decision.narrow),
+    ("POST", "/review/{id}/history", decision.keep_as_history),
+    ("POST", "/review/{id}/misread", decision.misread),
+    ("GET", "/memories", memories.search),
+    ("GET", "/memories/{id}", memories.show),
+    ("GET", "/memories/{id}/revoke", memories.preview_revocation),
+    ("POST", "/memories/{id}/revoke", memories.revoke),
+    ("GET", "/memories/{id}/erase", memories.preview_erasure),
+    ("POST", "/memories/{id}/erase", memories.erase),
+    # People and runs are named by their hosts, in any characters, so their names go in the query.
+    ("GET", "/people", people.show),
+    ("POST", "/people/export", people.export),
+    ("GET", "/people/erase", people.preview_erasure),
+    ("POST", "/people/erase", people.erase),
+    ("GET", "/runs", runs.list_runs),
+    ("GET", "/run", runs.show),
+    ("POST", "/run/label", runs.label),
+    ("POST", "/run/incident", runs.open_incident),
+    ("GET", "/incidents", incidents.list_incidents),
+    ("GET", "/incidents/{id}", incidents.show),
+    ("POST", "/incidents/{id}/clear", incidents.clear),
+    ("POST", "/incidents/{id}/close", incidents.close),
+    ("POST", "/follow-ups/{id}/close", incidents.close_follow_up),
+    ("GET", "/releases", releases.list_releases),
+    ("GET", "/releases/{id}", releases.show),
+    ("POST", "/releases/{id}/approve", releases.approve),
+    ("POST", "/releases/{id}/reject", releases.reject),
+    ("POST", "/releases/{id}/promote", releases.promote),
+    ("POST", "/releases/{id}/rollback", releases.rollback),
+    ("GET", "/evaluations/{id}", releases.show_evaluation),
+    ("GET", "/health", health.show),
+]

@@ -1,0 +1,54 @@
+"""The health figures, now and day by day."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from memvouch.console import drawing, wording
+from memvouch.console.visit import Page, Visit
+from memvouch.model.errors import InvalidInput
+from memvouch.model.health import Day, Status, Timing
+
+_PERIODS = ("7", "30", "90")
+_FIGURES = {
+    "review_backlog": ("Review backlog", "Notes waiting at the end of each day."),
+    "time_to_release": ("Time to release", "Median, from submission to release by a person."),
+    "overdue_rechecks": ("Overdue rechecks", "Memories that steer, by the day they fell due."),
+    "unresolved_feedback": ("Unresolved feedback", "Runs that went wrong and have no person's label."),
+    "inappropriate_use": ("Inappropriate use", "Runs that acted on a memory where it did not apply."),
+    "revocation_propagation": (
+        "Revocation propagation",
+        "Median time until open runs let go of a revoked memory.",
+    ),
+}
+
+
+class Chart(NamedTuple):
+    title: str
+    meaning: str
+    now: str
+    bars: list[drawing.Bar]
+    say: Callable[[float], str]
+
+
+def show(visit: Visit) -> Page:
+    period = visit.asked("days") or "30"
+    if period not in _PERIODS:
+        raise InvalidInput(f"The charts cover {', '.join(_PERIODS)} days. Choose one of those.")
+    status, history = (
+        visit.store.health.status(days=int(period)),
+        visit.store.health.history(days=int(period)),
+    )
+    charts = [_chart(name, status, history) for name in _FIGURES]
+    return Page("health.html", {"status": status, "charts": charts, "period": period, "periods": _PERIODS})
+
+
+def _chart(name: str, status: Status, history: list[Day]) -> Chart:
+    def amount(figures: Status | Day) -> float | None:
+        figure: Timing | int = getattr(figures, name)
+        return figure.median if isinstance(figure, Timing) else figure
+
+    def say(value: float) -> str:
+        return wording.duration(value) if isinstance(getattr(status, name), Timing) else f"{value:,.0f}"
+
+    now, bars = amount(status), drawing.bars([(day.day, amount(day) or 0) for day in history])
+    return Chart(*_FIGURES[name], "None" if now is None else say(now), bars, say)

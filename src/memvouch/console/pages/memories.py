@@ -1,0 +1,126 @@
+"""Finding a memory, its life, and taking it back."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from memvouch.console import drawing, marking, wording
+from memvouch.console.visit import PAGE_SIZE, Page, Redirect, Visit, if_allowed, pairs_from
+from memvouch.model import ids
+from memvouch.model.impact import Impact
+from memvouch.model.review import Revision
+from memvouch.model.vocabulary import Kind, Risk, State
+
+_FILTERS = {"state": State, "kind": Kind, "risk": Risk}
+_EVENTS = {
+    "write:active": "Written, and released by the policy",
+    "write:pending": "Written, and held for review",
+    "write:rejected": "Written, and turned away",
+    "submit:new": "Submitted for review",
+    "submit:edit": "An edit was submitted",
+    "submit:recheck": "Sent back for review",
+    "approve": "Approved",
+    "release": "Released",
+    "reject": "Rejected",
+    "revise": "Revised",
+    "misread": "Recorded as misread",
+    "revoke": "Revoked",
+    "erase": "Erased",
+    "retire": "Retired",
+    "suspend": "Withheld by an incident",
+    "clear": "Cleared",
+    "restrict": "Restricted",
+    "outdate": "Its source changed",
+    "supersede": "Superseded",
+    "renew": "Renewed",
+    "archive": "Archived",
+    "lapse": "Lapsed",
+}
+
+
+class Moment(NamedTuple):
+    at: datetime
+    what: str
+    actor: str
+    revision: int
+    changes: Sequence[marking.Change]
+
+
+def search(visit: Visit) -> Page | Redirect:
+    words = visit.asked("q")
+    if ids.cited_ids(words) == [words]:
+        return Redirect(f"/memories/{words}")
+    found = visit.store.memories.search(
+        words,
+        scope=pairs_from(visit.asked("scope")) or None,
+        state=visit.chosen("state", State),
+        kind=visit.chosen("kind", Kind),
+        risk=visit.chosen("risk", Risk),
+        limit=PAGE_SIZE + 1,
+        after=visit.asked("after") or None,
+    )
+    values = {
+        "memories": found[:PAGE_SIZE],
+        "more": len(found) > PAGE_SIZE,
+        "paged": bool(visit.asked("after")),
+        "asked": {name: visit.asked(name) for name in ("q", "scope", *_FILTERS)},
+        "filters": _FILTERS,
+    }
+    return Page("memories.html", values)
+
+
+def show(visit: Visit) -> Page:
+    store, memories = visit.store, visit.store.memories
+    memory, history = memories.get(visit.id), memories.history(visit.id)
+    person_keys = store.policy.get().privacy.person_keys
+    values = {
+        "memory": memory,
+        "waiting": any(revision.state in (State.PENDING, State.APPROVED) for revision in history),
+        "timeline": sorted(_timeline(history), key=lambda moment: moment.at),
+        "graph": drawing.graph(memories.lineage(visit.id)),
+        "evidence": memories.evidence(visit.id),
+        "exposures": memories.exposures(visit.id)[::-1],
+        "usage": store.feedback.usage(visit.id),
+        "evaluations": if_allowed(lambda: store.evaluations.list(target=visit.id)) or [],
+        "people": sorted({v for k, v in (*memory.scope.items(), *memory.about.items()) if k in person_keys}),
+    }
+    return Page("memory.html", values)
+
+
+def preview_revocation(visit: Visit) -> Page:
+    return _revocation(visit, visit.store.memories.revoke(visit.id, reason="A preview", dry_run=True))
+
+
+def revoke(visit: Visit) -> Page:
+    return _revocation(visit, visit.store.memories.revoke(visit.id, reason=visit.required("reason")))
+
+
+def preview_erasure(visit: Visit) -> Page:
+    report = visit.store.memories.erase(visit.id, dry_run=True)
+    listed = visit.store.memories.get_all(report.memories[:PAGE_SIZE])
+    return Page("erasure.html", {"report": report, "listed": listed, "person": None, "id": visit.id})
+
+
+def erase(visit: Visit) -> Page:
+    report = visit.store.memories.erase(visit.id)
+    return Page("erasure.html", {"report": report, "listed": [], "person": None, "id": visit.id})
+
+
+def _revocation(visit: Visit, impact: Impact) -> Page:
+    memories = visit.store.memories
+    values = {
+        "memory": memories.get(visit.id),
+        "impact": impact,
+        "stopped": memories.get_all(impact.memories[:PAGE_SIZE]),
+        "written_since": memories.get_all(impact.possibly_derived[:PAGE_SIZE]),
+    }
+    return Page("revocation.html", values)
+
+
+def _timeline(history: Sequence[Revision]) -> Iterator[Moment]:
+    for before, revision in zip([None, *history], history, strict=False):
+        changes = marking.changes(before, revision) if before and revision.text else []
+        for event in revision.events:
+            what = _EVENTS.get(event.action) or wording.label(event.action.replace(":", " "))
+            yield Moment(event.at, what, event.actor, revision.revision, changes)
+            changes = []

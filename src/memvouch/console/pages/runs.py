@@ -1,0 +1,104 @@
+"""Runs: what each was given, what it did, and how it ended."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any, NamedTuple
+
+from memvouch.console import drawing
+from memvouch.console.visit import PAGE_SIZE, Page, Redirect, Visit, if_allowed, pairs_from
+from memvouch.model.errors import InvalidInput
+from memvouch.model.feedback import Grade
+from memvouch.model.memory import Memory
+from memvouch.model.run import RecallStep, RunInfo
+from memvouch.model.vocabulary import Check
+
+_RECALLS_DRAWN = 5
+_DROPS_EXPLAINED = 6
+"""For each check of each recall."""
+
+
+class Drop(NamedTuple):
+    memory: Memory
+    reason: str
+
+
+class DrawnRecall(NamedTuple):
+    step: RecallStep
+    stages: list[drawing.Stage]
+    drops: dict[Check, list[Drop]]
+
+
+def list_runs(visit: Visit) -> Page | Redirect:
+    if visit.asked("scope") and "=" not in visit.asked("scope"):
+        return Redirect("/run", query={"id": visit.asked("scope")})
+    store, scope = visit.store, pairs_from(visit.asked("scope")) or None
+    unresolved = bool(visit.asked("unresolved"))
+    if unresolved:
+        waiting = store.feedback.list(scope=scope, unresolved=True, limit=PAGE_SIZE)
+        found = [store.traces.get(assessment.run_id).run for assessment in waiting]
+    else:
+        found = store.traces.runs(scope=scope, limit=PAGE_SIZE + 1, after=visit.asked("after") or None)
+    values = {
+        "runs": [(run, if_allowed(partial(store.feedback.get, run.id))) for run in found[:PAGE_SIZE]],
+        "more": len(found) > PAGE_SIZE,
+        "scope": visit.asked("scope"),
+        "unresolved": unresolved,
+    }
+    return Page("runs.html", values)
+
+
+def show(visit: Visit) -> Page:
+    store = visit.store
+    trace = store.traces.get(visit.asked("id"))
+    recalls, run = trace.recalls[-_RECALLS_DRAWN:], trace.run
+    dropped = [id for step in recalls for ids in step.withheld_ids.values() for id in ids[:_DROPS_EXPLAINED]]
+    wanted = [*(given.id for given in trace.given), *dropped, *trace.written[:PAGE_SIZE]]
+    memories = {memory.id: memory for memory in store.memories.get_all(wanted)}
+    assessment = store.feedback.get(run.id)
+    failed = assessment.grade in (Grade.FAIL, Grade.EXCUSED)
+    values = {
+        "trace": trace,
+        "run": run,
+        "recalls": [
+            DrawnRecall(s, drawing.funnel(s.funnel), _drops(visit, run, s, memories)) for s in recalls
+        ],
+        "memories": memories,
+        "assessment": assessment,
+        "written": [memories[id] for id in trace.written[:PAGE_SIZE] if id in memories],
+        "diagnosis": if_allowed(lambda: store.feedback.diagnose(run.id)) if failed else None,
+        "steps": [(step.__struct_config__.tag, step) for step in trace.steps],
+    }
+    return Page("run.html", values)
+
+
+def label(visit: Visit) -> Redirect:
+    labels: dict[str, Any] = {
+        name: visit.typed(name) for name in ("outcome", "correction") if visit.typed(name)
+    }
+    if visit.typed("environment_fault"):
+        labels["environment_fault"] = True
+    if not labels:
+        raise InvalidInput("The label is empty. Go back and give an outcome or a correction.")
+    visit.store.feedback.label(visit.asked("id"), **labels)
+    return Redirect("/run", "labelled", {"id": visit.asked("id")})
+
+
+def open_incident(visit: Visit) -> Redirect:
+    incident = visit.store.incidents.open([visit.asked("id")], reason=visit.required("reason"))
+    return Redirect(f"/incidents/{incident.id}", "opened")
+
+
+def _drops(
+    visit: Visit, run: RunInfo, step: RecallStep, memories: Mapping[str, Memory]
+) -> dict[Check, list[Drop]]:
+    def reason(check: Check, memory_id: str) -> str:
+        if memory_id in step.reasons:
+            return step.reasons[memory_id]
+        # `why` speaks of the run's last recall, which may have stopped it elsewhere.
+        explained = visit.store.memories.why(memory_id, run=run.id)
+        return explained.reason if (explained.stopped_at, explained.query) == (check, step.query) else ""
+
+    return {
+        check: [Drop(memories[id], reason(check, id)) for id in ids[:_DROPS_EXPLAINED] if id in memories]
+        for check, ids in step.withheld_ids.items()
+    }

@@ -1,0 +1,69 @@
+"""The cookies of a browser's session, and the token that ties each form to it. Nothing is kept in the process."""
+
+import hmac
+import secrets
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from memvouch.model.errors import Forbidden, LimitExceeded
+
+_CREDENTIAL_CHARS = 3900
+"""Browsers drop a cookie of more than 4,096 bytes, name and all, without a word."""
+
+
+class Session:
+    def __init__(self, request: Request, cookie: str) -> None:
+        self._request = request
+        self._cookie = cookie
+        self._kept = request.cookies.get(cookie, "")
+        self._nonce = request.cookies.get(f"{cookie}_form") or secrets.token_urlsafe(18)
+
+    @property
+    def credential(self) -> str:
+        """A proxy that has signed the person in sends their token as a header."""
+        scheme, _, token = self._request.headers.get("authorization", "").partition(" ")
+        return token.strip() if scheme.lower() == "bearer" else self._kept
+
+    @property
+    def can_sign_out(self) -> bool:
+        return bool(self._kept)
+
+    @property
+    def form_token(self) -> str:
+        """Keyed by the credential, so that a neighbouring site which can plant a cookie still cannot make one."""
+        return hmac.new(self._kept.encode(), self._nonce.encode(), "sha256").hexdigest()
+
+    def require_own_form(self, token: str) -> None:
+        from_here = self._request.headers.get("sec-fetch-site", "same-origin") == "same-origin"
+        if not (from_here and hmac.compare_digest(token.encode(), self.form_token.encode())):
+            raise Forbidden(
+                "This form is from another session or site, so nothing was done. Reload the page."
+            )
+
+    def keep_nonce(self, response: Response) -> None:
+        if self._request.cookies.get(f"{self._cookie}_form") != self._nonce:
+            self._set(response, f"{self._cookie}_form", self._nonce)
+
+    def begin(self, response: Response, credential: str) -> None:
+        if len(credential) > _CREDENTIAL_CHARS:
+            raise LimitExceeded(
+                "This token is too long for a cookie. Use a key, or a proxy that sends the token."
+            )
+        self._set(response, self._cookie, credential)
+
+    def end(self, response: Response) -> None:
+        self._set(response, self._cookie, "", max_age=0)
+
+    def _set(self, response: Response, name: str, value: str, max_age: int | None = None) -> None:
+        request = self._request
+        # Lax lets a link from a chat or a ticket open its page. No GET changes the store.
+        response.set_cookie(
+            name,
+            value,
+            max_age=max_age,
+            path=request.scope.get("root_path") or "/",
+            secure="https" in (request.scope["scheme"], request.headers.get("x-forwarded-proto")),
+            httponly=True,
+            samesite="lax",
+        )

@@ -1,0 +1,99 @@
+"""Values as the pages say them."""
+
+import json
+from collections.abc import Mapping
+from datetime import UTC, date, datetime
+
+DONE = {
+    "released": "Approved, and in use.",
+    "approved": "Approved. It is not in use until it has been released.",
+    "put_in_use": "Released. It is in use.",
+    "rejected": "Rejected.",
+    "revised": "Saved as a new revision. Check what a model would get, then approve it.",
+    "misread": "Recorded as misread. It still needs an approval.",
+    "action_approved": "The action is approved, for one use.",
+    "action_rejected": "The action is refused.",
+    "labelled": "Your label is recorded.",
+    "opened": "The incident is open.",
+    "cleared": "Cleared.",
+    "closed": "Closed.",
+    "promoted": "Promoted.",
+    "rolled_back": "Rolled back. No run gets this version now.",
+    "signed_out": "You have signed out.",
+}
+
+_TONES = {
+    word: tone
+    for tone, words in {
+        "good": "active passed pass full success followed holds permitted",
+        "info": "instruction pending approved running shadow canary open question",
+        "warn": "weakening due suspect inconclusive stale escalated withheld ignored",
+        "bad": "bypass revoked failed fail failure tainted rolled_back misapplied denied",
+    }.items()
+    for word in words.split()
+}
+_UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60))
+_WHEN_EMPTY = {"uses": "any use", "audience": "everyone in scope"}
+
+
+def tone(word: str) -> str:
+    return _TONES.get(word, "plain")
+
+
+def label(word: str) -> str:
+    return word.replace("_", " ").capitalize()
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def duration(seconds: float) -> str:
+    for unit, size in _UNITS:
+        if seconds >= size:
+            return count(round(seconds / size), unit)
+    return count(max(0, round(seconds)), "second")
+
+
+def age(moment: datetime, now: datetime) -> str:
+    seconds = (now - moment).total_seconds()
+    if abs(seconds) < 60:
+        return "just now"
+    return f"{duration(seconds)} ago" if seconds > 0 else f"in {duration(-seconds)}"
+
+
+def day(moment: date) -> str:
+    moment = moment.astimezone(UTC) if isinstance(moment, datetime) else moment
+    return f"{moment.day} {moment:%b %Y}"
+
+
+def minute(moment: datetime) -> str:
+    return f"{day(moment)}, {moment.astimezone(UTC):%H:%M} UTC"
+
+
+def pairs(values: Mapping[str, object], separator: str = ", ") -> str:
+    return separator.join(name if value is None else f"{name}={value}" for name, value in values.items())
+
+
+def excerpt(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1].rstrip() + "…"
+
+
+def short(record_id: str) -> str:
+    """A minted id starts with its time, so its end tells it apart. A host's own name for a run is kept."""
+    prefix, _, digits = record_id.partition("_")
+    return f"{prefix}_…{digits[-6:]}" if len(prefix) == 3 and len(digits) == 20 else excerpt(record_id, 40)
+
+
+def as_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def field(name: str, value: object) -> str:
+    if value in (None, (), {}):
+        return "no use" if (name, value) == ("uses", ()) else _WHEN_EMPTY.get(name, "")
+    if isinstance(value, Mapping):
+        return pairs(value)
+    if isinstance(value, tuple):
+        return ", ".join(value)
+    return minute(value) if isinstance(value, datetime) else str(value)
