@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 from memvouch.api.methods import in_thread
 from memvouch.api.run import Run
@@ -109,8 +109,8 @@ class Memvouch(AbstractCapability[Any]):
         asking = next((m for m in reversed(request.messages) if _said([m])), None)
 
         def current(message: ModelRequest) -> ModelRequest:
-            parts = [
-                replace(part, content=refreshed(part.content))
+            parts: list[Any] = [
+                replace(cast("Any", part), content=refreshed(part.content))
                 if isinstance(part, ToolReturnPart) and isinstance(part.content, str)
                 else part
                 for part in message.parts

@@ -8,7 +8,7 @@ import json
 import os
 import socket
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -39,11 +39,12 @@ class Resident:
         import socketserver
         import tempfile
         import threading
-        from contextlib import ExitStack
 
         class Handler(socketserver.StreamRequestHandler):
             def handle(self) -> None:
-                self.wfile.write(json.dumps(answer(self.rfile.read())).encode())
+                # A hook that waited too long has gone on alone.
+                with suppress(ConnectionError):
+                    self.wfile.write(json.dumps(answer(self.rfile.read())).encode())
 
         with ExitStack() as stack:
             with suppress(OSError):
