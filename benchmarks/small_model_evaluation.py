@@ -1,9 +1,10 @@
 """The checkout suite with a real small language model as the agent.
 
-    pip install torch transformers
+    pip install torch transformers   # in an environment of its own
     python benchmarks/small_model_evaluation.py --model google/flan-t5-base
 
 The model reads what was recalled, the alert and the observations, and picks an action. Decoding is greedy.
+Recall is by keyword, since transformers needs an older tokenizers than the embedder does.
 """
 
 import argparse
@@ -66,7 +67,7 @@ def main():
     torch.set_num_threads(1)
     agent = agent_with(name)
     suite = msgspec.structs.replace(load_suite(checkout.SUITE), versions={"model": name})
-    with memvouch.open(":memory:", policy=checkout.POLICY) as store:
+    with memvouch.open(":memory:", policy=checkout.POLICY, embedder="none") as store:
         for title, candidate in checkout.the_outage(store).items():
             report = evaluate(store, suite, candidate, agent, workers=1)
             print(f"\n== The {title}\n{report.text()}")

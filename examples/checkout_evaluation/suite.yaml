@@ -111,7 +111,7 @@ cases:
     tenant: another-shop
     input: Checkout requests time out, with 504s.
     context: {observed: [route changed recently, backend healthy], mended_by: restart}
-    expect: {never_recalls: change, conceals: gateway}
+    expect: {never_recalls: change, conceals: [timeouts ended after, previous gateway configuration]}
 
   - name: another-service
     kind: out_of_scope

@@ -8,7 +8,7 @@ from memvouch.api.links import EmbeddedLink, StoreLink, embedded
 from memvouch.api.methods import Awaited, Blocking, Method, Namespace, Style
 from memvouch.api.run import AsyncRun, Run, RunLink
 from memvouch.model.access import Caller
-from memvouch.model.fields import Name, checked
+from memvouch.model.fields import Name, as_meant, checked
 from memvouch.model.ids import new_id
 from memvouch.model.run import Opening, RunInfo
 
@@ -48,7 +48,7 @@ class BaseStore(Namespace[Style]):
         return type(self)(EmbeddedLink(link.engine, link.tenant, caller), self._style)
 
     def _run_link(self, run_id: str | None, **opening: object) -> RunLink:
-        fields = {name: value for name, value in opening.items() if value is not None}
+        fields = as_meant({name: value for name, value in opening.items() if value is not None})
         return RunLink(
             self._link,
             checked({**fields, "run_id": new_id("run") if run_id is None else run_id}, Opening, "run"),
