@@ -15,6 +15,7 @@ _EXPORTS = {
     "api.store": ("Store",),
     "language.embedding": ("OnnxEmbedder",),
     "language.reranking": ("OnnxReranker",),
+    "language.risk": ("RiskReader", "llm_reader"),
     "model.access": ("RateLimited", "Unauthenticated"),
     "model.errors": (
         "Conflict",
@@ -60,6 +61,7 @@ if TYPE_CHECKING:
     from memvouch.language.embedding import OnnxEmbedder
     from memvouch.language.endpoint import ChatEndpoint
     from memvouch.language.reranking import OnnxReranker
+    from memvouch.language.risk import RiskReader, llm_reader
     from memvouch.model.access import RateLimited, Unauthenticated
     from memvouch.model.errors import (
         Conflict,
@@ -147,6 +149,7 @@ __all__ = [
     "Recall",
     "Release",
     "Risk",
+    "RiskReader",
     "Role",
     "Run",
     "RunClosed",
@@ -161,6 +164,7 @@ __all__ = [
     "aio",
     "guarded",
     "join",
+    "llm_reader",
     "move",
     "open",
 ]

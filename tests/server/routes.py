@@ -87,7 +87,7 @@ class World:
 
     def verdict(self):
         note = self.note()
-        return {"id": note.id, "digest": note.digest, "verdict": "unknown", "began": "2026-10-12T09:00:00Z"}
+        return {"id": note.id, "verdict": "unknown", "token": note.digest}
 
     def candidate(self):
         return {

@@ -1,7 +1,7 @@
 """The action gate as a decorator for tools."""
 
 import inspect
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from functools import wraps
 from typing import Any, TypeVar, cast
 
@@ -9,7 +9,7 @@ import msgspec
 
 from memvouch.api.methods import Blocking, in_thread
 from memvouch.api.run import CURRENT_RUN, Permit, Run
-from memvouch.model.errors import Denied
+from memvouch.model.errors import Denied, InvalidInput
 
 Tool = TypeVar("Tool", bound=Callable[..., Any])
 
@@ -35,6 +35,11 @@ def guarded(
                 raise Denied(f"{name!r} was called outside a run. Call it inside `with store.run(...)`.")
             bound = signature.bind(*args, **kwargs)
             bound.apply_defaults()
+            for key, value in bound.arguments.items():
+                if key not in ignore and isinstance(value, Iterator):
+                    raise InvalidInput(
+                        f"Checking {key!r} would use it up. Pass a list or text, or name it in `ignore=`."
+                    )
             return Run(link, Blocking).authorize(
                 name, {k: v for k, v in bound.arguments.items() if k not in ignore}
             )

@@ -49,9 +49,7 @@ def recheck(
                 f"No probe {name!r} is registered." if name else "It has no probe.",
             )
         results.append(
-            rechecks.record_verdict(
-                link, memory.id, verdict, digest=memory.digest, began=due.at, detail=detail
-            )
+            rechecks.record_verdict(link, memory.id, verdict, token=due.tokens[memory.id], detail=detail)
         )
     return results
 

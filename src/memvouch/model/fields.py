@@ -1,8 +1,9 @@
 """The bounded types that arguments are made of, and the one place that checks a value against a type."""
 
+import math
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import datetime
+from datetime import UTC, date, datetime, time
 from typing import Annotated, Any, TypeVar
 
 import msgspec
@@ -13,6 +14,11 @@ from memvouch.model.errors import InvalidInput, LimitExceeded
 
 T = TypeVar("T")
 
+_DEEPEST = 64
+_PAIRS = frozenset(
+    {"scope", "write_scope", "about", "stated", "records", "sources", "versions", "depends_on"}
+)
+_ID_LISTS = frozenset({"derived_from", "supersedes", "runs", "ids", "memories"})
 _PLAIN = r"^(?!\s*$)[^\x00-\x1f\x7f-\x9f]*$(?!\n)"
 
 Name = Annotated[str, Meta(min_length=1, max_length=limits.NAME_CHARS, pattern=_PLAIN)]
@@ -46,17 +52,48 @@ def names_of(names: str | Iterable[str]) -> tuple[str, ...]:
 
 def checked(value: object, shape: type[T], what: str) -> T:
     """`value` as `shape`, checked all the way down. `what` names it in the error."""
-    if isinstance(value, Mapping) and any(isinstance(item, bytes) for item in value.values()):
-        raise InvalidInput(f"{what}: expected text, got bytes. Decode them first.")
     try:
+        _require_plain(value, _DEEPEST)
         # By way of JSON, so that a value means the same here as it would to a server.
         return msgspec.json.decode(_ENCODER.encode(value), type=shape)
-    except (msgspec.ValidationError, TypeError) as error:
-        raise _refusal(what, str(error)) from None
     except UnicodeEncodeError:
         raise InvalidInput(f"{what}: a text holds half of a surrogate pair. Send valid Unicode.") from None
+    except (ValueError, TypeError) as error:
+        raise _refusal(what, str(error)) from None
     except RecursionError:
         raise LimitExceeded(f"{what}: a value is nested too deeply, or contains itself.") from None
+
+
+def as_meant(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Arguments in the other forms that Python programmers write them in, where those can mean only one thing."""
+    meant = dict(arguments)
+    for name, value in arguments.items():
+        if name in _PAIRS and isinstance(value, Mapping):
+            meant[name] = {key: str(one) if type(one) is int else one for key, one in value.items()}
+        elif name == "value" and type(value) is int:
+            meant[name] = str(value)
+        elif name in _ID_LISTS and value is not None:
+            several = isinstance(value, Iterable) and not isinstance(value, str)
+            meant[name] = [getattr(one, "id", one) for one in (value if several else [value])]
+        elif name in ("id", "run", "run_id"):
+            meant[name] = getattr(value, "id", value)
+        elif name in ("at", "as_of") and type(value) is date:
+            meant[name] = datetime.combine(value, time(), UTC)
+    return meant
+
+
+def _require_plain(value: object, depth: int) -> None:
+    """JSON would silently turn these into something else."""
+    if isinstance(value, dict | list | tuple):
+        if not depth:
+            raise RecursionError
+        for item in value.values() if isinstance(value, dict) else value:
+            if type(item) is not str:
+                _require_plain(item, depth - 1)
+    elif isinstance(value, bytes | bytearray):
+        raise TypeError("expected text, got bytes")
+    elif isinstance(value, float) and not math.isfinite(value):
+        raise ValueError(f"{value} is not a number that can be stored")
 
 
 def _as_builtin(value: Any) -> Any:

@@ -30,6 +30,10 @@ def of_kind(prefix: str, ids: Iterable[str]) -> list[str]:
     return [record_id for record_id in ids if record_id.startswith(start)]
 
 
+def is_evidence_id(text: str) -> bool:
+    return re.fullmatch(rf"{EVIDENCE}_[0-9a-f]{{20}}", text) is not None
+
+
 def cited_ids(text: str) -> list[str]:
     """The memory ids in a text, each once, in order."""
     return list(dict.fromkeys(_MEMORY_ID.findall(text))) if f"{MEMORY}_" in text else []

@@ -89,8 +89,9 @@ class Recheck(Struct, frozen=True, kw_only=True):
 
 
 class DueForRecheck(Struct, frozen=True, kw_only=True):
-    at: datetime
     memories: list[Memory]
+    tokens: dict[str, str]
+    """For each memory, what to send back with its verdict."""
     commands: dict[str, Probe]
     """The probes that the policy declares."""
 

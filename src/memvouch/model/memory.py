@@ -55,7 +55,7 @@ class Note(_Said, frozen=True, kw_only=True):
     """What a writer asks to have remembered. Its scope, author and time come from the run."""
 
     evidence: Ref | Text | Annotated[Sequence[Ref | Text], Meta(max_length=limits.LIST_ITEMS)] | None = None
-    """Evidence from `observe`. A string is the agent's own word."""
+    """Evidence from `observe`, or its id. Any other string is the agent's own word."""
     kind: Kind | None = None
     key: Name | None = None
     value: Text | None = None
@@ -145,7 +145,7 @@ class Content(Statement, frozen=True, kw_only=True):
     """When it was first observed, if new evidence has since moved `observed_at`."""
     depth: int = 0
     quoted: bool = False
-    """Its text stands word for word in its evidence."""
+    """It is its evidence, word for word."""
     dated_event: bool = False
     least_risk: Risk = Risk.NONE
     """What its writer and its sources impose, whatever the text reads as."""
@@ -178,6 +178,8 @@ class Marks(Struct, frozen=True, omit_defaults=True):
     held_key_until: datetime | None = None
     refused: bool = False
     """It was revoked, retired or rejected on its merits, so its return goes to review."""
+    ever_restricted: bool = False
+    """The same words, written again, take its audience."""
     archived: bool = False
     other_roots: tuple[str, ...] = ()
     """Independent evidence that brought the same note again while it waited."""

@@ -24,7 +24,7 @@ def taints(given: Record | None, known: Mapping[str, Record], now: datetime, ver
         return True
     state, _ = life.state_now(given, known, now, versions)
     lapsed_waiver = life.is_waiver(given.content) and (state is State.DUE or life.is_past_date(given, now))
-    return state in life.DISCREDITED or lapsed_waiver
+    return state in life.DISCREDITED or bool(given.marks.incidents) or lapsed_waiver
 
 
 def denial(action: str, run: RunInfo, tainted: bool, policy: Policy, now: datetime) -> str | None:

@@ -127,7 +127,10 @@ def on_repeat(earlier: Record, state: State, content: Content, decision: Decisio
     if state in (State.ACTIVE, State.DUE) and decision.state is State.ACTIVE:
         unchanged_document = content.kind is Kind.DOCUMENT and state is State.ACTIVE
         return Repeat.SAME if unchanged_document else Repeat.CORROBORATE
-    return Repeat.RESUBMIT if state is State.DUE and decision.state is State.PENDING else Repeat.SAME
+    # A key goes to the latest evidence, so a reviewer must hear of it even while the value is fresh.
+    contested = state is State.ACTIVE and content.key is not None and not life.steers(content)
+    wanted = state is State.DUE or contested
+    return Repeat.RESUBMIT if wanted and decision.state is State.PENDING else Repeat.SAME
 
 
 def _refusal(content: Content, found: Findings) -> Decision | None:

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime, timedelta
 
+from msgspec.structs import replace
+
 from memvouch.model.memory import Content, Record
 from memvouch.model.policy import Life
 from memvouch.model.vocabulary import Kind, Origin, Risk, State
@@ -114,11 +116,17 @@ def state_of_sources(
     for source, child, reviewed in ancestors(record, known):
         if source is None:
             return State.SUSPECT, "A memory that it derives from is missing. Run `memvouch verify`."
-        state, _ = own_state(source, now, versions)
+        state = State.SUSPECT if source.marks.incidents else own_state(source, now, versions)[0]
         if state in DISCREDITED:
             return State.SUSPECT, f"A memory that it derives from is {state}."
-        if state is not State.ACTIVE and not reviewed and source.marks.superseded_by != child.id:
-            forced = State.DUE, f"A memory that it derives from is {state}."
+        if state is State.SUPERSEDED and source.marks.superseded_by == child.id:
+            # Replacing its source excuses that alone.
+            state = own_state(replace(source, state=State.ACTIVE), now, versions)[0]
+        if not reviewed and (state is not State.ACTIVE or source.marks.archived):
+            forced = (
+                State.DUE,
+                f"A memory that it derives from is {'archived' if source.marks.archived else state}.",
+            )
     return forced
 
 

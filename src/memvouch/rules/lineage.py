@@ -79,7 +79,7 @@ def inherit(draft: Content, evidence: Sequence[Evidence], sources: Sequence[Reco
         derived_from=tuple(source.id for source in sources),
         roots=_roots(evidence, sources),
         depth=_depth(evidence, sources),
-        quoted=any(draft.text in item.text for item in rooted or evidence),
+        quoted=any(_quotes(draft, item) for item in rooted or evidence),
         causal_status=_causal_status(draft, contents),
         incident=draft.incident or next((c.incident for c in contents if c.incident), None),
         required_role=next((c.required_role for c in contents if c.required_role), draft.required_role),
@@ -119,6 +119,14 @@ def corroborated(earlier: Content, again: Content) -> Content:
         observed_at=max(earlier.observed_at, again.observed_at) if earlier.roots else again.observed_at,
         since=min(earlier.first_observed_at, again.observed_at),
     )
+
+
+def _quotes(draft: Content, evidence: Evidence) -> bool:
+    """All of what this run saw and nothing else: a cut can reverse a sentence, and an addition can steer."""
+    unadorned = (
+        not draft.conditions and draft.key is None and (draft.kind is Kind.MESSAGE or not draft.speaker)
+    )
+    return unadorned and draft.text == evidence.text and draft.run_id == evidence.run_id
 
 
 def _launders_a_guess(draft: Content, sources: Sequence[Content]) -> bool:

@@ -98,6 +98,15 @@ def state_on_release(record: Record, purpose: Purpose) -> State:
     return State.SUSPECT if record.marks.incidents and purpose is not Purpose.RECHECK else State.ACTIVE
 
 
+def date_on_release(record: Record, submission: Submission, policy: Policy, now: datetime) -> datetime:
+    """A person's recheck counts as an observation. Mending a harmless memory never shortens its life."""
+    content = submission.content
+    observed_at = now if submission.purpose is Purpose.RECHECK else content.observed_at
+    date = life.review_date(content, policy.life, now, observed_at)
+    keeps_its_date = content.kind is record.content.kind and not life.steers(content)
+    return max(date, record.review_at or date) if keeps_its_date else date
+
+
 def risk_of_edit(before: Content, read: Risk) -> Risk:
     """Rewording does not lift a bypass: only a recorded misreading does."""
     return Risk.BYPASS if before.risk is Risk.BYPASS else highest(read, before.least_risk)

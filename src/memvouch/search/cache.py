@@ -32,8 +32,8 @@ class Shelf:
 class IndexCache:
     """The least recently used indexes go first when the cache is over its cap.
 
-    A scope has two: the memories that recall searches, and those that were refused, which only the
-    write gate reads, to recognise them when they come back.
+    A scope has two: the memories that recall searches, and those that were refused or restricted,
+    which only the write gate reads, to recognise them when they come back.
     """
 
     def __init__(self, max_bytes: int) -> None:

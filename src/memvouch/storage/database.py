@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from memvouch.model.errors import StoreCorrupt
+from memvouch.model.errors import LimitExceeded, StoreCorrupt
 
 T = TypeVar("T")
 Row = tuple[Any, ...]
@@ -107,6 +107,16 @@ def _insert_statement(table: str, columns: tuple[str, ...], on_conflict: str) ->
 
 def encode(value: object) -> str:
     return msgspec.json.encode(value).decode()
+
+
+def encode_readable(value: T, shape: type[T]) -> str:
+    """For a value with bounded fields, which masking can lengthen. One unreadable row would block an erasure."""
+    body = encode(value)
+    try:
+        msgspec.json.decode(body, type=shape)
+    except msgspec.ValidationError as error:
+        raise LimitExceeded(f"This cannot be stored: {error}. Shorten it.") from None
+    return body
 
 
 def decode(body: str, shape: type[T]) -> T:

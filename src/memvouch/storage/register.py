@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Generic, TypeVar
 
 from memvouch.model.times import to_micros
-from memvouch.storage.database import Transaction, decode, encode
+from memvouch.storage.database import Transaction, decode, encode_readable
 
 T = TypeVar("T")
 
@@ -26,7 +26,7 @@ class Register(Generic[T]):
         """Add a record, or replace its state and body."""
         on_conflict = "(tenant, kind, id) DO UPDATE SET state = :state, body = :body"
         columns = {"kind": self.kind, "id": id, "state": state, "subject": subject, "at": to_micros(at)}
-        tx.insert("register", on_conflict, **columns, body=encode(record))
+        tx.insert("register", on_conflict, **columns, body=encode_readable(record, self._shape))
 
     def get(self, tx: Transaction, id: str) -> T | None:
         return next(iter(self._where(tx, " AND id = :id", id=id)), None)

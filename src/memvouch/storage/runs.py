@@ -6,7 +6,7 @@ from typing import cast
 from memvouch.model.memory import Record
 from memvouch.model.run import AnyStep, Exposure, RunInfo, Step
 from memvouch.model.times import to_micros
-from memvouch.storage.database import Transaction, decode, encode
+from memvouch.storage.database import Transaction, decode, encode, encode_readable
 from memvouch.storage.names import Names
 
 _ANY_STEP = cast("type[AnyStep]", AnyStep)
@@ -56,7 +56,9 @@ def ids_newest_first(tx: Transaction, scope_ids: Sequence[str] | None) -> list[s
 
 
 def add_step(tx: Transaction, run_id: str, number: int, step: Step) -> None:
-    tx.insert("steps", run_id=run_id, number=number, at=to_micros(step.at), body=encode(step))
+    tx.insert(
+        "steps", run_id=run_id, number=number, at=to_micros(step.at), body=encode_readable(step, _ANY_STEP)
+    )
 
 
 def steps_of(tx: Transaction, run_ids: Sequence[str]) -> list[tuple[str, int, AnyStep]]:
@@ -65,6 +67,11 @@ def steps_of(tx: Transaction, run_ids: Sequence[str]) -> list[tuple[str, int, An
         ids=run_ids,
     )
     return [(run_id, number, decode(body, _ANY_STEP)) for run_id, number, body in rows]
+
+
+def steps_mentioning(tx: Transaction, run_id: str, record_id: str) -> list[AnyStep]:
+    sql = "SELECT body FROM steps WHERE tenant = :tenant AND run_id = :run_id AND body LIKE :pattern"
+    return [decode(body, _ANY_STEP) for body in tx.column(sql, run_id=run_id, pattern=f'%"{record_id}"%')]
 
 
 def replace_step(tx: Transaction, run_id: str, number: int, step: Step) -> None:

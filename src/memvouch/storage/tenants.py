@@ -1,6 +1,7 @@
 """A tenant's own row, its ledger, and its grants."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
 
 from msgspec import Struct
 from msgspec.structs import asdict
@@ -72,6 +73,12 @@ def events_about(tx: Transaction, subject: str) -> list[Event]:
     # The "+ 0" keeps SQLite from preferring the primary key's order to the subject's index.
     rows = tx.rows(f"{_EVENTS} AND subject = :subject ORDER BY position + 0", subject=subject)
     return [Event(row[0], from_micros(row[1]), *row[2:]) for row in rows]
+
+
+def time_of_last(tx: Transaction, action: str, subjects: Sequence[str]) -> datetime | None:
+    sql = "SELECT max(at) FROM ledger WHERE tenant = :tenant AND subject IN :subjects AND action = :action"
+    [(at,)] = tx.rows_before_queue(sql, subjects=subjects, action=action)
+    return None if at is None else from_micros(at)
 
 
 def grants_of(tx: Transaction, principals: Sequence[str]) -> list[Grant]:

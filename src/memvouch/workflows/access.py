@@ -12,7 +12,6 @@ from memvouch.storage import tenants
 from memvouch.workflows import narrowing
 from memvouch.workflows.context import Context
 from memvouch.workflows.operation import operation
-from memvouch.workflows.unit import Unit
 
 
 @operation("access.grant", Duty.ADMINISTER)
@@ -26,7 +25,7 @@ def grant(
         held = list(unit.grants_of(principal))
         for new in grants:
             if new not in held:
-                add_grant(unit, new)
+                unit.grant(new)
         return grants
 
 
@@ -52,12 +51,6 @@ def list_grants(context: Context) -> list[Grant]:
     """The grants in force."""
     with context.reading() as unit:
         return [g for g in tenants.all_grants(unit.tx).values() if unit.may_inspect(g.scope)]
-
-
-def add_grant(unit: Unit, new: Grant) -> None:
-    grant_id = f"grt_{unit.names.of('grant', new)}"
-    tenants.add_grant(unit.tx, grant_id, new)
-    unit.log("grant", grant_id)
 
 
 def _grants(principal: str, audience: Names, role: Names, scope: Mapping[str, str] | None) -> list[Grant]:

@@ -43,6 +43,7 @@ def authorize(context: Context, action: Name, parameters: Mapping[str, Any] | No
     shown = _storable(dict(parameters or {}))
     with context.writing() as unit:
         run = CurrentRun(context, unit)
+        run.touch()
         tainted = bool(tainting(unit, run.exposures()))
         denial = actions.denial(action, run.info, tainted, unit.policy, unit.now)
         approval = None
@@ -80,12 +81,8 @@ def record_effect(context: Context, permit_id: Name, effect: Any = None) -> None
     shown = _storable(effect)
     with context.tracing() as unit:
         run = CurrentRun(context, unit)
-        steps = [
-            step
-            for _, _, step in runs.steps_of(unit.tx, [run.id])
-            if isinstance(step, ActionStep | EffectStep)
-        ]
-        own = [step for step in steps if step.permit_id == permit_id]
+        found = runs.steps_mentioning(unit.tx, run.id, permit_id)
+        own = [s for s in found if isinstance(s, ActionStep | EffectStep) and s.permit_id == permit_id]
         if not own:
             raise no_such("permit of this run with the id", permit_id)
         if len(own) == 1:

@@ -13,6 +13,7 @@ from memvouch.language.vagueness import is_vague
 from memvouch.model import limits
 from memvouch.model.errors import InvalidInput, LimitExceeded
 from memvouch.model.fields import Ref, names_of
+from memvouch.model.ids import is_evidence_id
 from memvouch.model.memory import Conditions, Note, Observation
 from memvouch.model.policy import Policy
 from memvouch.model.reading import Reading
@@ -88,7 +89,7 @@ def _draft(engine: Engine, policy: Policy, note: Note, seen: Observation | None)
     conditions = {masker(name): masker(words) for name, words in conditions_of(note.conditions).items()}
     versions = note.depends_on if isinstance(note.depends_on, Mapping) else {}
     depends_on = {
-        masker(s): masker.optional(versions.get(s)) or engine.files.version(s)
+        masker(s): masker.optional(versions.get(s) or None) or engine.files.version(s)
         for s in names_of(note.depends_on)
     }
     note = replace(
@@ -105,7 +106,8 @@ def _draft(engine: Engine, policy: Policy, note: Note, seen: Observation | None)
     )
     reading = replace(reading, risk=highest(reading.risk, note.risk))
     kind = note.kind or (Kind.LESSON if conditions else kinds.infer_kind(text, reading.risk))
-    offered = note.evidence if isinstance(note.evidence, list) else [note.evidence]
+    listed = note.evidence if isinstance(note.evidence, list) else [note.evidence]
+    offered = [Ref(item) if isinstance(item, str) and is_evidence_id(item) else item for item in listed]
     own_words = [mask_credentials(rendering.normalised(item)) for item in offered if isinstance(item, str)]
     commands = [conditions.get(name) for name in (admission.FAILED_COMMAND, admission.SUCCESSFUL_COMMAND)]
     text_terms, keywords = analyse(text), searchable(text, note.key, value, conditions)[1]

@@ -30,11 +30,9 @@ class Engine:
     def now(self) -> datetime:
         if self.clock is None:
             return datetime.now(UTC)
-        now = self.clock()
+        now = self.clock() if callable(self.clock) else None
         if not isinstance(now, datetime) or now.tzinfo is None:
-            raise InvalidInput(
-                "The clock must return a datetime with a time zone, such as datetime.now(UTC)."
-            )
+            raise InvalidInput("The clock must be a function that returns a datetime with a time zone.")
         return now.astimezone(UTC)
 
     def close(self) -> None:

@@ -1,6 +1,6 @@
 """Erasure and export: finding all that is held about a memory, a scope or a person."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -30,6 +30,8 @@ class Holdings(Struct, frozen=True):
     """Memories and evidence."""
     runs: Sequence[str] = ()
     grants: Sequence[str] = ()
+    own: Collection[str] | None = None
+    """The memories whose root evidence belongs here too; None is all. Another's may be another person's words."""
 
 
 @operation("memories.erase", Duty.OWN_DATA)
@@ -46,7 +48,9 @@ def erase(
     On SQLite the file is then rewritten, which takes time in proportion to its size.
     """
     with context.reading() if dry_run else context.writing() as unit:
-        report = erase_holdings(unit, _holdings(unit, id, scope, person), dry_run)
+        holdings = _holdings(unit, id, scope, person)
+        reached, kept = _with_copies(unit, holdings)
+        report = replace(erase_exactly(unit, replace(holdings, ids=reached), dry_run), share_evidence=kept)
     if dry_run:
         return report
     context.engine.cache.clear()
@@ -67,10 +71,7 @@ def export(context: Context, *, scope: Scope | None = None, person: Name | None 
         revisions = [
             r for record in records if record.state is not State.ERASED for r in revisions_of(unit, record)
         ]
-        cited = {
-            *ids.of_kind(ids.EVIDENCE, reached),
-            *(id for revision in revisions for id in revision.evidence),
-        }
+        cited = {*ids.of_kind(ids.EVIDENCE, reached), *_evidence_of(unit, [r.id for r in records], holdings)}
         evidence = lineage.load_evidence(unit.tx, sorted(cited))
         return Dossier(
             memories=list(revisions),
@@ -79,8 +80,8 @@ def export(context: Context, *, scope: Scope | None = None, person: Name | None 
         )
 
 
-def erase_holdings(unit: Unit, holdings: Holdings, dry_run: bool = False) -> Erasure:
-    reached, kept = _with_copies(unit, holdings.ids)
+def erase_exactly(unit: Unit, holdings: Holdings, dry_run: bool = False) -> Erasure:
+    reached = holdings.ids
     records = [r for r in unit.records(ids.of_kind(ids.MEMORY, reached)) if r.state is not State.ERASED]
     memory_ids = [record.id for record in records]
     evidence = [e.id for e in lineage.load_evidence(unit.tx, ids.of_kind(ids.EVIDENCE, reached)) if e.text]
@@ -101,7 +102,7 @@ def erase_holdings(unit: Unit, holdings: Holdings, dry_run: bool = False) -> Era
         memories=memory_ids,
         evidence=evidence,
         runs=[*erased_runs, *redacted],
-        share_evidence=kept,
+        share_evidence=[],
         datasets=ids.of_kind(ids.DATASET, reached),
         models=ids.of_kind(ids.MODEL, reached),
         notice=training.not_unlearned(reached),
@@ -110,17 +111,26 @@ def erase_holdings(unit: Unit, holdings: Holdings, dry_run: bool = False) -> Era
     )
 
 
-def _with_copies(unit: Unit, start: Sequence[str]) -> tuple[list[str], list[str]]:
+def _evidence_of(unit: Unit, memory_ids: Sequence[str], holdings: Holdings) -> list[str]:
+    cited = [(c.id, id) for c, _, _ in memories.revisions_of(unit.tx, memory_ids) for id in c.evidence]
+    cited += [
+        (r.id, id) for r in unit.records(memory_ids) for id in (*r.marks.rechecks, *r.marks.other_roots)
+    ]
+    doubtful = {id for memory_id, id in cited if holdings.own is not None and memory_id not in holdings.own}
+    roots = {e.id for e in lineage.load_evidence(unit.tx, list(doubtful)) if e.roots == (e.id,)}
+    return [id for memory_id, id in cited if id not in roots or memory_id in (holdings.own or ())]
+
+
+def _with_copies(unit: Unit, holdings: Holdings) -> tuple[list[str], list[str]]:
     """The ids with their descendants, evidence and repeats; and the memories that only share evidence."""
     reached: dict[str, None] = {}
     kept: set[str] = set()
-    frontier = [*start, *memories.ids_of_copies(unit.tx, start)]
+    frontier = [*holdings.ids, *memories.ids_of_copies(unit.tx, holdings.ids)]
     while frontier:
         found = [id for id in lineage.with_descendants(unit.tx, frontier) if id not in reached]
         memory_ids = ids.of_kind(ids.MEMORY, found)
         contents = [content for content, _, _ in memories.revisions_of(unit.tx, memory_ids)]
-        evidence = [id for content in contents for id in content.evidence]
-        evidence += [id for record in unit.records(memory_ids) for id in record.marks.rechecks]
+        evidence = _evidence_of(unit, memory_ids, holdings)
         reached |= dict.fromkeys([*found, *evidence])
         siblings = [id for id in lineage.made_from(unit.tx, evidence) if id not in reached]
         texts = {content.text for content in contents if content.text}
@@ -155,7 +165,7 @@ def _in_scopes(unit: Unit, wanted: Sequence[Mapping[str, str]], person: str | No
         run_ids += runs.ids_requested_by(unit.tx, unit.names.person(person))
         mentions = memories.revisions_of(unit.tx, memories.ids_mentioning(unit.tx, person))
         memory_ids += [c.id for c, _, _ in mentions if erasure.is_about(c, person, unit.policy.privacy)]
-    run_ids = sorted(set(run_ids))
+    run_ids, own = sorted(set(run_ids)), set(memory_ids)
     memory_ids += [memory_id for memory_id, _, _ in memories.written_by(unit.tx, run_ids)]
     grants = [
         grant_id
@@ -163,4 +173,6 @@ def _in_scopes(unit: Unit, wanted: Sequence[Mapping[str, str]], person: str | No
         if (grant.principal == person and not access.is_root(grant))
         or any(contains(grant.scope, p) for p in wanted)
     ]
-    return Holdings([*dict.fromkeys(memory_ids), *lineage.evidence_ids_of(unit.tx, run_ids)], run_ids, grants)
+    return Holdings(
+        [*dict.fromkeys(memory_ids), *lineage.evidence_ids_of(unit.tx, run_ids)], run_ids, grants, own
+    )

@@ -6,11 +6,12 @@ from typing import assert_never
 from msgspec.structs import replace
 
 from memvouch.model import ids
+from memvouch.model.access import OWNER, Grant
 from memvouch.model.impact import Incident, Suspect
 from memvouch.model.ledger import Narrow, Narrowing
 from memvouch.model.memory import Purpose, Record
-from memvouch.model.vocabulary import State
-from memvouch.rules import life
+from memvouch.model.vocabulary import Role, State
+from memvouch.rules import access, life
 from memvouch.rules.lineage import TAKEN_BACK
 from memvouch.storage import credentials, lineage, reviews, runs, tenants
 from memvouch.workflows import wiping
@@ -22,6 +23,11 @@ def narrow(unit: Unit, entry: Narrowing, reason: str = "") -> None:
     if entry.ids or entry.erased_runs:
         apply(unit, entry, reason)
         unit.journal(entry)
+
+
+def outdate_if_restored(unit: Unit, memory_ids: Sequence[str]) -> None:
+    """For a change that ids alone cannot repeat: in a database that lacks it, these memories are due."""
+    unit.journal(Narrowing(Narrow.OUTDATE, tuple(memory_ids)))
 
 
 def destroys_text(entry: Narrowing) -> bool:
@@ -53,6 +59,9 @@ def apply(unit: Unit, entry: Narrowing, reason: str) -> None:
             tenants.remove_grants(unit.tx, entry.ids)
             for grant_id in entry.ids:
                 unit.log(entry.change, grant_id)
+            # A restored database may not know of the owner who took over. Whoever holds the file then is one.
+            if not any(map(access.is_root, tenants.all_grants(unit.tx).values())):
+                unit.grant(Grant(principal=OWNER, type="role", name=Role.OWNER))
         case Narrow.SPEND:
             _spend(unit, entry.ids)
         case Narrow.REVOKE_KEY:
@@ -117,7 +126,9 @@ def _restrict(unit: Unit, records: Sequence[Record], entry: Narrowing) -> None:
         return tuple(sorted({*labels, *entry.labels}))
 
     for record in records:
-        unit.change(record, Narrow.RESTRICT, restricted=labelled(record.marks.restricted))
+        unit.change(
+            record, Narrow.RESTRICT, restricted=labelled(record.marks.restricted), ever_restricted=True
+        )
         waiting = reviews.submission_of(unit.tx, record.id)
         if waiting is not None:
             kept = tuple(label for label in waiting.folded_labels if label not in entry.labels)

@@ -63,7 +63,8 @@ def evidence_from(unit: Unit, run: CurrentRun, seen: Observation, masked_text: s
 
 def keep(unit: Unit, evidence: Evidence) -> None:
     lineage.save_evidence(unit.tx, evidence)
-    lineage.link(unit.tx, evidence.derived_from, evidence.id)
+    # A quote from another scope lends it nothing, but is still taken back with what it quotes.
+    lineage.link(unit.tx, {*evidence.derived_from, *ids.cited_ids(evidence.text)}, evidence.id)
 
 
 def origins_of(

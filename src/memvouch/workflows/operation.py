@@ -14,7 +14,7 @@ from msgspec import Struct
 
 from memvouch.model.access import Duty
 from memvouch.model.errors import InvalidInput
-from memvouch.model.fields import checked
+from memvouch.model.fields import as_meant, checked
 from memvouch.rules import access
 from memvouch.workflows.context import Context
 
@@ -49,9 +49,11 @@ class Operation(Generic[P, R]):
             raise InvalidInput(
                 f"{self.name} takes {', '.join(positional) or 'nothing'} by position; name the rest."
             )
-        return link.call(
-            self, checked(dict(zip(positional, args, strict=False)) | kwargs, self.arguments, self.name)
-        )
+        given = dict(zip(positional, args, strict=False)) | kwargs
+        given = {
+            name: value for name, value in given.items() if value is not None or name not in self._optional
+        }
+        return link.call(self, checked(as_meant(given), self.arguments, self.name))
 
     def perform(self, context: Context, arguments: Struct) -> R:
         if context.caller.run_id is not None:
@@ -80,6 +82,14 @@ class Operation(Generic[P, R]):
             title, fields(inspect.Parameter.POSITIONAL_OR_KEYWORD), forbid_unknown_fields=True
         )
         return msgspec.defstruct(title, fields(inspect.Parameter.KEYWORD_ONLY), bases=(base,), kw_only=True)
+
+    @cached_property
+    def _optional(self) -> frozenset[str]:
+        """The arguments for which None means the default. In an edit it means "remove"."""
+        parameters = inspect.signature(self.arguments).parameters.values()
+        return frozenset(
+            p.name for p in parameters if p.default is not p.empty and p.default is not msgspec.UNSET
+        )
 
     @cached_property
     def result(self) -> Any:

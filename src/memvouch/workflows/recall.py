@@ -1,9 +1,12 @@
 """Recall: search proposes, the rules decide, and the trace commits before anything is returned."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
+from msgspec.structs import replace
+
+from memvouch.model import limits
 from memvouch.model.access import Duty
 from memvouch.model.errors import Error, Unavailable
 from memvouch.model.recall import Criteria, Recall, Request, Screening
@@ -58,19 +61,37 @@ def rebuild(context: Context) -> Recall:
         run = CurrentRun(context, unit)
         held = [exposure.memory_id for exposure in run.exposures() if exposure.in_context]
         recalls = [step for _, _, step in runs.steps_of(unit.tx, [run.id]) if isinstance(step, RecallStep)]
-        last = recalls[-1].criteria if recalls else Criteria()
-        criteria = Criteria(
-            limit=max(len(held), 1),
-            stated=last.stated,
-            records=last.records,
-            sources=last.sources,
-            use=last.use,
-        )
-        selection = Selection(unit, reader_of(unit, run.info.scope, run.held_labels, criteria), held, {})
-        kept = {item.id for item in selection.fit.items}
         runs.clear_context(unit.tx, run.id)
+        selections = [
+            Selection(unit, reader_of(unit, run.info.scope, run.held_labels, criteria), given, {})
+            for criteria, given in _by_use(recalls, held)
+        ]
+        kept = {item.id for selection in selections for item in selection.fit.items}
         run.add_step(RebuildStep(at=unit.now, dropped=tuple(id for id in held if id not in kept)))
-        return selection.trace(run, "", "rebuilt")
+        results = [selection.trace(run, "", "rebuilt") for selection in selections]
+        return Recall(
+            [item for result in results for item in result.items],
+            [question for result in results for question in result.questions],
+            more=any(result.more for result in results),
+        )
+
+
+def _by_use(recalls: Sequence[RecallStep], held: Sequence[str]) -> Iterator[tuple[Criteria, list[str]]]:
+    """Each memory is judged for the use that it was given for, against all that the run has been told."""
+
+    def latest(pairs: Iterable[Mapping[str, str]]) -> dict[str, str]:
+        merged = {name: value for some in pairs for name, value in some.items()}
+        return dict(list(merged.items())[-limits.LIST_ITEMS :])
+
+    told = Criteria(
+        limit=limits.RECALL_ITEMS,
+        stated=latest(step.criteria.stated for step in recalls),
+        records=latest(step.criteria.records for step in recalls),
+        sources=latest(step.criteria.sources for step in recalls),
+    )
+    use_of = {id: step.criteria.use for step in recalls for id in (*step.supplied, *step.asked)}
+    for use in dict.fromkeys(use_of.values()):
+        yield replace(told, use=use), [id for id in held if use_of.get(id) == use]
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from memvouch.language.credentials import mask_credentials
 from memvouch.model import ids
 from memvouch.model.access import Duty
-from memvouch.model.fields import Moment, Name, Scope, Text
+from memvouch.model.fields import Name, Scope, Text
 from memvouch.model.impact import DueForRecheck, Recheck
 from memvouch.model.ledger import Narrow, Narrowing
 from memvouch.model.memory import Evidence, Purpose, Record
@@ -33,19 +33,18 @@ def due(context: Context, *, scope: Scope | None = None) -> DueForRecheck:
             and unit.carries(unit.duty, record.content.scope)
             and unit.may_inspect(record.content.scope, record.audience)
         ]
-        return DueForRecheck(at=unit.now, memories=memory_views(unit, records), commands=unit.policy.probes)
+        tokens = {record.id: _token(unit, record) for record in records}
+        return DueForRecheck(memories=memory_views(unit, records), tokens=tokens, commands=unit.policy.probes)
 
 
 @operation("memories.record_verdict", Duty.OPERATE)
 def record_verdict(
-    context: Context, id: Name, verdict: Verdict, *, digest: Name, began: Moment, detail: Text = ""
+    context: Context, id: Name, verdict: Verdict, *, token: Name, detail: Text = ""
 ) -> Recheck:
-    """Record what a probe found about the revision with this digest. `began` is the time that `due` gave."""
+    """Record what a probe found about a memory, with the token that `due` gave for it."""
     with context.writing() as unit:
         record = unit.reach(id)
-        stale_at = record.marks.stale_at
-        overtaken = record.digest != digest or (stale_at is not None and stale_at > began)
-        if overtaken or not _needs_recheck(unit, record):
+        if token != _token(unit, record) or not _needs_recheck(unit, record):
             return _result(
                 unit, id, Verdict.UNKNOWN, "It changed while its probe ran, so the result was set aside."
             )
@@ -82,6 +81,12 @@ def _needs_recheck(unit: Unit, record: Record) -> bool:
     )
 
 
+def _token(unit: Unit, record: Record) -> str:
+    """It changes with anything that a probe which has already started could not have seen."""
+    marks = record.marks
+    return unit.names.of(record.digest, marks.stale_at, marks.incidents, _present_versions(unit, record))
+
+
 def _present_versions(unit: Unit, record: Record) -> dict[str, str]:
     present = unit.engine.files.present_version
     return {
@@ -109,7 +114,10 @@ def _renew(unit: Unit, record: Record) -> None:
 
 def _ask_a_person(unit: Unit, record: Record, reason: str) -> bool:
     """Only once: a request that lapsed is not made again at every pass."""
-    if reviews.submission_of(unit.tx, record.id) is not None:
+    waiting = reviews.submission_of(unit.tx, record.id)
+    if waiting and (
+        waiting.purpose is Purpose.RECHECK or review.submission_state(waiting, unit.now) is not State.LAPSED
+    ):
         return False
     content = record.content
     content = replace(content, depends_on=content.depends_on | _present_versions(unit, record))

@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from memvouch.language.terms import content_terms
 from memvouch.model.memory import Record
 from memvouch.rules import life
+from memvouch.rules.rendering import wording
 from memvouch.search.cache import opened
 from memvouch.search.overlap import restates
+from memvouch.storage import memories
 from memvouch.workflows.drafting import Draft
 from memvouch.workflows.runs import CurrentRun
 from memvouch.workflows.unit import Unit
@@ -29,12 +31,18 @@ class Recogniser:
         self._served = unit.shelves(run.info.scope) if from_agent else []
         self._recent: deque[tuple[str, frozenset[int]]] = deque(maxlen=_RECENT if from_agent else 0)
 
-    def came_back(self, draft: Draft) -> bool:
+    def history_of(self, draft: Draft) -> tuple[bool, set[str]]:
+        """Whether something like it was refused here, and the labels that these very words were restricted to."""
         if not self._refused:
-            return False
+            return False, set()
         with opened(self._refused) as indexes:
-            alike = [id for index in indexes for id in index.paraphrased_by(draft.text_terms, draft.vector)]
-        return any(record.marks.refused for record in self._unit.records(alike))
+            found = [id for index in indexes for id in index.paraphrased_by(draft.text_terms, draft.vector)]
+        alike = self._unit.records(found)
+        restricted = [record.id for record in alike if record.marks.ever_restricted]
+        revisions = memories.revisions_of(self._unit.tx, restricted) if restricted else []
+        same = {content.id for content, _, _ in revisions if wording(content.text) == wording(draft.text)}
+        labels = {label for record in alike if record.id in same for label in record.audience}
+        return any(record.marks.refused for record in alike), labels
 
     def restated_by(self, draft: Draft) -> Sequence[Record]:
         """Only among what the run could have read, so that a link never reveals a hidden memory."""

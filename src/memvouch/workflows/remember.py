@@ -13,7 +13,7 @@ from memvouch.model.access import Duty
 from memvouch.model.dates import parse_date
 from memvouch.model.errors import InvalidInput, LimitExceeded
 from memvouch.model.fields import Moment, Name, Names, Ref, Text, checked
-from memvouch.model.memory import Memory, Message, Note, Observation, Record
+from memvouch.model.memory import Content, Memory, Message, Note, Observation, Record
 from memvouch.model.vocabulary import Kind, Origin
 from memvouch.rules import keys, rendering
 from memvouch.storage import lineage
@@ -81,7 +81,7 @@ def ingest_document(
     """Keep a text or Markdown document in chunks, which depend on `source`.
 
     Only an operator's document is released with its instructions. Reading a new version supersedes the
-    chunks that are no longer in it.
+    chunks that are no longer in it at once, even while new ones wait for review.
     """
     # Masked whole, since a key may span two chunks.
     chunks = chunks_of(mask_credentials(rendering.require_text(text, "The document")))
@@ -103,12 +103,12 @@ def ingest_document(
 
 @operation("run.answer", Duty.PROPOSE)
 def answer(
-    context: Context, question: Ref | Name, value: Text, *, evidence: Ref | Text | Sequence[Ref | Text]
+    context: Context, question: Ref | Name, value: Text | bool, *, evidence: Ref | Text | Sequence[Ref | Text]
 ) -> Memory:
     """Settle a question with the person's answer.
 
-    For a question with a key, `value` is the key's value. For one without, it is what is true now: the
-    question's `remembered` text confirms the memory, and any other text replaces it.
+    True confirms what was remembered, and False ends it. Any text is the key's value, or for a question
+    without a key it is what is true now.
     """
     memory_id = question if isinstance(question, str) else question.id
     with context.reading() as unit:
@@ -118,22 +118,38 @@ def answer(
         raise no_such("question of this run with the id", memory_id)
     asked = given[memory_id]
     disputing = [c for c in given.values() if c is asked or (c.key is not None and c.key == asked.key)]
-    kind = Kind.FACT if asked.kind is Kind.INFERENCE else asked.kind
-    confirmed = keys.same_value(keys.value_of(asked), value)
-    note = Note(
-        asked.text if confirmed else value if asked.key is None else f"{asked.key}: {value}",
-        evidence=evidence,
-        kind=kind,
-        key=asked.key,
-        value=None if asked.key is None else asked.value if confirmed else value,
-        about=asked.about,
-        audience=asked.audience,
-    )
-    # The same words of the same kind corroborate the memory, and a key replaces by itself.
-    replaces = asked.kind is Kind.INFERENCE or (asked.key is None and not confirmed)
+    note, replaces = _answer_note(asked, value, evidence)
     if replaces and asked.scope.items() >= (run.info.write_scope or run.info.scope).items():
         note = replace(note, supersedes=[memory_id])
     return _write(context, [(note, None)], at_least={k: v for c in disputing for k, v in c.scope.items()})[0]
+
+
+def _answer_note(asked: Content, answer: str | bool, evidence: Any) -> tuple[Note, bool]:
+    """A note with all the bounds of the memory in question, and whether it must name that as superseded."""
+    if isinstance(answer, str) and asked.key is None:
+        answer = {"yes": True, "no": False}.get(rendering.wording(answer), answer)
+    if isinstance(answer, str) and keys.same_value(keys.value_of(asked), answer):
+        answer = True
+    note = Note(
+        asked.text,
+        evidence=evidence,
+        kind=Kind.FACT if asked.kind is Kind.INFERENCE else asked.kind,
+        key=asked.key,
+        value=asked.value,
+        about=asked.about,
+        audience=asked.audience,
+        uses=asked.uses,
+        depends_on={source: version or "" for source, version in asked.depends_on.items()},
+        probe=asked.probe,
+        conditions=asked.conditions,
+    )
+    if answer is True:
+        return note, asked.kind is Kind.INFERENCE
+    if answer is False:
+        return replace(note, text=f"No longer so: {asked.text}", kind=Kind.FACT, key=None, value=None), True
+    if asked.key is None:
+        return replace(note, text=answer), True
+    return replace(note, text=f"{asked.key}: {answer}", value=answer), asked.kind is Kind.INFERENCE
 
 
 def _write(
@@ -159,7 +175,9 @@ def _write(
 
 
 def _turn(raw: Mapping[str, Any], what: str, audience: Names) -> tuple[Note, Observation] | None:
-    message = checked(raw, Message, what)
+    message = checked(
+        {name: value for name, value in raw.items() if value != "" or name == "content"}, Message, what
+    )
     role = message.role.strip().lower()
     if role in _INSTRUCTING_ROLES:
         return None
@@ -175,7 +193,7 @@ def _turn(raw: Mapping[str, Any], what: str, audience: Names) -> tuple[Note, Obs
             f"{what} has {len(text):,} characters, and the limit is {limits.TEXT_CHARS:,}. Ingest it as a document."
         )
     try:
-        at = None if message.at in (None, "") else parse_date(message.at)
+        at = None if message.at is None else parse_date(message.at)
     except InvalidInput as error:
         raise InvalidInput(f"{what}: {error}") from None
     seen = Observation("", origin=_ORIGIN_OF_ROLE[role], audience=audience, at=at)

@@ -46,7 +46,8 @@ def source_changed(context: Context, source: Name, *, version: Name | None = Non
         previous = lineage.announced_version(unit.tx, source_id)
         dependants = unit.records(ids.of_kind(ids.MEMORY, lineage.made_from(unit.tx, [source_id])))
         unended = [r for r in dependants if life.could_be_given(r) and r.intact]
-        unit.log("source_changed", source_id)
+        changed = version is None or version != previous
+        unit.log("source_changed" if changed else "announce", source_id)
         if version is not None:
             lineage.announce(unit.tx, source_id, version)
             for record in unended:
@@ -54,4 +55,7 @@ def source_changed(context: Context, source: Name, *, version: Name | None = Non
                     unit.change(record, "announce", announced={**record.marks.announced, source: version})
         outdated = tuple(r.id for r in unended if life.is_outdated_by(r, source, version, previous))
         narrowing.narrow(unit, Narrowing(Narrow.OUTDATE, outdated))
-        return [r.id for r in unit.records(r.id for r in unended) if unit.state_of(r)[0] is State.DUE]
+        due = [r.id for r in unit.records(r.id for r in unended) if unit.state_of(r)[0] is State.DUE]
+        if changed and (by_version := set(due).difference(outdated)):
+            narrowing.outdate_if_restored(unit, sorted(by_version))
+        return due

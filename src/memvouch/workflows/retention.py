@@ -4,6 +4,7 @@ from datetime import timedelta
 
 from msgspec.structs import replace
 
+from memvouch.model import ids
 from memvouch.model.access import Duty
 from memvouch.model.errors import Conflict
 from memvouch.model.fields import Name
@@ -13,10 +14,10 @@ from memvouch.model.memory import Memory
 from memvouch.model.times import to_micros
 from memvouch.model.vocabulary import State
 from memvouch.rules import erasure, life, review
-from memvouch.storage import memories, register, reviews, runs
+from memvouch.storage import lineage, memories, register, reviews, runs
 from memvouch.workflows import narrowing, wiping
 from memvouch.workflows.context import Context
-from memvouch.workflows.erasure import Holdings, erase_holdings
+from memvouch.workflows.erasure import Holdings, erase_exactly
 from memvouch.workflows.operation import operation
 from memvouch.workflows.unit import Unit
 from memvouch.workflows.views import memory_view
@@ -44,7 +45,7 @@ def sweep(context: Context, *, scrub: bool = False) -> Sweep:
         unit.require({})
         lapsed, traces = _lapse(unit), _wipe_old_traces(unit)
         to_erase, to_archive = _past_retention(unit)
-        erased = erase_holdings(unit, Holdings(to_erase)).memories if to_erase else []
+        erased = erase_exactly(unit, Holdings(to_erase)).memories if to_erase else []
         archived = tuple(set(to_archive).difference(erased))
         narrowing.narrow(unit, Narrowing(Narrow.ARCHIVE, archived))
     if scrub or erased or traces:
@@ -83,15 +84,25 @@ def _past_retention(unit: Unit) -> tuple[list[str], list[str]]:
     periods = unit.policy.retention
     if periods.erase_days is None and periods.archive_days is None:
         return [], []
-    expired, to_archive = set(), []
+    expired, to_archive, needed = [], [], set[str]()
     for record in memories.scan(unit.tx, unit.names):
-        if record.state is State.ERASED or erasure.is_past_retention(record, periods.erase_days, unit.now):
-            expired.add(record.id)
+        if erasure.is_past_retention(record, periods.erase_days, unit.now):
+            expired.append(record)
+        else:
+            needed.update(record.content.derived_from, record.content.evidence, record.marks.rechecks)
         if not record.marks.archived and erasure.is_past_retention(record, periods.archive_days, unit.now):
             to_archive.append(record.id)
-
-    def takes_nothing_in_use(memory_id: str) -> bool:
-        return expired.issuperset(erase_holdings(unit, Holdings([memory_id]), dry_run=True).memories)
-
-    unerased = (r.id for r in unit.records(sorted(expired)) if r.state is not State.ERASED)
-    return [memory_id for memory_id in unerased if takes_nothing_in_use(memory_id)], to_archive
+    # What is kept also keeps its sources, which are older, and theirs in turn.
+    erasable = []
+    for record in reversed(expired):
+        if record.id in needed:
+            needed.update(record.content.derived_from, record.content.evidence, record.marks.rechecks)
+        else:
+            erasable.append(record)
+    memory_ids = [record.id for record in erasable]
+    evidence = {id for content, _, _ in memories.revisions_of(unit.tx, memory_ids) for id in content.evidence}
+    evidence.update(
+        *(r.marks.rechecks for r in erasable),
+        ids.of_kind(ids.EVIDENCE, lineage.made_from(unit.tx, memory_ids)),
+    )
+    return [*memory_ids, *sorted(evidence - needed)], to_archive

@@ -7,7 +7,7 @@ from msgspec import Meta
 from msgspec.structs import replace
 
 from memvouch.language.credentials import mask_credentials
-from memvouch.model import limits
+from memvouch.model import ids, limits
 from memvouch.model.access import Duty
 from memvouch.model.errors import Conflict, EmbedderFailed, Error, Forbidden, Unavailable
 from memvouch.model.fields import Name, Reason, Scope
@@ -18,7 +18,7 @@ from memvouch.model.vocabulary import Risk, Role, State
 from memvouch.rules import life, review
 from memvouch.rules.rendering import writers_words
 from memvouch.rules.scope import contains
-from memvouch.storage import reviews
+from memvouch.storage import lineage, reviews
 from memvouch.workflows import narrowing, review_queue, revisions, succession
 from memvouch.workflows.context import Context
 from memvouch.workflows.drafting import read_risk
@@ -144,14 +144,13 @@ def _obstacle(unit: Unit, submission: Submission) -> Error | None:
 def _release(unit: Unit, record: Record, submission: Submission, vector: bytes | None) -> Record:
     content, marks = submission.content, record.marks
     rechecked = submission.purpose is Purpose.RECHECK
-    observed_at = unit.now if rechecked else content.observed_at
     released = replace(
         record,
         content=content,
         digest=submission.digest,
         intact=True,
         state=review.state_on_release(record, submission.purpose),
-        review_at=life.review_date(content, unit.policy.life, unit.now, observed_at),
+        review_at=review.date_on_release(record, submission, unit.policy, unit.now),
         released=True,
         reviewed=True,
     )
@@ -169,9 +168,14 @@ def _release(unit: Unit, record: Record, submission: Submission, vector: bytes |
         incidents=() if rechecked else marks.incidents,
         renewals=0,
         lapses_at=None,
-        other_roots=(),
     )
     revisions.confirm_searchable(unit, released, vector)
+    if submission.purpose is Purpose.EDIT:
+        narrowing.outdate_if_restored(unit, [record.id])
+        if (content.text, content.value) != (record.content.text, record.content.value):
+            made = unit.records(ids.of_kind(ids.MEMORY, lineage.made_from(unit.tx, [record.id])))
+            summaries = tuple(r.id for r in made if life.could_be_given(r) and not r.reviewed)
+            narrowing.narrow(unit, Narrowing(Narrow.OUTDATE, summaries))
     return succession.take_effect(unit, released)
 
 

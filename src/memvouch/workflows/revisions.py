@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from memvouch.language.terms import analyse
 from memvouch.model.errors import Unavailable
-from memvouch.model.ids import new_salt
+from memvouch.model.ids import cited_ids, new_salt
 from memvouch.model.memory import Content, Purpose, Record, Submission
 from memvouch.model.review import Act, Receipt
 from memvouch.model.vocabulary import State
@@ -20,7 +20,9 @@ from memvouch.workflows.unit import Unit
 def store(unit: Unit, content: Content) -> str:
     """Returns its digest."""
     sources = map(unit.names.source, content.depends_on)
-    lineage.link(unit.tx, [*content.evidence, *content.derived_from, *sources], content.id)
+    lineage.link(
+        unit.tx, {*content.evidence, *content.derived_from, *cited_ids(content.text), *sources}, content.id
+    )
     return memories.add_revision(unit.tx, content)
 
 

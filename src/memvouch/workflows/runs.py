@@ -46,10 +46,11 @@ class CurrentRun:
 
     def touch(self) -> None:
         """Activity keeps a run open, and reopens one that another process closed."""
-        if self.info.closed_at is not None or self._unit.now - self.info.active_at >= _HEARTBEAT:
-            self.update(
-                closed_at=None, active_at=self._unit.now, reopened=self.info.reopened + self._has_closed()
-            )
+        closed = self._has_closed()
+        if closed:
+            self.update(closed_at=None, reopened=self.info.reopened + 1, attested={})
+        if closed or self._unit.now - self.info.active_at >= _HEARTBEAT:
+            self.update(active_at=self._unit.now)
 
     def _has_closed(self) -> bool:
         try:

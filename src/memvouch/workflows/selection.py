@@ -16,7 +16,7 @@ from memvouch.rules import budget, conflict, keys, recall, rendering
 from memvouch.rules.conflict import Doubt, Offer
 from memvouch.rules.recall import Reader, Stop
 from memvouch.storage import memories, runs
-from memvouch.workflows.drafting import mask_data
+from memvouch.workflows.drafting import mask_value
 from memvouch.workflows.registers import DEFECTS
 from memvouch.workflows.runs import CurrentRun
 from memvouch.workflows.unit import Unit
@@ -134,11 +134,13 @@ class Selection:
 
 
 def _masked(criteria: Criteria) -> Criteria:
-    fields = asdict(criteria)
-    masked = {
-        name: mask_data(dict(value)) for name, value in fields.items() if isinstance(value, Mapping) and value
-    }
-    return replace(criteria, **masked)
+    def masked(pairs: Mapping[str, str]) -> dict[str, str]:
+        most = limits.NAME_CHARS
+        return {
+            mask_credentials(name)[:most]: mask_value(name, value)[:most] for name, value in pairs.items()
+        }
+
+    return replace(criteria, **{n: masked(v) for n, v in asdict(criteria).items() if isinstance(v, Mapping)})
 
 
 def _item(offer: Offer, scores: Mapping[str, float]) -> Item:

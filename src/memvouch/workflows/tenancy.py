@@ -13,7 +13,6 @@ from memvouch.storage.database import Database, Mode
 from memvouch.storage.journal import Journal, missing
 from memvouch.storage.names import Names
 from memvouch.storage.tenants import Tenant
-from memvouch.workflows.access import add_grant
 from memvouch.workflows.context import Context
 from memvouch.workflows.policy import put_in_force
 from memvouch.workflows.unit import Unit
@@ -31,7 +30,7 @@ def set_up(context: Context, policy: Policy | None, *, create: bool = True) -> N
                 journal_position = engine.journal.start(Names(salt).journal)
                 tenant = Tenant(salt, new_salt(), 0, EMPTY.position, EMPTY.hash, journal_position)
                 unit = Unit(engine, tx, tenant, context.caller, context.duty)
-                add_grant(unit, Grant(principal=context.caller.name, type="role", name=Role.OWNER))
+                unit.grant(Grant(principal=context.caller.name, type="role", name=Role.OWNER))
                 put_in_force(unit, policy or Policy())
                 unit.finish()
     with context.reading() as unit:

@@ -140,6 +140,11 @@ class Unit:
         memories.update(self.tx, self.names, record, self.log(action, record.id, record.digest))
         return self._remember_change(record)
 
+    def grant(self, grant: Grant) -> None:
+        grant_id = f"grt_{self.names.of('grant', grant)}"
+        tenants.add_grant(self.tx, grant_id, grant)
+        self.log("grant", grant_id)
+
     def mark_changed(self, scope_ids: Iterable[str]) -> None:
         self._changed_scopes |= dict.fromkeys(scope_ids, self.tenant.ledger_position)
 

@@ -1,6 +1,6 @@
 """Destroying text, once an erasure or a retention period has said which."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
@@ -13,7 +13,7 @@ from memvouch.model.vocabulary import State
 from memvouch.rules.feedback import TEXTS
 from memvouch.storage import lineage, memories, register, reviews, runs
 from memvouch.storage.database import encode
-from memvouch.workflows.registers import INCIDENTS
+from memvouch.workflows.registers import FOLLOW_UPS, INCIDENTS
 from memvouch.workflows.unit import Unit
 
 _ERASED = "It was erased."
@@ -21,11 +21,8 @@ _ERASED = "It was erased."
 
 def wipe(unit: Unit, records: Sequence[Record], entry: Narrowing) -> None:
     memory_ids = [record.id for record in records]
-    quoted = [
-        encode(content.text)[1:-1]
-        for content, _, _ in memories.revisions_of(unit.tx, memory_ids)
-        if content.text
-    ]
+    contents = [content for content, _, _ in memories.revisions_of(unit.tx, memory_ids)]
+    quoted = {encode(words)[1:-1] for content in contents for words in (content.text, content.value) if words}
     for record in records:
         marks = Marks(reason=_ERASED, ended_at=unit.now)
         # Its scope is still known here, so that every index of that scope drops it.
@@ -44,7 +41,7 @@ def wipe(unit: Unit, records: Sequence[Record], entry: Narrowing) -> None:
         if isinstance(step, FeedbackStep) and not set(step.evidence).isdisjoint(entry.ids):
             runs.replace_step(unit.tx, run_id, number, _without_text(step))
     for run_id, number, step in runs.steps_of(unit.tx, entry.redacted_runs):
-        if isinstance(step, RecallStep | FeedbackStep) or any(map(encode(step).__contains__, quoted)):
+        if isinstance(step, RecallStep | FeedbackStep) or _repeats(step, quoted):
             runs.replace_step(unit.tx, run_id, number, _without_text(step))
     wipe_steps(unit, entry.erased_runs)
     for run in runs.load_all(unit.tx, entry.erased_runs):
@@ -56,6 +53,11 @@ def wipe(unit: Unit, records: Sequence[Record], entry: Narrowing) -> None:
 
     subjects = {*entry.ids, *entry.redacted_runs, *entry.erased_runs}
     register.delete_about(unit.tx, list(subjects))
+    for follow_up in FOLLOW_UPS.all(unit.tx, "closed"):
+        if follow_up.run_id in subjects:
+            FOLLOW_UPS.put(
+                unit.tx, follow_up.id, replace(follow_up, resolution=_ERASED), unit.now, state="closed"
+            )
     for incident in INCIDENTS.all(unit.tx):
         if not subjects.isdisjoint([*incident.runs, *incident.memories]):
             INCIDENTS.put(unit.tx, incident.id, replace(incident, reason=_ERASED), unit.now)
@@ -64,6 +66,17 @@ def wipe(unit: Unit, records: Sequence[Record], entry: Narrowing) -> None:
 def wipe_steps(unit: Unit, run_ids: Sequence[str]) -> None:
     for run_id, number, step in runs.steps_of(unit.tx, run_ids):
         runs.replace_step(unit.tx, run_id, number, _without_text(step))
+
+
+def _repeats(step: AnyStep, quoted: Iterable[str]) -> bool:
+    data = (
+        step.parameters
+        if isinstance(step, ActionStep)
+        else step.effect
+        if isinstance(step, EffectStep)
+        else None
+    )
+    return data is not None and any(map(encode(data).__contains__, quoted))
 
 
 def _without_text(step: AnyStep) -> AnyStep:

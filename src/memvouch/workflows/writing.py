@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import cached_property
 
 from msgspec.structs import replace
@@ -17,9 +17,9 @@ from memvouch.model.vocabulary import Kind, Origin, State
 from memvouch.rules import admission, life
 from memvouch.rules import lineage as inheritance
 from memvouch.rules.admission import Decision, Findings, Repeat
-from memvouch.rules.review import POLICY_ROLE
+from memvouch.rules.review import POLICY_ROLE, submission_state
 from memvouch.rules.scope import scope_of_write
-from memvouch.storage import lineage, memories, reviews, scopes
+from memvouch.storage import lineage, memories, reviews, scopes, tenants
 from memvouch.workflows import observe, revisions, succession
 from memvouch.workflows.drafting import Draft
 from memvouch.workflows.recognition import Recogniser
@@ -54,6 +54,9 @@ class Writer:
 
     def write(self) -> list[Record]:
         self._count_against_quota()
+        self._run.take_labels(
+            label for d in self._drafts for seen in d.observations for label in names_of(seen.audience)
+        )
         written = [self._write(draft).id for draft in self._drafts]
         return self._unit.records(written)
 
@@ -77,9 +80,11 @@ class Writer:
         if content.origin is Origin.AGENT:
             sources += [record for record in self._recogniser.restated_by(draft) if record not in sources]
             content = inheritance.inherit(as_written, evidence, sources) if sources else content
-        decision = admission.admit(
-            content, self._findings(draft, content, evidence, sources), self._policy, unit.now
-        )
+        came_back, labels = self._recogniser.history_of(draft)
+        if not labels.issubset(content.audience):
+            content = replace(content, audience=names_of(labels.union(content.audience)))
+        findings = self._findings(draft, content, evidence, sources, came_back)
+        decision = admission.admit(content, findings, self._policy, unit.now)
 
         earlier = self._latest_with(identity)
         repeat = Repeat.NEW
@@ -132,7 +137,12 @@ class Writer:
         )
 
     def _findings(
-        self, draft: Draft, content: Content, evidence: Sequence[Evidence], sources: Sequence[Record]
+        self,
+        draft: Draft,
+        content: Content,
+        evidence: Sequence[Evidence],
+        sources: Sequence[Record],
+        came_back: bool,
     ) -> Findings:
         could_be_verified = self._policy.write.release_verified_lessons and content.kind is Kind.LESSON
         return Findings(
@@ -142,7 +152,7 @@ class Writer:
             rivals=succession.rivals_of(self._unit, content, frozenset(content.audience)),
             credential=draft.credential,
             vague=draft.vague,
-            came_back=self._recogniser.came_back(draft),
+            came_back=came_back,
             tool_results=self._tool_results if could_be_verified else (),
             drops_a_check=draft.drops_a_check,
             policy_unreadable=self._policy_unreadable,
@@ -157,6 +167,7 @@ class Writer:
         marks = Marks(
             reason=decision.reason,
             announced=self._announced(content),
+            stale_at=self._changed_since_observed(content),
             lapses_at=unit.now + timedelta(self._policy.review.lapse_days) if held else None,
             ended_at=None if active or held else unit.now,
         )
@@ -197,8 +208,9 @@ class Writer:
         """It is said again with new root evidence."""
         unit = self._unit
         if decision.review_at is None:
-            if reviews.submission_of(unit.tx, earlier.id) is None:
-                revisions.submit_next(unit, content, Purpose.RECHECK, "It is due, and has new evidence.")
+            waiting = reviews.submission_of(unit.tx, earlier.id)
+            if waiting is None or submission_state(waiting, unit.now) is State.LAPSED:
+                revisions.submit_next(unit, content, Purpose.RECHECK, "It was said again, with new evidence.")
             return earlier
         content = revisions.following(unit, content)
         digest = revisions.store(unit, content)
@@ -230,6 +242,11 @@ class Writer:
             s: lineage.announced_version(self._unit.tx, self._unit.names.source(s)) for s in versioned
         }
         return {source: version for source, version in versions.items() if version is not None}
+
+    def _changed_since_observed(self, content: Content) -> datetime | None:
+        plain = [self._unit.names.source(s) for s, version in content.depends_on.items() if version is None]
+        changed_at = tenants.time_of_last(self._unit.tx, "source_changed", plain) if plain else None
+        return changed_at if changed_at and changed_at > content.observed_at else None
 
     def _may_be_the_agents(self, draft: Draft) -> bool:
         roots = [
