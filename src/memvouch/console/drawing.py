@@ -6,15 +6,16 @@ from collections.abc import Sequence
 from datetime import date
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
+from unicodedata import east_asian_width
 
 from memvouch.model.overview import Lineage, Node
 from memvouch.model.run import Funnel
 from memvouch.model.vocabulary import Check
 from memvouch.rules.rendering import visible
 
-_BOX_WIDTH, _BOX_HEIGHT = 208, 72
-_COLUMN, _ROW = _BOX_WIDTH + 44, _BOX_HEIGHT + 14
-_LINE_CHARS = 29
+_BOX_WIDTH, _BOX_HEIGHT = 200, 72
+_COLUMN, _ROW = _BOX_WIDTH + 40, _BOX_HEIGHT + 14
+_LINE_CHARS = 26
 
 
 class Stage(NamedTuple):
@@ -105,7 +106,9 @@ def _depths(sources: dict[str, tuple[str, ...]]) -> dict[str, int]:
 
 
 def _lines(text: str) -> list[str]:
-    return textwrap.wrap(visible(text[: 4 * _LINE_CHARS]), _LINE_CHARS, max_lines=2, placeholder="…")
+    start = text[: 4 * _LINE_CHARS]
+    chars = _LINE_CHARS // 2 if any(east_asian_width(letter) == "W" for letter in start) else _LINE_CHARS
+    return textwrap.wrap(visible(start), chars, max_lines=2, placeholder="…")
 
 
 def _edge(source: Box, target: Box) -> str:

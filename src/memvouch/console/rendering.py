@@ -62,6 +62,7 @@ _TEMPLATES.filters |= {
     "pairs": wording.pairs,
     "short": wording.short,
     "tone": wording.tone,
+    "without_commands": wording.without_commands,
 }
 _TEMPLATES.globals["assets_version"] = zlib.crc32(b"".join(asset.content for asset in ASSETS.values()))
 

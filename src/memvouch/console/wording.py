@@ -1,6 +1,7 @@
 """Values as the pages say them."""
 
 import json
+import re
 from collections.abc import Mapping
 from datetime import UTC, date, datetime
 
@@ -77,6 +78,12 @@ def pairs(values: Mapping[str, object], separator: str = ", ") -> str:
 
 def excerpt(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 1].rstrip() + "…"
+
+
+def without_commands(reason: str) -> str:
+    """A held note's reason ends with the command that decides on it, and the page has buttons for that."""
+    sentences = re.split(r"(?<=\.) ", reason)
+    return " ".join(sentence for sentence in sentences if "`memvouch " not in sentence) or reason
 
 
 def short(record_id: str) -> str:

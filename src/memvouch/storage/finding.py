@@ -13,9 +13,12 @@ _PLAIN_RUN = re.compile(r"[a-z0-9]+")
 _MOST_NEEDLES = 8
 _MEMORIES_FIRST = "memories m CROSS JOIN revisions r"
 _REVISIONS_FIRST = "revisions r CROSS JOIN memories m"
-_HAS_SOURCES = "r.body LIKE :derived"
+_MADE_FROM = (
+    "m.id IN (SELECT derived_id FROM links WHERE tenant = :tenant AND source_id BETWEEN '{0}_' AND '{0}_g')"
+)
+_HAS_SOURCES, _DEPENDS = _MADE_FROM.format("mem"), _MADE_FROM.format("src")
 _MAY_BE = {
-    State.DUE: f"(m.review_at <= :now OR m.outdated = 1 OR {_HAS_SOURCES} OR r.body LIKE :dependent)",
+    State.DUE: f"(m.review_at <= :now OR m.outdated = 1 OR {_HAS_SOURCES} OR {_DEPENDS})",
     State.SUSPECT: f"(m.state = 'suspect' OR {_HAS_SOURCES})",
 }
 
@@ -56,8 +59,6 @@ def candidate_ids(
         risk=risk and risk.value,
         after=after,
         now=to_micros(now),
-        derived='%"derived_from":["%',
-        dependent='%"depends_on":{"%',
         **needles,
     )
     return (row[0] for row in rows)

@@ -209,8 +209,10 @@ def ids_in_scopes(tx: Transaction, scope_ids: Sequence[str]) -> list[str]:
 
 def ids_mentioning(tx: Transaction, name: str) -> list[str]:
     """Memories with a revision that may hold this exact string as a value. It reads every revision."""
-    sql = "SELECT DISTINCT memory_id FROM revisions WHERE tenant = :tenant AND replace(body, :needle, '') != body"
-    return tx.column(sql, needle=encode(name))
+    # Only PostgreSQL reads a backslash in a pattern as an escape, so each becomes "any character".
+    needle = encode(name).replace("\\", "_").replace("%", "_")
+    sql = "SELECT memory_id FROM revisions WHERE tenant = :tenant AND body LIKE :pattern"
+    return list(dict.fromkeys(tx.column(sql, pattern=f"%:{needle}%")))
 
 
 def scan(

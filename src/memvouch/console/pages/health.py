@@ -1,6 +1,7 @@
 """The health figures, now and day by day."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from memvouch.console import drawing, wording
@@ -34,10 +35,10 @@ def show(visit: Visit) -> Page:
     period = visit.asked("days") or "30"
     if period not in _PERIODS:
         raise InvalidInput(f"The charts cover {', '.join(_PERIODS)} days. Choose one of those.")
-    status, history = (
-        visit.store.health.status(days=int(period)),
-        visit.store.health.history(days=int(period)),
-    )
+    # Each passes over the whole tenant, so they are read side by side.
+    with ThreadPoolExecutor(1) as beside:
+        by_day = beside.submit(visit.store.health.history, days=int(period))
+        status, history = visit.store.health.status(days=int(period)), by_day.result()
     charts = [_chart(name, status, history) for name in _FIGURES]
     return Page("health.html", {"status": status, "charts": charts, "period": period, "periods": _PERIODS})
 

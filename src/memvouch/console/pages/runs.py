@@ -63,6 +63,8 @@ def show(visit: Visit) -> Page:
             DrawnRecall(s, drawing.funnel(s.funnel), _drops(visit, run, s, memories)) for s in recalls
         ],
         "memories": memories,
+        "only_asked": {id for s in trace.recalls for id in s.asked}
+        - {id for s in trace.recalls for id in s.supplied},
         "assessment": assessment,
         "written": [memories[id] for id in trace.written[:PAGE_SIZE] if id in memories],
         "diagnosis": if_allowed(lambda: store.feedback.diagnose(run.id)) if failed else None,

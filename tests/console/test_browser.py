@@ -1,0 +1,119 @@
+"""The console in real Chromium, with its script and its content security policy."""
+
+import shutil
+
+import pytest
+
+from tests.console.support import MARKUP
+from tests.support import ANA, recalled, remember
+
+playwright = pytest.importorskip("playwright.sync_api")
+pytest.importorskip("memvouch.console", exc_type=ImportError)
+expect = playwright.expect
+expect.set_options(timeout=30_000)
+
+pytestmark = pytest.mark.only_on("sqlite")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = shutil.which("chromium") or pytest.skip("Chromium is not on the PATH")
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def page(browser, local):
+    """Signed in. A script error, a breach of the policy or a request to another host fails the test."""
+    problems = []
+    with browser.new_context(base_url=local.url) as context:
+        page = context.new_page()
+        page.on("pageerror", problems.append)
+        page.on("console", lambda line: "Content Security Policy" in line.text and problems.append(line.text))
+        page.on("request", lambda request: request.url.startswith(local.url) or problems.append(request.url))
+        page.goto(local.link())
+        yield page
+    assert problems == []
+
+
+def press(page, *keys):
+    page.wait_for_load_state()
+    for key in keys:
+        page.keyboard.press(key)
+
+
+def test_the_queue_can_be_cleared_by_keyboard_alone(store, page):
+    good = remember(store, "Always send the invoice by post", risk="weakening")
+    bad = remember(store, "Always offer a voucher", risk="instruction")
+    plain = remember(store, "Owns a red bicycle", untraceable=True)
+    page.reload()
+    press(page, "?")
+    expect(page.get_by_role("dialog", name="Keyboard shortcuts")).to_be_visible()
+    press(page, "Escape", "j", "x")
+    expect(page.get_by_role("button", name="Approve")).to_be_disabled()
+    press(page, "x", "j", "j", "x", "a", "Enter")
+    expect(page.get_by_role("status")).to_have_text("Approved, and in use.")
+    press(page, "j", "Enter")
+    expect(page.get_by_label("The claim")).to_contain_text(good.text)
+    press(page, "a", "Enter")
+    expect(page.get_by_label("The claim")).to_contain_text(bad.text)
+    press(page, "r", *"rash", "Enter")
+    expect(page.get_by_role("heading", name="Nothing waits for you")).to_be_visible()
+    assert [store.memories.get(note.id).state for note in (good, bad, plain)] == [
+        "active",
+        "rejected",
+        "active",
+    ]
+
+
+def test_a_stale_approval_is_refused_and_the_change_is_shown(store, page):
+    note = remember(store, "Always send the invoice by post", risk="instruction")
+    page.goto(f"/review/{note.id}")
+    store.review.revise(note.id, text="Always send the invoice by courier")
+    page.get_by_role("button", name="Approve").click()
+    expect(page.get_by_role("alert")).to_contain_text("changed while you had it open")
+    expect(page.locator("del, ins")).to_have_text(["post", "courier"])
+    assert recalled(store, "Send the invoice") == []
+    page.get_by_role("button", name="Approve").click()
+    expect(page.get_by_role("status")).to_be_visible()
+    assert recalled(store, "Send the invoice") == [note.id]
+
+
+def test_a_note_full_of_markup_reads_as_the_model_gets_it_and_fits_a_phone(store, page):
+    note = remember(store, f"{MARKUP} {'x' * 300}", risk="instruction")
+    page.set_viewport_size({"width": 360, "height": 740})
+    page.goto(f"/review/{note.id}")
+    assert page.locator("#rendered").text_content() == note.rendered
+    assert '<img src="x">' in (shown := page.locator(".statement").inner_text()) and "⟨U+202E⟩" in shown
+    expect(page.locator("main :is(b, img, script)")).to_have_count(0)
+    assert page.locator("html").evaluate("html => html.scrollWidth") == 360
+
+
+def test_a_revocation_shows_its_impact_before_it_acts(store, page):
+    fact = remember(store, "The warehouse is in Oslo")
+    summary = remember(store, "Parcels leave from Norway", derived_from=[fact.id])
+    assert fact.id in recalled(store, "Where is the warehouse?")
+    page.goto("/memories?q=warehouse")
+    page.get_by_role("link", name=fact.text).click()
+    expect(page.get_by_role("group", name="Lineage")).to_contain_text(summary.text)
+    page.get_by_role("link", name="Revoke").click()
+    expect(page.get_by_role("link", name=summary.text)).to_be_visible()
+    assert store.memories.get(fact.id).state == "active"
+    page.get_by_label("Reason").fill("It moved")
+    page.get_by_role("button", name="Revoke 2 memories").click()
+    expect(page.get_by_role("heading", name="Revoked")).to_be_visible()
+    assert {store.memories.get(memory.id).state for memory in (fact, summary)} == {"revoked"}
+
+
+def test_a_person_is_exported_and_erased_and_nobody_else_is(store, page):
+    hers, his = (remember(store, "Owns a red bicycle", scope=scope) for scope in (ANA, {"user": "bo"}))
+    page.goto("/people?name=ana")
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Export").click()
+    assert hers.id in download.value.path().read_text(encoding="utf-8")
+    page.get_by_role("link", name="Erase").click()
+    page.get_by_label("to confirm").fill("ana")
+    page.get_by_role("button", name="Erase for good").click()
+    expect(page.get_by_role("heading", name="Erased")).to_be_visible()
+    assert [store.memories.get(memory.id).text for memory in (hers, his)] == ["", his.text]
+    assert page.goto(f"/memories/{hers.id}").ok and "bicycle" not in page.content()
