@@ -125,9 +125,7 @@ def conclude(evaluation: Evaluation, trials: Sequence[Trial], now: datetime) -> 
     return replace(
         evaluation,
         result=Result.FAILED if failures else Result.INCONCLUSIVE if doubts else Result.PASSED,
-        reasons=failures
-        or doubts
-        or ["It met every criterion on held-out cases, and did no harm elsewhere."],
+        reasons=failures or doubts or ["It met every criterion on the held-out cases."],
         warnings=list(_warnings(cases, trials)),
         finished_at=now,
     )
