@@ -9,17 +9,13 @@ from msgspec.structs import replace
 from memvouch.language.credentials import mask_credentials
 from memvouch.language.endpoint import MODEL_VARIABLE, URL_VARIABLE, ChatEndpoint
 from memvouch.language.extraction import Complete, Dropped, Supported, Turn, extract
-from memvouch.model import limits
-from memvouch.model.access import Duty
 from memvouch.model.errors import InvalidInput
-from memvouch.model.fields import Count, Names, checked, names_of
+from memvouch.model.fields import Names, checked, names_of
 from memvouch.model.memory import Evidence, Memory, Note, Observation
-from memvouch.model.vocabulary import Kind, Origin, State
-from memvouch.storage import lineage
+from memvouch.model.vocabulary import Kind, Origin
 from memvouch.workflows import observe, remember
-from memvouch.workflows.context import Context
-from memvouch.workflows.operation import Link, operation
-from memvouch.workflows.runs import CurrentRun
+from memvouch.workflows.operation import Link
+from memvouch.workflows.recorded import recorded
 
 
 class Learned(Struct, frozen=True):
@@ -28,20 +24,10 @@ class Learned(Struct, frozen=True):
     dropped: list[Dropped]
 
 
-@operation("run.recorded", Duty.HOST)
-def recorded(context: Context, *, limit: Count = limits.LIST_ITEMS) -> list[Evidence]:
-    """What the host has observed in this run, newest first."""
-    with context.reading() as unit:
-        # An id starts with its time.
-        latest = sorted(lineage.evidence_ids_of(unit.tx, [CurrentRun(context, unit).id]))[-limit:]
-        found = (item for item in lineage.load_evidence(unit.tx, latest) if item.state is not State.ERASED)
-        return sorted(found, key=lambda item: item.id, reverse=True)
-
-
 def turns_of(messages: Iterable[Mapping[str, Any]], audience: Names = ()) -> list[tuple[Note, Observation]]:
     """The messages that `ingest` would keep, each as a note and as what was seen."""
     given = checked(messages, list[dict[str, Any]], "The messages")
-    turns = (remember._turn(message, f"Message {n}", audience) for n, message in enumerate(given, 1))
+    turns = (remember.turn_of(message, f"Message {n}", audience) for n, message in enumerate(given, 1))
     return [(note, replace(seen, text=note.text)) for note, seen in filter(None, turns)]
 
 

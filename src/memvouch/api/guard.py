@@ -50,9 +50,9 @@ def guarded(
             try:
                 result = tool(*args, **kwargs)
             except Exception as error:
-                permit.record(_effect({"raised": repr(error)}))
+                permit.record(effect_of({"raised": repr(error)}))
                 raise
-            permit.record(_effect(result))
+            permit.record(effect_of(result))
             return result
 
         @wraps(tool)
@@ -61,9 +61,9 @@ def guarded(
             try:
                 result = await tool(*args, **kwargs)
             except Exception as error:
-                await in_thread(permit.record, _effect({"raised": repr(error)}))
+                await in_thread(permit.record, effect_of({"raised": repr(error)}))
                 raise
-            await in_thread(permit.record, _effect(result))
+            await in_thread(permit.record, effect_of(result))
             return result
 
         return cast("Tool", awaited if inspect.iscoroutinefunction(tool) else blocking)
@@ -71,7 +71,7 @@ def guarded(
     return decorate
 
 
-def _effect(result: object) -> object:
+def effect_of(result: object) -> object:
     """The action has happened, so no shape or size of its result may stop it being recorded."""
     try:
         encoded = msgspec.json.encode(result, enc_hook=repr)

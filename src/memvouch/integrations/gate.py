@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
-from memvouch.api.guard import _effect
+from memvouch.api.guard import effect_of
 from memvouch.api.run import Run
 from memvouch.api.store import Store
 from memvouch.model.errors import Denied, Error, Unavailable
@@ -27,7 +27,7 @@ class Gate:
             raise
         except Error as error:
             raise Denied(f"The action gate cannot decide on {tool!r}. {error}") from error
-        return lambda result: permit.record(_effect(result))
+        return lambda result: permit.record(effect_of(result))
 
     def _guarded(self) -> Collection[str]:
         if self._listed is not None:

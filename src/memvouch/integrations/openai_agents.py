@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from memvouch.api.guard import _effect
+from memvouch.api.guard import effect_of
 from memvouch.api.methods import Blocking, in_thread
 from memvouch.api.run import Permit, Run
 from memvouch.integrations import wording
@@ -68,7 +68,7 @@ class AgentMemory:
             return ToolGuardrailFunctionOutput.allow()
 
         async def record(data: ToolOutputGuardrailData) -> ToolGuardrailFunctionOutput:
-            await in_thread(self._permits.pop(data.context.tool_call_id).record, _effect(data.output))
+            await in_thread(self._permits.pop(data.context.tool_call_id).record, effect_of(data.output))
             return ToolGuardrailFunctionOutput.allow()
 
         # Last in and first out, so that no approval is spent on a call that another guardrail stops.

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from memvouch.api.extraction import observe_once, recorded
+from memvouch.api.extraction import observe_once
 from memvouch.api.run import Run
 from memvouch.integrations import wording
 from memvouch.model.errors import Error
@@ -14,6 +14,7 @@ from memvouch.model.memory import Evidence, Observation
 from memvouch.model.vocabulary import Origin
 from memvouch.rules import rendering
 from memvouch.rules.admission import FAILED_COMMAND, SUCCESSFUL_COMMAND
+from memvouch.workflows.recorded import recorded
 
 MAX_TOKENS = 2_500
 """The budget of one recall: at most 7,500 characters."""

@@ -64,7 +64,7 @@ def ingest(
     A message has `role` and `content`, and may have `name` and `at`. System turns, recalled blocks and
     turns without text are left out. Reading the same transcript again changes nothing.
     """
-    turns = (_turn(message, f"Message {number}", audience) for number, message in enumerate(messages, 1))
+    turns = (turn_of(message, f"Message {number}", audience) for number, message in enumerate(messages, 1))
     return _write(context, [turn for turn in turns if turn is not None])
 
 
@@ -174,7 +174,7 @@ def _write(
         return memory_views(unit, written)
 
 
-def _turn(raw: Mapping[str, Any], what: str, audience: Names) -> tuple[Note, Observation] | None:
+def turn_of(raw: Mapping[str, Any], what: str, audience: Names) -> tuple[Note, Observation] | None:
     message = checked(
         {name: value for name, value in raw.items() if value != "" or name == "content"}, Message, what
     )
