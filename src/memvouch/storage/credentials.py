@@ -27,6 +27,7 @@ class StoredToken(Struct, frozen=True):
 
 
 KEYS = Register("api_key", StoredKey)
+"""Each is its own subject, so that an erasure that names it deletes it."""
 RUN_TOKENS = Register("run_token", StoredToken)
 REPLIES = Register("reply", bytes)
 """Encrypted with a key that only the caller can supply. Empty when only the fact of the request is kept."""

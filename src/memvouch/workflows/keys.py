@@ -54,7 +54,7 @@ def create(
         )
         access.require_may_issue(unit.caller, unit.grants, key, unit.grants_of(name))
         secret = new_secret(key.id, Address(context.tenant))
-        KEYS.put(unit.tx, key.id, StoredKey(key, digest_of(secret)), unit.now)
+        KEYS.put(unit.tx, key.id, StoredKey(key, digest_of(secret)), unit.now, subject=key.id)
         unit.log("create_key", key.id)
         return NewKey(**asdict(key), secret=secret)
 
