@@ -5,6 +5,7 @@ import re
 import threading
 import time
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -29,7 +30,7 @@ _Result = TypeVar("_Result")
 
 
 class _Loaded(Struct, frozen=True):
-    tokenizer: Any
+    encode: Callable[[list[str]], Any]
     session: Any
     inputs: frozenset[str]
     output: str
@@ -61,7 +62,7 @@ class OnnxModel:
         cut = [
             text[: self._max_tokens * _CHARS_PER_TOKEN].encode(errors="replace").decode() for text in texts
         ]
-        encoding = loaded.tokenizer.encode(cut[0] if len(cut) == 1 else cut)
+        encoding = loaded.encode(cut)
         columns = {
             "input_ids": encoding.ids,
             "attention_mask": encoding.attention_mask,
@@ -153,7 +154,6 @@ def _load(folder: Path, max_tokens: int) -> _Loaded:
     # The runtime reports its use to its maker unless this is set before it is imported.
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime  # type: ignore[import-untyped, unused-ignore]
-    from tokenizers import Tokenizer, Truncation
 
     onnxruntime.disable_telemetry_events()
     options = onnxruntime.SessionOptions()
@@ -161,14 +161,25 @@ def _load(folder: Path, max_tokens: int) -> _Loaded:
     # One short text gains little from more threads, and they would spin against the host's own.
     options.intra_op_num_threads = 1
     try:
-        tokenizer = Tokenizer.from_file(folder / _TOKENIZER)
-        tokenizer.padding, tokenizer.truncation = None, Truncation(max_tokens)
+        encode = _encoder(folder / _TOKENIZER, max_tokens)
         session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
-        compiled = tokenizer.compile()
     except Exception as error:  # The runtime's errors share no base class.
         raise ModelUnavailable(
             f"The model in {folder} cannot be read ({error}). Delete it, and fetch or copy it again."
         ) from error
     outputs = [output.name for output in session.get_outputs()]
     output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
-    return _Loaded(compiled, session, frozenset(one.name for one in session.get_inputs()), output)
+    return _Loaded(encode, session, frozenset(one.name for one in session.get_inputs()), output)
+
+
+def _encoder(file: Path, max_tokens: int) -> Callable[[list[str]], Any]:
+    """For one text or a pair. tokenizers 1.0 changed its API, and transformers still needs the old one."""
+    tokenizers: Any = import_module("tokenizers")
+    tokenizer = tokenizers.Tokenizer.from_file(str(file))
+    if tokenizers.__version__.startswith("0."):
+        tokenizer.no_padding()
+        tokenizer.enable_truncation(max_tokens)
+        return lambda texts: tokenizer.encode(*texts)
+    tokenizer.padding, tokenizer.truncation = None, tokenizers.Truncation(max_tokens)
+    compiled = tokenizer.compile()
+    return lambda texts: compiled.encode(texts[0] if len(texts) == 1 else texts)
