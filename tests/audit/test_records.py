@@ -203,3 +203,24 @@ TREES = st.recursive(
 def test_no_shape_of_file_crashes_the_audit(folder, tree, name):
     folder.write(name, json.dumps(tree, indent=1))
     assert all(entry.line >= 1 and entry.text.encode() for entry in folder.audit(name).entries)
+
+
+@pytest.mark.parametrize("title", ["", "Agent notes,,\n\n"])
+def test_a_row_whose_values_are_also_column_names_is_not_taken_for_the_header(folder, title):
+    rows = "Likes tea,fact,user\nHas a red car,fact,user\n"
+    found = folder.read("a.csv", f"{title}text,kind,role\n{rows}")
+    assert [entry.text for entry in found] == ["Likes tea", "Has a red car"]
+    folder.write("a.csv", f"{title}Remark,kind,role\n{rows}")
+    report = folder.audit("a.csv")
+    assert (report.entries, "--map text=COLUMN" in report.problems[0].message) == ([], True)
+    found = folder.read("a.csv", f"{title}Remark,kind,role\n{rows}", columns={"text": "Remark"})
+    assert [entry.text for entry in found] == ["Likes tea", "Has a red car"]
+
+
+def test_a_title_with_commas_is_not_taken_for_the_header(folder):
+    found = folder.read("a.csv", "Memory, as exported, in March\ntext,user\nLikes tea,ana\n")
+    assert [(entry.text, entry.scope) for entry in found] == [("Likes tea", {"user": "ana"})]
+
+
+def test_an_entry_that_never_expires_is_not_an_unreadable_date(folder):
+    assert len(folder.read("a.csv", "text,expires\nLikes tea,Never\n")) == 1

@@ -34,6 +34,7 @@ _NO_VALUE = frozenset({"", "-", "–", "—", "?", "n/a", "#n/a", "na", "nan", "
 _EVERYWHERE = _NO_VALUE | {"*", "all", "any", "global", "everyone", "everywhere"}
 # These say what sort of thing wrote an entry, and lead to no run.
 _NO_SOURCE = _NO_VALUE | {"agent", "ai", "api", "assistant", "auto", "chat", "conversation", "llm", "user"}
+_NO_END = _NO_VALUE | {"never", "no", "forever", "permanent"}
 _SECRET_NAME = re.compile(r"(?i)key|token|secret|passw|credential")
 _NUMERIC_DATE = re.compile(r"\s*([0-9]{1,2})[-/.]([0-9]{1,2})[-/.][0-9]{2}")
 _PAIR = re.compile(r"([\w.-]+)\s*[=:]\s*(?!//)(\S.*)")
@@ -194,8 +195,8 @@ def _records(count: int) -> str:
 def _says(role: str, value: str) -> bool:
     if role == "text":
         return bool(value)
-    nothing = _NO_SOURCE if role == "source" else _EVERYWHERE if role.startswith("scope") else _NO_VALUE
-    return value.casefold() not in nothing
+    nothing = {"source": _NO_SOURCE, "scope": _EVERYWHERE, "expires": _NO_END}
+    return value.casefold() not in nothing.get(role.partition(".")[0], _NO_VALUE)
 
 
 def _scope(values: Mapping[str, str]) -> dict[str, str]:

@@ -20,7 +20,7 @@ def read_csv(text: str, options: Options) -> Contents:
     if not text.strip():
         return records.finish(Format.CSV)
     csv.field_size_limit(max(csv.field_size_limit(), limits.EVIDENCE_CHARS))
-    delimiter, header_line, header = _find_header(text, records)
+    delimiter, header_line, header = _find_header(text, records, named="text" in options.columns)
     names = [name or f"column {number}" for number, name in enumerate(header, 1)]
     if twice := next((name for name, count in Counter(names).items() if count > 1), None):
         raise Malformed(f"has two columns named {twice!r}. Rename one.", header_line)
@@ -53,19 +53,40 @@ def _rows(text: str, delimiter: str, *, strict: bool = True) -> Iterator[tuple[i
         raise Malformed(f"cannot be read from here on: {error}. Check this row's quotes.", line) from None
 
 
-def _find_header(text: str, records: Records) -> tuple[str, int, list[str]]:
-    """The row near the top that names a text column and most others, under the delimiter that shows it."""
+def _find_header(text: str, records: Records, *, named: bool) -> tuple[str, int, list[str]]:
+    """The first of the widest rows near the top that name a text column, under the delimiter that shows it.
+
+    A row of data can look like one, since `fact` and `user` are values as well as names.
+    """
     top = [
         (delimiter, line, cells)
         for delimiter in _DELIMITERS
         for line, cells in islice(_rows(text[:100_000], delimiter, strict=False), _ROWS_ABOVE_HEADER)
     ]
-    headers = [row for row in top if "text" in records.roles(row[2])]
-    if headers:
-        return max(headers, key=lambda row: (len(records.roles(row[2])), sum(map(bool, row[2])), -row[1]))
+
+    def only_names(cells: list[str]) -> bool:
+        known = {name for names in records.roles(cells).values() for name in names}
+        return len(known) > 1 and known >= set(filter(None, cells))
+
+    if headers := [row for row in top if "text" in records.roles(row[2])]:
+        delimiter, line, cells = max(headers, key=lambda row: (only_names(row[2]), _width(row[2]), -row[1]))
+        rivals = [r for r in top if r[0] == delimiter and r[1] < line and _width(r[2]) >= _width(cells) > 1]
+        if named or only_names(cells) or not rivals:
+            return delimiter, line, cells
+        _, above, other = rivals[0]
+        raise Malformed(
+            f"could have its header on line {above} ({', '.join(filter(None, other[:20]))}) or on line "
+            f"{line}. Name the column that holds the text with --map text=COLUMN.",
+            above,
+        )
     _, line, cells = max(top, key=lambda row: (sum(map(bool, row[2])), -row[1]), default=("", 1, []))
     raise Malformed(
         f"has no column for the text. Its header seems to be {', '.join(filter(None, cells[:20]))}; "
         "name the column with --map text=COLUMN.",
         line,
     )
+
+
+def _width(cells: list[str]) -> int:
+    """Without the empty cells that a spreadsheet pads a title with."""
+    return max(place for place, cell in enumerate(cells, 1) if cell)
