@@ -93,3 +93,9 @@ def test_a_bad_message_is_named_by_its_line(message, cause, layout):
 def test_a_file_that_is_no_transcript_does_not_pass_for_an_empty_one(text):
     with pytest.raises(InvalidInput, match=r"chat\.json"):
         read(text)
+
+
+@pytest.mark.parametrize(("messages", "expected"), [([], [["Hi"]]), ([HELLO], [["Hello"], ["Hi"]])])
+def test_a_second_list_of_messages_is_not_dropped(messages, expected):
+    found = read(json.dumps({"messages": messages, "history": [HI]}))
+    assert [[message["content"] for message in turns] for turns in found] == expected

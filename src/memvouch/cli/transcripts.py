@@ -111,9 +111,10 @@ class _Reader:
                     f"{self._name} has {str(value)[:40]!r} where a message should be. "
                     "A message is an object with a `role` and a `content`."
                 )
-            elif lists := [value[field] for field in _LISTS if isinstance(value.get(field), list)]:
+            elif lists := [field for field in _LISTS if isinstance(value.get(field), list)]:
                 self._require_unambiguous(value)
-                yield from self.conversations(lists[0], _first(value, _DATES) or at)
+                for field in lists:
+                    yield from self.conversations(value[field], _first(value, _DATES) or at)
             else:
                 self._require_unambiguous(value)
                 try:
