@@ -21,6 +21,7 @@ import httpx
 import seeding
 
 import memvouch
+from memvouch.console.local import LocalConsole
 from memvouch.storage.sqlite import SqliteDatabase
 
 BUDGET_MS = 300
@@ -99,14 +100,13 @@ def pages(ids):
 
 
 def timed(client, path):
-    began = time.perf_counter()
+    """Milliseconds on the clock, and of this process's CPU, which other work on the machine changes less."""
+    began, cpu = time.perf_counter(), time.process_time()
     client.get(path).raise_for_status()
-    return (time.perf_counter() - began) * 1000
+    return (time.perf_counter() - began) * 1000, (time.process_time() - cpu) * 1000
 
 
 def measure(store, ids, repeats):
-    from memvouch.console.local import LocalConsole
-
     console = LocalConsole(store, port=0)
     serving = threading.Thread(target=console.serve)
     serving.start()
@@ -121,9 +121,10 @@ def measure(store, ids, repeats):
         serving.join()
     return {
         name: {
-            "first_ms": round(first),
-            "median_ms": round(statistics.median(rest)),
-            "max_ms": round(max(rest)),
+            "first": first[0],
+            "median": statistics.median(clock for clock, _ in rest),
+            "max": max(clock for clock, _ in rest),
+            "cpu": statistics.median(cpu for _, cpu in rest),
         }
         for name, (first, *rest) in times.items()
     }
@@ -148,10 +149,10 @@ def main():
     print(
         f"{sum(status.memories.values()):,} memories, {status.review_backlog} pending; load {os.getloadavg()[0]:.1f}"
     )
-    print(f"{'page':<28}{'first':>8}{'median':>8}{'max':>8}  (ms)")
+    print(f"{'page':<28}{'first':>8}{'median':>8}{'max':>8}{'cpu':>8}  (ms)")
     for name, its in figures.items():
-        print(f"{name:<28}" + "".join(f"{value:>8}" for value in its.values()))
-    sys.exit(any(its["median_ms"] > BUDGET_MS for its in figures.values()))
+        print(f"{name:<28}" + "".join(f"{value:>8.0f}" for value in its.values()))
+    sys.exit(any(its["median"] > BUDGET_MS for its in figures.values()))
 
 
 if __name__ == "__main__":
