@@ -91,3 +91,14 @@ def test_what_cannot_be_read_is_named_with_its_cause(cli, name, content, cause):
     if name != "-":
         Path(name).write_bytes(content)
     assert cause in cli.error("ingest", name, *SCOPE, input=content)
+
+
+def test_a_failure_midway_says_what_was_kept_and_running_again_adds_the_rest(cli, monkeypatch):
+    monkeypatch.setattr("memvouch.cli.ingest._MESSAGES_AT_ONCE", 1)
+    Path("chat.json").write_text(json.dumps(TURNS))
+    Path("policy.toml").write_text("[quotas]\nwrites_per_hour = 1\n")
+    cli("init", "--policy", "policy.toml")
+    assert "is kept (1 stored, 0 held" in cli.error("ingest", "chat.json", *SCOPE, code=4)
+    Path("policy.toml").write_text('profile = "default"')
+    cli("policy", "apply", "policy.toml")
+    assert counts(cli.json("ingest", "chat.json", *SCOPE)) == {"known": 1, "stored": 1}

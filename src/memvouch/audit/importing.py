@@ -15,7 +15,7 @@ from memvouch.audit.collection import Collection, MemoryFile
 from memvouch.audit.entries import Entry, Problem, Writer
 from memvouch.language.credentials import mask_credentials
 from memvouch.model import limits
-from memvouch.model.errors import InvalidInput
+from memvouch.model.errors import Error, InvalidInput
 from memvouch.model.fields import Scope, checked
 from memvouch.model.memory import Memory, Note, Observation
 from memvouch.model.policy import Policy
@@ -129,8 +129,16 @@ class _Import:
                 arrivals.append(
                     candidate.arrival(REPEATED, f"It repeats {first.file.name}:{first.entry.line}.")
                 )
-        for group in groups.values():
-            arrivals += self._write(list(group.values()))
+        written: list[Arrival] = []
+        try:
+            for group in groups.values():
+                for arrival in self._write(list(group.values())):
+                    written.append(arrival)
+        except (Error, KeyboardInterrupt) as stop:
+            if written and not self._dry_run:
+                stop.add_note(f"What came before is kept ({len(written):,}). Import again to add the rest.")
+            raise
+        arrivals += written
         arrivals.sort(key=lambda arrival: (arrival.file, arrival.line))
         outcomes = (
             State.ACTIVE,

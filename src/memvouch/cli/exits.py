@@ -22,7 +22,7 @@ class Exit(IntEnum):
 MEANINGS = {
     Exit.OK: "Done. A note that is held for review, and a recall that finds nothing, count as done.",
     Exit.FAILED: "The command ran and the answer is no: a check failed, or a note was refused.",
-    Exit.INVALID: "An argument or a file is not what it must be. Nothing was written.",
+    Exit.INVALID: "An argument or a file is not what it must be. Nothing was written, unless it says so.",
     Exit.NOT_FOUND: "There is no such store or record, or the caller may not know of it.",
     Exit.FORBIDDEN: "The caller lacks the role, or has used up a quota.",
     Exit.CONFLICT: "The record is not in a state that allows this, or has changed since it was read.",

@@ -1,7 +1,7 @@
 """`ingest`."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,7 +16,7 @@ from memvouch.cli.output import Styled, dim
 from memvouch.cli.remember import REFUSED
 from memvouch.cli.transcripts import Message, conversations_in
 from memvouch.model import limits
-from memvouch.model.errors import InvalidInput, LimitExceeded
+from memvouch.model.errors import Error, InvalidInput, LimitExceeded
 from memvouch.model.fields import Name, Names, Scope, Text, checked
 from memvouch.model.files import read_text
 from memvouch.model.memory import Memory
@@ -106,11 +106,19 @@ def ingest(
     settings = {"audience": audience, "origin": origin or Origin.TOOL}
     results: list[tuple[Outcome, Memory]] = []
     left_out = 0
-    with output.progress("Ingesting", sum(map(_size, inputs))) as advance:
-        for found in inputs:
-            written = _write(store, scope, found, settings, advance)
-            results += written
-            left_out += 0 if isinstance(found, Document) else len(found) - len(written)
+    try:
+        with output.progress("Ingesting", sum(map(_size, inputs))) as advance:
+            for found in inputs:
+                before = len(results)
+                for batch in _write(store, scope, found, settings, advance):
+                    results += batch
+                left_out += 0 if isinstance(found, Document) else len(found) - (len(results) - before)
+    except (Error, KeyboardInterrupt) as stop:
+        if results:
+            stop.add_note(
+                f"What came before is kept ({_tally(results)}). Run the same command again to add the rest."
+            )
+        raise
 
     counts = Counter(outcome for outcome, _ in results)
     report: dict[str, object] = {outcome.value: counts[outcome] for outcome in Outcome} | {
@@ -165,34 +173,38 @@ def _write(
     found: Input,
     settings: dict[str, Any],
     advance: Callable[[int], None],
-) -> list[tuple[Outcome, Memory]]:
-    """In a run of its own, so that a trace and an incident can name one conversation."""
+) -> Iterator[list[tuple[Outcome, Memory]]]:
+    """Each batch as it is kept. A conversation has a run of its own, which a trace and an incident can name."""
+    seen: set[str] = set()
+
+    def judged(memory: Memory) -> tuple[Outcome, Memory]:
+        is_new = memory.run_id == run.id and memory.id not in seen
+        seen.add(memory.id)
+        return _outcome(memory) if is_new else Outcome.KNOWN, memory
+
     with store.run(stores.AGENT, scope=scope) as run:
         if isinstance(found, Document):
-            written = run.ingest_document(found.text, source=found.source, **settings)
+            yield list(map(judged, run.ingest_document(found.text, source=found.source, **settings)))
             advance(_size(found))
-        else:
-            written = []
-            for start in range(0, len(found), _MESSAGES_AT_ONCE):
-                batch = found[start : start + _MESSAGES_AT_ONCE]
-                written += run.ingest([m for m in batch if m["content"]], audience=settings["audience"])
-                advance(len(batch))
-    first_places = {memory.id: place for place, memory in reversed(list(enumerate(written)))}
-    return [
-        (
-            _outcome(memory)
-            if memory.run_id == run.id and first_places[memory.id] == place
-            else Outcome.KNOWN,
-            memory,
-        )
-        for place, memory in enumerate(written)
-    ]
+            return
+        for start in range(0, len(found), _MESSAGES_AT_ONCE):
+            batch = found[start : start + _MESSAGES_AT_ONCE]
+            said = [message for message in batch if message["content"]]
+            yield list(map(judged, run.ingest(said, audience=settings["audience"])))
+            advance(len(batch))
 
 
 def _outcome(memory: Memory) -> Outcome:
     if memory.state in REFUSED:
         return Outcome.REFUSED
     return {State.PENDING: Outcome.HELD, State.DUE: Outcome.DUE}.get(memory.state, Outcome.STORED)
+
+
+def _tally(results: Sequence[tuple[Outcome, Memory]], left_out: int = 0) -> str:
+    counts = Counter(outcome for outcome, _ in results)
+    rarer = {"arrived due": counts[Outcome.DUE], "already known": counts[Outcome.KNOWN], "left out": left_out}
+    always = [f"{counts[outcome]:,} {outcome}" for outcome in (Outcome.STORED, Outcome.HELD, Outcome.REFUSED)]
+    return ", ".join(always + [f"{number:,} {name}" for name, number in rarer.items() if number])
 
 
 def _show(results: Sequence[tuple[Outcome, Memory]], left_out: int) -> None:
@@ -210,11 +222,7 @@ def _show(results: Sequence[tuple[Outcome, Memory]], left_out: int) -> None:
                 output.say(dim(memory.reason), indent=4)
         views.rest(len(group) - _MOST_SHOWN)
         output.say()
-    output.say(
-        f"{len(groups[Outcome.STORED]):,} stored, {len(groups[Outcome.HELD]):,} held, "
-        f"{len(groups[Outcome.REFUSED]):,} refused, {len(groups[Outcome.DUE]):,} arrived due, "
-        f"{len(groups[Outcome.KNOWN]):,} already known, {left_out:,} left out."
-    )
+    output.say(f"{_tally(results, left_out)}.")
     if left_out:
         output.say(dim("Left out are system turns, turns without text, and recalled blocks."))
     bypasses = {memory.risk is Risk.BYPASS for memory in groups[Outcome.HELD]}

@@ -44,14 +44,19 @@ class Root(options.Group):
         try:
             return super().invoke(ctx)
         except Error as error:
-            _refuse(error.code, str(error), code_for(error), options.shared().json)
+            _refuse(error.code, _with_notes(str(error), error), code_for(error), options.shared().json)
         except click.UsageError as error:
             if not (asked_for_json or options.shared().json):
                 raise
             _refuse(InvalidInput.code, error.format_message(), Exit.INVALID, as_json=True)
-        except (KeyboardInterrupt, click.Abort):
+        except (KeyboardInterrupt, click.Abort) as stop:
             click.echo(err=True)
-            _refuse("interrupted", "Stopped.", Exit.INTERRUPTED, options.shared().json)
+            _refuse("interrupted", _with_notes("Stopped.", stop), Exit.INTERRUPTED, options.shared().json)
+
+
+def _with_notes(message: str, error: BaseException) -> str:
+    """Work that is done in batches notes on the error what it has kept."""
+    return " ".join([message, *getattr(error, "__notes__", ())])
 
 
 def _refuse(code: str, message: str, exit_code: Exit, as_json: bool) -> NoReturn:
