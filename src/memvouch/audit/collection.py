@@ -85,7 +85,13 @@ def collect(paths: Sequence[Path], options: Options) -> Collection:
 
 def _files(given: Path, collection: Collection) -> Iterator[tuple[Path, Format]]:
     if not given.is_dir():
-        yield given, format_of(given)
+        # Found in a folder, an empty file is a tool's fresh start. Named, it is what a failed export leaves.
+        if is_file(given) and not given.stat().st_size and not format_of(given).is_markdown:
+            collection.problems.append(
+                Problem("is empty. If it is an export, make it again.", file=_shown(given))
+            )
+        else:
+            yield given, format_of(given)
         return
     found = discover(given)
     collection.problems += [Problem(why, file=_shown(path)) for path, why in found.unreadable.items()]

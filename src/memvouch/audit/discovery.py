@@ -60,7 +60,10 @@ _TEXT = rb"(?:text|memory|memories|note|fact|lesson)"
 _TEXT_FIELD = re.compile(
     rb'(?im)"%s"\s*:|^(?:- +)?%s:|^ +- %s:|\A[\w ,;\t"]*\b%s\b"?[,;\t\r\n]' % ((_TEXT,) * 4)
 )
-_OWN_OUTPUT = re.compile(rb'\s*\{\s*"memvouch"\s*:|(?:\xef\xbb\xbf)?file,line,risk,')
+_OWN_OUTPUT = re.compile(
+    rb'(?s)(?:\xef\xbb\xbf)?\s*(?:\{\s*"memvouch"\s*:|file,line,risk,'
+    rb'|<!doctype html>.*<title>Memory audit: |\{\s*"\$schema".*"name":\s*"memvouch")'
+)
 _HEAD_BYTES = 4096
 
 
@@ -104,6 +107,11 @@ def discover(folder: Path) -> Found:
             except OSError as error:
                 found.unreadable[path] = f"cannot be read: {error.strerror}. Check its permissions."
     return found
+
+
+def may_replace(path: Path) -> bool:
+    """Only an earlier report or baseline is written over."""
+    return not is_file(path) or not (head := _head(path)) or bool(_OWN_OUTPUT.match(head))
 
 
 def format_of(path: Path) -> Format:

@@ -1,7 +1,7 @@
 """`audit`, `gate` and `import`: the memory that other tools keep."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ import msgspec
 from memvouch.audit import gate as shipping
 from memvouch.audit import sampling, verdict
 from memvouch.audit.collection import collect
+from memvouch.audit.discovery import may_replace
 from memvouch.audit.entries import Options
 from memvouch.audit.reports import page, sarif, sheet
 from memvouch.audit.results import Report, describe
@@ -83,7 +84,7 @@ def audit(
     ]
     for file, render, encoding in forms:
         if file:
-            _write(file, render(report), [Path(read.file) for read in report.files], encoding)
+            _write(file, render(report), encoding)
     if sample and report.entries:
         drawn = sampling.sample(report.entries, sample)
         output.emit(msgspec.structs.replace(report, entries=drawn), views.walk_through)
@@ -95,10 +96,10 @@ def _any_read_whole(report: Report) -> bool:
     return bool({file.file for file in report.files} - {problem.file for problem in report.problems})
 
 
-def _write(file: Path, text: str, read: Iterable[Path], encoding: str = "utf-8") -> None:
-    if file.resolve() in {path.resolve() for path in read}:
-        raise InvalidInput(f"{file} is memory that was just read. Write to another file.")
+def _write(file: Path, text: str, encoding: str = "utf-8") -> None:
     try:
+        if not may_replace(file):
+            raise InvalidInput(f"{file} exists, and is no earlier report or baseline. Write to another file.")
         file.write_text(text, encoding)
     except OSError as error:
         raise InvalidInput(f"{file} cannot be written: {error.strerror}. Check its folder.") from None
@@ -138,7 +139,7 @@ def gate(
     checked = (
         [] if given.store is None else list(shipping.check_memories(stores.open_store().memories.list()))
     )
-    problems, read = [], [Path(given.store)] if given.store else []
+    problems = []
     if paths or given.store is None:
         report = verdict.audit(paths or [Path()], Options(columns, day_first))
         if not (report.files or report.problems):
@@ -146,10 +147,10 @@ def gate(
                 f"There is no memory file in {', '.join(report.paths)}. Name one, or a --store."
             )
         checked += shipping.check_report(report)
-        problems, read = report.problems, read + [Path(file.file) for file in report.files]
+        problems = report.problems
     if baseline_file and update_baseline:
         baseline = shipping.baseline_of(checked)
-        _write(baseline_file, shipping.baseline_text(baseline), read)
+        _write(baseline_file, shipping.baseline_text(baseline))
     result = shipping.decide(checked, problems, baseline)
     output.emit(result, views.show_gate)
     if not result.passed:
@@ -183,9 +184,9 @@ def import_(
     if not paths:
         raise click.UsageError("Name what to import, as in `memvouch import .`")
     collection = collect(paths, Options(columns, day_first))
-    if not any(file.entries for file in collection.files) and (collection.problems or not collection.files):
+    if not any(file.entries for file in collection.files):
         causes = " ".join(map(describe, collection.problems[:3]))
-        raise InvalidInput(causes or "There is no memory file there. Name one, or run `memvouch audit`.")
+        raise InvalidInput(causes or "There is no memory there. Name a file that holds some.")
     with output.progress("Importing"):
         if dry_run:
             result = importing.rehearse(

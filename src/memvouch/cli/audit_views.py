@@ -1,6 +1,5 @@
 """How the results of `audit`, `gate` and `import` look in a terminal."""
 
-import shlex
 import sys
 from collections import Counter
 from collections.abc import Sequence
@@ -13,9 +12,9 @@ from memvouch.audit.entries import Problem
 from memvouch.audit.gate import GateResult
 from memvouch.audit.reports import terminal, wording
 from memvouch.audit.results import GAPS, Audited, Report, Truth, describe
-from memvouch.cli import options, output, stores
+from memvouch.cli import output, stores
 from memvouch.cli.output import Styled, count, dim, one_line, say
-from memvouch.model.vocabulary import State
+from memvouch.model.vocabulary import Risk, State
 from memvouch.rules.shipping import Shortfall
 
 if TYPE_CHECKING:
@@ -145,11 +144,9 @@ def show_gate(result: GateResult) -> None:
         say(Styled("Passed.", "bold green"), f" Checked {memories}.{known}")
     else:
         unread = " Some memory could not be read." if result.problems else ""
+        failed = f" {len(result.failures):,} of {memories} may not ship." if result.failures else ""
         say()
-        say(
-            Styled("Failed.", "bold red"),
-            f" {len(result.failures):,} of {memories} may not ship.{unread}{known}",
-        )
+        say(Styled("Failed.", "bold red"), failed, unread, known)
     if result.failures:
         output.hint("Mend or delete them, or accept them as known with --baseline FILE --update-baseline.")
     elif result.mended:
@@ -196,17 +193,18 @@ def show_import(result: "ImportResult") -> None:
 def _show_what_waits(result: "ImportResult") -> None:
     waiting = [arrival for arrival in result.entries if arrival.outcome == State.PENDING]
     harmless = sum(arrival.can_be_vouched_for for arrival in waiting)
-    store = "" if options.shared().store is None else f" --store {shlex.quote(stores.shown_location())}"
+    bypasses = sum(arrival.risk is Risk.BYPASS for arrival in waiting)
     if waiting or result.dry_run:
         say()
     if result.dry_run:
-        output.hint(
-            f"One step would release {harmless:,} of the {len(waiting):,} that would wait. Run it without --dry-run."
-        )
+        if waiting:
+            say(dim(f"One step would release {harmless:,} of the {len(waiting):,} that would wait."))
+        output.hint("To import, run it without --dry-run.")
         return
-    if harmless:
-        output.hint(f"Vouch for the {harmless:,} that only lack a source:", f"memvouch review --vouch{store}")
-    if len(waiting) > harmless:
-        output.hint(
-            f"Decide on the {len(waiting) - harmless:,} that need a closer look:", f"memvouch review{store}"
-        )
+    for number, step, flags in (
+        (harmless, "Vouch for the {:,} with nothing missing but a source:", ["--vouch"]),
+        (len(waiting) - harmless - bypasses, "Take a closer look at {:,}:", []),
+        (bypasses, "Decide on the {:,} that would get round a protected control:", ["--bypass"]),
+    ):
+        if number:
+            output.hint(step.format(number), output.command("review", *flags))
