@@ -132,10 +132,10 @@ def test_why_and_trace_explain_the_latest_recall(cli, library):
     run_id = cli.json("recall", "van", "--scope", "user=ana")["run_id"]
     funnel = cli("trace").stdout
     assert run_id in funnel
-    assert [line.split()[:2] for line in funnel.splitlines() if "█" in line][::2] == [
+    assert [line.replace("█", "").split() for line in funnel.splitlines() if "█" in line][::2] == [
         ["candidates", "2"],
-        ["freshness", "-1"],
-        ["conflict", "0"],
+        ["freshness", "1", "1", "withheld"],
+        ["conflict", "1"],
         ["supplied", "1"],
     ]
     cli.note("A later run that recalls nothing")

@@ -168,3 +168,15 @@ def test_an_exported_candidate_can_be_edited_and_submitted(cli):
     assert cli.json("submit", "lesson.yaml")["id"] == note["id"]
     Path("edited.yaml").write_text(Path("lesson.yaml").read_text().replace("behind", "beside"))
     assert cli.json("submit", "edited.yaml")["supersedes"] == [note["id"]]
+
+
+def test_loading_a_cut_export_makes_no_store(cli):
+    cli.note("The van is red")
+    Path("cut.jsonl").write_text("\n".join(cli("export").stdout.splitlines()[:-1]))
+    assert "cut short" in cli.error("load", "cut.jsonl", "--store", "new.db")
+    assert not Path("new.db").exists()
+
+
+def test_erasing_a_misspelled_person_does_not_read_as_an_erasure(cli):
+    cli.note("The van is red")
+    assert cli("erase", "--person", "anna", "--yes").stdout.startswith("Nothing here matches")

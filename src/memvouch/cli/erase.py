@@ -53,6 +53,10 @@ def _extent(report: Erasure) -> str:
 
 
 def _show(report: Erasure) -> None:
+    if not (report.memories or report.evidence or report.runs):
+        output.say(Styled("Nothing here matches, so no text is erased.", "yellow"))
+        output.hint("Unless it was erased before, check the spelling, the store and the tenant.")
+        return
     verb = "A dry run: nothing changed. It would erase" if report.dry_run else "Erased"
     output.say(Styled(f"{verb} {_extent(report)}.", "bold"))
     views.ids("Memories", report.memories)

@@ -154,17 +154,18 @@ def _show_step(step: Step) -> None:
 def _show_funnel(step: RecallStep) -> None:
     funnel = step.funnel
 
-    def row(label: str, number: str, left: int, style: str) -> tuple[Cell, ...]:
+    def row(label: str, left: int, style: str, stopped: int = 0) -> tuple[Cell, ...]:
         width = -(-_BAR * left // max(funnel.candidates, 1))
-        return f"  {label}", number.rjust(len(f"{funnel.candidates:,}") + 1), Styled("█" * width, style)
+        number = f"{left:,}".rjust(len(f"{funnel.candidates:,}"))
+        return f"  {label}", number, Styled("█" * width, style), f"{stopped:,} withheld" if stopped else None
 
     left = funnel.candidates
-    rows = [row("candidates", f"{left:,}", left, "dim")]
+    rows = [row("candidates", left, "dim")]
     for check in Check:
         stopped = funnel.withheld.get(check, 0)
         left -= stopped
-        rows.append(row(check, f"-{stopped:,}" if stopped else "0", left, "dim"))
-    output.table(("", "", ""), [*rows, row("supplied", f"{funnel.supplied:,}", funnel.supplied, "green")])
+        rows.append(row(check, left, "dim", stopped))
+    output.table(("",) * 4, [*rows, row("supplied", funnel.supplied, "green")])
     for memory_id, reason in list(step.reasons.items())[: views.MOST_LISTED]:
         output.say(dim(f"{memory_id}  "), reason, indent=2)
     if step.asked:

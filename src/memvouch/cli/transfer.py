@@ -1,6 +1,7 @@
 """`export` and `load`."""
 
 import sys
+from collections import deque
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -86,10 +87,12 @@ def load(file: str, checkpoint: Checkpoint | None) -> None:
       memvouch export | memvouch load - --store postgresql://localhost/memory
     """
     if Path(file).is_file():
-        # Before a store is made for it: the file must be an export, and it knows its tenant.
-        with Path(file).open("rb") as lines:
-            tenant = export_file.read(lines, file).tenant
-        options.shared().tenant = stores.tenant(default=tenant)
+        # Before a store is made for it: the file must be a whole export, and it knows its tenant.
+        with Path(file).open("rb") as lines, output.progress("Checking"):
+            source = export_file.read(lines, file)
+            if stores.is_missing():
+                deque(source.rows, maxlen=0)
+        options.shared().tenant = stores.tenant(default=source.tenant)
     store = stores.open_store(create=True)
     with output.progress("Loading"):
         done = store.maintenance.load(sys.stdin.buffer if file == "-" else file, checkpoint=checkpoint)
