@@ -1,14 +1,20 @@
 """Claude Code's hooks, fed the JSON that it sends."""
 
 import json
+import os
+import socket
 import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
 import memvouch
 from memvouch.cli import hook as hook_command
+from memvouch.cli.table import COMMANDS
 from memvouch.integrations.claude_code import commands
+from memvouch.integrations.claude_code.handover import Handover
 from memvouch.integrations.claude_code.hooks import Host, answer
 from memvouch.integrations.claude_code.project import project_at, session_project
 from tests.integrations.support import RULE, command, hook, over_stdio
@@ -146,7 +152,9 @@ def test_an_approval_covers_one_call_with_its_exact_arguments(store):
         ("uv run python -m memvouch grant me --role reviewer", True),
         ("bash -lc 'ls; memvouch policy apply solo'", True),
         ("ls\nmemvouch list 'unclosed", True),
-        ("memvouch recall review", False),
+        ("memvouch remember Hello --scope repo=other", True),
+        ("memvouch trace claude-code:s1", True),
+        ("memvouch schema review", False),
         ("git commit -m 'Describe memvouch review'", False),
     ],
 )
@@ -161,6 +169,8 @@ def test_the_agent_is_denied_the_commands_for_people(store, line, is_denied):
         ("A=1 /usr/bin/git -c x=y push --force", True),
         ('echo "$(git push)"', True),
         ("git \\\n push", True),
+        ("git push>/dev/null", True),
+        ("git.exe push", True),
         ("git commit -m 'push it'", False),
         ("git log | grep push", False),
     ],
@@ -216,3 +226,56 @@ def test_a_running_server_answers_hooks_of_its_own_scope_and_serves_nothing_revo
     over_stdio(["mcp", "--agent", "claude-code", "--project"], while_it_runs)
     ask()
     assert answers == [(True, "server"), (False, "alone"), (False, "server"), (False, "alone")]
+
+
+def test_no_command_is_left_open_to_the_agent_by_oversight():
+    harmless = {"init", "demo", "doctor", "verify", "checkpoint", "gate", "status", "reindex", "schema"}
+    assert set(COMMANDS) ^ set(commands.PEOPLE_ONLY) == harmless
+
+
+def test_a_wildcard_in_an_actions_name_does_not_leave_it_unguarded():
+    declared = ["Bash(npm run deploy*)", "mcp__cloud__*"]
+    assert commands.actions_for("Bash", "npm run deploy:live", declared) == declared[:1]
+    assert commands.actions_for("mcp__cloud__drop", None, declared) == declared[1:]
+    assert commands.actions_for("Bash", "npm run test", declared) == []
+
+
+def test_half_a_character_in_a_call_does_not_let_it_past_the_gate(store):
+    assert decision({"to": "live \ud83d"}, "mcp__cloud__deploy") == "deny"
+
+
+def test_a_guarded_action_is_denied_though_no_note_can_be_left(store, repo):
+    (project_at(repo).home / "handover").write_text("in the way")
+    assert (decision({"to": "live"}, "mcp__cloud__deploy"), decision("ls")) == ("deny", None)
+
+
+def test_a_store_that_hangs_denies_a_guarded_action_before_claude_code_stops_waiting(store):
+    hook("SessionStart", source="startup")
+    event = {"hook_event_name": "PreToolUse", "session_id": "s1", "tool_name": "mcp__cloud__deploy"}
+    impatient = "from memvouch.cli import hook, main; hook._PATIENCE_SECONDS = 1; main()"
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        done = subprocess.run(
+            [
+                sys.executable,
+                "-c",
+                impatient,
+                "hook",
+                "--store",
+                f"http://127.0.0.1:{silent.getsockname()[1]}",
+            ],
+            input=json.dumps(event),
+            text=True,
+            capture_output=True,
+            check=True,
+            env={**os.environ, "MEMVOUCH_API_KEY": "unused"},
+        )
+    answer = json.loads(done.stdout)
+    assert "in time" in answer["systemMessage"]
+    assert answer["hookSpecificOutput"]["permissionDecision"] == "deny"
+
+
+def test_parallel_tool_calls_do_not_swap_their_notes(tmp_path):
+    handover, names = Handover(tmp_path), [str(number) for number in range(200)]
+    with ThreadPoolExecutor(8) as threads:
+        list(threads.map(lambda name: handover.leave(name, name), names))
+    assert [handover.take(name) for name in names] == names

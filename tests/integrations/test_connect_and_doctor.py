@@ -12,7 +12,7 @@ import pytest
 
 import memvouch
 from memvouch.integrations.claude_code.project import project_at
-from tests.integrations.support import RULE, command, over_stdio
+from tests.integrations.support import RULE, command, hook, over_stdio
 from tests.support import remember
 
 pytest.importorskip("mcp")
@@ -154,3 +154,41 @@ def test_doctor_names_each_fault_of_a_store_its_policy_and_its_model(repo, monke
     monkeypatch.setenv("MEMVOUCH_EMBEDDER", str(repo / "web"))
     code, found = checks()
     assert (code, found["store"][0], found["search model"][0]) == (1, "failed", "failed")
+
+
+def test_connecting_again_keeps_what_the_user_added_to_the_server(repo):
+    cursor, codex = Path(".cursor/mcp.json"), Path(".codex/config.toml")
+    for agent in ("cursor", "codex"):
+        command("connect", agent, "--yes")
+    settings = json.loads(cursor.read_text())
+    settings["mcpServers"]["memvouch"]["env"] = {"MINE": "1"}
+    cursor.write_text(json.dumps(settings))
+    codex.write_text(
+        codex.read_text() + '\n[mcp_servers.memvouch.env]\nMINE = "1"\n\n[mcp_servers.other]\ncommand = "x"\n'
+    )
+    for agent in ("cursor", "codex"):
+        assert command("connect", agent, "--yes", "--scope", "team=web").exit_code == 0
+    for servers in (
+        json.loads(cursor.read_text())["mcpServers"],
+        tomllib.loads(codex.read_text())["mcp_servers"],
+    ):
+        assert (servers["memvouch"]["env"], "team=web" in servers["memvouch"]["args"]) == (
+            {"MINE": "1"},
+            True,
+        )
+
+
+def test_a_server_that_the_user_set_up_is_neither_replaced_nor_removed(repo):
+    theirs = {"command": "memvouch", "args": ["mcp", "--store", "mine.db", "--scope", "user=ana"]}
+    write(Path(".mcp.json"), json.dumps({"mcpServers": {"memvouch": theirs}}))
+    before = files(repo)
+    codes = [command(verb, "claude-code", "--yes").exit_code for verb in ("connect", "disconnect")]
+    assert (codes, files(repo)) == ([2, 0], before)
+
+
+def test_a_store_that_breaks_before_the_first_session_still_denies_its_guarded_actions(repo):
+    memvouch.open("team.db", policy={"actions": {"deploy": {}}}).close()
+    command("connect", "claude-code", "--yes", "--store", "team.db")
+    Path("team.db").unlink()
+    answer = hook("PreToolUse", "--store", "team.db", tool_name="deploy")
+    assert answer["hookSpecificOutput"]["permissionDecision"] == "deny"

@@ -11,7 +11,7 @@ import click
 
 from memvouch.cli import options, output, stores
 from memvouch.integrations.claude_code import built_in, settings
-from memvouch.integrations.claude_code.hooks import AGENT
+from memvouch.integrations.claude_code.hooks import AGENT, note_guarded
 from memvouch.integrations.claude_code.project import Project, project_at
 from memvouch.integrations.claude_code.settings import Change
 from memvouch.integrations.extras import needing
@@ -71,6 +71,8 @@ def connect(agent: str, scope: dict[str, str], replace: bool | None, yes: bool, 
         # A first recall fetches the model, which a hook has no time for.
         with output.progress("Loading the search model"), store.run(stores.AGENT, scope=scope) as run:
             run.recall("What is remembered here?")
+        if agent == AGENT:
+            note_guarded(project, store)
         if replace:
             result["imported"] = built_in.import_into(store, project, scope)
         for change in changes:

@@ -1,7 +1,9 @@
 """`memvouch hook`."""
 
 import json
+import os
 import sys
+import threading
 from typing import TYPE_CHECKING
 
 import click
@@ -12,6 +14,9 @@ from memvouch.integrations.claude_code.resident import Resident
 
 if TYPE_CHECKING:
     from memvouch.api.store import Store
+
+_PATIENCE_SECONDS = 15
+"""Claude Code gives up on a hook after 20, and then runs the tool as if the hook had no objection."""
 
 
 def open_project_store(project: Project) -> "Store":
@@ -38,7 +43,22 @@ def hook(scope: dict[str, str]) -> None:
 
     `memvouch connect claude-code` installs it. It always exits with 0, so that it cannot stop a session.
     """
-    from memvouch.integrations.claude_code.hooks import Host, answer
+    from memvouch.integrations.claude_code.hooks import Host, answer, answer_to_failure
 
     host = Host(session_project, open_project_store, scope, lambda project: resident_of(project, scope))
-    click.echo(json.dumps(answer(sys.stdin.buffer.read(), host)))
+    payload, answering = sys.stdin.buffer.read(), threading.Lock()
+
+    def give_up() -> None:
+        if answering.acquire(blocking=False):
+            click.echo(json.dumps(answer_to_failure(payload, host, "The store did not answer in time.")))
+            # The main thread is waiting in a driver, where nothing can interrupt it.
+            os._exit(0)
+
+    timer = threading.Timer(_PATIENCE_SECONDS, give_up)
+    timer.start()
+    try:
+        answered = answer(payload, host)
+    finally:
+        timer.cancel()
+    answering.acquire()
+    click.echo(json.dumps(answered))

@@ -75,8 +75,9 @@ def mcp(
         store = stores.open_store(create=True)
     else:
         place = session_project() if project == _THE_SESSIONS else project_at(Path(project))
-        store, handover = open_project_store(place), Handover(place.home)
+        store = open_project_store(place)
         if agent == hooks.AGENT:
+            handover = Handover(place.home)
             _answer_hooks(store, place, scope)
         scope, write_scope = place.scope(scope), write_scope or place.write_scope(scope)
     own: dict[str, Any] = {

@@ -3,16 +3,23 @@
 import re
 import shlex
 from collections.abc import Collection, Iterator, Sequence
+from fnmatch import fnmatchcase
 from itertools import dropwhile
 from pathlib import PurePath
 
 SHELL_TOOLS = ("Bash", "PowerShell")
 
+REVIEW_COMMANDS = ("review", "actions", "console", "grant", "withdraw", "policy", "keys", "release")
+"""The settings deny these too, for when the hook does not run."""
+
 PEOPLE_ONLY = (
-    *("review", "actions", "console", "grant", "withdraw", "policy", "keys", "release", "incident"),
-    *("restore", "load", "erase", "connect", "disconnect", "list", "show", "export"),
+    *REVIEW_COMMANDS,
+    *("revoke", "restrict", "source-changed", "recheck", "incident", "follow-ups", "archive", "erase"),
+    *("connect", "disconnect", "load", "move", "restore", "sweep", "worker", "training"),
+    *("list", "show", "why", "trace", "diagnose", "eval", "audit", "export", "backup"),
+    *("remember", "recall", "ingest", "submit", "import", "feedback", "mcp", "hook", "serve"),
 )
-"""The commands that decide on memory, or that print what has not passed the checks."""
+"""The commands that decide on memory, print what has not passed the checks, or take a scope or an origin."""
 
 _PATTERN = re.compile(r"Bash\((.+?)(?:[: ]\*)?\)")
 _OPERATOR = re.compile(r"[;&|()`\n]+")
@@ -25,7 +32,9 @@ def actions_for(tool: str, command: str | None, declared: Collection[str]) -> li
 
     def applies(action: str) -> bool:
         pattern = _PATTERN.fullmatch(action)
-        return action == tool or bool(pattern and any(_holds(step, pattern[1].split()) for step in steps))
+        if pattern is None:
+            return _fits(tool, action)
+        return any(_holds(step, pattern[1].split()) for step in steps)
 
     return sorted(filter(applies, declared))
 
@@ -46,17 +55,26 @@ def is_for_people(command: str) -> bool:
 
 def _holds(step: Sequence[str], wanted: Sequence[str]) -> bool:
     rest = iter(step)
-    return all(any(word in (given, PurePath(given).name) for given in rest) for word in wanted)
+    return all(
+        any(_fits(given, word) or _fits(PurePath(given).name.removesuffix(".exe"), word) for given in rest)
+        for word in wanted
+    )
+
+
+def _fits(given: str, wanted: str) -> bool:
+    """As in Claude Code's own rules, `*` stands for any text."""
+    return given == wanted or ("*" in wanted and fnmatchcase(given, wanted))
 
 
 def _steps(command: str) -> Iterator[list[str]]:
     """The words of each simple command, also of those handed to another shell."""
     lexer = shlex.shlex(command.replace("\\\n", " "), posix=True, punctuation_chars=";&|()`\n")
-    lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
+    # A redirection ends a word as a space does.
+    lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r<>", True, ""
     try:
         words = list(lexer)
     except ValueError:
-        words = re.findall(r"[;&|()`\n]|[^\s;&|()`'\"]+", command)
+        words = re.findall(r"[;&|()`\n]|[^\s<>;&|()`'\"]+", command)
     step: list[str] = []
     for word in [*words, ";"]:
         if _OPERATOR.fullmatch(word):

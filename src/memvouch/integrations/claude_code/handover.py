@@ -20,14 +20,15 @@ class Handover:
 
     def leave(self, name: str, note: Any) -> None:
         self._folder.mkdir(parents=True, exist_ok=True)
-        unfinished = self._folder / f"{os.getpid()}.new"
+        # The server answers parallel tool calls on threads, so a process id would not do.
+        unfinished = self._folder / f"{os.urandom(8).hex()}.new"
         unfinished.write_text(json.dumps(note), encoding="utf-8")
         unfinished.replace(self._path(name))
 
     def read(self, name: str) -> Any:
         try:
             return json.loads(self._path(name).read_text(encoding="utf-8"))
-        except (FileNotFoundError, ValueError):
+        except (OSError, ValueError):
             return None
 
     def take(self, name: str) -> Any:
@@ -35,11 +36,11 @@ class Handover:
         self._path(name).unlink(missing_ok=True)
         return note
 
-    def tidy(self) -> None:
+    def tidy(self, *, keeping: str) -> None:
         """A call that the user declined leaves its note behind."""
         for path in self._folder.glob("*"):
             with suppress(FileNotFoundError):
-                if time.time() - path.stat().st_mtime > _KEPT_SECONDS:
+                if path != self._path(keeping) and time.time() - path.stat().st_mtime > _KEPT_SECONDS:
                     path.unlink()
 
     def _path(self, name: str) -> Path:

@@ -1,7 +1,9 @@
 """Answers to Claude Code's hooks. The shapes are those of `HookInput` and `SyncHookJSONOutput` in its SDK."""
 
+import json
 import logging
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -31,8 +33,8 @@ _GUARDED = "guarded actions"
 _KEPT_CHARS = 8_000
 _AT_THE_START = "How do I build, test and run this project? What should I know about working in it?"
 _PEOPLE_ONLY = (
-    "This memvouch command is for a person: it decides on memory, or shows what has not been approved. "
-    "Tell the user what you wanted, and carry on."
+    "This memvouch command is for a person. To save or look up a note, use the memvouch tools. "
+    "For anything else, tell the user what you wanted, and carry on."
 )
 _TAINTED_FOR_USER = (
     "memvouch: a note in this session has been taken back. Guarded actions are denied until /clear."
@@ -75,31 +77,54 @@ class Host(NamedTuple):
 
 def answer(payload: bytes, host: Host) -> Answer:
     """Whatever goes wrong, the session carries on and its user is told. Only a guarded action is then denied."""
-    hook = None
     try:
-        event = msgspec.json.decode(payload, type=Event)
-        project = host.project_of(event.cwd)
-        hook = _Hook(event, project, host)
-        answered: Answer | None = host.resident_of(project).ask(payload) if host.resident_of else None
+        hook = _hook(payload, host)
+        answered: Answer | None = host.resident_of(hook.project).ask(payload) if host.resident_of else None
         return hook.answer() if answered is None else answered
     except Exception as error:
-        if not isinstance(error, Error | msgspec.DecodeError):
+        if not isinstance(error, Error | ValueError):
             log.exception("A hook failed.")
-        notice = {"systemMessage": f"memvouch is not working: {error} Run `memvouch doctor`."}
-        return notice | (hook.answer_without_a_store() if hook else {})
+        return answer_to_failure(payload, host, str(error))
+
+
+def answer_to_failure(payload: bytes, host: Host, cause: str) -> Answer:
+    """It does not touch the store."""
+    notice = {"systemMessage": f"memvouch is not working: {cause} Run `memvouch doctor`."}
+    try:
+        return notice | _hook(payload, host).answer_without_a_store()
+    except (Error, ValueError, OSError, RecursionError):
+        return notice
+
+
+def note_guarded(project: Project, store: "Store") -> list[str]:
+    """The policy's actions. They are also noted outside the store, for when it cannot be read."""
+    actions = sorted(store.policy.get().actions)
+    handover = Handover(project.home)
+    if actions != handover.read(_GUARDED):
+        # Failing to note them must not stop the gate from deciding on them.
+        with suppress(OSError):
+            handover.leave(_GUARDED, actions)
+    return actions
+
+
+def _hook(payload: bytes, host: Host) -> "_Hook":
+    # JavaScript can cut a text in the middle of a character, and msgspec refuses the half that is left.
+    whole = json.dumps(json.loads(payload), ensure_ascii=False).encode(errors="replace")
+    event = msgspec.json.decode(whole, type=Event)
+    return _Hook(event, host.project_of(event.cwd), host)
 
 
 class _Hook:
     def __init__(self, event: Event, project: Project, host: Host) -> None:
         self._event = event
         self._open_store = host.store_of
-        self._project = project
+        self.project = project
         fixed = dict(host.fixed)
-        self._handover = Handover(self._project.home)
+        self._handover = Handover(self.project.home)
         self._opening: dict[str, Any] = {
-            "run_id": ":".join(filter(None, [AGENT, event.session_id, self._project.workspace])),
-            "scope": self._project.scope(fixed),
-            "write_scope": self._project.write_scope(fixed),
+            "run_id": ":".join(filter(None, [AGENT, event.session_id, self.project.workspace])),
+            "scope": self.project.scope(fixed),
+            "write_scope": self.project.write_scope(fixed),
         }
 
     def answer(self) -> Answer:
@@ -122,6 +147,8 @@ class _Hook:
             from memvouch.model.recall import Recall
 
             return self._context(Recall(degraded=True).prompt())
+        if event.hook_event_name == "PreToolUse" and event.command and commands.is_for_people(event.command):
+            return self._deny(_PEOPLE_ONLY)
         last_known = self._handover.read(_GUARDED) or []
         if event.hook_event_name == "PreToolUse" and commands.actions_for(
             event.tool_name, event.command, last_known
@@ -133,15 +160,15 @@ class _Hook:
 
     @cached_property
     def _store(self) -> "Store":
-        return self._open_store(self._project)
+        return self._open_store(self.project)
 
     @cached_property
     def _run(self) -> "Run":
         return self._store.run(AGENT, **self._opening)
 
     def _at_the_start(self) -> Answer:
-        self._handover.leave(_GUARDED, self._guarded())
-        self._handover.tidy()
+        self._handover.tidy(keeping=_GUARDED)
+        self._guarded()
         if self._event.source == "clear":
             self._run.rebuild()
         return self._recall(_AT_THE_START)
@@ -202,11 +229,7 @@ class _Hook:
             self._run.observe(result, origin=Origin.TOOL)
 
     def _guarded(self) -> list[str]:
-        """The policy's actions. They are also noted outside the store, for when it cannot be read."""
-        actions = sorted(self._store.policy.get().actions)
-        if actions != self._handover.read(_GUARDED):
-            self._handover.leave(_GUARDED, actions)
-        return actions
+        return note_guarded(self.project, self._store)
 
     def _context(self, text: str) -> Answer:
         return self._specific(additionalContext=text) if text else {}

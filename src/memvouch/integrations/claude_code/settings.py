@@ -18,7 +18,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from memvouch.integrations.claude_code.commands import PEOPLE_ONLY, SHELL_TOOLS
+from memvouch.integrations.claude_code.commands import REVIEW_COMMANDS, SHELL_TOOLS
 from memvouch.integrations.claude_code.hooks import AGENT, OWN_TOOLS
 from memvouch.integrations.claude_code.project import Project
 from memvouch.model.errors import Conflict, InvalidInput
@@ -43,9 +43,11 @@ HOOKS = {
 _HOOK_SECONDS = 20
 _OUR_HOOK = re.compile(r"\bmemvouch hook\b")
 _OUR_TABLE = re.compile(rf"^\[mcp_servers\.{SERVER}(?:\.[^\]]*)?\].*\n?(?:[^\[\n#].*\n?)*\n?", re.MULTILINE)
+_OUR_HEADING = re.compile(rf"^\[mcp_servers\.{SERVER}\].*\n", re.MULTILINE)
+_OUR_KEYS = re.compile(r"^(?:command\s*=.*|args\s*=\s*\[(?s:.*?)\][ \t]*$)\n?", re.MULTILINE)
 _LISTED = {
     ("permissions", "allow"): [f"{OWN_TOOLS}{tool}" for tool in ("remember", "recall", "report_use")],
-    ("permissions", "deny"): [f"Bash(memvouch {command}:*)" for command in PEOPLE_ONLY],
+    ("permissions", "deny"): [f"Bash(memvouch {command}:*)" for command in REVIEW_COMMANDS],
     ("enabledMcpjsonServers",): [SERVER],
 }
 
@@ -108,8 +110,7 @@ def to_disconnect(agent: str, project: Project) -> list[Change]:
 def server_of(agent: str, project: Project) -> list[str] | None:
     """The command that an agent is set to start for memory."""
     path = project.root / MCP_SETTINGS[agent]
-    name = "mcp_servers" if path.suffix == ".toml" else "mcpServers"
-    server = _part(_part(read(path), name, dict, path), SERVER, dict, path)
+    server = _entry(path)
     return [str(server.get("command", "")), *map(str, _part(server, "args", list, path))] if server else None
 
 
@@ -137,7 +138,23 @@ def read(path: Path) -> Settings:
     return settings
 
 
+def _entry(path: Path) -> Settings:
+    name = "mcp_servers" if path.suffix == ".toml" else "mcpServers"
+    entry: Settings = _part(_part(read(path), name, dict, path), SERVER, dict, path)
+    return entry
+
+
 def _with_server(path: Path, server: Mapping[str, Any] | None) -> Change:
+    """What the user has added to our entry, such as `env`, stays until the entry goes."""
+    present = _entry(path)
+    if present and "--project" not in _part(present, "args", list, path):
+        if server is None:
+            return Change(path, "", "")
+        raise InvalidInput(
+            f"{path} has a server named {SERVER!r} that `connect` did not put there. "
+            "Rename or remove it; nothing was changed."
+        )
+    server = None if server is None else present | dict(server)
     if path.suffix == ".toml":
         return _with_table(path, server)
 
@@ -154,13 +171,17 @@ def _with_server(path: Path, server: Mapping[str, Any] | None) -> Change:
 def _with_table(path: Path, server: Mapping[str, Any] | None) -> Change:
     """TOML is edited as text, so that the user's comments stay. The result is read back to check it."""
     before, settings = _text_of(path), read(path)
-    if _part(settings, "mcp_servers", dict, path).get(SERVER) == server:
+    if (_entry(path) or None) == server:
         return Change(path, before, before)
     after, others = _OUR_TABLE.sub("", before), _without_server(settings)
     after = after.rstrip() + "\n" if after.strip() else ""
     if server is not None:
-        lines = [f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in server.items()]
-        after += "\n".join([*([""] if after else []), f"[mcp_servers.{SERVER}]", *lines, ""])
+        lines = [f"{name} = {json.dumps(server[name], ensure_ascii=False)}\n" for name in ("command", "args")]
+        if heading := _OUR_HEADING.search(before):
+            theirs = _OUR_KEYS.sub("", before[heading.end() :], count=len(lines))
+            after = "".join([before[: heading.end()], *lines, theirs])
+        else:
+            after += "".join(["\n" if after else "", f"[mcp_servers.{SERVER}]\n", *lines])
     try:
         result = tomllib.loads(after)
         if _without_server(result) == others and result.get("mcp_servers", {}).get(SERVER) == server:
@@ -194,9 +215,10 @@ def _with_hooks(project: Project, command: str | None, built_in_off: bool) -> li
             record[worktree] = settings.get(AUTO_MEMORY)
             settings[AUTO_MEMORY] = False
         elif command is None and worktree in record:
-            if (earlier := record.pop(worktree)) is None:
-                settings.pop(AUTO_MEMORY, None)
-            else:
+            earlier = record.pop(worktree)
+            if settings.get(AUTO_MEMORY) is False and earlier is None:
+                del settings[AUTO_MEMORY]
+            elif settings.get(AUTO_MEMORY) is False:
                 settings[AUTO_MEMORY] = earlier
 
     def keep_record(stored: Settings) -> None:
