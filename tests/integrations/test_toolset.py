@@ -8,7 +8,7 @@ from memvouch.integrations import wording
 from memvouch.integrations.context import refresher
 from memvouch.integrations.toolset import Toolset
 from tests.integrations.support import RULE
-from tests.support import ANA, remember
+from tests.support import ANA, approve, remember
 
 
 @pytest.fixture
@@ -85,3 +85,11 @@ def test_a_history_loses_only_the_notes_that_were_taken_back(store, run):
     store.memories.restrict(kept.id, audience=["staff"])
     assert refresher(run, [text])(text) == f"Before. {wording.WITHDRAWN} After."
     assert Toolset(lambda: run).recall("parcel").startswith(wording.TAINTED)
+
+
+def test_a_history_loses_the_sentence_that_a_reviewer_cut_from_a_note(store, run):
+    note = remember(store, "The parcel is in the locker. The porch is dry.")
+    text = run.recall("Where is the parcel?").prompt()
+    approve(store, store.review.revise(note.id, text="The parcel is in the locker."))
+    refreshed = refresher(run, [text])(text)
+    assert ("locker" in refreshed, "porch" in refreshed) == (True, False)

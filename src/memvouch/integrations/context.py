@@ -12,7 +12,7 @@ from memvouch.model.recall import FENCE, Recall
 
 _QUERY_CHARS = 2_000
 _BLOCK = re.compile(rf"<{FENCE}>.*?</{FENCE}>", re.DOTALL)
-_LEADING_ID = re.compile(r"^- [^\n\[]*\[(\w+),", re.MULTILINE)
+_ENTRY = re.compile(r"^- (.*(?:\n  \| .*)*)", re.MULTILINE)
 
 
 def recalled_for(run: Run, message: str) -> str:
@@ -45,13 +45,13 @@ def refresher(run: Run, texts: Iterable[str]) -> Callable[[str], str]:
             [question for question in now.questions if question.id in ids],
             degraded=now.degraded,
         )
-        lines = [*(item.rendered for item in left.items), *(question.text for question in left.questions)]
-        unchanged = len(lines) == len(ids) and all(line in match[0] for line in lines)
+        entries = {*(item.rendered for item in left.items), *(question.text for question in left.questions)}
+        unchanged = entries == set(_ENTRY.findall(match[0]))
         return match[0] if unchanged else left.prompt() or wording.WITHDRAWN
 
     return lambda text: _BLOCK.sub(refreshed, text)
 
 
 def _given_in(block: str) -> list[str]:
-    """The ids that start its lines. A note's own text may cite others."""
-    return cited_ids(" ".join(_LEADING_ID.findall(block)))
+    """The first id of each entry. A note's own text may cite others."""
+    return [id for entry in _ENTRY.findall(block) for id in cited_ids(entry)[:1]]
