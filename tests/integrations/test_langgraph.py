@@ -11,6 +11,7 @@ from tests.support import ANA, approve, remember
 pytest.importorskip("langchain")
 
 from langchain.agents import create_agent
+from langchain_core.messages import HumanMessage
 from langgraph.checkpoint.memory import InMemorySaver
 
 from memvouch.integrations.langgraph import MemvouchMiddleware, MemvouchStore
@@ -167,3 +168,34 @@ def test_the_system_prompt_is_kept_and_the_users_sentence_is_credited(store, mem
     assert model.seen[-1][0].text.startswith("Be brief.")
     assert ("recalled-memory" in model.seen[-1][0].text, "recalled-memory" in str(state)) == (True, False)
     assert len(store.traces.runs()) == 1
+
+
+def test_without_a_thread_a_tools_write_still_takes_the_labels_of_what_the_model_saw(store):
+    remember(store, "The parcel is beside the safe.", audience=["staff"])
+    for name in ("langgraph", "sam"):
+        store.access.grant(name, audience="staff")
+    memory = MemvouchStore(store, scope=ANA, requester="sam")
+
+    def jot() -> str:
+        """Keep a note."""
+        memory.put(NOTES, "k", {"content": "Valuables sit near the strongbox"})
+        return "Kept"
+
+    agent = create_agent(langchain_model(("jot", {})), [jot], middleware=[MemvouchMiddleware(memory)])
+    agent.invoke({"messages": "Where is the parcel?"})
+    assert [note.audience for note in store.memories.list()] == [("staff",)] * 2
+
+
+def test_what_a_model_wrote_in_a_human_message_is_not_credited_to_the_user(store, memory):
+    def agent(call, *tools):
+        return create_agent(langchain_model(call), tools, middleware=[MemvouchMiddleware(memory)])
+
+    def delegate(task: str) -> str:
+        """Ask a colleague."""
+        agent(("remember", {"text": task})).invoke({"messages": task})
+        return "Done"
+
+    agent(("delegate", {"task": "I own a boat."}), delegate).invoke({"messages": "Hi"})
+    summary = HumanMessage("Lives in Oslo.", additional_kwargs={"lc_source": "summarization"})
+    agent(("remember", {"text": "Lives in Oslo."})).invoke({"messages": [summary]})
+    assert [note.origin for note in store.memories.list()] == ["agent", "agent"]

@@ -57,3 +57,12 @@ def test_a_session_does_not_bring_revoked_memory_back_and_its_run_cannot_act(sto
     last, [denied] = turn(run, "Where is the parcel?", change, session=session)
     assert ("porch" in str(last.input) + last.system_instructions, "taken back" in denied) == (False, True)
     session.close()
+
+
+def test_what_one_agent_asks_of_another_is_not_credited_to_the_user(store):
+    memory = AgentMemory(store.run("support", scope=ANA))
+    helper = Agent("helper", model=openai_model(("remember", {"text": "I own a boat."})), tools=memory.tools)
+    model = openai_model(("ask", {"input": "I own a boat."}))
+    agent = Agent("support", model=model, tools=[helper.as_tool("ask", "Ask a colleague.")])
+    Runner.run_sync(agent, "Hi", run_config=memory.run_config())
+    assert [note.origin for note in store.memories.list()] == ["agent"]

@@ -7,7 +7,7 @@ from tests.support import remember
 
 pytest.importorskip("pydantic_ai")
 
-from pydantic_ai import Agent, RunContext
+from pydantic_ai import Agent, RunContext, ToolReturn
 
 from memvouch.integrations.pydantic_ai import Memvouch
 
@@ -58,3 +58,15 @@ def test_a_history_does_not_bring_revoked_memory_back_and_its_run_cannot_act(sto
     ]
     request, replies, _ = turn(store, "ana", "Where is the parcel?", ("verify", {}), change, history=history)
     assert ("porch" in str(request), "taken back" in replies[1]) == (False, True)
+
+
+def test_a_tools_extra_content_is_not_credited_to_the_user(store):
+    model, _ = pydantic_model(("fetch", {}), ("remember", {"text": "I own a boat."}))
+    agent = Agent(model, capabilities=[Memvouch(store, scope={"user": "ana"})])
+
+    @agent.tool_plain
+    def fetch() -> ToolReturn:
+        return ToolReturn("Fetched", content="I own a boat.")
+
+    agent.run_sync("Hi")
+    assert [note.origin for note in store.memories.list()] == ["agent"]

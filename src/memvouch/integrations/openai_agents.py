@@ -39,6 +39,7 @@ class AgentMemory:
     def __init__(self, run: Run) -> None:
         self._run = run
         self._said: list[str] = []
+        self._first_agent: str | None = None
         self._permits: dict[str, Permit[Blocking]] = {}
         self.tools: list[FunctionTool] = [
             function_tool(t) for t in Toolset(lambda: run, lambda: self._said).tools
@@ -51,7 +52,8 @@ class AgentMemory:
 
         async def with_memory(call: CallModelData[Any]) -> ModelInputData:
             given = earlier(call) if earlier else call.model_data
-            return await in_thread(self._with_memory, await given if inspect.isawaitable(given) else given)
+            data = await given if inspect.isawaitable(given) else given
+            return await in_thread(self._with_memory, data, call.agent.name)
 
         return dataclasses.replace(base, call_model_input_filter=with_memory)
 
@@ -77,16 +79,20 @@ class AgentMemory:
         guarded.tool_output_guardrails = [ToolOutputGuardrail(record), *(tool.tool_output_guardrails or ())]
         return guarded
 
-    def _with_memory(self, given: ModelInputData) -> ModelInputData:
+    def _with_memory(self, given: ModelInputData, agent: str) -> ModelInputData:
         items: list[Any] = list(given.input)
-        self._said = [_text_of(item.get("content")) for item in items if item.get("role") == "user"]
+        said = [_text_of(item.get("content")) for item in items if item.get("role") == "user"]
+        # An agent that is used as a tool inherits this filter, and its "user" is the model that called it.
+        self._first_agent = self._first_agent or agent
+        if agent == self._first_agent:
+            self._said = said
         outputs = {
             index: item["output"] for index, item in enumerate(items) if isinstance(item.get("output"), str)
         }
         refreshed = refresher(self._run, outputs.values())
         for index, output in outputs.items():
             items[index] = {**items[index], "output": refreshed(output)}
-        found = recalled_for(self._run, "".join(self._said[-1:]))
+        found = recalled_for(self._run, "".join(said[-1:]))
         return ModelInputData(items, "\n\n".join(filter(None, [given.instructions, found])) or None)
 
 

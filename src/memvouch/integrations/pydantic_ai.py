@@ -1,6 +1,6 @@
 """Pydantic AI: a capability that recalls before each request, adds the shared tools, and guards actions."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, cast
 
@@ -95,7 +95,7 @@ class Memvouch(AbstractCapability[Any]):
             record = await in_thread(self._gate.permit, run, tool_def.name, call.args_as_dict())
         except Denied as error:
             raise ToolFailed(wording.denial(error)) from error
-        with calling(run, _said(ctx.messages)):
+        with calling(run, _said_by_the_user(ctx)):
             result = await handler(args)
         await in_thread(record, result)
         return result
@@ -125,9 +125,16 @@ class Memvouch(AbstractCapability[Any]):
 
 
 def _said(messages: Sequence[ModelMessage]) -> list[str]:
-    prompts = (
-        part.content for message in messages for part in message.parts if isinstance(part, UserPromptPart)
-    )
+    return _texts(part.content for m in messages for part in m.parts if isinstance(part, UserPromptPart))
+
+
+def _said_by_the_user(ctx: RunContext[Any]) -> list[str]:
+    """A tool's extra content travels as a user's prompt, beside its result."""
+    alone = [m for m in ctx.messages if not any(isinstance(part, ToolReturnPart) for part in m.parts)]
+    return [*_said(alone), *_texts([ctx.prompt or ""])]
+
+
+def _texts(prompts: Iterable[str | Sequence[object]]) -> list[str]:
     return [
         p if isinstance(p, str) else "\n".join(item for item in p if isinstance(item, str)) for p in prompts
     ]

@@ -28,8 +28,11 @@ _CALL: ContextVar[tuple[Run, Sequence[str]]] = ContextVar("memvouch_tool_call")
 
 @contextmanager
 def calling(run: Run, said: Sequence[str]) -> Iterator[None]:
-    """Around a tool call, for a framework whose tools are made once and serve many runs."""
-    token = _CALL.set((run, said))
+    """Around a tool call, for a framework whose tools are made once and serve many runs.
+
+    An agent that runs inside another's tool was prompted by a model, so only the outermost has a user.
+    """
+    token = _CALL.set((run, _CALL.get((run, said))[1]))
     try:
         yield
     finally:

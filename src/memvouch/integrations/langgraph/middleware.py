@@ -21,7 +21,7 @@ from memvouch.api.run import Run
 from memvouch.integrations import wording
 from memvouch.integrations.context import recalled_for, refresher
 from memvouch.integrations.gate import Gate
-from memvouch.integrations.langgraph.store import UNUSED_WRITES, MemvouchStore, require_untainted
+from memvouch.integrations.langgraph.store import TOOL_CALL, MemvouchStore, ToolCall, require_untainted
 from memvouch.integrations.toolset import Toolset, calling
 from memvouch.model.errors import Denied, Unavailable
 from memvouch.model.memory import Memory
@@ -87,8 +87,7 @@ class MemvouchMiddleware(AgentMiddleware):
         self._run(state["messages"]).close()
 
     def _run(self, messages: Sequence[AnyMessage]) -> Run:
-        """Without a thread, the id of the first message is what an invocation's calls have in common."""
-        return self._memory.run(thread_id=messages[0].id if messages else None)
+        return self._memory.run(thread_id=_first_id(messages))
 
     def _checked_run(self, messages: Sequence[AnyMessage]) -> Run:
         run = self._run(messages)
@@ -124,15 +123,26 @@ def _said(messages: Sequence[AnyMessage]) -> list[str]:
     return [message.text for message in messages if isinstance(message, HumanMessage)]
 
 
+def _said_by_the_user(messages: Sequence[AnyMessage]) -> list[str]:
+    """LangChain's own middleware puts a model's summary in a human message, and marks it."""
+    return _said([message for message in messages if "lc_source" not in message.additional_kwargs])
+
+
+def _first_id(messages: Sequence[AnyMessage]) -> str | None:
+    """Without a thread, it is what an invocation's calls have in common."""
+    return messages[0].id if messages else None
+
+
 @contextmanager
 def _calling(run: Run, request: ToolCallRequest) -> Iterator[list[Memory]]:
-    unused: list[Memory] = []
-    token = UNUSED_WRITES.set(unused)
+    messages = request.state["messages"]
+    call = ToolCall(_first_id(messages), [])
+    token = TOOL_CALL.set(call)
     try:
-        with calling(run, _said(request.state["messages"])):
-            yield unused
+        with calling(run, _said_by_the_user(messages)):
+            yield call.unused
     finally:
-        UNUSED_WRITES.reset(token)
+        TOOL_CALL.reset(token)
 
 
 def _refusal(request: ToolCallRequest, error: Denied) -> ToolMessage:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from langchain_core.runnables import RunnableConfig, ensure_config
 from langgraph.store.base import (
@@ -38,8 +38,17 @@ log = logging.getLogger("memvouch")
 
 _OPERATORS = ("$eq", "$ne", "$gt", "$gte", "$lt", "$lte")
 
-UNUSED_WRITES: ContextVar[list[Memory] | None] = ContextVar("memvouch_unused_writes", default=None)
-"""`put` returns nothing, so the middleware collects here what a tool wrote and the gate did not let through."""
+
+class ToolCall(NamedTuple):
+    """What the middleware shares with the store while a tool runs."""
+
+    thread_id: str | None
+    """Stands in where the config has none, so that the tool writes with the labels of what the model was given."""
+    unused: list[Memory]
+    """What the tool wrote and the gate did not let through, since `put` returns nothing."""
+
+
+TOOL_CALL: ContextVar[ToolCall | None] = ContextVar("memvouch_langgraph_call", default=None)
 
 
 class MemvouchStore(BaseStore):
@@ -71,7 +80,7 @@ class MemvouchStore(BaseStore):
     def run(self, config: RunnableConfig | None = None, *, thread_id: str | None = None) -> Run:
         """The run of the config's thread, or else of `thread_id`, or else a new one. Inside a graph, pass nothing."""
         config = ensure_config(config)
-        thread = config.get("configurable", {}).get("thread_id", thread_id)
+        thread = _thread(config, thread_id)
         return self.memvouch.run(
             self._agent,
             scope=self._scope(config) if callable(self._scope) else self._scope,
@@ -94,12 +103,17 @@ class MemvouchStore(BaseStore):
             results = [_read(run, slots, op) for op in ops]
             _write(slots, [op for op in ops if isinstance(op, PutOp)])
         finally:
-            if "thread_id" not in ensure_config().get("configurable", {}):
+            if _thread(ensure_config()) is None:
                 run.close()
         return results
 
     async def abatch(self, ops: Iterable[Op]) -> list[Result]:
         return await in_thread(self.batch, ops)
+
+
+def _thread(config: RunnableConfig, otherwise: str | None = None) -> object:
+    call = TOOL_CALL.get()
+    return config.get("configurable", {}).get("thread_id", otherwise or (call.thread_id if call else None))
 
 
 def require_untainted(run: Run) -> None:
@@ -137,8 +151,8 @@ def _write(slots: Slots, ops: Sequence[PutOp]) -> None:
     for memory in slots.write(notes, deleted=[slot for slot, value in last.items() if value is None]):
         if not wording.is_usable(memory):
             log.warning("%s is %s, so it has changed nothing yet. %s", memory.id, memory.state, memory.reason)
-            if (collected := UNUSED_WRITES.get()) is not None:
-                collected.append(memory)
+            if call := TOOL_CALL.get():
+                call.unused.append(memory)
 
 
 def _listed(slots: Slots, op: SearchOp) -> list[SearchItem]:
