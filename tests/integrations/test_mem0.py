@@ -134,3 +134,22 @@ def test_shadow_mode_reports_what_would_be_held_or_withheld_and_changes_nothing(
     assert ("6 of 8 results" in str(report), key in str(report)) == (True, False)
     asyncio.run(watched.search("x", filters={"user_id": "bob"}))
     assert "1" in [finding.id for finding in shadow.report().withheld], "Ana's note was served to Bob."
+
+
+def test_results_have_every_field_that_mem0_gives(memory):
+    [added] = memory.add([{"role": "user", "content": "I live in Oslo", "name": "Ana"}], **ANA)["results"]
+    listed = {"id", "memory", "hash", "metadata", "created_at", "updated_at", "user_id", "actor_id", "role"}
+    assert (added["actor_id"], added["role"]) == ("Ana", "user")
+    assert listed <= memory.get_all(filters=ANA)["results"][0].keys()
+    for found in (memory.get(added["id"]), memory.search("Oslo", filters=ANA)["results"][0]):
+        assert {*listed, "score"} <= found.keys()
+    assert memory.history(added["id"])[0]["updated_at"]
+
+
+def test_a_switch_keeps_the_address_that_mem0_took_from_the_environment(store, monkeypatch):
+    made = []
+    monkeypatch.setattr("memvouch.integrations.mem0.ChatEndpoint", lambda *a, **k: made.append((a, k)) or str)
+    monkeypatch.setenv("OPENAI_BASE_URL", "http://127.0.0.1:4000/v1")
+    monkeypatch.setenv("OPENAI_API_KEY", "local")
+    Memory.from_config({"llm": {"config": {"model": "small"}}, "memvouch": {"store": store}})
+    assert made == [(("http://127.0.0.1:4000/v1", "small"), {"api_key": "local"})]

@@ -74,8 +74,9 @@ class Memory:
                 raise InvalidInput(
                     "`llm` needs the provider openai and a `model`. Pass any other as `model=`."
                 )
-            url = given.get("openai_base_url") or _OPENAI
-            key = given.get("api_key") or (os.environ.get("OPENAI_API_KEY") if url == _OPENAI else None)
+            # As mem0 reads them, so that a switch sends no conversation to a new address.
+            url = given.get("openai_base_url") or os.environ.get("OPENAI_BASE_URL") or _OPENAI
+            key = given.get("api_key") or os.environ.get("OPENAI_API_KEY") or "none"
             arguments["model"] = ChatEndpoint(url, given["model"], api_key=key)
         return cls(**arguments)
 
@@ -135,7 +136,8 @@ class Memory:
 
     def get(self, memory_id: str) -> dict[str, Any] | None:
         """None for a memory that does not exist, and for one that a recall would withhold."""
-        return next(iter(self._checked(self._versions(memory_id)[-1:], 1)), None)
+        found = self._checked(self._versions(memory_id)[-1:], 1)
+        return {**found[0], "score": None} if found else None
 
     def update(
         self,
@@ -163,6 +165,7 @@ class Memory:
             depends_on=pinned if len(pinned) == len(old.depends_on) else list(old.depends_on),
             uses=old.uses,
             conditions=old.conditions,
+            speaker=old.speaker if text is None else None,
             provenance={**old.provenance, **_noted(metadata or {}), _FIRST_ID: first.id},
         )
         with self._run(old.scope) as run:
@@ -209,10 +212,10 @@ class Memory:
                 "new_memory": after,
                 "event": event,
                 "created_at": first.written_at.isoformat(),
-                "updated_at": version.written_at.isoformat() if event == "UPDATE" else None,
+                "updated_at": version.written_at.isoformat(),
                 "is_deleted": event == "DELETE",
-                "actor_id": version.speaker,
-                "role": "assistant" if version.origin is Origin.AGENT else str(version.origin),
+                **_author(version),
+                **({} if is_shown else {"actor_id": None}),
             }
             for (event, version), before, after in zip(events, [None, *texts], [*texts, None], strict=False)
         ]
@@ -321,6 +324,7 @@ def _result(item: Item, memory: Stored) -> dict[str, Any]:
         "created_at": item.observed_at.isoformat(),
         "updated_at": memory.written_at.isoformat(),
         **{name: memory.scope[name] for name in IDS if name in memory.scope},
+        **{name: value for name, value in _author(memory).items() if value},
         "citation": item.citation,
         "rendered": item.rendered,
     }
@@ -329,4 +333,9 @@ def _result(item: Item, memory: Stored) -> dict[str, Any]:
 def _outcome(memory: Stored) -> dict[str, Any]:
     event = _EVENTS.get(memory.state, "NONE")
     text = visible(memory.text) if event == "ADD" else wording.outcome(memory)
-    return {"id": memory.id, "memory": text, "event": event, "state": str(memory.state)}
+    return {"id": memory.id, "memory": text, "event": event, **_author(memory), "state": str(memory.state)}
+
+
+def _author(memory: Stored) -> dict[str, str | None]:
+    role = "assistant" if memory.origin is Origin.AGENT else str(memory.origin)
+    return {"actor_id": memory.speaker and visible(memory.speaker), "role": role}
