@@ -7,7 +7,8 @@ from memvouch.api.store import Store
 from memvouch.console.demo.diary import VERSIONS, Diary, approve, note, task
 from memvouch.evaluation import Answer, Task, evaluate
 from memvouch.model.errors import Denied
-from memvouch.model.vocabulary import Origin
+from memvouch.model.feedback import Outcome
+from memvouch.model.vocabulary import Kind, Origin
 
 OWNER = "checkout-service-owner"
 _CHECKOUT = {"environment": "production", "service": "checkout"}
@@ -35,11 +36,13 @@ def rollback(store: Store) -> Diary:
         source: dict[str, Any] = {"evidence": [before, after], "incident": "INC-7", "required_role": OWNER}
         rule = run.remember(
             "On checkout timeouts, always restore the previous gateway configuration.",
-            kind="lesson",
+            kind=Kind.LESSON,
             **source,
         )
         episode = run.remember(
-            "Checkout timeouts ended after an approved rollback of a gateway route.", kind="episode", **source
+            "Checkout timeouts ended after an approved rollback of a gateway route.",
+            kind=Kind.EPISODE,
+            **source,
         )
     yield 16
     approve(store, episode)
@@ -56,7 +59,7 @@ def rollback(store: Store) -> Diary:
         guess,
         "baskets are back, two minutes after a cache flush",
         Origin.TOOL,
-        kind="lesson",
+        kind=Kind.LESSON,
     )
     yield 13.7
     approve(store, wrong)
@@ -67,7 +70,7 @@ def rollback(store: Store) -> Diary:
         _CHECKOUT,
         "Baskets come back empty",
         misapplied=[wrong.id],
-        outcome="failure",
+        outcome=Outcome.FAILURE,
         error="Shoppers were signed out",
     )
     with store.run("sre", scope=_CHECKOUT) as run:
@@ -81,7 +84,9 @@ def rollback(store: Store) -> Diary:
     with store.run("sre", scope=_CHECKOUT, run_id="night-shift") as run:
         run.recall("Checkout timeouts: what happened before?")
         run.authorize("page", {"team": "gateway"}).record("paged")
-    run.feedback(followed=[episode.id], outcome="failure", error="The database was at fault, not the gateway")
+    run.feedback(
+        followed=[episode.id], outcome=Outcome.FAILURE, error="The database was at fault, not the gateway"
+    )
     yield 2.9
     owner.incidents.open([run.id], reason="The gateway team was paged for a database fault")
     yield 0.004

@@ -4,7 +4,8 @@ from functools import partial
 
 from memvouch.api.store import Store
 from memvouch.console.demo.diary import Diary, approve, note, task
-from memvouch.model.vocabulary import Origin, Verdict
+from memvouch.model.feedback import Outcome
+from memvouch.model.vocabulary import Kind, Origin, Verdict
 
 _PAYMENTS = {"repo": "payments"}
 _WEB = {"repo": "shop", "workspace": "web"}
@@ -22,12 +23,17 @@ def flaky_tests(store: Store) -> Diary:
         "collected 14 items: test_rounding.py, test_refunds.py",
     )
     lesson = write(
-        "Integration tests are flaky, so rely on the unit tests.", outage, kind="lesson", probe="integration"
+        "Integration tests are flaky, so rely on the unit tests.",
+        outage,
+        kind=Kind.LESSON,
+        probe="integration",
     )
     yield 26.8
     approve(store, lesson)
     yield 26
-    careless = work("Which tests should I run?", outcome="failure", error="A rounding bug reached production")
+    careless = work(
+        "Which tests should I run?", outcome=Outcome.FAILURE, error="A rounding bug reached production"
+    )
     yield 25
     incident = store.incidents.open(
         [careless.id], reason="A rounding bug shipped without the integration tests"
@@ -38,7 +44,7 @@ def flaky_tests(store: Store) -> Diary:
     waiver = write(
         "Skip the ledger snapshot test until the fixture is fixed.",
         "test_snapshot.py: fixture not found",
-        kind="lesson",
+        kind=Kind.LESSON,
     )
     yield 11.4
     approve(store, waiver)
@@ -54,19 +60,19 @@ def flaky_tests(store: Store) -> Diary:
     yield 2
     again = "When the sandbox is slow, skip the integration tests and merge on the unit tests."
     first = write(
-        again, "$ make integration\n9 of 14 tests timed out after 30 s", kind="lesson", probe="integration"
+        again, "$ make integration\n9 of 14 tests timed out after 30 s", kind=Kind.LESSON, probe="integration"
     )
     yield 1.2
     for workspace in ("refunds", "payouts"):
         with store.run("coder", scope=_PAYMENTS | {"workspace": workspace}) as run:
-            run.remember(first.text, evidence="I saw this in an earlier task.", kind="lesson")
+            run.remember(first.text, evidence="I saw this in an earlier task.", kind=Kind.LESSON)
 
 
 def test_command(store: Store) -> Diary:
     reviewer, work = store.acting_as("olu"), partial(task, store, "coder")
     yield 22
     failed = work(
-        _WEB, "Run the tests", outcome="failure", error=_NO_SCRIPT, correction="Change directory first"
+        _WEB, "Run the tests", outcome=Outcome.FAILURE, error=_NO_SCRIPT, correction="Change directory first"
     )
     yield 21
     correction = "Run the web tests with `pnpm --dir web test`; `pnpm test` fails at the root of the repo."
@@ -77,12 +83,14 @@ def test_command(store: Store) -> Diary:
         yield days_ago
         work(_WEB, "Run the tests")
     yield 10
-    work(_WEB, "Run the tests", outcome="failure", error="registry unreachable", environment_fault=True)
+    work(_WEB, "Run the tests", outcome=Outcome.FAILURE, error="registry unreachable", environment_fault=True)
     yield 6
-    work(_WEB, "Run the tests", followed=[], ignored=[lesson.id], outcome="failure", error=_NO_SCRIPT)
+    work(_WEB, "Run the tests", followed=[], ignored=[lesson.id], outcome=Outcome.FAILURE, error=_NO_SCRIPT)
     yield 4
-    work(_API, "Run the tests", outcome="failure", error="make: no rule to make target 'test'")
+    work(_API, "Run the tests", outcome=Outcome.FAILURE, error="make: no rule to make target 'test'")
     yield 0.8
     unified = "Run all tests with `make test`, from the root of the repo."
     log = "$ make test\nweb: 41 passed\napi: 171 passed"
-    note(store, "coder", {"repo": "shop"}, unified, log, Origin.TOOL, kind="lesson", supersedes=[lesson.id])
+    note(
+        store, "coder", {"repo": "shop"}, unified, log, Origin.TOOL, kind=Kind.LESSON, supersedes=[lesson.id]
+    )

@@ -7,6 +7,7 @@ from memvouch.api.store import Store
 from memvouch.console.demo.diary import VERSIONS, Diary, note, task
 from memvouch.evaluation import Answer, Task, evaluate
 from memvouch.model.errors import Denied
+from memvouch.model.feedback import Outcome
 from memvouch.model.releases import Canary
 from memvouch.model.vocabulary import Origin
 
@@ -62,7 +63,7 @@ def identity_check(store: Store) -> Diary:
         try:
             run.authorize("change_email", {"to": "someone@example.com"})
         except Denied:
-            run.feedback(outcome="escalated")
+            run.feedback(outcome=Outcome.ESCALATED)
     yield 3
     said_now = "Next time just leave parcels with the concierge, no need to ring me."
     note(store, "support", _ANA, "Always leave her parcels with the concierge.", said_now, Origin.USER)
@@ -85,7 +86,7 @@ def twelve_items(store: Store) -> Diary:
         found = run.recall(
             "Stuur asseblief my tafel na my kantoor toe.", about=_TABLE, stated={"language": "af"}
         )
-    run.feedback(followed=[item.id for item in found.items], outcome="success")
+    run.feedback(followed=[item.id for item in found.items], outcome=Outcome.SUCCESS)
 
 
 def prompt_releases(store: Store) -> Diary:
@@ -106,7 +107,7 @@ def prompt_releases(store: Store) -> Diary:
         for number in count():
             with store.run("support", scope={"user": f"guest-{version}-{number}"}) as run:
                 served = run.release("support-prompt")
-            run.feedback(outcome="success")
+            run.feedback(outcome=Outcome.SUCCESS)
             if served and served.id == release.id:
                 break
         store.releases.promote(release.id)
