@@ -155,3 +155,9 @@ def test_list_filters_and_pages(cli):
 
     assert listed("--state", "pending") == listed("--scope", "user=bo") == [held["id"]]
     assert listed("--containing", "SHED") == listed("--after", first["id"], "--limit", "1") == [second["id"]]
+
+
+@pytest.mark.parametrize("scope", ["user=ana,repo=shop", "user=ana, repo=shop", "user=ana repo=shop"])
+def test_two_pairs_in_one_scope_option_are_not_read_as_one_odd_name(cli, scope):
+    assert "Repeat --scope" in cli.error("remember", "The van is red", "--scope", scope)
+    assert cli.note("The van is red", scope="user=cn=ana,dc=shop")["scope"] == {"user": "cn=ana,dc=shop"}

@@ -1,5 +1,6 @@
 """The options that commands share. Declare a command with `command` or `group`, and it has them."""
 
+import re
 import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -11,6 +12,8 @@ import click
 from memvouch.model.errors import InvalidInput
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+_ANOTHER_PAIR = re.compile(r"[^=]*[,;\s][\w.-]+=")
 
 
 @dataclass
@@ -81,6 +84,8 @@ def _as_pairs(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]
         key, _, value = (part.strip() for part in pair.partition("="))
         if not key or not value:
             raise click.BadParameter(f"{pair!r} is not of the form {param.metavar}.")
+        if "scope" in str(param.name) and _ANOTHER_PAIR.match(value):
+            raise click.BadParameter(f"{pair!r} holds several pairs. Repeat {param.opts[0]} for each.")
         if found.setdefault(key, value) != value:
             raise click.BadParameter(
                 f"{key!r} is given twice, as {found[key]!r} and {value!r}. Give it once."
