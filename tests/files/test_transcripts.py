@@ -99,3 +99,14 @@ def test_a_file_that_is_no_transcript_does_not_pass_for_an_empty_one(text):
 def test_a_second_list_of_messages_is_not_dropped(messages, expected):
     found = read(json.dumps({"messages": messages, "history": [HI]}))
     assert [[message["content"] for message in turns] for turns in found] == expected
+
+
+@pytest.mark.parametrize("part", [{"text": {"value": "Hi", "annotations": []}}, {"content": "Hi"}])
+def test_a_part_of_type_text_is_not_left_out_as_having_none(part):
+    result = {"type": "tool_result", "content": "Shipped"}
+    assert read(lines(HI | {"content": [{"type": "text"} | part, result]}))[0][0]["content"] == "Hi"
+
+
+def test_a_date_in_either_order_names_the_flags_that_settle_it():
+    with pytest.raises(InvalidInput, match="--day-first"):
+        read(lines(HI | {"date": "01/02/2024"}))

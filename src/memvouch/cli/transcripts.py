@@ -139,7 +139,8 @@ class _Reader:
                 "Ingest it as a document."
             )
         if (when := _first(fields, _DATES) or at) is not None:
-            when = date_of_evidence(parse_date(when, day_first=self._day_first), self._now).isoformat()
+            moment = parse_date(when, day_first=self._day_first, flags=True)
+            when = date_of_evidence(moment, self._now).isoformat()
         name = checked(name, Name, "The speaker's name") if name else None
         return {"role": role, "content": checked(text, str, "The message"), "name": name, "at": when}
 
@@ -179,9 +180,11 @@ def _first(fields: dict[str, Any], names: Iterable[str]) -> Any:
 
 
 def _text_of(content: object) -> str:
-    """Of a list of parts, those with `text` are what was said."""
+    """Of a list of parts, those with `text` are what was said. A tool's result there is not the speaker's."""
     if isinstance(content, dict):
-        return _text_of(_first(content, ("text", "parts")))
+        fields = _TEXTS if content.get("type") == "text" else ("text", "parts")
+        found = _first(content, fields)
+        return _text_of(found.get("value", found) if isinstance(found, dict) else found)
     if isinstance(content, list):
         return "\n".join(filter(None, map(_text_of, content)))
     if content is None or isinstance(content, str):

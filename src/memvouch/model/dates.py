@@ -37,10 +37,11 @@ _ZONE_HOURS = {
 _DEFAULTS = (datetime(2000, 1, 1, tzinfo=UTC), datetime(2004, 3, 3, tzinfo=UTC))
 
 
-def parse_date(value: object, *, day_first: bool | None = None) -> datetime:
+def parse_date(value: object, *, day_first: bool | None = None, flags: bool = False) -> datetime:
     """An aware moment from ISO 8601, seconds or milliseconds since 1970, or a spelled-out date.
 
     A value without a zone is in UTC. `day_first` says how to read 01/02/2024, which is refused without it.
+    `flags` is for a command that has `--day-first` and `--month-first`, so that the refusal names them.
     """
     if isinstance(value, date):
         value = value.isoformat()
@@ -50,7 +51,7 @@ def parse_date(value: object, *, day_first: bool | None = None) -> datetime:
     if len(text) > _LONGEST:
         raise InvalidInput(f"{text[:40]!r}... is too long for a date. {_WRITE_ISO}")
     try:
-        moment = _read(text, day_first)
+        moment = _read(text, day_first, flags)
         return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).astimezone(UTC)
     except InvalidInput:
         raise
@@ -58,17 +59,17 @@ def parse_date(value: object, *, day_first: bool | None = None) -> datetime:
         raise InvalidInput(f"{text!r} is not a date. {_WRITE_ISO}") from None
 
 
-def _read(text: str, day_first: bool | None) -> datetime:
+def _read(text: str, day_first: bool | None, flags: bool) -> datetime:
     if _EPOCH_NUMBER.fullmatch(text):
         number = float(text)
         return _EPOCH + timedelta(seconds=number / 1000 if number >= _FIRST_IN_MILLISECONDS else number)
     try:
         return datetime.fromisoformat(text)
     except ValueError:
-        return _read_spelled(text, day_first)
+        return _read_spelled(text, day_first, flags)
 
 
-def _read_spelled(text: str, day_first: bool | None) -> datetime:
+def _read_spelled(text: str, day_first: bool | None, flags: bool) -> datetime:
     from dateutil import parser
 
     if text.replace(".", "", 1).isdigit():
@@ -95,8 +96,9 @@ def _read_spelled(text: str, day_first: bool | None) -> datetime:
         if other == moment:
             other = read(days=True)
         if other != moment:
+            how = " (--day-first, --month-first)" if flags else ""
             raise InvalidInput(
                 f"{text!r} could be {moment.day} {moment:%B %Y} or {other.day} {other:%B %Y}. "
-                f"Say whether the day or the month comes first, or write it as {moment:%Y-%m-%d}."
+                f"Say whether the day or the month comes first{how}, or write it as {moment:%Y-%m-%d}."
             )
     return moment

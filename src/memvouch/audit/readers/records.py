@@ -175,12 +175,11 @@ class Records:
         for index, role, value in self._dates:
             entry = self._entries[index]
             try:
-                moment = parse_date(value, day_first=day_first)
+                moment = parse_date(value, day_first=day_first, flags=True)
             except InvalidInput as error:
                 self._entries[index] = replace(entry, complete=False)
-                hint = " (--day-first, --month-first)" if "comes first" in str(error) else ""
                 others += first is not None
-                first = first or (f"{str(error).removesuffix('.')}{hint}.", entry.line)
+                first = first or (str(error), entry.line)
             else:
                 self._entries[index] = replace(entry, **{role: _through_the_day(role, value, moment)})
         if first:
@@ -215,5 +214,5 @@ def _day_comes_first(values: Iterable[str]) -> bool | None:
 
 def _through_the_day(role: str, value: str, moment: datetime) -> datetime:
     """An entry that expires on a day still holds on that day."""
-    is_day = role == "expires" and ":" not in value and not value.isdigit()
+    is_day = role == "expires" and ":" not in value and not (value.isdigit() and len(value) > len("YYYYMMDD"))
     return moment + timedelta(days=1, microseconds=-1) if is_day else moment
