@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 
 from memvouch.model.access import OIDC_PREFIX, Caller, Duty, Grant, Key
+from memvouch.model.candidate import Candidate
 from memvouch.model.errors import Conflict, Forbidden, InvalidInput
 from memvouch.model.memory import Note
 from memvouch.model.recall import HISTORICAL_CONTEXT, Criteria
@@ -127,6 +128,9 @@ def require_agents_own_word(arguments: object) -> None:
     elif isinstance(arguments, Note):
         hosts = ("probe", "speaker", "untraceable", "training_eligible")
         claimed = {name: getattr(arguments, name) for name in hosts}
+    elif isinstance(candidate := getattr(arguments, "candidate", None), Candidate):
+        claim, eligible = candidate.claim, candidate.use_policy.training_eligible
+        claimed = {"probe": claim.probe, "speaker": claim.speaker, "training_eligible": eligible}
     for name, value in claimed.items():
         if value:
             raise Forbidden(f"A run token cannot set `{name}`. The harness can, with its own key.")
