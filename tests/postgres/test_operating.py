@@ -11,6 +11,7 @@ import memvouch
 from memvouch.api.opening import open_engine
 from memvouch.storage import dump
 from memvouch.storage.database import Mode
+from memvouch.storage.postgres.exchange import Connection
 from tests.support import ANA, recall, recalled, remember
 
 pytestmark = pytest.mark.only_on("postgres")
@@ -92,6 +93,29 @@ def test_an_outage_degrades_and_the_same_store_recovers(backend, default_journal
             store.memories.revoke(note.id, reason="moved")
     backend.server.sql(f"ALTER DATABASE {name} ALLOW_CONNECTIONS true")
     assert recalled(store, "desk") == [note.id]
+
+
+def test_a_database_that_never_answers_does_not_hang_its_caller(store, database, monkeypatch):
+    note = remember(store, "The desk is on floor 2")
+    with monkeypatch.context() as patch:
+        patch.setattr(Connection, "patience", 0.2)
+        with (
+            pytest.raises(memvouch.Unavailable, match="no answer"),
+            database.transaction("default", Mode.READ) as tx,
+        ):
+            tx.row("SELECT pg_sleep(5)")
+        with (
+            pytest.raises(memvouch.Unavailable, match="no answer"),
+            database.pool.begun(lambda c: c) as connection,
+        ):
+            connection.execute("SELECT pg_sleep(5)")
+    assert recalled(store, "desk") == [note.id]
+
+
+def test_long_work_such_as_a_restore_is_not_taken_for_silence(database, monkeypatch):
+    with database.pool.apart() as connection:
+        monkeypatch.setattr(Connection, "patience", 0.05)
+        assert connection.execute("SELECT 1 FROM pg_sleep(0.3)").fetchall() == [(1,)]
 
 
 def test_a_write_whose_connection_dies_is_not_acknowledged(backend, database):

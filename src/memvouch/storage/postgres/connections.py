@@ -12,12 +12,10 @@ from psycopg.pq import TransactionStatus
 
 from memvouch.model.errors import Unavailable
 from memvouch.storage import addresses
-from memvouch.storage.postgres.exchange import Connection
+from memvouch.storage.postgres.exchange import WAIT_SECONDS, Connection
 
 T = TypeVar("T")
 Parameters = dict[str, Any]
-
-WAIT_SECONDS = 60
 
 # The address may set any of these otherwise. They bound the wait for a machine that has gone away.
 _DEFAULTS = {
@@ -105,6 +103,7 @@ class Pool:
         self._require_open()
         try:
             with self.connect() as connection:
+                connection.patience = None
                 yield connection
         except psycopg.Error as error:
             raise self.failed(error) from error

@@ -9,8 +9,7 @@ from memvouch.model.errors import Conflict, InvalidInput, StoreCorrupt
 from memvouch.storage.database import Row
 from memvouch.storage.migrations import TENANT_SETTING
 from memvouch.storage.postgres import schema
-from memvouch.storage.postgres.connections import WAIT_SECONDS
-from memvouch.storage.postgres.exchange import Connection
+from memvouch.storage.postgres.exchange import WAIT_SECONDS, Connection
 from memvouch.storage.postgres.values import VECTOR_COLUMN, pgvector_bytes
 from memvouch.storage.sqlite import SqliteDatabase
 

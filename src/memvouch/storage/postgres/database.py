@@ -102,7 +102,7 @@ class PostgresDatabase(Database):
 
         engine = sqlalchemy.create_engine(
             "postgresql+psycopg://",
-            creator=lambda: Connection.connect(**self.pool.parameters),
+            creator=self._connect_to_migrate,
             isolation_level="READ COMMITTED",
             poolclass=sqlalchemy.NullPool,
         )
@@ -119,6 +119,11 @@ class PostgresDatabase(Database):
             raise self.pool.failed(error.orig) from error
         except psycopg.Error as error:
             raise self.pool.failed(error) from error
+
+    def _connect_to_migrate(self) -> Connection:
+        connection = Connection.connect(**self.pool.parameters)
+        connection.patience = None
+        return connection
 
 
 def _set_up(connection: Connection) -> None:

@@ -4,8 +4,10 @@ psycopg's own pipeline wakes the server for each statement, and costs a recall m
 """
 
 import selectors
+import time
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any, TypeVar
 
 import psycopg
 from psycopg import abc
@@ -15,13 +17,30 @@ from psycopg.pq.abc import PGresult
 
 from memvouch.storage.database import Row
 
+T = TypeVar("T")
+
 Statement = tuple[str, Sequence[object]]
 """SQL with $1, $2 and so on, and their values."""
 
 _Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
 
 
+WAIT_SECONDS = 60
+"""For a lock, or for a place in the pool."""
+
+
 class Connection(psycopg.Connection[Row]):
+    patience: float | None = 1.5 * WAIT_SECONDS
+    """The seconds of silence after which the server is given up. Its own timeouts are no use if it is stuck."""
+
+    def wait(self, gen: abc.PQGen[T], *args: Any, **kwargs: Any) -> T:
+        """psycopg's own statements, which `exchange` does not carry, wait here."""
+        try:
+            return super().wait(self._impatient(gen), *args, **kwargs)
+        except _SilenceError:
+            self.close()
+            raise
+
     def exchange(self, statements: Sequence[Statement], *, prepare: bool = True) -> list[Row]:
         """The rows of the last statement. One that fails stops the rest, and ends the connection."""
         try:
@@ -87,5 +106,26 @@ class Connection(psycopg.Connection[Row]):
     def _wait(self, events: int) -> None:
         with _Selector() as selector:
             selector.register(self.pgconn.socket, events)
-            selector.select()
+            if not selector.select(self.patience):
+                raise _SilenceError(self.patience)
         self.pgconn.consume_input()
+
+    def _impatient(self, work: abc.PQGen[T]) -> abc.PQGen[T]:
+        """psycopg resumes it several times a second, whether or not the socket is ready."""
+        heard = time.monotonic()
+        try:
+            wanted = next(work)
+            while True:
+                if ready := (yield wanted):
+                    heard = time.monotonic()
+                elif self.patience is not None and time.monotonic() - heard > self.patience:
+                    raise _SilenceError(self.patience)
+                wanted = work.send(ready)
+        except StopIteration as done:
+            result: T = done.value
+            return result
+
+
+class _SilenceError(psycopg.OperationalError):
+    def __init__(self, seconds: float | None) -> None:
+        super().__init__(f"it gave no answer in {seconds:g} seconds")

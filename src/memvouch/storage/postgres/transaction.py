@@ -12,8 +12,7 @@ import psycopg
 
 from memvouch.storage.database import Mode, Row, Transaction
 from memvouch.storage.migrations import TENANT_SETTING
-from memvouch.storage.postgres.connections import WAIT_SECONDS
-from memvouch.storage.postgres.exchange import Connection, Statement
+from memvouch.storage.postgres.exchange import WAIT_SECONDS, Connection, Statement
 from memvouch.storage.postgres.values import VECTOR_COLUMN, Vector
 
 _PARAMETER = re.compile(r"'[^']*'|(?P<list>\b(?P<negated>NOT )?IN )?(?<!:):(?P<name>\w+)")
