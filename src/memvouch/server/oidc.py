@@ -21,6 +21,9 @@ _REFRESH_AFTER = 300
 _REFRESH_AT_MOST_EVERY = 10
 _TRUSTED_WITHOUT_REFRESH = 3600
 _FETCH_SECONDS = 5
+_KEY_TYPES = {"RS": "RSA", "PS": "RSA", "ES": "EC", "Ed": "OKP"}
+"""By the first letters of an algorithm. Keys of different types may share an id (RFC 7517, 4.5)."""
+_JWT = jwt.PyJWT({"enforce_minimum_key_length": True})
 
 
 class Issuers:
@@ -39,7 +42,7 @@ class Issuers:
             issuer, header = self._keys[named].issuer, unverified["header"]
             if header.get("alg") not in issuer.algorithms:
                 raise jwt.InvalidAlgorithmError("its algorithm is not allowed")
-            claims = jwt.decode(
+            claims = _JWT.decode(
                 token,
                 jwt.PyJWK(self._keys[named].find(header.get("kid"), header["alg"], now), header["alg"]),
                 algorithms=list(issuer.algorithms),
@@ -107,7 +110,7 @@ class _PublishedKeys:
             key
             for key in self._keys
             if key_id in (None, key.get("kid"))
-            and key.get("use", "sig") == "sig"
+            and key.get("kty") == _KEY_TYPES[algorithm[:2]]
             and key.get("alg", algorithm) == algorithm
         ]
 
@@ -119,7 +122,11 @@ class _PublishedKeys:
             discovered = _get(f"{self.issuer.issuer.rstrip('/')}/.well-known/openid-configuration")
             if discovered["issuer"] != self.issuer.issuer:
                 raise ValueError(f"it calls itself {discovered['issuer']!r}")
-            keys = checked(_get(discovered["jwks_uri"])["keys"], list[dict[str, Any]], "Its keys")
+            published = _get(checked(discovered["jwks_uri"], str, "Its `jwks_uri`"))
+            keys = checked(published["keys"], list[dict[str, Any]], "Its keys")
+            keys = [
+                k for k in keys if k.get("use", "sig") == "sig" and "verify" in k.get("key_ops", ["verify"])
+            ]
         except (httpx.HTTPError, httpx.InvalidURL, ValueError, KeyError, TypeError) as error:
             log.warning("The keys of the issuer %r could not be fetched: %r", self.issuer.name, error)
         else:
