@@ -2,13 +2,16 @@
 
 import asyncio
 import base64
+import threading
 
 import pytest
 
 pytest.importorskip("memvouch.server", exc_type=ImportError)
 
 import memvouch
-from tests.backends.http import post
+from memvouch.server import app
+from memvouch.workflows import keys
+from tests.backends.http import client, post
 from tests.support import ANA, remember
 
 pytestmark = pytest.mark.only_on("sqlite", "postgres")
@@ -174,6 +177,39 @@ def test_a_token_cannot_claim_what_only_the_host_knows(served, route, arguments)
     run = served.run("support", scope=ANA)
     assert post(served.url, route, run.token(), arguments).status_code == 403
     assert post(served.url, route, served.key_of("owner"), arguments, run=run.id).status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("claim", "use"), [({"probe": "always"}, {}), ({"speaker": "Ana"}, {}), ({}, {"training_eligible": True})]
+)
+def test_a_token_cannot_claim_it_in_a_candidate_either(served, claim, use):
+    run = served.run("support", scope=ANA)
+    candidate = {
+        "schema_version": 1,
+        "candidate_id": "c1",
+        "claim": {"type": "fact", "text": "The desk is oak", **claim},
+        "scope": ANA,
+        "provenance": {"evidence_snapshot_id": run.observe("It is oak", origin="tool").id},
+        "use_policy": use,
+    }
+    assert post(served.url, "review.submit", run.token(), {"candidate": candidate}).status_code == 403
+    assert post(served.url, "review.submit", served.key_of("owner"), {"candidate": candidate}).is_success
+
+
+def test_a_request_that_is_held_open_does_not_outlast_its_key(served, monkeypatch):
+    monkeypatch.setattr(app, "_CHECKED_FOR_SECONDS", 0)
+    _, key = holder(served, "pat", "owner")
+    checked, identify = threading.Event(), keys.identify
+    monkeypatch.setattr(keys, "identify", lambda *given: (identify(*given), checked.set())[0])
+
+    def body():
+        yield b'{"name": '
+        assert checked.wait(30)
+        served.embedded.keys.revoke(key.id)
+        yield b'"pat"}'
+
+    headers = {"Authorization": f"Bearer {key.secret}"}
+    assert client().post(f"{served.url}/v1/keys/create", content=body(), headers=headers).status_code == 401
 
 
 @pytest.mark.parametrize("end", ["close", "resume", "expire", "abandon", "revoke", "withdraw", "take over"])

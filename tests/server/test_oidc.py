@@ -1,6 +1,8 @@
 """OIDC tokens, from an issuer on loopback."""
 
 import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -10,8 +12,9 @@ import jwt
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
 
 import memvouch
+from memvouch.server import oidc
 from memvouch.server.settings import Issuer, Settings
-from tests.backends.http import post
+from tests.backends.http import host, post
 from tests.support import ANA
 
 pytestmark = pytest.mark.only_on("sqlite", "postgres")
@@ -20,6 +23,7 @@ pytestmark = pytest.mark.only_on("sqlite", "postgres")
 class Provider:
     def __init__(self, listen, clock):
         self.clock, self.up, self.fetches, self.keys = clock, True, 0, {}
+        self.other_keys, self.discovery = [], {}
         self.url = listen(self.answer)
         self.publish("first")
 
@@ -30,9 +34,11 @@ class Provider:
         self.fetches += 1
         as_jwk = jwt.get_algorithm_by_name("ES256").to_jwk
         pages = {
-            "/.well-known/openid-configuration": {"issuer": self.url, "jwks_uri": f"{self.url}/keys"},
+            "/.well-known/openid-configuration": {"issuer": self.url, "jwks_uri": f"{self.url}/keys"}
+            | self.discovery,
             "/keys": {
                 "keys": [as_jwk(k.public_key(), as_dict=True) | {"kid": id} for id, k in self.keys.items()]
+                + self.other_keys
             },
         }
         return (200, json.dumps(pages[path]).encode()) if self.up else (500, b"")
@@ -136,3 +142,52 @@ def test_an_unverified_email_address_names_nobody(trusting, provider):
     served = trusting(tenant="default", subject_claim="email")
     assert served.status_for(provider.token(sub="1", email="ana")) == 401
     assert served.status_for(provider.token(sub="1", email="ana", email_verified=True)) == 200
+
+
+def rsa_key(provider, key_id, bits=2048):
+    key = rsa.generate_private_key(65537, bits)
+    published = jwt.get_algorithm_by_name("RS256").to_jwk(key.public_key(), as_dict=True)
+    provider.other_keys.append(published | {"kid": key_id})
+    return key
+
+
+def test_keys_of_two_types_may_share_an_id(trusting, provider):
+    served, key = trusting(tenant="default"), rsa_key(provider, "first")
+    assert served.status_for(provider.token()) == 200
+    assert served.status_for(provider.token(key=key, algorithm="RS256")) == 200
+
+
+@pytest.mark.filterwarnings("ignore:.*key is 1024 bits")
+def test_a_published_key_that_is_weak_broken_or_not_for_signatures_verifies_nothing(trusting, provider):
+    signers = {
+        name: rsa_key(provider, name, 1024 if name == "weak" else 2048)
+        for name in ("weak", "broken", "wrapping")
+    }
+    provider.other_keys[1]["e"] = "AA"
+    provider.other_keys[2]["key_ops"] = ["wrapKey"]
+    served = trusting(tenant="default")
+    tokens = {name: provider.token(name, key=key, algorithm="RS256") for name, key in signers.items()}
+    assert {name: served.status_for(token) for name, token in tokens.items()} == dict.fromkeys(tokens, 401)
+
+
+def test_a_malformed_discovery_page_is_an_outage_and_no_fault(trusting, provider):
+    provider.discovery = {"jwks_uri": 7}
+    assert trusting(tenant="default").status_for(provider.token()) == 503
+
+
+def test_callers_who_wait_for_a_silent_issuer_do_not_hold_up_those_with_keys(trusting, provider, monkeypatch):
+    served, callers = trusting(tenant="default"), 48
+    arrived, answer, get, app = threading.Semaphore(0), threading.Event(), oidc._get, host().apps[served.url]
+    monkeypatch.setattr(oidc, "_get", lambda url: answer.wait(20) and get(url))
+
+    async def counting(*request):
+        arrived.release()
+        await app(*request)
+
+    host().apps[served.url] = counting
+    with ThreadPoolExecutor(callers) as pool:
+        waiting = [pool.submit(served.status_for, provider.token()) for _ in range(callers)]
+        assert all(arrived.acquire(timeout=20) for _ in waiting)
+        assert served.status_for(served.key_of("owner")) == 200
+        answer.set()
+    assert {one.result() for one in waiting} == {200}

@@ -121,6 +121,13 @@ def test_a_server_without_its_database_is_alive_but_not_ready(served):
     assert "closed" not in post(served.url, "policy.get", served.key_of("owner")).json()["message"]
 
 
+def test_a_server_without_its_journal_is_not_ready(served, backend, tmp_path):
+    away = backend.journal.rename(tmp_path / "unmounted")
+    assert client().get(f"{served.url}/readyz").status_code == 503
+    away.rename(backend.journal)
+    assert client().get(f"{served.url}/readyz").status_code == 200
+
+
 @pytest.mark.parametrize(
     "url", ["http://memory.example", "http://127.0.0.1.example", "https://key@memory.example"]
 )

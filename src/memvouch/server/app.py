@@ -7,6 +7,7 @@ import time
 from asyncio import Semaphore
 from collections import defaultdict
 from collections.abc import Mapping
+from contextlib import nullcontext
 from functools import cache, partial
 from typing import Any
 from urllib.parse import unquote
@@ -26,10 +27,10 @@ from memvouch.model.access import Caller, RateLimited
 from memvouch.model.errors import Error, Forbidden, InvalidInput, LimitExceeded, NotFound, Unavailable
 from memvouch.model.fields import Name, checked
 from memvouch.server import metrics, openapi, requests
-from memvouch.server.identity import Identities
+from memvouch.server.identity import Identities, is_oidc
 from memvouch.server.settings import Settings
 from memvouch.server.throttle import Throttle
-from memvouch.storage.database import Mode
+from memvouch.workflows import tenancy
 from memvouch.workflows.engine import Engine
 from memvouch.workflows.files import Files
 from memvouch.workflows.operation import OPERATIONS, Operation
@@ -38,6 +39,10 @@ log = logging.getLogger("memvouch")
 
 _HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 _ENVELOPE = msgspec.json.Decoder(wire.WithFiles)
+_CHECKED_FOR_SECONDS = 1.0
+"""A request whose body or turn took longer has its credential checked again, since that may have ended."""
+_OIDC_THREADS = 8
+"""Callers who wait for a silent issuer must leave threads for the rest."""
 
 
 def create_app(engine: Engine, settings: Settings | None = None) -> Starlette:
@@ -72,6 +77,7 @@ class _Server:
         self._limits = settings.limits
         self._throttle = Throttle(settings.limits.requests_per_second)
         self._turns: dict[str, Semaphore] = defaultdict(lambda: Semaphore(self._limits.concurrent_requests))
+        self._oidc_turns = Semaphore(_OIDC_THREADS)
         self._metrics = metrics.Metrics()
         self._identities = Identities(engine, settings)
 
@@ -82,6 +88,8 @@ class _Server:
             self._admit(request, tenant, caller)
             body = await self._body(request)
             async with self._turns[tenant]:
+                if time.perf_counter() - began > _CHECKED_FOR_SECONDS:
+                    await self._authenticate(request)
                 work = partial(self._carry_out, operation, request, tenant, caller, body)
                 status, body = await run_in_threadpool(work)
         except Error as error:
@@ -103,16 +111,17 @@ class _Server:
 
     def ready(self, request: Request) -> Response:
         try:
-            with self._engine.database.transaction("default", Mode.READ) as tx:
-                tx.row("SELECT epoch FROM tenants WHERE tenant = :tenant")
+            tenancy.require_own_journal(self._engine.database, self._engine.journal)
         except Unavailable as error:
             log.warning("%s", error)
-            raise Unavailable("The database does not answer. See the server's log.") from None
+            raise Unavailable("The database or its journal does not answer. See the server's log.") from None
         return _response((200, b'{"ready":true}'))
 
     async def _authenticate(self, request: Request) -> tuple[str, Caller]:
         """Before the body is read, so that a stranger cannot make the server hold one."""
-        return await run_in_threadpool(self._identify, _credential(request))
+        credential = _credential(request)
+        async with self._oidc_turns if is_oidc(credential) else nullcontext():
+            return await run_in_threadpool(self._identify, credential)
 
     def _identify(self, credential: str) -> tuple[str, Caller]:
         try:

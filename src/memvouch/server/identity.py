@@ -17,6 +17,10 @@ from memvouch.workflows.operation import Operation
 R = TypeVar("R")
 
 
+def is_oidc(credential: str) -> bool:
+    return credential.count(".") == 2 and credential.isascii()
+
+
 class Identities:
     def __init__(self, engine: Engine, settings: Settings) -> None:
         self._engine = engine
@@ -28,7 +32,7 @@ class Identities:
             raise Unauthenticated(
                 "Send an API key, a run token or an OIDC token as `Authorization: Bearer ...`."
             )
-        if credential.count(".") == 2 and credential.isascii():
+        if is_oidc(credential):
             return self._issuers.identify(credential)
         return keys.identify(self._engine, credential)
 
