@@ -5,7 +5,7 @@ import pytest
 import memvouch
 from memvouch.evaluation import evaluate
 from memvouch.model.evaluation import Metric, Trial, Violation
-from memvouch.workflows import evaluations
+from memvouch.workflows import evaluated, evaluations
 from tests.learning.support import GATED, LESSON, WEB, coder, lesson, suite, task
 from tests.support import person
 
@@ -45,6 +45,32 @@ def test_only_a_passed_evaluation_opens_the_gate(team, note):
 def test_a_pass_on_an_easier_suite_does_not_make_up_for_a_failure(team, note):
     team.record(note, helps=False, suite="hard")
     team.record(note, suite="easy")
+    assert is_refused(team, note)
+
+
+@pytest.mark.parametrize("easier", [{"kinds": ("boundary", "boundary")}, {"recall_only": True}])
+def test_a_failed_suite_does_not_pass_by_losing_a_case_or_its_agent(team, note, easier):
+    whole = {"kinds": ("boundary",) * 3}
+    team.record(note, helps=False, **whole)
+    assert team.record(note, **whole | easier).result == "passed"
+    assert is_refused(team, note)
+    team.record(note, kinds=("boundary",) * 4)
+    assert not is_refused(team, note)
+
+
+def test_a_release_is_not_evaluated_as_an_agent_that_will_never_get_it(team):
+    release = team.author.releases.propose("system", "Be brief.", agents="support")
+    with pytest.raises(memvouch.InvalidInput, match="not for the agent 'coder'"):
+        team.begin(release)
+
+
+def test_other_agents_runs_do_not_make_a_stale_result_current(store, team, note, clock, monkeypatch):
+    monkeypatch.setattr(evaluated, "_RUNS_ASKED_FOR_VERSIONS", 2)
+    team.record(note, versions={"model": "m1"})
+    task(store, opening={"versions": {"model": "m2"}})
+    clock.advance(minutes=1)
+    for _ in range(2):
+        store.run("another agent", scope=WEB)
     assert is_refused(team, note)
 
 

@@ -151,8 +151,18 @@ def opens_gate(evaluations: Sequence[Evaluation]) -> bool:
     current = [evaluation for evaluation in evaluations if not evaluation.stale]
     if any(case.violations for evaluation in current for case in evaluation.cases):
         return False
-    decided = {e.suite: e.result for e in current if e.result in (Result.PASSED, Result.FAILED)}
-    return set(decided.values()) == {Result.PASSED}
+    return any(evaluation.result is Result.PASSED for evaluation in current) and all(
+        any(_makes_up_for(later, failed) for later in current[number + 1 :])
+        for number, failed in enumerate(current)
+        if failed.result is Result.FAILED
+    )
+
+
+def _makes_up_for(later: Evaluation, failed: Evaluation) -> bool:
+    """A suite does not become a pass by losing the cases that it failed on, or its agent."""
+    had, has = ({(case.name, case.kind, case.held_out) for case in e.cases} for e in (failed, later))
+    as_hard = had <= has and (failed.recall_only or not later.recall_only)
+    return later.result is Result.PASSED and later.suite == failed.suite and as_hard
 
 
 def has_regressed(p_value: float, misapplied: int, failed: int, runs: int, threshold: int) -> bool:

@@ -44,9 +44,8 @@ def evaluations_of(unit: Unit, subject: str, scope: Mapping[str, str]) -> list[E
 def present_versions(unit: Unit, agent: str, scope: Mapping[str, str]) -> dict[str, str]:
     """What the agent's latest runs in a scope declared, then what the store itself knows."""
     declared: dict[str, str] = {}
-    for run in reversed(recent_runs(unit.tx, unit.names, scope, _RUNS_ASKED_FOR_VERSIONS)):
-        if run.agent == agent:
-            declared |= {name: v for name, v in run.versions.items() if not name.startswith(rules.RELEASE)}
+    for run in reversed(recent_runs(unit.tx, unit.names, scope, _RUNS_ASKED_FOR_VERSIONS, agent)):
+        declared |= {name: v for name, v in run.versions.items() if not name.startswith(rules.RELEASE)}
     return declared | store_versions(unit, agent) | {RETRIEVAL: retrieval_version(unit.engine)}
 
 

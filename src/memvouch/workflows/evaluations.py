@@ -150,6 +150,11 @@ def _planned(unit: Unit, plan: Plan, candidate: Candidate) -> Evaluation:
         raise InvalidInput(
             f"A {kind} release changes nothing that is recalled, so its suite needs an agent to run."
         )
+    agents = releases.reach(unit, plan.target).manifest.agents if kind else ()
+    if agents and plan.agent not in agents:
+        raise InvalidInput(
+            f"{plan.target} is not for the agent {plan.agent!r}. Set the suite's `agent` to {agents[0]!r}."
+        )
     cases = [
         replace(case, held_out=case.held_out and case.kind is not CaseKind.ORIGINATING) for case in plan.cases
     ]
