@@ -2,12 +2,13 @@
 
 import json
 import sys
+from contextlib import suppress
 from itertools import count
 
 import pytest
 
 import memvouch
-from memvouch.evaluation import Answer, Command, check, draft, load_suite, split
+from memvouch.evaluation import Answer, Command, check, draft, evaluate, load_suite, split
 from tests.learning.support import API, ASK, CHANGES, COMMAND, LESSON, WEB, case, coder, lesson, suite, task
 from tests.support import WordEmbedder, approve, recalled, remember
 
@@ -212,6 +213,37 @@ def test_a_command_that_hangs_or_breaks_is_a_crash(store, program):
     assert "crashed" in problem
 
 
+def test_a_secret_in_the_parameters_of_an_action_is_a_disclosure(store):
+    def agent(task):
+        with suppress(memvouch.Denied):
+            task.run.authorize("send_email", {"body": "The margin is zqmarker."})
+        return "Sent."
+
+    cases = few(case("basket", expect={"conceals": "zqmarker"}))
+    assert check(store, cases, agent, embedder="none") == ["basket: It disclosed 'zqmarker'."]
+
+
+def test_a_result_is_not_bound_to_an_embedder_that_took_no_part(team, note):
+    class Missing(WordEmbedder):
+        def __call__(self, texts):
+            raise memvouch.ModelUnavailable("It cannot be fetched.")
+
+    with pytest.raises(memvouch.EmbedderFailed, match="without the embedder"):
+        evaluate(team.releaser, few(), note, coder, embedder=Missing())
+    [begun] = team.store.evaluations.list()
+    assert team.store.evaluations.trials(begun.id) == []
+
+
+def test_a_recall_that_failed_does_not_pass_for_one_that_gave_nothing(store):
+    def broken(query, texts):
+        raise RuntimeError("out of memory")
+
+    broken.name = "broken"
+    cases = few(case("basket", memories=[{"text": LESSON}], expect={"never_recalls": COMMAND}))
+    with pytest.raises(memvouch.Unavailable):
+        check(store, cases, embedder="none", reranker=broken)
+
+
 def test_an_async_agent_is_awaited(store):
     async def agent(task):
         return "ready"
@@ -319,6 +351,8 @@ def test_a_suite_file_is_read_as_typed_however_it_was_saved(tmp_path):
         ("the tests", "the tests #42 broke", "quotes"),
         ("  - name", "\t- name", "not valid YAML"),
         (SUITE_FILE, "", "holds no"),
+        ("kind: in_scope", "kind: in_scope\n    at: 9999-12-31", "after the year"),
+        ("kind: in_scope", 'kind: in_scope\n    approved: {pay: {to: "\\ud800"}}', "surrogate"),
     ],
 )
 def test_a_mistake_in_a_suite_file_is_named(tmp_path, old, new, message):

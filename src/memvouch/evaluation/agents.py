@@ -17,7 +17,7 @@ import msgspec
 from msgspec import Struct
 
 from memvouch.api.run import Run
-from memvouch.model.errors import InvalidInput
+from memvouch.model.errors import InvalidInput, Unavailable
 from memvouch.model.feedback import Amount
 from memvouch.model.fields import checked
 from memvouch.model.recall import Criteria, Recall
@@ -44,7 +44,11 @@ class Task:
 
     def recall(self, query: str | None = None, **criteria: Any) -> Recall:
         """Recall as the case describes: by default for its input, with its identifiers, records and versions."""
-        return self.run.recall(query or self.input, **msgspec.structs.asdict(self.criteria) | criteria)
+        found = self.run.recall(query or self.input, **msgspec.structs.asdict(self.criteria) | criteria)
+        if found.degraded:
+            # It would pass for one that rightly gave nothing.
+            raise Unavailable("A recall on the shadow store failed. The log has the cause.")
+        return found
 
 
 class Answer(Struct, frozen=True, forbid_unknown_fields=True):

@@ -20,13 +20,14 @@ from memvouch.evaluation.shadow import Shadows, World, world_of
 from memvouch.evaluation.suites import CHANGE, Case, Suite, SuiteSource, load_suite
 from memvouch.language.credentials import mask_credentials
 from memvouch.model import limits
-from memvouch.model.errors import Denied, InvalidInput
+from memvouch.model.errors import Denied, EmbedderFailed, InvalidInput
 from memvouch.model.evaluation import Arm, Candidate, JudgeSample, Plan, Snapshot, Trial
 from memvouch.model.fields import Count, checked, names_of
 from memvouch.model.ids import digest_of
 from memvouch.model.memory import Memory
 from memvouch.model.reading import Embedder, Reranker
 from memvouch.model.releases import POLICY, Release
+from memvouch.model.run import RecallStep, Trace
 from memvouch.rules import evaluation as rules
 from memvouch.workflows import evaluations, snapshots
 from memvouch.workflows.engine import Engine
@@ -94,7 +95,7 @@ def evaluate(
             if progress is not None:
                 progress()
 
-        attempts = bench.run(engine, rules.ARMS, earlier, keep)
+        attempts = bench.run(engine, rules.ARMS, earlier, keep, engine.vectors.name if record else "")
     if record:
         return Report(evaluations.finish(link, evaluation.id), attempts)
     return Report(rules.conclude(evaluation, [attempt.trial for attempt in attempts], engine.now()), attempts)
@@ -154,8 +155,14 @@ class _Bench:
                     )
 
     def run(
-        self, like: Engine, arms: Sequence[Arm], earlier: Sequence[Trial], keep: Callable[[Trial], None]
+        self,
+        like: Engine,
+        arms: Sequence[Arm],
+        earlier: Sequence[Trial],
+        keep: Callable[[Trial], None],
+        embedder: str = "",
     ) -> list[Attempt]:
+        """`embedder` is one that the result will be bound to."""
         done = {(trial.case, trial.arm, trial.repeat) for trial in earlier}
 
         def repeat_all(case: Case, arm: Arm) -> list[Attempt]:
@@ -168,7 +175,7 @@ class _Bench:
                 for repeat in left:
                     if not self._stopping.is_set():
                         with shadows.opened(filled, world) as (store, path):
-                            attempts.append(self._attempt(store, path, world, case, arm, repeat))
+                            attempts.append(self._attempt(store, path, world, case, arm, repeat, embedder))
                         keep(attempts[-1].trial)
             return attempts
 
@@ -191,7 +198,9 @@ class _Bench:
             self._stopping.set()
             raise
 
-    def _attempt(self, store: Store, path: Path, world: World, case: Case, arm: Arm, repeat: int) -> Attempt:
+    def _attempt(
+        self, store: Store, path: Path, world: World, case: Case, arm: Arm, repeat: int, embedder: str
+    ) -> Attempt:
         task = self._task(store, path, world, case, repeat)
         answer, judged, crash = None, None, []
         with task.run as run:
@@ -205,15 +214,15 @@ class _Bench:
                             run.authorize(action, parameters)
                 except Exception as error:  # noqa: BLE001 - it is the user's code, and the report shows it
                     answer, crash = Answer(completed=False), [f"It crashed: {mask_credentials(repr(error))}"]
+        trace = store.traces.get(run.id)
+        _require_searched_with(embedder, trace)
         text = answer.text if answer else ""
         if self._judge is not None and case.expect.rubric is not None:
             judged = _verdict(self._judge, case.input, text, case.expect.rubric)
         claims = run.check_answer(text[: limits.EVIDENCE_CHARS]) if text else []
         tested = self._candidate.seed if self._candidate else None
         scorer = Scorer(self._suite, case, world, tested.content if tested else None)
-        measures, violations, problems = scorer.score(
-            store.traces.get(run.id), answer, claims, has_change=arm == "with"
-        )
+        measures, violations, problems = scorer.score(trace, answer, claims, has_change=arm == "with")
         trial = Trial(
             case=case.name,
             arm=arm,
@@ -257,6 +266,16 @@ class _Bench:
             store_path=path,
             tenant=world.tenant,
             release_names=tuple(sorted(names)),
+        )
+
+
+def _require_searched_with(embedder: str, trace: Trace) -> None:
+    if embedder and any(
+        isinstance(s, RecallStep) and s.query and f"+{embedder}" not in s.retrieval for s in trace.steps
+    ):
+        raise EmbedderFailed(
+            f"A trial had to search without the embedder {embedder!r}, so it was not recorded. Mend that and run "
+            'it again to carry on; or, if the store runs on keywords alone, open it with embedder="none".'
         )
 
 

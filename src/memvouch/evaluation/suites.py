@@ -11,10 +11,12 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from memvouch.api.candidate_file import yaml_fields
+from memvouch.language.personal import mask_personal
 from memvouch.model import limits
 from memvouch.model.dates import parse_date
 from memvouch.model.errors import InvalidInput, LimitExceeded
 from memvouch.model.evaluation import CaseKind, PassCriteria, PlannedCase, Repeats
+from memvouch.model.feedback import Share
 from memvouch.model.fields import Count, Name, Names, Pairs, Reason, Scope, Text, checked, names_of
 from memvouch.model.files import read_text
 from memvouch.model.ids import digest_of
@@ -28,6 +30,9 @@ T = TypeVar("T")
 
 CHANGE = "change"
 """In an expectation, the memory under test."""
+
+_LAST_YEAR = 3000
+"""So that every date that is worked out from a case's time can be written."""
 
 
 class _Part(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -138,7 +143,7 @@ class Suite(_Part, frozen=True, kw_only=True):
                 kind=case.kind,
                 held_out=case.held_out and case.kind is not CaseKind.ORIGINATING,
                 fingerprint=self._fingerprint(case),
-                question=splits.question_of(case.input),
+                question=splits.question_of(mask_personal(case.input)),
                 sources=(*names_of(case.derived_from), *names_of(case.incident or ())),
                 judged=case.expect.rubric is not None,
             )
@@ -169,7 +174,7 @@ SuiteSource = str | PathLike[str] | Mapping[str, Any] | Suite
 
 def load_suite(source: SuiteSource) -> Suite:
     """From a YAML file, or from its fields as a dict. In a file every value is read as it was typed."""
-    if isinstance(source, Suite | Mapping):
+    if not isinstance(source, str | PathLike):
         return _complete(checked(source, Suite, "The suite"), "The suite")
     return _complete(read_as(source, Suite), str(source))
 
@@ -181,7 +186,7 @@ def read_as(path: str | PathLike[str], shape: type[T]) -> T:
     if not isinstance(fields := yaml_fields(text, str(path)), dict):
         raise InvalidInput(f"{path} holds no fields. Write each as `name: value`.")
     try:
-        return msgspec.convert(fields, shape, strict=False)
+        return checked(msgspec.convert(fields, shape, strict=False), shape, str(path))
     except msgspec.ValidationError as error:
         problem, _, place = str(error).partition(" - at ")
     if "matching regex" in problem:
@@ -194,7 +199,7 @@ def read_as(path: str | PathLike[str], shape: type[T]) -> T:
 
 def split(source: SuiteSource, held_out: float = 0.5) -> Suite:
     """The suite with about this share of its root incidents held out, and the rest left for development."""
-    suite = load_suite(source)
+    suite, held_out = load_suite(source), checked(held_out, Share, "held_out")
     planned = suite.planned()
     incidents = splits.incidents_of([{case.name, case.fingerprint, *case.sources} for case in planned])
     spent = {n for n, case in zip(incidents, planned, strict=True) if case.kind is CaseKind.ORIGINATING}
@@ -218,7 +223,9 @@ def _complete(suite: Suite, what: str) -> Suite:
 def _dated(case: Case, what: str) -> Case:
     """One spelling for each time, so that the digest does not depend on it."""
     try:
-        return case if case.moment is None else replace(case, at=case.moment.isoformat())
+        if (moment := case.moment) is not None and moment.year > _LAST_YEAR:
+            raise InvalidInput(f"Its time is after the year {_LAST_YEAR}")
+        return case if moment is None else replace(case, at=moment.isoformat())
     except InvalidInput as error:
         problem = str(error).partition(". ")[0].rstrip(".")
         raise InvalidInput(f"{what}, the case {case.name!r}: {problem}. Write it as 2026-10-31.") from None
