@@ -259,11 +259,29 @@ def test_erasing_a_person_takes_their_example_out_of_a_live_batch(store, team):
     ]
 
 
+@pytest.mark.parametrize("act", ["erase the memory", "erase the evidence", "revoke the evidence"])
+def test_an_example_does_not_outlive_what_its_run_was_told(store, team, backend, act):
+    with store.run("coder", scope=WEB) as run:
+        run.recall("I am allergic to zqmarker")
+        said = run.observe("I am allergic to zqmarker", origin="user")
+        note = run.remember("Is allergic to zqmarker", evidence=said)
+    team.reviewer.feedback.label(run.id, better_response="Noted.")
+    batch = team.author.releases.propose_examples("replies")
+    if act.startswith("erase"):
+        assert store.memories.erase(note.id if "memory" in act else said.id).datasets == [batch.id]
+        assert b"zqmarker" not in backend.stored_bytes()
+    else:
+        assert store.memories.revoke(said.id, reason="Planted").datasets == [batch.id]
+    assert store.releases.get(batch.id).examples == []
+    with pytest.raises(memvouch.InvalidInput, match="No run makes"):
+        team.author.releases.propose_examples("replies")
+
+
 def test_a_batch_cannot_be_evaluated_on_its_own_examples_or_without_an_agent(store, team):
-    run = task(store, request="Where is my parcel?")
+    run = task(store, request="Where is parcel 123456789?")
     team.reviewer.feedback.label(run.id, better_response="It left today.")
     batch = team.author.releases.propose_examples("replies")
-    for leak in (case("copy", input="where is my parcel?"), case("copy", derived_from=run.id)):
+    for leak in (case("copy", input="where is parcel 123456789?"), case("copy", derived_from=run.id)):
         with pytest.raises(memvouch.InvalidInput, match="leaks"):
             team.evaluate({"name": "s", "agent": "coder", "cases": [leak]}, batch, lambda task: Answer())
     with pytest.raises(memvouch.InvalidInput, match="needs an agent"):

@@ -87,6 +87,24 @@ def test_only_what_was_eligible_then_and_still_is_goes_out(store, team, facts):
     assert (ids_in(dataset), dataset.left_out) == ({one.id for one in facts[1:]}, [facts[0].id])
 
 
+@pytest.mark.parametrize("label", [{"training_eligible": False}, {"better_response": "On Monday."}])
+def test_a_label_that_was_taken_back_after_the_approval_is_not_exported(store, team, facts, label):
+    run = task(store, query="Greetings")
+    team.reviewer.feedback.label(run.id, better_response="Hello.", training_eligible=True)
+    before = exported(team)
+    team.reviewer.feedback.label(run.id, **label)
+    after = team.data_owner.training.export(before.id)
+    assert (len(ids_in(before)), ids_in(after)) == (7, {one.id for one in facts})
+
+
+def test_a_memory_and_the_example_that_followed_it_are_on_one_side(store, team, facts):
+    run = task(store, query="When is the depot in Oslo closed?", followed=[facts[0].id])
+    team.reviewer.feedback.label(run.id, better_response="On Sunday.", training_eligible=True)
+    dataset = exported(team)
+    incidents = {record.run_id: record.incident for record in [*dataset.train, *dataset.holdout]}
+    assert incidents[run.id] == incidents[facts[0].run_id] != incidents[facts[2].run_id]
+
+
 def test_an_export_is_masked_chat_lines_split_by_incident(store, team, facts, tmp_path):
     fact(store, "Zanele is reached on +27 82 555 0199", scope={"user": "zanele"})
     run = task(store, {"user": "bo"}, request="Mail me at bo@example.com")

@@ -1,5 +1,5 @@
 """Examples, made from runs that a person labelled. Each is kept as evidence of its run, so that erasing the
-run, or taking back a memory that it was given, reaches the example too."""
+run, or taking back anything that it was given or observed, reaches the example too."""
 
 from collections.abc import Mapping
 
@@ -25,6 +25,12 @@ def make_examples(unit: Unit, scope: Mapping[str, str], *, for_training: bool = 
     return [example for example in made if example is not None]
 
 
+def may_still_train(unit: Unit, example: Evidence) -> bool:
+    """Whether its run would make this same example now. A person can take a label back."""
+    found = (_content(unit, run, for_training=True) for run in runs.load_all(unit.tx, [example.run_id]))
+    return any(content is not None and content[0] == example.text for content in found)
+
+
 def warnings_for(examples: list[Evidence]) -> list[str]:
     corrected = any(example_from(item.id, item.text).corrected for item in examples)
     return [training.ONLY_SUCCESSES] if examples and not corrected else []
@@ -35,6 +41,24 @@ def _is_label(step: Step) -> bool:
 
 
 def _example(unit: Unit, run: RunInfo, for_training: bool) -> Evidence | None:
+    if (content := _content(unit, run, for_training)) is None:
+        return None
+    text, sources = content
+    example = Evidence(
+        id=ids.new_id(ids.EVIDENCE),
+        text=text,
+        origin=Origin.AGENT,
+        at=unit.now,
+        run_id=run.id,
+        scope=run.scope,
+    )
+    lineage.save_evidence(unit.tx, example)
+    lineage.link(unit.tx, sources, example.id)
+    return example
+
+
+def _content(unit: Unit, run: RunInfo, for_training: bool) -> tuple[str, list[str]] | None:
+    """The text of a run's example, and the ids of all that it may repeat."""
     steps = [step for _, _, step in runs.steps_of(unit.tx, [run.id])]
     # What was reported after the last label is nothing that a person has seen.
     while steps and not _is_label(steps[-1]):
@@ -46,7 +70,9 @@ def _example(unit: Unit, run: RunInfo, for_training: bool) -> Evidence | None:
     request = assessment.findings.request or next(queries, None)
     response = training.response_to_learn(assessment, by_people)
     given = unit.records(assessment.retrieved)
-    if not (request and response and training.may_be_shared(run, (unit.state_of(r)[0] for r in given))):
+    observed = lineage.load_evidence(unit.tx, lineage.evidence_ids_of(unit.tx, [run.id]))
+    states = [*(unit.state_of(record)[0] for record in given), *(item.state for item in observed)]
+    if not (request and response and training.may_be_shared(run, states)):
         return None
     if for_training and not training.example_may_train(by_people, given):
         return None
@@ -56,14 +82,4 @@ def _example(unit: Unit, run: RunInfo, for_training: bool) -> Evidence | None:
         "response": mask_personal(response, people),
         "corrected": by_people.better_response is not None,
     }
-    example = Evidence(
-        id=ids.new_id(ids.EVIDENCE),
-        text=encode(fields),
-        origin=Origin.AGENT,
-        at=unit.now,
-        run_id=run.id,
-        scope=run.scope,
-    )
-    lineage.save_evidence(unit.tx, example)
-    lineage.link(unit.tx, assessment.retrieved, example.id)
-    return example
+    return encode(fields), [*assessment.retrieved, *(item.id for item in observed)]

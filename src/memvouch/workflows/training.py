@@ -25,6 +25,7 @@ from memvouch.storage import lineage, memories, runs
 from memvouch.storage.database import encode
 from memvouch.storage.register import Register
 from memvouch.workflows import examples, live_releases, releases
+from memvouch.workflows.assessments import assessments_of
 from memvouch.workflows.context import Context
 from memvouch.workflows.drafting import mask_data
 from memvouch.workflows.operation import operation, operation_taking
@@ -218,11 +219,12 @@ def _is_eligible(unit: Unit, record: Record) -> bool:
 
 
 def _incidents(unit: Unit, record_ids: Sequence[str]) -> dict[str, int]:
-    """Records that say the same are one incident, too."""
+    """Records that say the same are one incident, too, as are a memory and a run that followed it."""
     origins = origins_of(unit, record_ids)
     texts = {record.id: record.content.text for record in unit.records(ids.of_kind(ids.MEMORY, record_ids))}
     for item in lineage.load_evidence(unit.tx, ids.of_kind(ids.EVIDENCE, record_ids)):
         texts[item.id] = live_releases.example_from(item.id, item.text).request
+        origins[item.id].update(*origins_of(unit, assessments_of(unit, [item.run_id])[0].followed).values())
     numbers = splits.incidents_of([{*origins[id], splits.question_of(texts[id])} for id in record_ids])
     return dict(zip(record_ids, numbers, strict=True))
 
@@ -239,7 +241,8 @@ def _dataset(unit: Unit, filed: Filed) -> Dataset:
             question = rules.question_for(content)
             found[record.id] = content.run_id, mask_personal(question, people), mask_personal(answer, people)
     for item in live_releases.usable_evidence(unit, ids.of_kind(ids.EVIDENCE, filed.digests)).values():
-        if live_releases.text_digest(filed.salt, item.text) == filed.digests[item.id]:
+        approved = live_releases.text_digest(filed.salt, item.text) == filed.digests[item.id]
+        if approved and examples.may_still_train(unit, item):
             example = live_releases.example_from(item.id, item.text)
             found[item.id] = item.run_id, example.request, example.response
     records = [
