@@ -96,6 +96,11 @@ def test_whoever_wrote_a_correction_cannot_approve_it(store, team):
         team.reviewer.review.approve(candidate.id, digest=candidate.digest)
 
 
+def test_a_failure_counts_when_its_error_was_reported_before_its_outcome(store):
+    receipts = [task(store, error=ERROR).feedback(outcome="failure") for _ in range(3)]
+    assert [[one.support for one in receipt.candidates] for receipt in receipts] == [[], [], [3]]
+
+
 def test_only_the_same_failure_in_several_runs_of_one_scope_becomes_a_candidate(store):
     def fail(scope=WEB, error=ERROR, **more):
         return task(store, scope).feedback(outcome="failure", error=error, **more).candidates

@@ -12,6 +12,7 @@ from memvouch.model.feedback import (
     Findings,
     Grade,
     Labels,
+    Outcome,
     Reporter,
     Usage,
 )
@@ -137,7 +138,7 @@ def _record(context: Context, findings: Findings, reporter: Reporter) -> Feedbac
         if reporter is Reporter.PERSON:
             unit.log("label", unit.names.of("run", run.id))
         drafts = [replace(correction, evidence_ids=corrected)] if correction else []
-        repeats = _repeated_errors(unit, run, assessment, error)
+        repeats = _repeated_errors(unit, run, assessment)
         drafts += [replace(failure, evidence_ids=repeats)] if failure and repeats else []
         candidates = memory_views(unit, _propose(unit, run, drafts, reporter))
         remeasuring.look_for_regressions(unit, assessment)
@@ -166,20 +167,25 @@ def _run_of(context: Context, unit: Unit, reporter: Reporter) -> CurrentRun:
 
 def _drafts(context: Context, said: Labels, reporter: Reporter) -> tuple[Draft | None, Draft | None]:
     """The candidates that this feedback may become, read before the lock is taken."""
-    if reporter is Reporter.AGENT or not (said.correction or said.error):
+    may_fail = said.outcome not in (None, Outcome.SUCCESS) or False in (
+        said.authorised,
+        said.diagnosis_correct,
+    )
+    if reporter is Reporter.AGENT or not (said.correction or said.error or may_fail):
         return None, None
     with context.reading() as unit:
-        _run_of(context, unit, reporter)
+        run = _run_of(context, unit, reporter)
+        error = said.error or assessments_of(unit, [run.id])[0].findings.error
         policy, _ = policy_for_writes(unit)
 
     def draft(text: str, kind: Kind, status: CausalStatus | None = None) -> Draft:
         note = Note(text, kind=kind, causal_status=status, evidence=Ref("kept with the feedback"))
         return drafts_of(context.engine, policy, [(note, None)])[0]
 
-    repeated = f"Several runs have failed with the same error: {(said.error or '')[-_QUOTED_CHARS:]}"
+    repeated = f"Several runs have failed with the same error: {(error or '')[-_QUOTED_CHARS:]}"
     return (
         draft(said.correction, Kind.LESSON) if said.correction else None,
-        draft(repeated, Kind.EPISODE, CausalStatus.NOT_ESTABLISHED) if said.error else None,
+        draft(repeated, Kind.EPISODE, CausalStatus.NOT_ESTABLISHED) if error else None,
     )
 
 
@@ -193,15 +199,21 @@ def _keep(unit: Unit, run: CurrentRun, text: str | None, origin: Origin) -> list
     return [evidence.id]
 
 
-def _repeated_errors(unit: Unit, run: CurrentRun, assessment: Assessment, error: list[str]) -> list[str]:
+def _repeated_errors(unit: Unit, run: CurrentRun, assessment: Assessment) -> list[str]:
     """The evidence of every run that ended in this error, once they are enough for a candidate."""
     if assessment.grade is not Grade.FAIL:
         _FAILURES.delete(unit.tx, [run.id])
         return []
-    if not error or _FAILURES.get(unit.tx, run.id):
+    if not assessment.findings.error or _FAILURES.get(unit.tx, run.id):
         return []
-    signature = unit.names.of("error", run.info.scope, rules.error_signature(assessment.findings.error or ""))
-    _FAILURES.put(unit.tx, run.id, error[0], unit.now, state=signature, subject=run.id)
+    # The error may have come in an earlier report than the outcome.
+    error = next(
+        step.evidence[0]
+        for _, _, step in runs.steps_of(unit.tx, [run.id])
+        if isinstance(step, FeedbackStep) and step.findings.error == assessment.findings.error
+    )
+    signature = unit.names.of("error", run.info.scope, rules.error_signature(assessment.findings.error))
+    _FAILURES.put(unit.tx, run.id, error, unit.now, state=signature, subject=run.id)
     found = _FAILURES.all(unit.tx, signature)
     if not rules.keeps_repeating(len(found), policy_for_writes(unit)[0].release.repeated_failures):
         return []
