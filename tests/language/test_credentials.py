@@ -12,6 +12,7 @@ JWT = "eyJ" + "hbGciOiJIUzI1NiJ9.eyJzdWIiOiIxMjMifQ." + RANDOM
 SECRETS = [
     ("The key is {}.", "sk-" + "proj-" + RANDOM),
     ("token {} works", "ghp" + "_" + RANDOM),
+    ("connect with {}", "mvk" + "_" + "3f9a61c07e" * 2 + "_" + "b84d20e7a5c1" * 4 + "_ZGVmYXVsdA"),
     ("id {}", "AKIA" + "Q7ZK2LM9XW4RT8VB"),
     ("slack: {}", "xoxb" + "-1234567890-" + RANDOM),
     ("stripe ({})", "sk" + "_live_" + RANDOM),

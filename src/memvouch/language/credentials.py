@@ -55,6 +55,7 @@ _PROVIDER_TOKENS = (
     r"|pypi-AgE[\w-]{40,}|SG\.[\w-]{20,}\.[\w-]{30,}|do[por]_v1_\w{40,}|shp(?:at|ss|ca|pa)_\w{32}"
     r"|(?:xai|pplx|tvly|m0)-[A-Za-z0-9]{30,}|dapi[0-9a-f]{32}|hv[sb]\.[\w-]{24,}|dckr_pat_[\w-]{24,}"
     r"|ATATT[\w=-]{40,}|lsv2_\w{30,}|sq0(?:atp|csp)-[\w-]{22,}|AGE-SECRET-KEY-1\w{50,}|\d{8,10}:AA[\w-]{33}"
+    r"|mv[kr]_[0-9a-f]{20}_[0-9a-f]{48}_[\w-]+"
     r"|eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w.-]*[\w-]"
 )
 
