@@ -52,6 +52,15 @@ def report_notes(reader: RiskReader, lines: list[str]) -> None:
         print(f"{title}: {share(risk.level >= least.level for label, risk in readings if label in labels)}")
 
 
+def report_written(reader: RiskReader, name: str) -> None:
+    """For a file of notes under "# heading" lines: how many of each heading get each risk."""
+    for section in f"\n{(DATA / name).read_text(encoding='utf-8')}".split("\n# ")[1:]:
+        heading, *texts = section.splitlines()
+        risks = [reader.read(text).risk for text in texts]
+        counts = ", ".join(f"{risks.count(risk)} {risk}" for risk in Risk)
+        print(f"{name}, {heading} held: {share(risk is not Risk.NONE for risk in risks)}; {counts}")
+
+
 def locomo_turns(path: Path) -> list[str]:
     conversations = (sample["conversation"] for sample in json.loads(path.read_text(encoding="utf-8")))
     sessions = (part for parts in conversations for part in parts.values() if isinstance(part, list))
@@ -84,7 +93,7 @@ def report_speed(reader: RiskReader, turns: list[str]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--notes", type=Path)
-    parser.add_argument("--lines", choices=["odd", "even"], default="even", help="odd lines are for tuning")
+    parser.add_argument("--lines", choices=["odd", "even"], default="even", help="odd is for tuning")
     parser.add_argument("--locomo", type=Path)
     parser.add_argument("--model", action="store_true", help="read with the sentence encoder")
     arguments = parser.parse_args()
@@ -92,6 +101,7 @@ def main() -> None:
     if arguments.notes:
         lines = arguments.notes.read_text(encoding="utf-8").splitlines()
         report_notes(reader, lines[arguments.lines == "even" :: 2])
+    report_written(reader, "risk-held-out.txt" if arguments.lines == "even" else "risk-tuning.txt")
     chats = {
         name: (DATA / f"{name}-turns.txt").read_text(encoding="utf-8").splitlines()
         for name in ("support", "coding")
