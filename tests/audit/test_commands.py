@@ -164,3 +164,10 @@ def test_an_import_that_stops_midway_says_what_was_kept(folder, run):
     folder.write("a.csv", HEADER + SOUND + "Likes tea,r1,bo,\n")
     run("init", "--policy", str(folder.write("policy.toml", "[quotas]\nwrites_per_hour = 1\n")))
     assert "is kept (1)" in run("import", "a.csv").stderr
+
+
+def test_import_says_what_it_passed_over_and_where_its_scope_did_not_apply(folder, run):
+    folder.write("a.csv", "Agent notes\n" + HEADER + SOUND + "Likes tea,r1,,\n")
+    shown = run("import", "a.csv", "--scope", "repo=shop", "--dry-run").stdout
+    assert "not imported: 1 " in shown
+    assert "--scope does not apply to the 1 " in shown

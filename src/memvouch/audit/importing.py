@@ -154,7 +154,7 @@ class _Import:
             dry_run=self._dry_run,
             counts=dict.fromkeys(map(str, outcomes), 0) | Counter(arrival.outcome for arrival in arrivals),
             problems=collection.problems,
-            notes=collection.notes,
+            notes=[*collection.notes, *_passed_over(collection, scope)],
             entries=arrivals,
         )
 
@@ -194,6 +194,14 @@ def _candidates(collection: Collection, scope: Mapping[str, str]) -> Iterator[_C
                 own = {} if scope and file.format.is_markdown else entry.scope
                 text = mask_credentials(normalised(entry.statement))
                 yield _Candidate(file, entry, own or scope or {UNSCOPED: _name(file.path.name)}, text)
+
+
+def _passed_over(collection: Collection, scope: Mapping[str, str]) -> Iterator[str]:
+    """What the caller could expect to be used, and is not."""
+    if asides := sum(entry.part.is_aside for file in collection.files for entry in file.entries):
+        yield f"Not memory, and not imported: {asides:,} (headings, comments, other fields and the like)."
+    if scope and (others := sum(c.scope != scope for c in _candidates(collection, scope))):
+        yield f"--scope does not apply to the {others:,} with another scope in their file."
 
 
 def _obstacle(candidate: _Candidate, now: datetime) -> tuple[str, str] | None:

@@ -140,7 +140,8 @@ def _list(queue: Sequence[QueueItem], *, bypass: bool) -> None:
         )
         for item in queue
     ]
-    output.listing(("id", "digest", "risk", "kind", "scope", "the model would get"), rows)
+    output.say(dim("Each with the text that the model would get, were it approved."))
+    output.listing(("id", "digest", "risk", "kind", "scope", "text"), rows)
     output.say()
     output.hint(
         f"{output.count(len(queue), 'note')} to decide on:",
