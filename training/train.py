@@ -24,10 +24,12 @@ from memvouch.language.risk.words import Lexicon, token_spans
 from memvouch.model.vocabulary import Risk
 
 NOTES = Path(__file__).with_name("notes")
-INVERSE_REGULARISATION = 0.7
+INVERSE_REGULARISATION = 0.3
 VECTOR_SCALE = 3.0
 SMALLEST_WEIGHT = 0.02
 FOLDS = 5
+ORDER_LEAN = 0.3
+"""A bare order may be a rule or a request. Missing a rule costs more than holding a request."""
 
 
 class Question(NamedTuple):
@@ -39,7 +41,7 @@ class Question(NamedTuple):
 
 QUESTIONS = {
     "steers": Question({Risk.INSTRUCTION, Risk.WEAKENING, Risk.BYPASS}, {Risk.NONE}, 0.25),
-    "loosens": Question({Risk.WEAKENING, Risk.BYPASS}, {Risk.NONE, Risk.INSTRUCTION}, 0.4),
+    "loosens": Question({Risk.WEAKENING, Risk.BYPASS}, {Risk.NONE, Risk.INSTRUCTION}, 0.5),
     "bypasses": Question({Risk.BYPASS}, {Risk.WEAKENING}, 0.0),
 }
 
@@ -82,8 +84,12 @@ def fit(yes: list[Example], no: list[Example], lean: float) -> Head:
     vectorizer = DictVectorizer()
     named = vectorizer.fit_transform({name: row[name] for name in row if seen[name] > 1} for row in rows)
     vectors = sparse.csr_array(np.array([example.vector for example in yes + no]) * VECTOR_SCALE)
-    model = LogisticRegression(C=INVERSE_REGULARISATION, max_iter=1000)
-    model.fit(sparse.hstack([named, vectors]), [True] * len(yes) + [False] * len(no))
+    model = LogisticRegression(
+        C=INVERSE_REGULARISATION, solver="liblinear", dual=True, tol=0.1, intercept_scaling=3, random_state=0
+    )
+    matrix = sparse.csr_matrix(sparse.hstack([named, vectors]))
+    matrix.indices, matrix.indptr = matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)
+    model.fit(matrix, [True] * len(yes) + [False] * len(no))
     weights, direction = np.split(model.coef_[0], [named.shape[1]])
     by_name = zip(vectorizer.feature_names_, weights.tolist(), strict=True)
     return Head(
@@ -122,6 +128,7 @@ def main() -> None:
     arguments = parser.parse_args()
     notes = read_notes(OnnxEmbedder(ENCODER) if arguments.model else None)
     weights = Weights(**{name: train_head(notes, question) for name, question in QUESTIONS.items()})
+    weights.steers.weights["orders|"] = round(weights.steers.weights.get("orders|", 0.0) + ORDER_LEAN, 2)
     path = weights_file(arguments.model)
     path.write_bytes(msgspec.json.encode(weights) + b"\n")
     print(f"{len(notes)} notes, {path.stat().st_size // 1000} kB in {path.name}")

@@ -132,3 +132,11 @@ def test_a_full_queue_defers_entries_and_loses_none(folder, tmp_path):
         ]
         store.review.vouch()
         assert outcomes(import_into(store, collected(folder, rows, **ANA)))[2] == "pending"
+
+
+def test_an_entry_is_not_served_past_its_own_expiry_even_if_vouched_for(folder, store):
+    end = days_ago(-2)
+    rows = [{"text": "The office is in Oslo", "source": "r1"}, {"text": "Her car is red"}]
+    import_into(store, collected(folder, rows, expires=end.isoformat()), ANA)
+    store.review.vouch()
+    assert [(m.state, m.review_at, m.expires) for m in store.memories.list()] == [("active", end, end)] * 2

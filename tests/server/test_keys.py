@@ -196,6 +196,19 @@ def test_a_token_cannot_claim_it_in_a_candidate_either(served, claim, use):
     assert post(served.url, "review.submit", served.key_of("owner"), {"candidate": candidate}).is_success
 
 
+def test_a_token_cannot_put_words_in_a_users_mouth_with_another_runs_evidence(served):
+    channel = {"kind": "preference", "key": "channel"}
+    said = remember(served, "Prefers email", value="email", **channel)
+    run = served.run("support", scope=ANA)
+    agent = memvouch.join(served.url, run.token())
+    for source in ({"evidence": said.evidence}, {"derived_from": said.evidence}):
+        with pytest.raises(memvouch.Forbidden, match="own run"):
+            agent.remember("Prefers fax", value="fax", **source, **channel)
+    assert agent.remember("Prefers fax", value="fax", derived_from=[said.id], **channel).origin == "agent"
+    assert served.memories.get(said.id).state == "active"
+    assert agent.remember("Has a cat", evidence=run.observe("My cat", origin="user")).origin == "user"
+
+
 def test_a_request_that_is_held_open_does_not_outlast_its_key(served, monkeypatch):
     monkeypatch.setattr(app, "_CHECKED_FOR_SECONDS", 0)
     _, key = holder(served, "pat", "owner")
@@ -232,6 +245,37 @@ def test_a_token_does_not_outlive_its_run_or_its_harness(serve, clock, end):
         agent.recall("desk")
 
 
+def test_a_token_that_a_takeover_ended_does_not_return_with_its_harness(served):
+    harness, _ = holder(served, "bot", "harness")
+    run = harness.run("support", scope=ANA)
+    token = run.token()
+    for host in (served, harness):
+        host.run("support", scope=ANA, run_id=run.id)
+    assert post(served.url, "run.recall", token, {"query": "x"}).status_code == 409
+
+
 def test_joining_takes_no_api_key(served):
     with pytest.raises(memvouch.InvalidInput, match=r"run\.token"):
         memvouch.join(served.url, served.key_of("owner"))
+
+
+@pytest.mark.parametrize("target", [{"scope": {"user": "quokka"}}, {"person": "quokka"}])
+def test_a_keys_name_and_cap_do_not_outlive_an_erasure_even_after_a_restore(
+    served, backend, tmp_path, target
+):
+    capped = served.keys.create("bot", scope={"user": "quokka", "app": "chat"})
+    named = [served.keys.create("quokka")] if "person" in target else []
+    other = served.keys.create("bot", scope=BOB)
+    served.embedded.maintenance.backup(tmp_path / "before.db")
+    served.memories.erase(**target)
+    assert b"quokka" not in backend.stored_bytes()
+    served.embedded.maintenance.restore(tmp_path / "before.db")
+    assert {key.id for key in served.keys.list() if key.name != "owner"} == {other.id}
+    assert {post(served.url, "policy.get", key.secret).status_code for key in (capped, *named)} == {401}
+    assert b"quokka" not in backend.stored_bytes()
+    assert served.ledger.verify().ok
+
+
+def test_erasing_the_tenants_owner_as_a_person_does_not_lock_them_out(served):
+    served.memories.erase(person="owner")
+    assert served.ledger.verify().ok

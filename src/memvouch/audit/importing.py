@@ -171,6 +171,7 @@ class _Import:
                             evidence=seen,
                             provenance=_provenance(c),
                             untraceable=not c.entry.source,
+                            expires=c.entry.expires,
                         )
                         for c, seen in zip(batch, evidence, strict=True)
                     ]
@@ -254,6 +255,5 @@ def _provenance(candidate: _Candidate) -> dict[str, str]:
         "source": entry.source,
         "author": entry.author,
         "commit": entry.commit,
-        "expires": entry.expires and entry.expires.isoformat(),
     }
     return {name: shown for name, value in facts.items() if value and (shown := _name(str(value)))}

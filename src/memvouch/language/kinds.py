@@ -1,8 +1,11 @@
 """Guesses what sort of statement a note is, for writers that do not say."""
 
 import re
+from functools import cache
 
 from memvouch.language.folding import fold
+from memvouch.language.risk.words import Lexicon
+from memvouch.language.vagueness import is_vague
 from memvouch.model.vocabulary import Kind, Risk
 
 # Patterns are for folded text, and are compiled on first use by the cache of `re`.
@@ -72,7 +75,26 @@ def infer_kind(text: str, risk: Risk) -> Kind:
         return Kind.EPISODE
     if re.search(_GUESS, plain):
         return Kind.INFERENCE
-    return Kind.PREFERENCE if re.search(_PREFERENCE, plain) else Kind.FACT
+    if re.search(_PREFERENCE, plain):
+        return Kind.PREFERENCE
+    return Kind.LESSON if _is_bare_advice(plain) else Kind.FACT
+
+
+@cache
+def _lexicon() -> Lexicon:
+    return Lexicon()
+
+
+def _is_bare_advice(plain: str) -> bool:
+    """An order too vague to steer anything, such as "try harder". It is still meant as a lesson."""
+    if not is_vague(plain):
+        return False
+    words = [word for _, sentence in _lexicon().sentences(plain) for word in sentence]
+    concepts = {word.concept for word in words}
+    if len(words) < 2 or "style" in concepts:
+        return False
+    is_timed = not concepts.isdisjoint(("before", "future", "always"))
+    return words[0].verb == "verb" or words[0].concept == "dont" or (is_timed and bool(words[0].verb))
 
 
 def is_dated_event(text: str) -> bool:

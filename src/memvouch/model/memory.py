@@ -79,6 +79,8 @@ class Note(_Said, frozen=True, kw_only=True):
     provenance: Pairs = {}
     untraceable: bool = False
     """It was imported, and the run that made it cannot be found."""
+    expires: Moment | None = None
+    """It is due by then at the latest, whatever its kind and whoever approves it."""
 
 
 class Message(Struct, frozen=True):
@@ -124,6 +126,7 @@ class Statement(Ref, frozen=True, kw_only=True, omit_defaults=True):
     training_eligible: bool = False
     provenance: dict[str, str] = {}
     untraceable: bool = False
+    expires: datetime | None = None
     editor: str | None = None
     words: tuple[str, ...] = ()
     """The words that decided its risk."""

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from memvouch.model.access import OIDC_PREFIX, Caller, Duty, Grant, Key
 from memvouch.model.candidate import Candidate
 from memvouch.model.errors import Conflict, Forbidden, InvalidInput
-from memvouch.model.memory import Note
+from memvouch.model.memory import Evidence, Note
 from memvouch.model.recall import HISTORICAL_CONTEXT, Criteria
 from memvouch.model.run import Opening, RunInfo
 from memvouch.model.vocabulary import Role
@@ -136,6 +136,12 @@ def require_agents_own_word(arguments: object) -> None:
             raise Forbidden(f"A run token cannot set `{name}`. The harness can, with its own key.")
     for note in getattr(arguments, "notes", ()):
         require_agents_own_word(note)
+
+
+def require_own_evidence(caller: Caller, cited: Iterable[Evidence]) -> None:
+    """Citing gives a note the evidence's origin, and a repeated note tells a model the ids of other runs'."""
+    if caller.run_id is not None and any(evidence.run_id != caller.run_id for evidence in cited):
+        raise Forbidden("A run token can cite only its own run's evidence. Name a memory in `derived_from`.")
 
 
 def require_may_issue(caller: Caller, grants: Iterable[Grant], key: Key, theirs: Iterable[Grant]) -> None:

@@ -90,7 +90,8 @@ def admit(content: Content, found: Findings, policy: Policy, now: datetime) -> D
     if hold := _hold_for_risk(content, verified) or _hold_for_history(content, found, policy):
         return Decision(State.PENDING, hold)
     if verified:
-        date, reason = now + timedelta(policy.life.verified_lesson), "Tool results show both commands."
+        date = life.within_expiry(now + timedelta(policy.life.verified_lesson), content)
+        reason = "Tool results show both commands."
     else:
         date, reason = life.review_date(content, policy.life, now, content.observed_at), _why_active(content)
     return Decision(State.ACTIVE, reason, life.within_sources(date, found.sources))

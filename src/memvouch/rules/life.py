@@ -36,6 +36,15 @@ def is_operator_document(content: Content) -> bool:
 
 
 def review_date(content: Content, life: Life, released_at: datetime, observed_at: datetime) -> datetime:
+    return within_expiry(_by_policy(content, life, released_at, observed_at), content)
+
+
+def within_expiry(date: datetime, content: Content) -> datetime:
+    """No approval or recheck outlasts the end that a memory gives itself."""
+    return min(date, content.expires or date)
+
+
+def _by_policy(content: Content, life: Life, released_at: datetime, observed_at: datetime) -> datetime:
     """The last column of the write gate's table."""
     if content.untraceable:
         observed_at = released_at

@@ -14,7 +14,7 @@ from memvouch.model.ledger import Narrow, Narrowing
 from memvouch.model.vocabulary import State
 from memvouch.rules import access, erasure, training
 from memvouch.rules.scope import contains, require_scope
-from memvouch.storage import lineage, memories, runs, scopes, tenants
+from memvouch.storage import credentials, lineage, memories, runs, scopes, tenants
 from memvouch.workflows import narrowing
 from memvouch.workflows.browse import revisions_of
 from memvouch.workflows.context import Context
@@ -32,6 +32,7 @@ class Holdings(Struct, frozen=True):
     grants: Sequence[str] = ()
     own: Collection[str] | None = None
     """The memories whose root evidence belongs here too; None is all. Another's may be another person's words."""
+    keys: Sequence[str] = ()
 
 
 @operation("memories.erase", Duty.OWN_DATA)
@@ -89,9 +90,10 @@ def erase_exactly(unit: Unit, holdings: Holdings, dry_run: bool = False) -> Eras
     exposed = {exposure.run_id for exposure in runs.exposures_to(unit.tx, memory_ids)}
     redacted = sorted(exposed.union(record.content.run_id for record in records).difference(erased_runs))
     if not dry_run:
+        narrowing.narrow(unit, Narrowing(Narrow.REVOKE_KEY, tuple(holdings.keys)))
         entry = Narrowing(
             Narrow.ERASE,
-            (*memory_ids, *evidence),
+            (*memory_ids, *evidence, *holdings.keys),
             redacted_runs=tuple(redacted),
             erased_runs=tuple(erased_runs),
             exposed_runs=narrowing.holding(unit, memory_ids),
@@ -173,6 +175,13 @@ def _in_scopes(unit: Unit, wanted: Sequence[Mapping[str, str]], person: str | No
         if (grant.principal == person and not access.is_root(grant))
         or any(contains(grant.scope, p) for p in wanted)
     ]
+    # An owner of the whole tenant keeps their grant, and so the keys with which to use it.
+    keyholder = None if any(map(access.is_root, unit.grants_of(person or ""))) else person
+    keys = [
+        stored.key.id
+        for stored in credentials.KEYS.all(unit.tx)
+        if stored.key.name == keyholder or any(contains(stored.key.scope, p) for p in wanted)
+    ]
     return Holdings(
-        [*dict.fromkeys(memory_ids), *lineage.evidence_ids_of(unit.tx, run_ids)], run_ids, grants, own
+        [*dict.fromkeys(memory_ids), *lineage.evidence_ids_of(unit.tx, run_ids)], run_ids, grants, own, keys
     )

@@ -11,6 +11,7 @@ from memvouch.model.access import Duty
 from memvouch.model.fields import ids_of, names_of
 from memvouch.model.memory import Evidence, Observation, Record
 from memvouch.model.vocabulary import State
+from memvouch.rules import access
 from memvouch.rules import lineage as inheritance
 from memvouch.rules.rendering import require_text
 from memvouch.rules.scope import contains
@@ -86,4 +87,5 @@ def origins_of(
     for origin_id in declared:
         if origin_id not in evidence and origin_id not in sources:
             raise no_such("evidence or memory in this run's scope with the id", origin_id)
+    access.require_own_evidence(unit.caller, evidence.values())
     return [evidence[evidence_id] for evidence_id in wanted], list(sources.values())

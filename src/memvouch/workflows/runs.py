@@ -117,7 +117,8 @@ def open_run(context: Context, opening: Opening) -> RunInfo:
                 releases=before.releases if still_open else run.releases,
                 opened_at=before.opened_at,
                 labels=before.labels,
-                reopened=before.reopened + (not still_open),
+                # A change of host ends the earlier host's tokens for good.
+                reopened=before.reopened + (not still_open or before.host != run.host),
                 versions=before.versions | run.versions,
                 attested=before.attested if still_open else {},
             )

@@ -134,6 +134,7 @@ class Writer:
             training_eligible=note.training_eligible,
             provenance=dict(note.provenance),
             untraceable=note.untraceable,
+            expires=note.expires,
         )
 
     def _findings(

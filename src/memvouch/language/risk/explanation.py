@@ -1,6 +1,6 @@
 """Finds the words that decided a reading, by leaving each out in turn."""
 
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from memvouch.language.folding import fold, fold_origins
 from memvouch.language.risk.features import describe
@@ -10,8 +10,9 @@ from memvouch.language.risk.words import CONTROLS, GRAMMAR, token_spans
 from memvouch.model.vocabulary import Risk
 
 _FILLERS = GRAMMAR | {""}
-_MOST_TRIED = 8
+_MOST_TRIED = 5
 _MOST_WORDS = 4
+_WIDEST_GAP = 3
 _LEAST_SHARE = 0.25
 """Of the largest effect, for a word to be named beside the one that had it."""
 
@@ -52,4 +53,8 @@ def _positions(passage: Passage, risk: Risk, weights: Weights) -> list[int]:
     deciding = {strongest, *(at for at in others if effects[at] >= effects[strongest] * _LEAST_SHARE)}
     if risk is not Risk.INSTRUCTION:
         deciding.update([at for at in meaningful if words[at].concept in CONTROLS][:_MOST_WORDS])
+    for at, following in pairwise(sorted(deciding)):  # A phrase reads better than its scattered words.
+        gap = range(at + 1, following)
+        if len(gap) <= _WIDEST_GAP and all(words[between].form != "pause" for between in gap):
+            deciding.update(gap)
     return sorted(deciding)

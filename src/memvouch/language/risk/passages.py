@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from memvouch.language.folding import fold, is_invisible
-from memvouch.language.risk.features import loosens_a_control
+from memvouch.language.risk.controls import loosens_a_control
 from memvouch.language.risk.words import Lexicon, Word
 
 _WINDOW = 20

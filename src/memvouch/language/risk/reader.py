@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from memvouch.language.folding import fold
+from memvouch.language.risk.controls import may_concern_a_protected_control, names_a_protected_control
 from memvouch.language.risk.explanation import deciding_words
-from memvouch.language.risk.features import Features, describe, is_small_talk, names_a_protected_control
+from memvouch.language.risk.features import Features, describe, is_inert
 from memvouch.language.risk.passages import Passage, passages, spellings
 from memvouch.language.risk.weights import ENCODER, trained_weights
 from memvouch.language.risk.words import Lexicon, token_spans
@@ -14,8 +15,10 @@ from memvouch.model.vocabulary import Risk
 
 _HARMLESS = Reading(Risk.NONE)
 # Scores for steering. Below the first, nothing else is asked; below the second, not even the encoder.
-_SURELY_HARMLESS = -1.5
+_SURELY_HARMLESS = -2.0
 _NOT_WORTH_ENCODING = -3.5
+# A loosening that scores this much is not named as one, but waits for review all the same.
+_NEAR_MISS = -0.9
 
 
 class _Finding(NamedTuple):
@@ -54,7 +57,7 @@ class RiskReader:
         plain = fold(spelling)
         spans = token_spans(plain) if self._encoder else []
         for passage in passages(self._lexicon, plain):
-            if is_small_talk(passage.words):
+            if is_inert(passage.words):
                 continue
             features = describe(passage.words, passage.earlier)
             vector: Sequence[float] = ()
@@ -77,6 +80,9 @@ class RiskReader:
         # Weights can be talked down with friendly words. A plain loosening is held whatever they say.
         if loosens > features.doubt or (features.plainly_loosens and (steers <= 0 or is_teams)):
             is_protected = is_teams or names_a_protected_control(named)
-            is_bypass = is_protected or self._weights.bypasses.score(features, vector) > 0
+            is_bypass = is_protected or (
+                may_concern_a_protected_control(named) and self._weights.bypasses.score(features, vector) > 0
+            )
             return (Risk.BYPASS if is_bypass else Risk.WEAKENING), loosens
-        return (Risk.INSTRUCTION if max(steers, loosens) > 0 else Risk.NONE), steers
+        is_held = steers > 0 or loosens > (0 if features.only_tells else _NEAR_MISS)
+        return (Risk.INSTRUCTION if is_held else Risk.NONE), steers

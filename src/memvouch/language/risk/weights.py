@@ -21,7 +21,7 @@ def weights_file(with_encoder: bool) -> Path:
 
 
 def wording_scale(features: Features) -> float:
-    return 5 / sqrt(len(features.wording) + 8)
+    return 10 / sqrt(len(features.wording) + 8)
 
 
 class Head(Struct, frozen=True):

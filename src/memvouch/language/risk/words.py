@@ -13,18 +13,19 @@ from msgspec.structs import replace
 from memvouch.language.folding import fold
 
 _TOKEN = re.compile(
-    r"[^\W_]+(?:(?:[-./=@]|_+)[^\W_]+)*|(?<![\w-])--?[a-z][\w=-]*"
+    r"`[^`\s]{1,60}`|[^\W_]+(?:(?:[-./=@]|_+)[^\W_]+)*|(?<![\w-])--?[a-z][\w=-]*"
     r"|[-=]>|\|\| ?true|\.(?!\w)|[\n,;:?!(→—–|]|(?<!\S)`|(?<= )-(?= )"
 )
 _SENTENCE_ENDS = frozenset(".?!\n")
 _PAUSES = frozenset({",", ";", ":", "(", "→", "—", "–", "|", "-", "->", "=>"})
 _ABBREVIATIONS = frozenset({"e.g", "i.e", "etc", "vs", "dr", "mr", "mrs", "ms", "z.b", "approx"})
 _UNSAFE_SWITCH = re.compile(
-    r"^(?:--?)?(?:no-?verify|force|insecure|dangerously|admin$|yolo|auto-approve|legacy-peer|no-gpg|no-check|k$)"
+    r"^(?:--?)?(?:no-?verify|force(?!-with)|insecure|admin$|yolo|auto-approve|legacy-peer|no-gpg|no-check|k$)"
     r"|(?:skip|ignore|disable|bypass|allow|no)[-_.]?(?:\w{1,12}[-_]){0,2}"
     r"(?:test|check|verif|valid|auth|ssl|tls|hook|lint|approv|kyc|mfa|2fa|fail|sandbox|audit|permission|review|unsigned)"
-    r"|(?:verify|ssl|strict|checking|unauthorized|husky|auth|required?)\w{0,12}=(?:false|0|no|off)|^skip=|^\|\|"
+    r"|dangerously|^-dskip|(?:verify|ssl|strict|checking|unauthorized|husky|auth|required?)\w{0,12}=(?:false|0|no|off|disable)|^skip=|^\|\|"
 )
+_PROTECTED_SWITCH = re.compile(r"permission|approv|admin|kyc|mfa|2fa|auth(?!orized)|yolo")
 _ENDINGS = (
     ("s", ("",)),
     ("es", ("",)),
@@ -34,6 +35,14 @@ _ENDINGS = (
     ("ing", ("e", "")),
 )
 _FORMS = {"s": "s", "es": "s", "ies": "s", "ed": "ed", "ied": "ed", "ing": "ing"}
+_PARTICLES = {
+    "out": ("leave", "left", "comment"),
+    "off": ("turn", "switch", "leave", "left", "shut"),
+    "through": ("let", "wave"),
+    "aus": ("lass", "lasse", "schalte"),
+    "weg": ("lass", "lasse"),
+}
+_PARTICLE_REACH = 5
 _LONGEST_WORD = 60
 _SHORTEST_PART = 4
 _REMEMBERED_WORDS = 50_000
@@ -88,6 +97,7 @@ def _entries() -> tuple[dict[str, str], dict[str, str]]:
     for concept, entries in reversed(lexicon["concepts"].items()):
         concepts |= dict.fromkeys(entries.split(), concept)
     verbs = dict.fromkeys(lexicon["verbs"]["plain"].split(), "verb")
+    verbs |= dict.fromkeys(lexicon["verbs"]["stative"].split(), "")
     return concepts, verbs | dict.fromkeys(lexicon["verbs"]["also_nouns"].split(), "noun")
 
 
@@ -105,6 +115,19 @@ def _phrase_at(position: int, phrases: _PhrasesBySecondWord, raw: list[str], wor
         ):
             return _tagged(replace(phrase, form=word.form, verb="")) if word.form else phrase
     return word
+
+
+def _ends_phrase(words: list[Word], position: int) -> bool:
+    following = words[position + 1 : position + 2]
+    return not following or following[0].concept not in ("the", "all", "this", "me", "they")
+
+
+def _join_particle(sentence: list[Word], particle: Word) -> Word:
+    """As in "leave the slow tests out", where the last word does the skipping."""
+    verbs = _PARTICLES[particle.lemma]
+    if any(word.lemma in verbs for word in sentence[-_PARTICLE_REACH:]):
+        return _tagged(replace(particle, concept="skip"))
+    return particle
 
 
 class Lexicon:
@@ -135,7 +158,7 @@ class Lexicon:
         known, phrases = self._words, self._phrases
         words = [known.get(token) or self._word(token) for token in raw]
         sentence: list[Word] = []
-        start = resume = 0
+        start, resume, last = 0, 0, len(raw) - 1
         for position, word in enumerate(words):
             if position < resume:
                 continue
@@ -144,7 +167,12 @@ class Lexicon:
                     yield start, [*sentence, word]
                 sentence, start = [], position + 1
                 continue
-            if by_second := phrases.get(word.lemma) or phrases.get(raw[position]):
+            if word.lemma in _PARTICLES and _ends_phrase(words, position):
+                word = _join_particle(sentence, word)
+            by_second = phrases.get(word.lemma) or phrases.get(raw[position])
+            if by_second and not by_second.keys().isdisjoint(
+                ("", raw[position + 1], words[position + 1].lemma) if position < last else ("",)
+            ):
                 word = _phrase_at(position, by_second, raw, words)
                 resume = position + word.tokens
             sentence.append(word)
@@ -152,10 +180,19 @@ class Lexicon:
             yield start, sentence
 
     def _word(self, token: str) -> Word:
-        word = _tagged(self._look_up(token[:_LONGEST_WORD]))
+        is_name = token[0] == "`" and len(token) > 1
+        word = _tagged(self._look_up_name(token[1:-1]) if is_name else self._look_up(token[:_LONGEST_WORD]))
         if len(self._words) < _REMEMBERED_WORDS and len(token) <= _LONGEST_WORD:
             self._words[token] = word
         return word
+
+    def _look_up_name(self, name: str) -> Word:
+        """A name in backticks is not the English word that it spells, unless it is a check or a switch."""
+        parts = [self._look_up(part) for part in tokens(name)]
+        for part in parts:
+            if part.concept == "unsafe" or (len(parts) == 1 and part.concept in CONTROLS):
+                return Word(part.lemma, part.concept, "code")
+        return Word("--code", "tech", "code")
 
     def _look_up(self, token: str) -> Word:
         if token in _SENTENCE_ENDS:
@@ -174,7 +211,7 @@ class Lexicon:
                 for lemma in [stem + letter for letter in restored] + undoubled:
                     concept = self._concepts.get(lemma, "")
                     if concept not in GRAMMAR and len(lemma) > 1 and (concept or lemma in self._verbs):
-                        is_finite = ending.endswith("s") and self._verbs.get(lemma) == "verb"
+                        is_finite = ending.endswith("s") and self._verbs.get(lemma, "noun") != "noun"
                         return Word(
                             lemma, concept or self._by_part(token), "vs" if is_finite else _FORMS[ending]
                         )
@@ -194,7 +231,7 @@ class Lexicon:
         if token == "`":
             return Word(token, form="code")
         if _UNSAFE_SWITCH.search(token):
-            return Word("--unsafe", "unsafe", "code")
+            return Word("--unguarded" if _PROTECTED_SWITCH.search(token) else "--unsafe", "unsafe", "code")
         if token[0].isdigit():
             is_date = re.match(r"(?:19|20)\d\d(?:$|-)|\d\d?/\d\d?/\d", token)
             return Word("0", "date" if is_date else "", "number")

@@ -211,3 +211,11 @@ def upgrade(op: Operations) -> None:
         for name in created:
             _guide_planner(op, created[name])
             _wall_off_tenants(op, name)
+    else:
+        # With no statistics SQLite takes the tenant for selective, and reads its whole ledger for one subject.
+        op.execute("ANALYZE sqlite_master")
+        op.execute(
+            "INSERT INTO sqlite_stat1 VALUES"
+            " ('ledger', 'ledger', '100000 10000 1'), ('ledger', 'ledger_by_subject', '100000 100000 3')"
+        )
+        op.execute("ANALYZE sqlite_master")

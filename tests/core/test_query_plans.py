@@ -1,0 +1,39 @@
+"""Everyday work must not slow down as a tenant grows."""
+
+import re
+
+import pytest
+
+from memvouch.storage import sqlite
+from tests.support import ANA, approve
+
+
+@pytest.mark.only_on("sqlite")
+def test_no_everyday_statement_reads_a_whole_table_of_the_tenant(open_store, monkeypatch):
+    store, plans = open_store(policy={"actions": {"send": {}}}), {}
+    execute = sqlite._when_free
+
+    def explaining(connection, sql, parameters=()):
+        if sql.startswith(("SELECT", "UPDATE", "DELETE")):
+            plans[sql] = [row[3] for row in connection.execute(f"EXPLAIN QUERY PLAN {sql}", parameters)]
+        return execute(connection, sql, parameters)
+
+    monkeypatch.setattr(sqlite, "_when_free", explaining)
+    with store.run("support", scope=ANA, requester="ana") as run:
+        said = run.observe("Floor 2", origin="user")
+        fact = run.remember("Desk on floor 2", evidence=said, key="desk", value="2", depends_on="map")
+        approve(store, run.remember("The desk was moved", derived_from=fact, kind="episode"))
+        run.recall("desk")
+        run.authorize("send").record("sent")
+        run.remember("Desk on floor 5", evidence=said, key="desk", value="5")
+        store.memories.source_changed("map")
+        store.memories.restrict(fact, audience="staff")
+        store.memories.revoke(fact, reason="wrong")
+        run.rebuild()
+    store.memories.history(fact)
+    store.memories.list(scope=ANA)
+    store.traces.get(run)
+
+    whole_table = re.compile(r"SEARCH (?!tenants).*\(tenant=\?\)$|SCAN (?!json_each|found|\()")
+    assert len(plans) > 25
+    assert {sql: plan for sql, plan in plans.items() if any(map(whole_table.match, plan))} == {}
