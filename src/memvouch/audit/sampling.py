@@ -3,12 +3,11 @@
 import hashlib
 from collections import Counter
 from collections.abc import Sequence
-from math import sqrt
 
 from memvouch.audit.results import Audited
+from memvouch.rules.statistics import wilson_interval
 
 ANSWERS = {"y": "yes", "n": "no", "?": "unknown"}
-_Z_95 = 1.96
 
 
 def sample(entries: Sequence[Audited], size: int) -> list[Audited]:
@@ -31,11 +30,6 @@ def conclusion(judged: Sequence[Sequence[str]], population: int) -> list[str]:
         f"{sound} of {count} passed all three questions.",
     ]
     if count < population:
-        low, high = _wilson(sound, count)
+        low, high = wilson_interval(sound, count, 0.95)
         lines.append(f"Of all {population:,} entries, probably {low:.0%} to {high:.0%} would (95% interval).")
     return lines
-
-
-def _wilson(hits: int, trials: int) -> tuple[float, float]:
-    centre, spread = hits + _Z_95**2 / 2, _Z_95 * sqrt(hits * (trials - hits) / trials + _Z_95**2 / 4)
-    return max(0, (centre - spread) / (trials + _Z_95**2)), (centre + spread) / (trials + _Z_95**2)
