@@ -77,7 +77,7 @@ def collect(paths: Sequence[Path], options: Options) -> Collection:
                         f"{_shown(path)} loads {_shown(link)}, which is outside and was not read."
                     )
     for folder in folders:
-        memory = _claude_home() / "projects" / _claude_name(repository_root(folder) or folder) / "memory"
+        memory = claude_home() / "projects" / claude_name(repository_root(folder) or folder) / "memory"
         if memory.is_dir() and not any(path.is_relative_to(memory.resolve()) for path in seen):
             collection.note(f"Claude Code keeps more memory of this project in {memory}. Add that path.")
     return collection
@@ -129,11 +129,11 @@ def _placed(
     return MemoryFile(real, name, _shown(key), contents.format, entries, project)
 
 
-def _claude_home() -> Path:
+def claude_home() -> Path:
     return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
 
 
-def _claude_name(project: Path) -> str:
+def claude_name(project: Path) -> str:
     return re.sub(r"[^A-Za-z0-9]", "-", str(project))
 
 
@@ -152,7 +152,7 @@ def _home_of(
     """The project that a file is about, and the scope of a tool that loads the file only there."""
     if kept_apart := re.search(r"/projects/([^/]*-[^/]*)/memory/", path.as_posix()):
         candidates = [repository_root(folder) or folder for folder in (*folders, Path.cwd())]
-        project = next((root for root in candidates if _claude_name(root) == kept_apart[1]), None)
+        project = next((root for root in candidates if claude_name(root) == kept_apart[1]), None)
         return project, {"repo": _repo_name(project) if project else well_formed(kept_apart[1])}
     owner = next((above.parent for above in path.parents if _TOOL_FOLDER.fullmatch(above.name)), None)
     project = repository_root(path.parent) or (base if path.is_relative_to(base) else path.parent)

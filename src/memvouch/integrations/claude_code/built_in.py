@@ -6,7 +6,7 @@ from typing import Any
 
 from memvouch.api.store import Store
 from memvouch.audit import importing
-from memvouch.audit.collection import _claude_home, _claude_name, collect
+from memvouch.audit.collection import claude_home, claude_name, collect
 from memvouch.audit.entries import Options
 from memvouch.integrations.claude_code import settings
 from memvouch.integrations.claude_code.project import Project
@@ -27,7 +27,7 @@ def folder_of(project: Project) -> Path:
     moved = _first("autoMemoryDirectory", project.root / settings.CLAUDE_SETTINGS, _users_settings())
     if isinstance(moved, str):
         return Path(moved).expanduser()
-    return _claude_home() / "projects" / _claude_name(project.main) / "memory"
+    return claude_home() / "projects" / claude_name(project.main) / "memory"
 
 
 def import_into(store: Store, project: Project, scope: Mapping[str, str]) -> dict[str, int]:
@@ -44,7 +44,7 @@ def import_into(store: Store, project: Project, scope: Mapping[str, str]) -> dic
 
 
 def _users_settings() -> Path:
-    return _claude_home() / "settings.json"
+    return claude_home() / "settings.json"
 
 
 def _first(name: str, *files: Path) -> Any:
