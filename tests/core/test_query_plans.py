@@ -31,7 +31,7 @@ def test_no_everyday_statement_reads_a_whole_table_of_the_tenant(open_store, mon
         store.memories.revoke(fact, reason="wrong")
         run.rebuild()
     store.memories.history(fact)
-    store.memories.list(scope=ANA)
+    assert len(store.memories.list(scope=ANA, key="desk")) == len(store.memories.list(scope=ANA)) - 1
     store.traces.get(run)
 
     whole_table = re.compile(r"SEARCH (?!tenants).*\(tenant=\?\)$|SCAN (?!json_each|found|\()")

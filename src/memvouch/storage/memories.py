@@ -223,12 +223,16 @@ def scan(
     states: Collection[State] = (),
     kind: Kind | None = None,
     risk: Risk | None = None,
+    key: str | None = None,
     after: int | None = None,
     newest_first: bool = False,
 ) -> Iterator[Record]:
     """Memories in the order of writing, by their stored columns. `after` is a position to continue from."""
+    by_slot = bool(scope and key)
+    slots = [names.slot(id, key) for id in scopes.containing(tx, names, scope)] if scope and key else []
     conditions = {
-        f"m.scope_id IN {scopes.CONTAINING}": scope,
+        "m.slot IS NOT NULL AND m.slot IN :slots": by_slot,
+        f"m.scope_id IN {scopes.CONTAINING}": scope and not by_slot,
         "m.state IN :states": states,
         "m.kind = :kind": kind,
         "m.risk = :risk": risk,
@@ -238,6 +242,7 @@ def scan(
     # With a scope, sorting its few rows beats walking the whole tenant in order.
     order = f"m.position{' + 0' if scope else ''}{' DESC' if newest_first else ''}"
     parameters = {
+        "slots": slots,
         "states": list(states),
         "kind": kind and kind.value,
         "risk": risk and risk.value,

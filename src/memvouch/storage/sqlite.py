@@ -80,6 +80,8 @@ class SqliteDatabase(Database):
         self._writer = threading.Lock()
         self._process = os.getpid()
         self._closed = False
+        if path.is_dir():
+            raise InvalidInput(f"{path} is a folder. A store is a file, such as {path / 'memory.db'}.")
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             if not path.exists():

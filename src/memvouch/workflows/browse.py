@@ -50,6 +50,7 @@ def list_memories(
             states=life.stored_as(state),
             kind=kind,
             risk=risk,
+            key=key,
             after=None if after is None else unit.reach(after).position,
             newest_first=newest_first,
         )

@@ -94,6 +94,7 @@ def _earlier(unit: Unit, run: CurrentRun, candidate: Candidate) -> list[Record]:
         if candidate.candidate_id in (record.id, record.content.provenance.get(candidates.CANDIDATE_ID))
         and record.intact
         and contains(run.info.scope, record.content.scope)
+        and (record.id in written or record.audience <= run.held_labels.union(run.info.labels))
     ]
 
 

@@ -212,10 +212,12 @@ def upgrade(op: Operations) -> None:
             _guide_planner(op, created[name])
             _wall_off_tenants(op, name)
     else:
-        # With no statistics SQLite takes the tenant for selective, and reads its whole ledger for one subject.
+        # With no statistics SQLite takes the tenant for selective, and prefers these tables' keys to their indexes.
         op.execute("ANALYZE sqlite_master")
         op.execute(
             "INSERT INTO sqlite_stat1 VALUES"
-            " ('ledger', 'ledger', '100000 10000 1'), ('ledger', 'ledger_by_subject', '100000 100000 3')"
+            " ('ledger', 'ledger', '100000 10000 1'), ('ledger', 'ledger_by_subject', '100000 100000 3'),"
+            " ('exposures', 'exposures', '100000 10000 10 1'),"
+            " ('exposures', 'exposures_by_memory', '100000 100000 100 3')"
         )
         op.execute("ANALYZE sqlite_master")
