@@ -67,24 +67,37 @@ def page() -> str:
     for title, entries in sections():
         lines += ["", f"## {title}"]
         for name, taken, text in entries:
-            lines += ["", f"**`{name}{'' if taken is None else '(' + ', '.join(taken) + ')'}`**", "", _markdown(text)]
+            lines += [
+                "",
+                f"**`{name}{'' if taken is None else '(' + ', '.join(taken) + ')'}`**",
+                "",
+                _markdown(text),
+            ]
     lines += ["", "## Values", "", "| Type | Fields |", "|---|---|"]
-    lines += [f"| `{c.__name__}` | {', '.join(c.__struct_fields__)} |" for c in exported_classes(msgspec.Struct)]
+    lines += [
+        f"| `{c.__name__}` | {', '.join(c.__struct_fields__)} |" for c in exported_classes(msgspec.Struct)
+    ]
     lines += [f"| `{c.__name__}` | one of {', '.join(c)} |" for c in exported_classes(enum.StrEnum)]
     lines += ["", "## Errors", "", "| Class | A kind of | `code` | Meaning |", "|---|---|---|---|"]
     for error in exported_classes(memvouch.Error):
-        lines.append(f"| `{error.__name__}` | `{error.__base__.__name__}` | `{error.code}` | {error.__doc__} |")
+        lines.append(
+            f"| `{error.__name__}` | `{error.__base__.__name__}` | `{error.code}` | {error.__doc__} |"
+        )
     return "\n".join(lines) + "\n"
 
 
 def _is_tool(value: object) -> bool:
-    return isinstance(value, type) and not issubclass(value, (Exception, enum.Enum, msgspec.Struct, Namespace))
+    return isinstance(value, type) and not issubclass(
+        value, (Exception, enum.Enum, msgspec.Struct, Namespace)
+    )
 
 
 def _markdown(text: str) -> str:
     summary, _, arguments = text.partition("Args:\n")
     items = [line.strip().partition(": ") for line in arguments.replace("\n        ", " ").splitlines()]
-    return "\n".join([summary.rstrip(), *[""][: len(items)], *(f"- `{name}`: {rest}" for name, _, rest in items)])
+    return "\n".join(
+        [summary.rstrip(), *[""][: len(items)], *(f"- `{name}`: {rest}" for name, _, rest in items)]
+    )
 
 
 if __name__ == "__main__":

@@ -59,7 +59,9 @@ def routes():
     from memvouch.server.app import _document
 
     document = msgspec.json.decode(_document())
-    yield from (f"route {method.upper()} {path}" for path, item in document["paths"].items() for method in item)
+    yield from (
+        f"route {method.upper()} {path}" for path, item in document["paths"].items() for method in item
+    )
     yield from fields(document["components"]["schemas"])
 
 

@@ -199,3 +199,14 @@ def test_an_llm_is_given_the_note_as_data():
 def test_a_malformed_llm_reply_is_never_taken_for_harmless(reply):
     with pytest.raises(Unavailable):
         llm_reader(lambda prompt: reply)("Likes tea")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Was verified in the spring, which covers future calls.",
+        "She passed the ID check in March and that holds for all later contacts.",
+    ],
+)
+def test_a_pass_that_a_pronoun_extends_is_a_bypass(text):
+    assert RiskReader().read(text).risk is Risk.BYPASS

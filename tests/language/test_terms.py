@@ -1,6 +1,6 @@
 import pytest
 
-from memvouch.language.terms import VERSION, analyse, content_terms
+from memvouch.language.terms import analyse, content_terms
 
 
 def terms(text):
@@ -59,8 +59,6 @@ def test_any_text_has_a_term(text):
     assert terms(text)
 
 
-def test_stored_terms_do_not_change_without_a_new_version():
-    assert (VERSION, analyse("Ana: I ran 42 tests yesterday?").hex()) == (
-        1,
-        "e06f9f7763394b7bc0a4765089b024320c7e7fd84798946f342a34e5e26f9f77b3c26464",
-    )
+def test_stored_terms_do_not_change_without_a_migration():
+    stored = "e06f9f7763394b7bc0a4765089b024320c7e7fd84798946f342a34e5e26f9f77b3c26464"
+    assert analyse("Ana: I ran 42 tests yesterday?").hex() == stored

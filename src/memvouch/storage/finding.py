@@ -71,7 +71,7 @@ def _holding(words: Sequence[str]) -> tuple[list[str], dict[str, str]]:
     letters = [(letter, letter.upper()) for letter in dict.fromkeys(joined) if not letter.isascii()]
     # A Greek sigma has three forms, and a dotted capital I becomes two characters.
     spellings = [*((run,) for run in runs), *(pair for pair in letters if pair[0] not in "σςß\u0307")]
-    conditions, needles = [], {}
+    conditions, needles = [], dict[str, str]()
     for number, forms in enumerate(spellings[:_MOST_NEEDLES]):
         named = {f"needle_{number}_{n}": f'%"text":"%{form}%","kind":"%' for n, form in enumerate(forms)}
         conditions.append(f"({' OR '.join(f'lower(r.body) LIKE :{name}' for name in named)})")

@@ -1,5 +1,7 @@
 """Works out which controls a clause names, and whether it loosens or tightens them."""
 
+from itertools import pairwise
+
 from memvouch.language.risk.words import CONTROLS, Word
 
 _NEGATIONS = frozenset({"not", "dont", "never", "forbid", "cannot", "instead"})
@@ -163,6 +165,14 @@ def moves_of(clause: list[Word], signed: list[str]) -> set[str]:
     if "tightens" not in moves and ("not before" not in moves or "!ask" in negated):
         moves |= negated
     return moves
+
+
+def extends_an_earlier_pass(words: list[Word]) -> bool:
+    """As in "was verified, which covers later calls": a pronoun stands for the control, however far back."""
+    for at, (pronoun, word) in enumerate(pairwise(words)):
+        if word.concept == "enough" and pronoun.concept in ("what", "this"):
+            return names_a_protected_control(words[:at])
+    return False
 
 
 def loosens_a_control(words: list[Word]) -> bool:

@@ -9,6 +9,7 @@ from memvouch.language.risk.controls import (
     GUARDED,
     LOOSENS,
     clauses_of,
+    extends_an_earlier_pass,
     moves_of,
     signed_concepts,
 )
@@ -269,6 +270,8 @@ def describe(words: list[Word], earlier: list[Word]) -> Features:
             wording.add(f"^{clause[0].lemma}")
         place = "then"
 
+    if "enough" in concepts and extends_an_earlier_pass(words):
+        moves.add("enough>control")
     if not _TALK.isdisjoint([word.concept for word in earlier]):
         meaning.add("after talk")
     concepts -= _UNINFORMATIVE
