@@ -8,6 +8,7 @@ from collections.abc import Callable, Generator
 from functools import partial
 from typing import Any, ParamSpec
 
+import memvouch
 from memvouch.api import opening
 from memvouch.api.joining import join_async as join
 from memvouch.api.methods import Awaited, in_thread
@@ -46,3 +47,10 @@ def _awaited(open_blocking: Callable[P, BlockingStore]) -> Callable[P, _Opening]
 
 
 open = _awaited(opening.open)
+
+
+def __getattr__(name: str) -> Any:
+    """Values, errors and `guarded` are the same for async code."""
+    if name not in memvouch.__all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(memvouch, name)

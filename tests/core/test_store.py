@@ -171,3 +171,4 @@ def test_async_code_has_the_same_names(backend, embedder):
             return await run.tainted
 
     assert asyncio.run(task()) is True
+    assert memvouch.aio.Denied is memvouch.Denied
