@@ -88,13 +88,18 @@ def write(contender, shape):
     return summary([timed(contender.add, session, text)[0] for text in itertools.islice(fresh_notes(), 100)])
 
 
-def bulk_ingest(contender, shape):
+def bulk_ingest(contender, shape, roles=("user", "assistant")):
     """Into a new scope, in batches of 1,000, with users and the assistant taking turns."""
     notes, run, seconds = fresh_notes(), contender.session(f"bulk{time.time_ns()}"), 0.0
     for _ in range(shape.notes // 1000):
-        messages = [{"role": ("user", "assistant")[n % 2], "content": next(notes)} for n in range(1000)]
+        messages = [{"role": roles[n % len(roles)], "content": next(notes)} for n in range(1000)]
         seconds += timed(run.ingest, messages)[0] / 1000
     return {"per_second": shape.notes / seconds}
+
+
+def bulk_ingest_users(contender, shape):
+    """No turn is the assistant's, so none is compared with the memories that it might restate."""
+    return bulk_ingest(contender, shape, roles=("user",))
 
 
 def _recalls_between(contender, shape, one_write):

@@ -14,7 +14,7 @@ from memvouch.model.vocabulary import CausalStatus, Kind, Origin, Risk, State
 Conditions = Annotated[Mapping[Name, Text | Sequence[Text]], Meta(max_length=limits.LIST_ITEMS)]
 
 
-class _Seen(Struct, frozen=True, forbid_unknown_fields=True):
+class _Seen(Struct, frozen=True, gc=False, forbid_unknown_fields=True):
     text: Annotated[str, Meta(max_length=limits.EVIDENCE_CHARS)]
 
 
@@ -47,7 +47,7 @@ class Evidence(Ref, frozen=True, kw_only=True, omit_defaults=True):
     state: State = State.ACTIVE
 
 
-class _Said(Struct, frozen=True, forbid_unknown_fields=True):
+class _Said(Struct, frozen=True, gc=False, forbid_unknown_fields=True):
     text: Text
 
 
@@ -160,7 +160,7 @@ class Content(Statement, frozen=True, kw_only=True):
         return self.since or self.observed_at
 
 
-class Marks(Struct, frozen=True, omit_defaults=True):
+class Marks(Struct, frozen=True, gc=False, omit_defaults=True):
     """What has happened to a memory since it was written. None of it is under the digest."""
 
     reason: str = ""
@@ -188,7 +188,7 @@ class Marks(Struct, frozen=True, omit_defaults=True):
     """Independent evidence that brought the same note again while it waited."""
 
 
-class Record(Struct, frozen=True, kw_only=True):
+class Record(Struct, frozen=True, gc=False, kw_only=True):
     """A memory as the rules see it: the serving revision, or the waiting one if none was ever released."""
 
     content: Content

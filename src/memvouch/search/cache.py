@@ -2,7 +2,7 @@
 
 import threading
 from collections import OrderedDict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import islice
 
@@ -17,6 +17,8 @@ from memvouch.storage import scopes, search_rows
 from memvouch.storage.database import Transaction
 
 _LOADED_AT_ONCE = 10_000
+_QUICK_ROWS = 2000
+_ROWS_AN_EVENT_COSTS = 100
 
 
 class Shelf:
@@ -46,8 +48,25 @@ class IndexCache:
         self, tx: Transaction, epoch: str, scope_ids: Sequence[str], embedder: str, *, refused: bool = False
     ) -> list[Shelf]:
         """The shelves of these scopes, holding all that `tx` can see. It must not have written memories."""
+        return self._brought_to(scopes.last_changes(tx, scope_ids), tx, epoch, embedder, refused)
+
+    def current_if_quick(
+        self, tx: Transaction, epoch: str, scope_ids: Sequence[str], embedder: str
+    ) -> list[Shelf] | None:
+        """As `current`, if they are small and nearly up to date, so that searching them under a lock is cheap."""
+        changes, rows = scopes.last_changes(tx, scope_ids), 0
+        for scope_id, changed in changes.items():
+            shelf = self._shelves.get((epoch, scope_id, False))
+            if shelf is None or shelf.lock.locked():
+                return None
+            rows += len(shelf.index) + _ROWS_AN_EVENT_COSTS * max(changed - shelf.position, 0)
+        return self._brought_to(changes, tx, epoch, embedder, False) if rows <= _QUICK_ROWS else None
+
+    def _brought_to(
+        self, changes: Mapping[str, int], tx: Transaction, epoch: str, embedder: str, refused: bool
+    ) -> list[Shelf]:
         shelves = []
-        for scope_id, changed in sorted(scopes.last_changes(tx, scope_ids).items()):
+        for scope_id, changed in sorted(changes.items()):
             key = epoch, scope_id, refused
             with self._lock:
                 shelf = self._shelves.get(key) or self._shelves.setdefault(key, Shelf())

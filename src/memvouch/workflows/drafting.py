@@ -22,7 +22,7 @@ from memvouch.rules import admission, rendering
 from memvouch.workflows.engine import Engine
 
 
-class Draft(Struct, frozen=True, kw_only=True):
+class Draft(Struct, frozen=True, gc=False, kw_only=True):
     """A note with its credentials masked, and all that could be read from its words alone."""
 
     note: Note

@@ -1,6 +1,7 @@
 """The classifier and the embedder, which may be the user's own and may fail."""
 
 import logging
+import math
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 
@@ -82,7 +83,7 @@ class Vectors:
                 f"The embedder {self.name!r} gave shape {matrix.shape} for {len(texts)} texts. "
                 "It must return one row for each."
             )
-        lengths = np.sqrt(np.einsum("ij,ij->i", matrix, matrix))
-        if not np.isfinite(lengths).all():
+        lengths = np.sqrt(np.vecdot(matrix, matrix))
+        if not math.isfinite(np.add.reduce(lengths)):
             raise EmbedderFailed(f"The embedder {self.name!r} gave values that are not finite.")
         return [row.tobytes() for row in matrix / np.maximum(lengths, 1e-30)[:, None]]

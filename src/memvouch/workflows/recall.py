@@ -12,6 +12,7 @@ from memvouch.model.errors import Error, Unavailable
 from memvouch.model.recall import Criteria, Recall, Request, Screening
 from memvouch.model.run import RebuildStep, RecallStep
 from memvouch.rules import budget
+from memvouch.rules.recall import Reader
 from memvouch.rules.rendering import normalised
 from memvouch.storage import runs
 from memvouch.workflows.context import Context
@@ -19,6 +20,7 @@ from memvouch.workflows.operation import operation, operation_taking
 from memvouch.workflows.runs import CurrentRun
 from memvouch.workflows.searching import Search
 from memvouch.workflows.selection import Selection, criteria_of, reader_of
+from memvouch.workflows.unit import Unit
 
 log = logging.getLogger("memvouch")
 
@@ -28,18 +30,29 @@ def recall(context: Context, request: Request) -> Recall:
     """The memories that pass all four checks for this run and this request, best first."""
     criteria = criteria_of(request)
     with _failing_closed():
-        # Ranking takes no lock. Whatever changes meanwhile is caught below, on the rows themselves.
-        search = Search(context, normalised(request.query), criteria)
+        search = Search(context, normalised(request.query))
         with context.tracing() as unit:
             run = CurrentRun(context, unit)
             reader = reader_of(unit, run.info.scope, run.held_labels, criteria)
-            while True:
-                found, ranked = search.shortlist, search.ranked
-                proposed = budget.interleave([id for id, _ in ranked], found.standing, criteria.limit)
-                selection = Selection(unit, reader, proposed, dict(ranked))
-                if not found.more or len(selection.fit.items) >= criteria.limit or selection.fit.left_out:
-                    return selection.trace(run, request.query, search.version, found)
-                search.deepen()
+            if search.rank_if_quick(unit, reader):
+                return _select(unit, run, reader, search, request.query)
+        search.rank_unlocked(reader)
+        with context.tracing() as unit:
+            run = CurrentRun(context, unit)
+            return _select(
+                unit, run, reader_of(unit, run.info.scope, run.held_labels, criteria), search, request.query
+            )
+
+
+def _select(unit: Unit, run: CurrentRun, reader: Reader, search: Search, query: str) -> Recall:
+    limit = reader.criteria.limit
+    while True:
+        found, ranked = search.shortlist, search.ranked
+        proposed = budget.interleave([id for id, _ in ranked], found.standing, limit)
+        selection = Selection(unit, reader, proposed, dict(ranked))
+        if not found.more or len(selection.fit.items) >= limit or selection.fit.left_out:
+            return selection.trace(run, query, search.version, found)
+        search.deepen()
 
 
 @operation_taking(Screening, "run.screen", Duty.HOST)

@@ -17,7 +17,7 @@ from memvouch.workflows.unit import Unit
 # An agent that repeats itself must not build a chain that every recall has to walk.
 _MOST_RESTATED = 5
 _DEEPEST_RESTATED = 8
-_RECENT = 50
+_RECENT = 20
 """The notes of its own batch that a note is compared with. No index holds them yet."""
 
 

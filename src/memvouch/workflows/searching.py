@@ -1,56 +1,73 @@
 """Asking the index, and the reranker if there is one, for the candidates of a recall."""
 
 import logging
+from collections.abc import Sequence
 
 from msgspec.structs import replace
 
 from memvouch.model.errors import EmbedderFailed, ModelUnavailable
+from memvouch.model.policy import Retrieval
 from memvouch.model.reading import Reranker
-from memvouch.model.recall import Criteria
 from memvouch.model.search import FOREVER, Query
 from memvouch.model.times import to_micros
 from memvouch.model.vocabulary import Check
-from memvouch.rules.recall import Facet, judge_facet
-from memvouch.search.cache import opened
+from memvouch.rules.recall import Facet, Reader, judge_facet
+from memvouch.search.cache import Shelf, opened
 from memvouch.search.shortlist import blend, shortlist
 from memvouch.workflows import indexing
 from memvouch.workflows.context import Context
 from memvouch.workflows.revisions import meaning_of
 from memvouch.workflows.runs import CurrentRun
-from memvouch.workflows.selection import reader_of
+from memvouch.workflows.unit import Unit
 
 log = logging.getLogger("memvouch")
 
 
 class Search:
-    """Searches as it is made. `version` says what took part, for the trace."""
+    """The candidates of one recall. `version` says what took part, for the trace."""
 
-    def __init__(self, context: Context, text: str, criteria: Criteria) -> None:
-        engine = context.engine
+    def __init__(self, context: Context, text: str) -> None:
+        self._context = context
+        self._text = text
+        self._vector = _embedded(context, text)
+        self._reranked: list[float] = []
+        self.version = "keywords" if self._vector is None else f"keywords+{context.engine.vectors.name}"
+
+    def rank_if_quick(self, unit: Unit, reader: Reader) -> bool:
+        """In the trace's own transaction, which saves a small scope a second one."""
+        shelves = None if unit.engine.reranker else unit.quick_shelves(reader.scope)
+        if shelves is None or (self._vector is not None and indexing.without_vectors(shelves)):
+            return False
+        self._rank(shelves, reader, unit.policy.retrieval)
+        return True
+
+    def rank_unlocked(self, reader: Reader) -> None:
+        """Whatever changes meanwhile is caught afterwards, on the rows themselves."""
+        context = self._context
         with context.reading() as unit:
-            run = CurrentRun(context, unit)
-            self._reader = reader_of(unit, run.info.scope, run.held_labels, criteria)
-            self._shelves = unit.shelves(run.info.scope)
-            settings = unit.policy.retrieval
-        vector = _embedded(context, text)
-        if vector is not None and indexing.fill_missing_vectors(context, self._shelves):
+            CurrentRun(context, unit)
+            shelves, settings = unit.shelves(reader.scope), unit.policy.retrieval
+        if self._vector is not None and indexing.fill_missing_vectors(context, shelves):
             with context.reading() as unit:
-                self._shelves = unit.shelves(run.info.scope)
-        self.version = "keywords" if vector is None else f"keywords+{engine.vectors.name}"
+                shelves = unit.shelves(reader.scope)
+        self._rank(shelves, reader, settings)
+        if context.engine.reranker is not None and self.shortlist.ranked:
+            self._rerank(context, context.engine.reranker)
+
+    def _rank(self, shelves: Sequence[Shelf], reader: Reader, settings: Retrieval) -> None:
+        criteria, reranks = reader.criteria, self._context.engine.reranker is not None
+        self._shelves, self._reader = shelves, reader
         self._query = Query(
-            text=text,
-            vector=vector,
+            text=self._text,
+            vector=self._vector,
             judge=self._judge,
-            now=to_micros(unit.now),
+            now=to_micros(reader.now),
             about=criteria.about,
             as_of=FOREVER if criteria.as_of is None else to_micros(criteria.as_of),
-            depth=max(criteria.limit, settings.rerank_depth) if engine.reranker else criteria.limit,
+            depth=max(criteria.limit, settings.rerank_depth) if reranks else criteria.limit,
             floor=settings.floor,
         )
-        self._reranked: list[float] = []
         self._search()
-        if engine.reranker is not None and self.shortlist.ranked:
-            self._rerank(context, engine.reranker)
 
     @property
     def ranked(self) -> list[tuple[str, float]]:

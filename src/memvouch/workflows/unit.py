@@ -120,6 +120,10 @@ class Unit:
         scope_ids, embedder = self.names.applying_to(scope), self.engine.vectors.name
         return self.engine.cache.current(self.tx, self.tenant.epoch, scope_ids, embedder, refused=refused)
 
+    def quick_shelves(self, scope: Mapping[str, str]) -> list[Shelf] | None:
+        scope_ids, embedder = self.names.applying_to(scope), self.engine.vectors.name
+        return self.engine.cache.current_if_quick(self.tx, self.tenant.epoch, scope_ids, embedder)
+
     def log(self, action: str, subject: str, digest: str = "") -> int:
         """Add an event to the ledger, and return its position."""
         tenant = self.tenant
