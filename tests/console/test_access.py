@@ -1,5 +1,7 @@
 """Signing in, forms, headers, and what each person is shown."""
 
+import re
+
 import pytest
 
 from tests.console.support import MARKUP, Page, Visitor, crawl
@@ -28,6 +30,15 @@ def test_no_form_is_taken_without_its_sessions_token(site):
         for fields, headers in [({}, {}), (others, {}), (own, {"Sec-Fetch-Site": "same-site"})]:
             refused = rita.client.post(path, data=fields, headers=headers)
             assert refused.status_code == 403 and "another session" in refused.text
+
+
+def test_signing_out_of_a_local_console_ends_the_session_itself(local):
+    with httpx.Client(trust_env=False, follow_redirects=True) as client:
+        page = client.get(local.link()).text
+        copied = dict(client.cookies)
+        field, token = re.search(r'name="(\w+)" value="([0-9a-f]{64})"', page).groups()
+        client.post(f"{local.url}/sign-out", data={field: token})
+    assert httpx.get(local.url, cookies=copied, trust_env=False).status_code == 401
 
 
 def test_a_sign_in_link_works_once_and_only_under_the_printed_host(local):

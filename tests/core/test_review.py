@@ -174,3 +174,37 @@ def test_a_withdrawal_that_would_change_nothing_says_so(store):
         store.access.withdraw("lou", audience="staff", scope=ANA)
     with pytest.raises(memvouch.Conflict, match="last owner"):
         store.access.withdraw("owner", role="owner")
+
+
+def test_a_revision_keeps_its_own_audience_in_the_history(store):
+    note = remember(store, "Ask about her illness first", kind="lesson", audience="hr")
+    store.review.revise(note.id, text=LESSON, audience=[])
+    assert [revision.text for revision in person(store, "bob", "reviewer").memories.history(note.id)] == [
+        LESSON
+    ]
+
+
+@pytest.mark.parametrize("way", ["supersede", "edit", "key"])
+def test_bulk_approval_removes_nothing_that_steers(store, way):
+    lesson, fact = released(store, LESSON, kind="lesson", key="booking"), "The depot is in Oslo"
+    if way == "edit":
+        note = store.review.revise(lesson.id, text=fact, kind="fact")
+    else:
+        note = remember(store, fact, **({"key": "booking"} if way == "key" else {"supersedes": lesson}))
+    with pytest.raises(memvouch.Forbidden, match="by itself"):
+        store.acting_as("rita").review.approve_all({note.id: note.digest})
+
+
+def test_a_recheck_is_no_copy_of_a_new_note(store, clock):
+    released(store, LESSON, kind="lesson")
+    clock.advance(days=90)
+    store.memories.recheck()
+    remember(store, LESSON, kind="lesson", scope={"user": "bo"})
+    assert [item.copies for item in store.review.queue()] == [{}, {}]
+
+
+def test_a_note_that_a_reviewer_cannot_decide_is_no_copy_of_one_that_they_can(store):
+    for scope, role in ((ANA, "reviewer"), ({"user": "bo"}, "operator")):
+        remember(store, LESSON, kind="lesson", scope=scope)
+        store.access.grant("cy", role=role, scope=scope)
+    assert [item.copies for item in store.acting_as("cy").review.inbox()] == [{}, {}]

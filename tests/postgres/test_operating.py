@@ -11,7 +11,6 @@ import memvouch
 from memvouch.api.opening import open_engine
 from memvouch.storage import dump
 from memvouch.storage.database import Mode
-from memvouch.storage.postgres.exchange import Connection
 from tests.support import ANA, recall, recalled, remember
 
 pytestmark = pytest.mark.only_on("postgres")
@@ -98,7 +97,7 @@ def test_an_outage_degrades_and_the_same_store_recovers(backend, default_journal
 def test_a_database_that_never_answers_does_not_hang_its_caller(store, database, monkeypatch):
     note = remember(store, "The desk is on floor 2")
     with monkeypatch.context() as patch:
-        patch.setattr(Connection, "patience", 0.2)
+        patch.setattr("memvouch.storage.postgres.exchange.Connection.patience", 0.2)
         with (
             pytest.raises(memvouch.Unavailable, match="no answer"),
             database.transaction("default", Mode.READ) as tx,
@@ -114,7 +113,7 @@ def test_a_database_that_never_answers_does_not_hang_its_caller(store, database,
 
 def test_long_work_such_as_a_restore_is_not_taken_for_silence(database, monkeypatch):
     with database.pool.apart() as connection:
-        monkeypatch.setattr(Connection, "patience", 0.05)
+        monkeypatch.setattr("memvouch.storage.postgres.exchange.Connection.patience", 0.05)
         assert connection.execute("SELECT 1 FROM pg_sleep(0.3)").fetchall() == [(1,)]
 
 

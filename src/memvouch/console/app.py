@@ -42,6 +42,7 @@ def create_app(
     *,
     sign_in: SignIn,
     redeem: Callable[[str], str] | None = None,
+    forget: Callable[[str], None] | None = None,
     hosts: Collection[str] | None = None,
     cookie: str = "memvouch",
 ) -> Starlette:
@@ -51,9 +52,10 @@ def create_app(
         sign_in: Gives the store as a credential's holder has it, or raises `Unauthenticated`. It is asked on
             every request, so a revoked key stops working at once.
         redeem: Trades the token of a sign-in link for a credential. With it, no credential can be typed in.
+        forget: Ends a credential that `redeem` gave, when its holder signs out.
         hosts: The only values of the Host header to answer.
     """
-    console = _Console(sign_in, redeem, hosts, cookie)
+    console = _Console(sign_in, redeem, forget, hosts, cookie)
     routes = [
         Route("/static/{name}", _static),
         Route("/sign-in", partial(console.answer, console.sign_in), methods=["GET", "POST"]),
@@ -125,10 +127,16 @@ class _Exchange:
 
 class _Console:
     def __init__(
-        self, sign_in: SignIn, redeem: Callable[[str], str] | None, hosts: Collection[str] | None, cookie: str
+        self,
+        sign_in: SignIn,
+        redeem: Callable[[str], str] | None,
+        forget: Callable[[str], None] | None,
+        hosts: Collection[str] | None,
+        cookie: str,
     ) -> None:
         self._sign_in = sign_in
         self._redeem = redeem
+        self._forget = forget
         self._hosts = hosts
         self._exchange = partial(_Exchange, cookie=cookie, by_link=redeem is not None)
 
@@ -172,6 +180,8 @@ class _Console:
         await exchange.read_form(_SIGN_IN_BYTES)
         response = exchange.respond(Redirect("/sign-in", "signed_out"))
         exchange.session.end(response)
+        if self._forget is not None:
+            self._forget(exchange.session.credential)
         return response
 
     async def no_page(self, request: Request, error: Exception) -> Response:

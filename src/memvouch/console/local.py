@@ -26,7 +26,13 @@ class LocalConsole:
         self.url = f"http://{_LOOPBACK}:{port}"
         hosts = [f"{name}:{port}".removesuffix(":80") for name in (_LOOPBACK, "localhost")]
         # Browsers share cookies between ports, so two consoles need two names.
-        app = create_app(sign_in=self._sign_in, redeem=self._redeem, hosts=hosts, cookie=f"memvouch_{port}")
+        app = create_app(
+            sign_in=self._sign_in,
+            redeem=self._redeem,
+            forget=self._forget,
+            hosts=hosts,
+            cookie=f"memvouch_{port}",
+        )
         config = uvicorn.Config(app, log_config=None, access_log=False, lifespan="off", ws="none")
         self._server = uvicorn.Server(config)
 
@@ -48,9 +54,12 @@ class LocalConsole:
             raise Unauthenticated("This link has been used, or is from a console that has stopped.") from None
         return _issue(self._sessions)
 
+    def _forget(self, credential: str) -> None:
+        self._sessions.discard(digest_of(credential))
+
     def _sign_in(self, credential: str) -> Store:
         if digest_of(credential) not in self._sessions:
-            raise Unauthenticated("Your session ended when the console stopped.")
+            raise Unauthenticated("Your session has ended. Start the console again for a new link.")
         return self._store
 
 

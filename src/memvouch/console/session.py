@@ -32,7 +32,7 @@ class Session:
     @property
     def form_token(self) -> str:
         """Keyed by the credential, so that a neighbouring site which can plant a cookie still cannot make one."""
-        return hmac.new(self._kept.encode(), self._nonce.encode(), "sha256").hexdigest()
+        return hmac.new(self.credential.encode(), self._nonce.encode(), "sha256").hexdigest()
 
     def require_own_form(self, token: str) -> None:
         from_here = self._request.headers.get("sec-fetch-site", "same-origin") == "same-origin"

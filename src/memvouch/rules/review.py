@@ -1,6 +1,6 @@
 """Who may approve and release what. An approval covers one digest, and nobody approves their own note."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 
 from memvouch.model.access import Caller
@@ -66,14 +66,14 @@ def require_approvable(content: Content, risk_read_now: Risk | None) -> None:
         )
 
 
-def is_harmless(content: Content) -> bool:
-    """Only these may be approved many at a time."""
-    return not life.steers(content) and not content.unread
+def is_harmless(content: Content, replaced: Iterable[Record]) -> bool:
+    """Only these may be approved many at a time. Removing what steers changes behaviour too."""
+    return not (life.steers(content) or content.unread or any(life.steers(r.content) for r in replaced))
 
 
-def can_be_vouched_for(submission: Submission) -> bool:
+def can_be_vouched_for(submission: Submission, replaced: Iterable[Record]) -> bool:
     """It waits for want of a source and for nothing else: not, say, because it was once revoked."""
-    return is_harmless(submission.content) and submission.reason.startswith(UNTRACEABLE)
+    return is_harmless(submission.content, replaced) and submission.reason.startswith(UNTRACEABLE)
 
 
 def obstacle_to_release(
@@ -118,12 +118,15 @@ def queue_order(submission: Submission) -> tuple[int, bool, datetime, str]:
 
 
 def copies_among(ordered: Sequence[Submission]) -> list[list[Submission]]:
-    """Groups of equal risk that have the same wording, or derive from one another."""
+    """Groups of equal risk and purpose that have the same wording, or derive from one another."""
     groups: list[list[Submission]] = []
-    group_of: dict[tuple[Risk, str], list[Submission]] = {}
+    group_of: dict[tuple[Risk, Purpose, str], list[Submission]] = {}
     for submission in ordered:
         content = submission.content
-        names = [(content.risk, name) for name in (wording(content.text), content.id, *content.derived_from)]
+        names = [
+            (content.risk, submission.purpose, name)
+            for name in (wording(content.text), content.id, *content.derived_from)
+        ]
         group = next((group_of[name] for name in names if name in group_of), None)
         if group is None:
             groups.append(group := [])

@@ -73,7 +73,7 @@ def list_memories(
 def history(context: Context, id: Name) -> list[Revision]:
     """Every revision of a memory, oldest first, with its receipts and events."""
     with context.reading() as unit:
-        return revisions_of(unit, unit.reach(id))
+        return [r for r in revisions_of(unit, unit.reach(id)) if unit.may_inspect(r.scope, r.audience)]
 
 
 @operation("memories.derived", Duty.INSPECT)

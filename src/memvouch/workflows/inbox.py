@@ -19,6 +19,7 @@ from memvouch.search.cache import opened
 from memvouch.search.shortlist import shortlist
 from memvouch.storage import memories, reviews, runs
 from memvouch.storage.recent_runs import recent_runs
+from memvouch.workflows import succession
 from memvouch.workflows.context import Context
 from memvouch.workflows.operation import operation
 from memvouch.workflows.review_queue import item_fields, waiting
@@ -48,7 +49,7 @@ def inbox(context: Context, *, copies_of: Name | None = None) -> list[InboxItem]
             InboxItem(
                 **item_fields(unit, group),
                 owner=_owner(unit, group[0].content),
-                harmless=review.is_harmless(group[0].content),
+                harmless=review.is_harmless(group[0].content, succession.replaced_by(unit, group[0].content)),
                 wanted=wanted[number],
             )
             for number, group in enumerate(groups)
@@ -76,7 +77,12 @@ def case(context: Context, id: Name) -> ReviewCase:
 
 
 def _groups(unit: Unit) -> list[list[Submission]]:
-    return review.copies_among([submission for submission, _ in waiting(unit, State.PENDING)])
+    """A group is decided as one, so what the caller may only look at is grouped apart."""
+    by_say: dict[bool, list[Submission]] = {True: [], False: []}
+    for submission, _ in waiting(unit, State.PENDING):
+        by_say[unit.carries(Duty.REVIEW, submission.content.scope)].append(submission)
+    groups = [group for submissions in by_say.values() for group in review.copies_among(submissions)]
+    return sorted(groups, key=lambda group: review.queue_order(group[0]))
 
 
 def _group_of(groups: Sequence[list[Submission]], memory_id: str) -> list[Submission]:

@@ -49,7 +49,8 @@ def vouch(context: Context, *, scope: Scope | None = None) -> list[Memory]:
         digests = {
             submission.content.id: submission.digest
             for submission, _ in review_queue.waiting(unit, State.PENDING)
-            if review.can_be_vouched_for(submission) and contains(submission.content.scope, scope or {})
+            if contains(submission.content.scope, scope or {})
+            and review.can_be_vouched_for(submission, succession.replaced_by(unit, submission.content))
         }
     return _approve_all(context, digests, only_harmless=True)
 
@@ -103,8 +104,11 @@ def _approve_all(context: Context, digests: Mapping[str, str], only_harmless: bo
                 approved.append(memory_view(unit, record))
                 continue
             submission = _require_waiting(unit, record, submission, digest)
-            if only_harmless and not review.is_harmless(submission.content):
-                raise Forbidden(f"{memory_id} would steer the agent, so it must be approved by itself.")
+            content = submission.content
+            if only_harmless and not review.is_harmless(content, succession.replaced_by(unit, content)):
+                raise Forbidden(
+                    f"{memory_id} would change what steers the agent, so it must be approved by itself."
+                )
             submission = _approve(unit, record, submission)
             obstacle = failure or _obstacle(unit, submission)
             if obstacle is None:

@@ -18,6 +18,14 @@ def rivals_of(unit: Unit, content: Content, audience: frozenset[str]) -> list[Re
     return keys.rivals(content, audience, unit.records(memories.ids_in_slots(unit.tx, [slot], life.LIVE)))
 
 
+def replaced_by(unit: Unit, content: Content) -> list[Record]:
+    """What its release could end: its memory's present revision, what it supersedes, and its key's holders."""
+    return [
+        *unit.records([content.id, *content.supersedes]),
+        *rivals_of(unit, content, frozenset(content.audience)),
+    ]
+
+
 def take_effect(unit: Unit, record: Record) -> Record:
     """Returns the memory as it then stands: later evidence may already hold its key."""
     supersede(unit, unit.records(record.content.supersedes), record)

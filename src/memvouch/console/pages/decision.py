@@ -7,7 +7,7 @@ from typing import Any
 from memvouch.console import marking, wording
 from memvouch.console.pages.inbox import digests_in
 from memvouch.console.visit import Answer, Handler, Page, Redirect, Visit, if_allowed, pairs_from
-from memvouch.model.errors import DigestMismatch, InvalidInput, NotFound
+from memvouch.model.errors import Conflict, DigestMismatch, InvalidInput, NotFound
 from memvouch.model.memory import Memory
 from memvouch.model.recall import HISTORICAL_CONTEXT
 from memvouch.model.vocabulary import CausalStatus, Kind, Risk, State
@@ -76,7 +76,11 @@ def release(visit: Visit, digest: str) -> Redirect:
 @_bound_to_digest
 def reject(visit: Visit, digest: str) -> Redirect:
     copies = digests_in(visit.typed("copies").split())
-    visit.store.review.reject_all(copies | {visit.id: digest}, reason=visit.required("reason"))
+    try:
+        visit.store.review.reject_all(copies | {visit.id: digest}, reason=visit.required("reason"))
+    except DigestMismatch:
+        _as_seen(visit, digest)
+        raise Conflict("One of its copies changed, so nothing was rejected. Reload the page.") from None
     return Redirect("/next", "rejected")
 
 
