@@ -9,6 +9,7 @@ import pytest
 
 import memvouch
 from memvouch.model import limits
+from memvouch.model.ids import new_id
 from tests.support import ANA, START, recalled, remember
 
 OFFICE = "Her office is in the Harbour building"
@@ -172,3 +173,8 @@ def test_async_code_has_the_same_names(backend, embedder):
 
     assert asyncio.run(task()) is True
     assert memvouch.aio.Denied is memvouch.Denied
+
+
+def test_ids_made_in_one_instant_sort_in_the_order_of_making():
+    made = [new_id("run") for _ in range(5000)]
+    assert made == sorted(set(made))

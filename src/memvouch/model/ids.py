@@ -12,13 +12,17 @@ DATASET = "set"
 MODEL = "mdl"
 
 _START_OF_2026 = 1_767_225_600_000
+_TICKS_A_MILLISECOND = 256
+_last_tick = 0
 _MEMORY_ID = re.compile(rf"\b{MEMORY}_[0-9a-f]{{20}}\b")
 
 
 def new_id(prefix: str) -> str:
-    """Time first, so that rows written together are stored together; no counter, which would leak."""
-    milliseconds = (time.time_ns() // 1_000_000 - _START_OF_2026) % 2**40
-    return f"{prefix}_{milliseconds:010x}{os.urandom(5).hex()}"
+    """Time first, so that rows written together are stored together, and a process's ids sort in order."""
+    global _last_tick
+    now = (time.time_ns() * _TICKS_A_MILLISECOND // 1_000_000 - _START_OF_2026 * _TICKS_A_MILLISECOND) % 2**48
+    _last_tick = tick = max(now, _last_tick + 1)
+    return f"{prefix}_{tick:012x}{os.urandom(4).hex()}"
 
 
 def new_salt() -> str:
