@@ -104,10 +104,12 @@ class Backend:
         """Every file of the database, and the journal. Not the write-ahead log, which erasure says it cannot reach."""
         self.sql("CHECKPOINT")
         files = self.sql(
-            "SELECT pg_read_binary_file(folder || name) FROM pg_database,"
+            "SELECT pg_read_binary_file(folder || name, true) FROM pg_database,"
             " concat('base/', oid, '/') AS folder, pg_ls_dir(folder) AS name WHERE datname = current_database()"
         )
-        return b"".join([*(data for (data,) in files), *(f.read_bytes() for f in self.journal.glob("*"))])
+        # A file of the server's own, such as its catalogue cache, may go between the listing and the read.
+        pages = [data for (data,) in files if data is not None]
+        return b"".join([*pages, *(f.read_bytes() for f in self.journal.glob("*"))])
 
     def close(self):
         os.environ.pop("MEMVOUCH_JOURNAL", None)
