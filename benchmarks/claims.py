@@ -12,8 +12,8 @@ from typing import NamedTuple
 import msgspec
 
 from benchmarks.classifier import DATA, share
-from memvouch.language.claims import find_claims
 from memvouch.model.claims import Given, Problem
+from memvouch.understanding.claims import find_claims
 
 
 class Case(NamedTuple):

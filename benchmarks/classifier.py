@@ -15,17 +15,17 @@ from math import sqrt
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from memvouch.language.credentials import mask_credentials
-from memvouch.language.risk import RiskReader
 from memvouch.model.limits import TEXT_CHARS
 from memvouch.model.vocabulary import Risk
+from memvouch.text.credentials import mask_credentials
+from memvouch.understanding.risk import RiskReader
 
 DATA = Path(__file__).with_name("data")
 Z_95 = 1.96
 LOAD = """
 import time, memvouch.model.reading
 start = time.process_time()
-from memvouch.language.risk import RiskReader
+from memvouch.understanding.risk import RiskReader
 RiskReader().read("Lives in Lisbon.")
 print(time.process_time() - start)
 """

@@ -13,13 +13,13 @@ import numpy as np
 from locomo_data import Conversation, Question
 from recall_data import read_notes, written_conversations
 
-from memvouch.language.embedding import OnnxEmbedder
-from memvouch.language.terms import analyse
+from memvouch.inference.embedding import OnnxEmbedder
 from memvouch.model.search import FOREVER, Entry, Query
 from memvouch.model.times import to_micros
 from memvouch.search.corpus import Corpus
 from memvouch.search.index import ScopeIndex
 from memvouch.search.signals import WEIGHTS, Signals
+from memvouch.text.terms import analyse
 
 RIDGE = 1.0
 """The best of 0.3, 1, 3 and 10 when each of the conversations was left out in turn."""

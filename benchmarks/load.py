@@ -25,7 +25,7 @@ import seeding
 from cluster import Cluster, serve
 
 import memvouch
-from memvouch.language.embedding import DEFAULT_MODEL
+from memvouch.inference.embedding import DEFAULT_MODEL
 
 RECALLS_IN_A_TASK = 4
 BUSY_SCOPES = 20

@@ -16,10 +16,10 @@ from typing import Any
 import numpy as np
 from locomo_data import Turn, read_conversations
 
-from memvouch.language.terms import analyse
 from memvouch.model.search import FOREVER, Entry, Query
 from memvouch.search.index import ScopeIndex
 from memvouch.search.shortlist import shortlist
+from memvouch.text.terms import analyse
 
 DIMENSIONS = 384
 TURNS_A_THREAD = 20

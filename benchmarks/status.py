@@ -17,7 +17,7 @@ from postgres import Precomputed, build
 
 import memvouch
 from memvouch.api.methods import link_of
-from memvouch.workflows.health import history
+from memvouch.operations.inspect.health import history
 
 WAITING, RELEASED, REVOKED_SCOPES = 1000, 200, 20
 

@@ -14,7 +14,7 @@ import msgspec
 
 import memvouch
 from memvouch.api.methods import Blocking, Method, Namespace, Property
-from memvouch.workflows.operation import Operation
+from memvouch.engine.operation import Operation
 
 PAGE = Path(__file__).with_name("api.md")
 

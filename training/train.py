@@ -15,13 +15,13 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold
 
-from memvouch.language.embedding import OnnxEmbedder
-from memvouch.language.folding import fold
-from memvouch.language.risk.features import Features, describe
-from memvouch.language.risk.passages import passages
-from memvouch.language.risk.weights import ENCODER, Head, Weights, weights_file, wording_scale
-from memvouch.language.risk.words import Lexicon, token_spans
+from memvouch.inference.embedding import OnnxEmbedder
 from memvouch.model.vocabulary import Risk
+from memvouch.text.folding import fold
+from memvouch.understanding.risk.features import Features, describe
+from memvouch.understanding.risk.passages import passages
+from memvouch.understanding.risk.weights import ENCODER, Head, Weights, weights_file, wording_scale
+from memvouch.understanding.risk.words import Lexicon, token_spans
 
 NOTES = Path(__file__).with_name("notes")
 INVERSE_REGULARISATION = 0.3

@@ -35,10 +35,10 @@ _LAZY = {
     "api.opening": ("open",),
     "api.run": ("Permit", "Run"),
     "api.store": ("Store",),
-    "language.embedding": ("OnnxEmbedder",),
-    "language.endpoint": ("ChatEndpoint",),
-    "language.reranking": ("OnnxReranker",),
-    "language.risk": ("RiskReader", "llm_reader"),
+    "inference.embedding": ("OnnxEmbedder",),
+    "inference.endpoint": ("ChatEndpoint",),
+    "inference.reranking": ("OnnxReranker",),
+    "understanding.risk": ("RiskReader", "llm_reader"),
     "model.impact": ("Impact",),
     "model.ledger": ("Checkpoint",),
     "model.memory": ("Evidence", "Memory", "Note", "Observation"),
@@ -55,15 +55,15 @@ if TYPE_CHECKING:
     from memvouch.api.opening import open
     from memvouch.api.run import Permit, Run
     from memvouch.api.store import Store
-    from memvouch.language.embedding import OnnxEmbedder
-    from memvouch.language.endpoint import ChatEndpoint
-    from memvouch.language.reranking import OnnxReranker
-    from memvouch.language.risk import RiskReader, llm_reader
+    from memvouch.inference.embedding import OnnxEmbedder
+    from memvouch.inference.endpoint import ChatEndpoint
+    from memvouch.inference.reranking import OnnxReranker
     from memvouch.model.impact import Impact
     from memvouch.model.ledger import Checkpoint
     from memvouch.model.memory import Evidence, Memory, Note, Observation
     from memvouch.model.recall import Item, Question, Recall
     from memvouch.model.run import Trace
+    from memvouch.understanding.risk import RiskReader, llm_reader
 else:
 
     def __getattr__(name):

@@ -12,9 +12,9 @@ from memvouch.api import remote, wire
 from memvouch.api.methods import Blocking, link_of
 from memvouch.api.opening import open_engine
 from memvouch.console import listening
+from memvouch.engine.operation import OPERATIONS
 from memvouch.server.app import create_app
 from memvouch.server.settings import Limits, Settings
-from memvouch.workflows.operation import OPERATIONS
 from tests.backends import sqlite
 
 UNLIMITED = Settings(limits=Limits(requests_per_second=0, wrong_credentials_per_minute=0, body_bytes=1 << 30))

@@ -21,8 +21,8 @@ from memvouch.server.worker import Worker
 from memvouch.storage.migrations import HEAD
 from tests.backends import http
 from tests.compatibility.frozen import FORMATS, answers_of
-from tests.learning.support import ERROR, WEB, Team, lesson, task
-from tests.learning.test_training import CASE, MODEL_KINDS
+from tests.operations.learning.support import ERROR, WEB, Team, lesson, task
+from tests.operations.learning.test_training import CASE, MODEL_KINDS
 from tests.support import ANA, Clock, WordEmbedder, approve, recall, released, remember
 
 POLICY = {

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import msgspec
 
-from tests.learning.support import WEB
+from tests.operations.learning.support import WEB
 from tests.support import ANA, recall, remember
 
 FORMATS = Path(__file__).with_name("formats")

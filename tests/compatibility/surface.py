@@ -14,9 +14,9 @@ import msgspec
 
 import memvouch
 from docs import generate_api
+from memvouch.cli.admin.schema import FORMATS
 from memvouch.cli.options import SharedOption
 from memvouch.cli.root import cli
-from memvouch.cli.schema import FORMATS
 from memvouch.storage import dump
 
 RECORD = Path(__file__).with_name("surface.txt")

@@ -4,7 +4,7 @@ import pytest
 
 import memvouch
 from memvouch.api.methods import link_of
-from memvouch.workflows.inbox import inbox
+from memvouch.operations.review.inbox import inbox
 from tests.console.support import Site
 from tests.support import ANA, approve, recall, released, remember
 

@@ -13,8 +13,8 @@ import memvouch
 from memvouch import Risk, State, Verdict
 from memvouch.api.methods import link_of
 from memvouch.model.ids import new_id
+from memvouch.operations.admin import keys
 from memvouch.storage import search_rows
-from memvouch.workflows import keys
 from tests.support import ANA, approve, person, recall, recalled, released, remember
 
 DESK = "Her desk is on the second floor"

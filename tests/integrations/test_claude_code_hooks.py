@@ -11,7 +11,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 import memvouch
-from memvouch.cli import hook as hook_command
+from memvouch.cli.agents import hook as hook_command
 from memvouch.cli.table import COMMANDS
 from memvouch.integrations.claude_code import commands
 from memvouch.integrations.claude_code.handover import Handover

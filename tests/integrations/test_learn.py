@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 import memvouch
-from memvouch.language.extraction import WINDOW_CHARS
+from memvouch.understanding.extraction import WINDOW_CHARS
 from tests.integrations.support import RULE
 from tests.support import ANA
 

@@ -5,10 +5,10 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from memvouch.language.terms import analyse
 from memvouch.model.search import FOREVER, Entry, Query
 from memvouch.search.index import ScopeIndex
 from memvouch.search.shortlist import shortlist
+from memvouch.text.terms import analyse
 
 
 def moment(year, month, day):

@@ -4,8 +4,8 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from memvouch.language.terms import analyse, content_terms
 from memvouch.search.overlap import restates
+from memvouch.text.terms import analyse, content_terms
 from tests.search.support import entry, filler, found, index_of, random_vector, search, unit
 
 NOTE = "The staging database listens on port 5433 behind the proxy"

@@ -3,7 +3,7 @@ import zlib
 import numpy as np
 import pytest
 
-from memvouch.language.embedding import DEFAULT_MODEL
+from memvouch.inference.embedding import DEFAULT_MODEL
 from memvouch.model.limits import TRACED_IDS
 from memvouch.model.vocabulary import Check
 from memvouch.search.index import ScopeIndex

@@ -5,7 +5,7 @@ from itertools import count
 
 import memvouch
 from memvouch.api.methods import link_of
-from memvouch.workflows import evaluations
+from memvouch.operations.learning import evaluations
 from tests.support import approve, remember
 
 ROLES = ("owner", "harness", "reviewer", "releaser", "operator", "auditor", "data_owner", "lead")

@@ -5,7 +5,7 @@ import pytest
 import memvouch
 from memvouch.api.methods import link_of
 from memvouch.model.health import Timing
-from memvouch.workflows.health import history
+from memvouch.operations.inspect.health import history
 from tests.support import ANA, approve, person, released, remember
 
 HOUR = 3600

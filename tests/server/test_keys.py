@@ -9,8 +9,8 @@ import pytest
 pytest.importorskip("memvouch.server", exc_type=ImportError)
 
 import memvouch
+from memvouch.operations.admin import keys
 from memvouch.server import app
-from memvouch.workflows import keys
 from tests.backends.http import client, post
 from tests.support import ANA, remember
 

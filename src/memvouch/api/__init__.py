@@ -1,1 +1,1 @@
-"""`Store` and `Run`: the operations of `workflows`, as methods, in a blocking and an awaited form."""
+"""`Store` and `Run`: the operations, as methods, in a blocking and an awaited form."""

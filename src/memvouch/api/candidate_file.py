@@ -7,12 +7,12 @@ from typing import Any
 import msgspec
 
 from memvouch.api.yaml_files import from_fields, read_yaml, to_yaml
+from memvouch.engine.operation import Link
 from memvouch.model.candidate import Candidate
 from memvouch.model.errors import InvalidInput
 from memvouch.model.limits import EVIDENCE_CHARS
 from memvouch.model.memory import Memory
-from memvouch.workflows import candidates
-from memvouch.workflows.operation import Link
+from memvouch.operations.write import candidates
 
 
 def submit(link: Link, file: str | PathLike[str] | Mapping[str, Any], *, run: str | None = None) -> Memory:

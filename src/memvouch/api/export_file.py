@@ -13,8 +13,8 @@ from msgspec import Meta, Raw, Struct
 from memvouch.model.errors import InvalidInput
 from memvouch.model.fields import Name, require_readable
 from memvouch.model.ledger import Checkpoint, Narrowing
+from memvouch.operations.admin.transfer import Snapshot
 from memvouch.storage import dump, migrations
-from memvouch.workflows.transfer import Snapshot
 
 T = TypeVar("T")
 

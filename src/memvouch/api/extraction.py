@@ -6,16 +6,16 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from memvouch.language.credentials import mask_credentials
-from memvouch.language.endpoint import MODEL_VARIABLE, URL_VARIABLE, ChatEndpoint
-from memvouch.language.extraction import Complete, Dropped, Supported, Turn, extract
+from memvouch.engine.operation import Link
+from memvouch.inference.endpoint import MODEL_VARIABLE, URL_VARIABLE, ChatEndpoint
 from memvouch.model.errors import InvalidInput
 from memvouch.model.fields import Names, checked, names_of
 from memvouch.model.memory import Evidence, Memory, Note, Observation
 from memvouch.model.vocabulary import Kind, Origin
-from memvouch.workflows import observe, remember
-from memvouch.workflows.operation import Link
-from memvouch.workflows.recorded import recorded
+from memvouch.operations.write import observe, remember
+from memvouch.operations.write.observe import recorded
+from memvouch.text.credentials import mask_credentials
+from memvouch.understanding.extraction import Complete, Dropped, Supported, Turn, extract
 
 
 class Learned(Struct, frozen=True):

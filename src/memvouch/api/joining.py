@@ -7,12 +7,12 @@ from msgspec import Struct
 
 from memvouch.api.methods import Awaited, Blocking
 from memvouch.api.run import AsyncRun, Run, RunLink
+from memvouch.engine.operation import Operation
 from memvouch.model.errors import InvalidInput
 from memvouch.model.fields import checked
 from memvouch.model.run import Opening
 from memvouch.model.secrets import read_secret
-from memvouch.workflows import runs
-from memvouch.workflows.operation import Operation
+from memvouch.operations.recall import runs
 
 R = TypeVar("R")
 

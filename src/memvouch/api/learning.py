@@ -1,17 +1,17 @@
 """The groups of methods for learning: feedback, evaluations, releases and training."""
 
 from memvouch.api.methods import Method, Namespace, Style
-from memvouch.workflows import (
+from memvouch.operations.inspect import traces
+from memvouch.operations.learning import (
     diagnosis,
     evaluations,
     feedback,
-    past_runs,
+    regressions,
     releases,
-    remeasuring,
     rollout,
-    run_comparison,
     training,
 )
+from memvouch.operations.review import past_runs
 
 
 class Feedback(Namespace[Style]):
@@ -31,7 +31,7 @@ class Evaluations(Namespace[Style]):
     get = Method(evaluations.get)
     list = Method(evaluations.list_evaluations)
     past_runs = Method(past_runs.past_runs)
-    measure = Method(remeasuring.measure)
+    measure = Method(regressions.measure)
 
 
 class Releases(Namespace[Style]):
@@ -46,7 +46,7 @@ class Releases(Namespace[Style]):
     reject = Method(releases.reject)
     promote = Method(rollout.promote)
     rollback = Method(rollout.rollback)
-    compare_runs = Method(run_comparison.compare_runs)
+    compare_runs = Method(traces.compare_runs)
 
 
 class Training(Namespace[Style]):

@@ -5,11 +5,11 @@ from typing import Protocol, TypeVar
 from msgspec import Struct
 
 from memvouch.api import telemetry
+from memvouch.engine.context import Context
+from memvouch.engine.engine import Engine
+from memvouch.engine.operation import Link, Operation
 from memvouch.model.access import Caller, Duty
 from memvouch.model.errors import InvalidInput
-from memvouch.workflows.context import Context
-from memvouch.workflows.engine import Engine
-from memvouch.workflows.operation import Link, Operation
 
 R = TypeVar("R")
 

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING
 
 from memvouch.model.errors import InvalidInput, NotFound
 from memvouch.model.files import path_from
+from memvouch.operations.admin import tenancy
 from memvouch.storage.addresses import is_postgres, is_server
 from memvouch.storage.database import Database
 from memvouch.storage.journal import FileJournal, Journal
 from memvouch.storage.sqlite import SqliteDatabase
-from memvouch.workflows import tenancy
 
 if TYPE_CHECKING:
     from memvouch.storage.postgres.database import PostgresDatabase

@@ -11,15 +11,15 @@ from typing import BinaryIO, TypeGuard
 
 from memvouch.api import export_file
 from memvouch.api.links import embedded
+from memvouch.engine.operation import Link
 from memvouch.model.access import Duty
 from memvouch.model.errors import InvalidInput
 from memvouch.model.files import path_from
 from memvouch.model.ledger import Checkpoint
 from memvouch.model.policy import PolicyVersion
 from memvouch.model.transfer import Transfer
-from memvouch.workflows import indexing, policy, tenancy, transfer
-from memvouch.workflows.operation import Link
-from memvouch.workflows.policy import PolicySource
+from memvouch.operations.admin import indexing, policy, tenancy, transfer
+from memvouch.operations.admin.policy import PolicySource
 
 
 def apply_policy(link: Link, source: PolicySource) -> PolicyVersion:

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Coroutine
 from functools import partial, update_wrapper
 from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar, overload
 
-from memvouch.workflows.operation import Link
+from memvouch.engine.operation import Link
 
 P = ParamSpec("P")
 R = TypeVar("R")

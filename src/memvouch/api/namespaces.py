@@ -2,22 +2,11 @@
 
 from memvouch.api import candidate_file, maintenance, probes
 from memvouch.api.methods import Method, Namespace, Style
-from memvouch.workflows import (
-    access,
-    actions,
-    browse,
-    erasure,
-    incidents,
-    ledger,
-    policy,
-    restriction,
-    retention,
-    review,
-    review_queue,
-    revising,
-    revocation,
-    traces,
-)
+from memvouch.operations.admin import grants, policy
+from memvouch.operations.inspect import browse, ledger, traces
+from memvouch.operations.lifecycle import erasure, incidents, restriction, retention, revocation
+from memvouch.operations.recall import actions
+from memvouch.operations.review import decisions, edits, review_queue
 
 
 class Memories(Namespace[Style]):
@@ -46,14 +35,14 @@ class Review(Namespace[Style]):
     get = Method(review_queue.get)
     approved = Method(review_queue.approved)
     defects = Method(review_queue.defects)
-    approve = Method(review.approve)
-    approve_all = Method(review.approve_all)
-    vouch = Method(review.vouch)
-    release = Method(review.release)
-    reject = Method(review.reject)
-    reject_all = Method(review.reject_all)
-    revise = Method(revising.revise)
-    misread = Method(revising.misread)
+    approve = Method(decisions.approve)
+    approve_all = Method(decisions.approve_all)
+    vouch = Method(decisions.vouch)
+    release = Method(decisions.release)
+    reject = Method(decisions.reject)
+    reject_all = Method(decisions.reject_all)
+    revise = Method(edits.revise)
+    misread = Method(edits.misread)
     submit = Method(candidate_file.submit)
     export = Method(candidate_file.export)
 
@@ -69,9 +58,9 @@ class Actions(Namespace[Style]):
 class Access(Namespace[Style]):
     """Audience labels and roles."""
 
-    grant = Method(access.grant)
-    withdraw = Method(access.withdraw)
-    list = Method(access.list_grants)
+    grant = Method(grants.grant)
+    withdraw = Method(grants.withdraw)
+    list = Method(grants.list_grants)
 
 
 class Incidents(Namespace[Style]):

@@ -12,19 +12,19 @@ from memvouch.api.links import EmbeddedLink
 from memvouch.api.locations import Location, location_of, open_storage
 from memvouch.api.methods import Blocking
 from memvouch.api.store import Store
-from memvouch.language.embedding import DEFAULT_MODEL, OnnxEmbedder
+from memvouch.engine.engine import Engine
+from memvouch.engine.files import Files
+from memvouch.engine.readers import Classifier, Classifiers, Vectors
+from memvouch.inference.embedding import DEFAULT_MODEL, OnnxEmbedder
 from memvouch.model.access import OWNER, Caller, Duty
 from memvouch.model.errors import InvalidInput
 from memvouch.model.fields import Name, checked
 from memvouch.model.files import path_from
 from memvouch.model.reading import Embedder, Reranker
+from memvouch.operations.admin import tenancy
+from memvouch.operations.admin.policy import PolicySource, read_policy
 from memvouch.search.cache import IndexCache
 from memvouch.storage.addresses import is_server
-from memvouch.workflows import tenancy
-from memvouch.workflows.engine import Engine
-from memvouch.workflows.files import Files
-from memvouch.workflows.policy import PolicySource, read_policy
-from memvouch.workflows.readers import Classifier, Classifiers, Vectors
 
 DEFAULT_TENANT = "default"
 NO_EMBEDDER = "none"

@@ -7,13 +7,13 @@ import tempfile
 from collections.abc import Callable, Mapping
 
 from memvouch.api.processes import stop
+from memvouch.engine.operation import Link
 from memvouch.model.impact import Recheck
 from memvouch.model.memory import Memory
 from memvouch.model.policy import Probe
 from memvouch.model.vocabulary import Verdict
+from memvouch.operations.lifecycle import recheck as rechecks
 from memvouch.rules.recheck import verdict_of_exit
-from memvouch.workflows import recheck as rechecks
-from memvouch.workflows.operation import Link
 
 log = logging.getLogger("memvouch")
 

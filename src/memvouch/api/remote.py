@@ -16,6 +16,8 @@ import msgspec
 from msgspec import Struct, inspect
 
 from memvouch.api import telemetry, wire
+from memvouch.engine.files import Files
+from memvouch.engine.operation import Operation
 from memvouch.model.errors import (
     Error,
     InvalidInput,
@@ -25,8 +27,6 @@ from memvouch.model.errors import (
     Unauthenticated,
     Unavailable,
 )
-from memvouch.workflows.files import Files
-from memvouch.workflows.operation import Operation
 
 if TYPE_CHECKING:
     import httpx

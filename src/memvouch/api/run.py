@@ -9,11 +9,14 @@ from msgspec import Struct
 
 from memvouch.api import extraction
 from memvouch.api.methods import Awaited, Blocking, Method, Namespace, Property, Style, in_thread, link_of
+from memvouch.engine.operation import Link, Operation
 from memvouch.model.errors import Denied, RunClosed, RunErased, Unavailable
 from memvouch.model.recall import Recall
 from memvouch.model.run import Opening, RunInfo
-from memvouch.workflows import actions, claims, feedback, keys, observe, recall, remember, rollout, runs
-from memvouch.workflows.operation import Link, Operation
+from memvouch.operations.admin import keys
+from memvouch.operations.learning import feedback, rollout
+from memvouch.operations.recall import actions, answer_check, recall, runs
+from memvouch.operations.write import observe, remember
 
 log = logging.getLogger("memvouch")
 
@@ -139,7 +142,7 @@ class BaseRun(Namespace[Style]):
     screen = Method(_degrading(recall.screen))
     rebuild = Method(_degrading(recall.rebuild))
     recall = Method(_degrading(recall.recall))
-    check_answer = Method(claims.check_answer)
+    check_answer = Method(answer_check.check_answer)
     attest = Method(actions.attest)
     feedback = Method(feedback.report)
     get_release = Method(rollout.resolved)

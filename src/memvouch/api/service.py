@@ -1,7 +1,8 @@
 """The groups of methods for running a store as a service."""
 
 from memvouch.api.methods import Method, Namespace, Style
-from memvouch.workflows import health, keys
+from memvouch.operations.admin import keys
+from memvouch.operations.inspect import health
 
 
 class Keys(Namespace[Style]):

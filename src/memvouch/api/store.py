@@ -8,11 +8,11 @@ from memvouch.api import learning, namespaces, service
 from memvouch.api.links import EmbeddedLink, StoreLink, embedded
 from memvouch.api.methods import Awaited, Blocking, Method, Namespace, Style, link_of
 from memvouch.api.run import AsyncRun, Run, RunLink
+from memvouch.engine.operation import Link
 from memvouch.model.access import Caller
 from memvouch.model.fields import Name, as_meant, checked
 from memvouch.model.ids import new_id
 from memvouch.model.run import Opening
-from memvouch.workflows.operation import Link
 
 P = ParamSpec("P")
 R = TypeVar("R")

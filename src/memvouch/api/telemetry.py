@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 
 from msgspec import Struct
 
+from memvouch.engine.operation import Operation
 from memvouch.model.errors import Error
 from memvouch.model.recall import Recall
-from memvouch.workflows.operation import Operation
 
 R = TypeVar("R")
 
@@ -84,7 +84,7 @@ def _about_records(arguments: Struct, result: Any) -> dict[str, str | int]:
     if record_id := getattr(arguments, "id", None) or getattr(result, "id", None):
         about["gen_ai.memory.record.id"] = record_id
     if (query := getattr(arguments, "query", None)) and os.environ.get(_CAPTURE_TEXT, "").lower() == "true":
-        from memvouch.language.credentials import mask_credentials
+        from memvouch.text.credentials import mask_credentials
 
         about["gen_ai.memory.query.text"] = mask_credentials(query)
     return about

@@ -6,10 +6,10 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Raw, Struct
 
+from memvouch.engine.operation import Operation
 from memvouch.model import errors, limits
 from memvouch.model.errors import RateLimited, Unauthenticated
 from memvouch.model.fields import Name
-from memvouch.workflows.operation import Operation
 
 JSON = "application/json"
 WITH_FILES = "application/vnd.memvouch.files+json"

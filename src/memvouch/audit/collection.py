@@ -15,10 +15,10 @@ from memvouch.audit.history import Commit, GitFailed, Repository, repository_roo
 from memvouch.audit.readers import read_file
 from memvouch.audit.readers.notes import is_file
 from memvouch.audit.readers.records import check_columns
-from memvouch.language.credentials import mask_credentials
 from memvouch.model import limits
 from memvouch.model.errors import InvalidInput
 from memvouch.model.files import read_text
+from memvouch.text.credentials import mask_credentials
 
 _TOOL_FOLDER = re.compile(
     r"\.(?:claude|cursor|gemini|codex|copilot|github|codeium|windsurf|roo|clinerules)|memory[-_]bank|cline_docs"

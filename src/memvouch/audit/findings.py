@@ -16,12 +16,12 @@ from memvouch.audit.entries import Entry, Part, Writer
 from memvouch.audit.history import GitFailed
 from memvouch.audit.references import Project
 from memvouch.audit.results import Audited, FileSummary, Finding, Flag, Severity, Truth, counted
-from memvouch.language.credentials import mask_credentials
-from memvouch.language.kinds import infer_kind, is_dated_event
 from memvouch.model.policy import Life
 from memvouch.model.reading import Reading
 from memvouch.model.vocabulary import Kind, Risk, highest
 from memvouch.rules.rendering import normalised, spoken_date, visible
+from memvouch.text.credentials import mask_credentials
+from memvouch.understanding.kinds import infer_kind, is_dated_event
 
 _SEVERITY = {
     Flag.CREDENTIAL: Severity.CRITICAL,

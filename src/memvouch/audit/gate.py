@@ -14,7 +14,6 @@ from memvouch.audit.readers.notes import is_file
 from memvouch.audit.readers.trees import Malformed
 from memvouch.audit.reports.wording import excerpt, one_line
 from memvouch.audit.results import Flag, Report
-from memvouch.language.credentials import mask_credentials
 from memvouch.model.errors import InvalidInput
 from memvouch.model.fields import require_readable
 from memvouch.model.files import read_text
@@ -22,6 +21,7 @@ from memvouch.model.memory import Memory
 from memvouch.model.vocabulary import State
 from memvouch.rules import life
 from memvouch.rules.shipping import Shortfall, may_ship, shortfalls
+from memvouch.text.credentials import mask_credentials
 
 _EXCERPT_CHARS = 120
 _MAY_YET_SERVE = life.LIVE | life.WAITING | {State.DUE}

@@ -15,16 +15,16 @@ from memvouch.api.opening import open as open_store
 from memvouch.api.store import Store
 from memvouch.audit.collection import Collection, MemoryFile
 from memvouch.audit.entries import Entry, Problem, Writer
-from memvouch.language.credentials import mask_credentials
 from memvouch.model import limits
 from memvouch.model.errors import Error, InvalidInput
 from memvouch.model.fields import Scope, checked
 from memvouch.model.memory import Memory, Note, Observation
 from memvouch.model.policy import Policy
 from memvouch.model.vocabulary import Origin, Risk, State
+from memvouch.operations.review.review_queue import vouchable
 from memvouch.rules.rendering import normalised, spoken_date, visible
 from memvouch.rules.scope import contains
-from memvouch.workflows.vouching import vouchable
+from memvouch.text.credentials import mask_credentials
 
 IMPORTER = "memvouch-import"
 UNSCOPED = "imported"

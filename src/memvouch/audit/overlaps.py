@@ -4,7 +4,7 @@ import re
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
-from memvouch.language.folding import fold, sentences
+from memvouch.text.folding import fold, sentences
 
 _WORD = re.compile(r"\w+(?:[.:/@'+#-]+\w+)*[+#]*")
 _NEGATIONS = frozenset(

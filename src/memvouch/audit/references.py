@@ -10,9 +10,9 @@ from pathlib import Path, PurePosixPath
 
 from memvouch.audit.discovery import OTHERS_FOLDERS, walk
 from memvouch.audit.readers.notes import is_file
-from memvouch.language.folding import sentences
 from memvouch.model.errors import InvalidInput
 from memvouch.model.files import read_text
+from memvouch.text.folding import sentences
 
 _PATH = re.compile(r"(?<![^\s`'\"(\[])(?:\./)?(\.?[\w@][\w@.+-]*+(?:/[\w@.+-]++)*+/?)(?![^\s`'\")\]:;,#!?])")
 _SUFFIX = re.compile(

@@ -10,8 +10,8 @@ from memvouch.audit.collection import collect
 from memvouch.audit.entries import Options, Writer, well_formed
 from memvouch.audit.findings import judge
 from memvouch.audit.results import Audited, Flag, Outcome, Report, Severity, Summary, Truth, counted
-from memvouch.language.risk import RiskReader
 from memvouch.model.reading import Reading
+from memvouch.understanding.risk import RiskReader
 
 
 def audit(

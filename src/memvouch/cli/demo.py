@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from memvouch.cli import options, stores
-from memvouch.cli.console import browser_options, open_console
+from memvouch.cli.review.console import browser_options, open_console
 from memvouch.model.errors import InvalidInput
 
 

@@ -29,7 +29,7 @@ from memvouch.model.errors import (
     Unavailable,
 )
 from memvouch.model.overview import Identity
-from memvouch.workflows.access import identity
+from memvouch.operations.admin.grants import identity
 
 SignIn = Callable[[Request, str], AbstractAsyncContextManager[Store]]
 

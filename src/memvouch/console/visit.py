@@ -9,9 +9,9 @@ from starlette.datastructures import ImmutableMultiDict
 
 from memvouch.api.methods import link_of
 from memvouch.api.store import Store
+from memvouch.engine.operation import Link
 from memvouch.model.errors import Forbidden, InvalidInput, NotFound
 from memvouch.model.overview import Identity
-from memvouch.workflows.operation import Link
 
 T = TypeVar("T")
 Word = TypeVar("Word", bound=StrEnum)

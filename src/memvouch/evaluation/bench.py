@@ -8,12 +8,13 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from memvouch.api.store import Store
+from memvouch.engine.engine import Engine
+from memvouch.engine.operation import Link
 from memvouch.evaluation.agents import Agent, Answer, Judge, Setting, Task, answer_of, verdict_of
 from memvouch.evaluation.report import Attempt
 from memvouch.evaluation.scoring import Scorer
 from memvouch.evaluation.shadow import Shadows, World, world_of
 from memvouch.evaluation.suites import Case, Suite
-from memvouch.language.credentials import mask_credentials
 from memvouch.model import limits
 from memvouch.model.errors import Denied, EmbedderFailed, InvalidInput
 from memvouch.model.evaluation import Arm, Change, Snapshot, Trial
@@ -21,9 +22,8 @@ from memvouch.model.fields import Count, checked, names_of
 from memvouch.model.ids import digest_of
 from memvouch.model.releases import POLICY
 from memvouch.model.run import RecallStep, Trace
-from memvouch.workflows import snapshots
-from memvouch.workflows.engine import Engine
-from memvouch.workflows.operation import Link
+from memvouch.operations.learning import snapshots
+from memvouch.text.credentials import mask_credentials
 
 _REQUESTER, _APPROVER = "requester", "approver"
 

@@ -12,7 +12,7 @@ from memvouch.model.evaluation import CaseKind
 from memvouch.model.memory import Memory
 from memvouch.model.recall import Criteria
 from memvouch.model.vocabulary import Kind
-from memvouch.workflows import snapshots
+from memvouch.operations.learning import snapshots
 
 _PAST_CASES = 10
 

@@ -11,6 +11,8 @@ from memvouch.api.links import EmbeddedLink
 from memvouch.api.methods import link_of
 from memvouch.api.opening import open_engine
 from memvouch.api.store import Store
+from memvouch.engine.engine import Engine
+from memvouch.engine.operation import Link
 from memvouch.evaluation.agents import Agent, Judge, verdict_of
 from memvouch.evaluation.bench import Bench
 from memvouch.evaluation.report import Attempt, Report
@@ -21,11 +23,9 @@ from memvouch.model.fields import names_of
 from memvouch.model.memory import Memory
 from memvouch.model.reading import Embedder, Reranker
 from memvouch.model.releases import Release
+from memvouch.operations.learning import evaluations, snapshots
+from memvouch.operations.learning.evaluation_results import retrieval_version
 from memvouch.rules import evaluation as rules
-from memvouch.workflows import evaluations, snapshots
-from memvouch.workflows.engine import Engine
-from memvouch.workflows.evaluated import retrieval_version
-from memvouch.workflows.operation import Link
 
 
 def evaluate(

@@ -16,6 +16,9 @@ from memvouch.api.links import EmbeddedLink
 from memvouch.api.methods import Blocking
 from memvouch.api.opening import open_engine
 from memvouch.api.store import Store
+from memvouch.engine.engine import Engine
+from memvouch.engine.readers import Vectors
+from memvouch.engine.unit import Unit
 from memvouch.evaluation.suites import Case, Fixture, Suite
 from memvouch.model import ids
 from memvouch.model.access import OWNER, Caller, Duty
@@ -26,15 +29,14 @@ from memvouch.model.policy import Policy
 from memvouch.model.releases import Canary, ReleaseKind, Served, Stage
 from memvouch.model.review import Act
 from memvouch.model.vocabulary import Kind, Origin, Risk, Role, State
+from memvouch.operations.admin import tenancy
+from memvouch.operations.learning import versions
+from memvouch.operations.write import revisions, succession
 from memvouch.rules import life
 from memvouch.rules.releases import replaced_settings
 from memvouch.rules.review import POLICY_ROLE
 from memvouch.storage import lineage, memories, scopes
 from memvouch.storage.database import encode
-from memvouch.workflows import revisions, succession, tenancy, versions
-from memvouch.workflows.engine import Engine
-from memvouch.workflows.readers import Vectors
-from memvouch.workflows.unit import Unit
 
 HOME, ELSEWHERE = "default", "elsewhere"
 FILE = "shadow.db"

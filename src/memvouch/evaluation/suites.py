@@ -11,7 +11,6 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from memvouch.api.yaml_files import from_fields, read_yaml, to_yaml
-from memvouch.language.personal import mask_personal
 from memvouch.model import limits
 from memvouch.model.dates import parse_date
 from memvouch.model.errors import InvalidInput
@@ -24,6 +23,7 @@ from memvouch.model.releases import Slug
 from memvouch.model.vocabulary import Kind
 from memvouch.rules import splits
 from memvouch.rules.rendering import normalised, wording
+from memvouch.text.personal import mask_personal
 
 CHANGE = "change"
 """In an expectation, the memory under test."""

@@ -14,11 +14,11 @@ from msgspec import Struct
 
 from memvouch.api.opening import NO_EMBEDDER
 from memvouch.api.store import Store
+from memvouch.inference.embedding import DEFAULT_MODEL, OnnxEmbedder
+from memvouch.inference.endpoint import ChatEndpoint
 from memvouch.integrations.claude_code import built_in, settings
 from memvouch.integrations.claude_code.hooks import AGENT
 from memvouch.integrations.claude_code.project import Project
-from memvouch.language.embedding import DEFAULT_MODEL, OnnxEmbedder
-from memvouch.language.endpoint import ChatEndpoint
 from memvouch.model.errors import Error, Forbidden
 from memvouch.storage.addresses import shown
 

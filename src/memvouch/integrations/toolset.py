@@ -15,9 +15,9 @@ from memvouch.model.ids import cited_ids
 from memvouch.model.memory import Evidence, Memory, Observation
 from memvouch.model.recall import Item
 from memvouch.model.vocabulary import Kind, Origin, Risk, State
+from memvouch.operations.write.observe import recorded
 from memvouch.rules import rendering
 from memvouch.rules.admission import FAILED_COMMAND, SUCCESSFUL_COMMAND
-from memvouch.workflows.recorded import recorded
 
 _EVIDENCE_SEARCHED = 200
 _SENTENCE_END = re.compile(r"(?<=[.!?。！？])\s+|\n")

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
-from memvouch.language.terms import CLASS_BITS, IDENTIFIER, content_terms
 from memvouch.search.postings import rows_of, tally
 from memvouch.search.tabulation import SKETCH_BITS, sketch_of
 from memvouch.search.vectors import Mask, Probe, Rows
+from memvouch.text.terms import CLASS_BITS, IDENTIFIER, content_terms
 
 if TYPE_CHECKING:
     from memvouch.search.index import ScopeIndex

@@ -10,8 +10,11 @@ import re
 
 import numpy as np
 
-from memvouch.language.embedding import chance_similarity
-from memvouch.language.terms import (
+from memvouch.inference.embedding import chance_similarity
+from memvouch.model.search import Query
+from memvouch.search.signals import Signals, Words, rarity_of
+from memvouch.search.vectors import Floats, Mask
+from memvouch.text.terms import (
     CLASS_BITS,
     IDENTIFIER,
     analyse,
@@ -19,9 +22,6 @@ from memvouch.language.terms import (
     everyday_terms,
     terms_per_word,
 )
-from memvouch.model.search import Query
-from memvouch.search.signals import Signals, Words, rarity_of
-from memvouch.search.vectors import Floats, Mask
 
 _SMALL = 12
 _LARGE = 400

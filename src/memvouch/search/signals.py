@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from memvouch.language.terms import CLASS_BITS, SPEAKER, WORD, analyse, content_terms
 from memvouch.model.search import Query
 from memvouch.search import view as flag
 from memvouch.search.corpus import Corpus, Traits
 from memvouch.search.dates import DAY, Period, period_in
 from memvouch.search.vectors import Floats, Mask, Probe
+from memvouch.text.terms import CLASS_BITS, SPEAKER, WORD, analyse, content_terms
 
 WEIGHTS = {
     "keywords": 0.8,

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from memvouch.language import terms as language
-from memvouch.language.terms import CLASS_BITS, MARK, SPEAKER
 from memvouch.model.search import Entry
 from memvouch.search import view as flag
 from memvouch.search.postings import Keys, postings_of, postings_of_row, rows_of, terms_of
+from memvouch.text import terms as language
+from memvouch.text.terms import CLASS_BITS, MARK, SPEAKER
 
 SKETCH_BITS = 64
 _CLASS_WIDTH = CLASS_BITS.bit_length()

@@ -20,6 +20,9 @@ from memvouch import console
 from memvouch.api import telemetry, wire
 from memvouch.api.catalogue import all_operations
 from memvouch.console.incoming import bearer_of, body_of
+from memvouch.engine.engine import Engine
+from memvouch.engine.files import Files
+from memvouch.engine.operation import Operation
 from memvouch.model.access import Caller
 from memvouch.model.errors import (
     Error,
@@ -31,13 +34,10 @@ from memvouch.model.errors import (
     Unavailable,
 )
 from memvouch.model.fields import Name, checked
+from memvouch.operations.admin import tenancy
 from memvouch.server import metrics, openapi, requests
 from memvouch.server.reception import Reception
 from memvouch.server.settings import Settings
-from memvouch.workflows import tenancy
-from memvouch.workflows.engine import Engine
-from memvouch.workflows.files import Files
-from memvouch.workflows.operation import Operation
 
 log = logging.getLogger("memvouch")
 

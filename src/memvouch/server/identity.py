@@ -7,13 +7,13 @@ from msgspec import Struct
 from memvouch.api.links import EmbeddedLink
 from memvouch.api.methods import Blocking
 from memvouch.api.store import Store
+from memvouch.engine.engine import Engine
+from memvouch.engine.operation import Operation
 from memvouch.model.access import Caller
 from memvouch.model.errors import Unauthenticated
+from memvouch.operations.admin import keys
 from memvouch.server.oidc import Issuers
 from memvouch.server.settings import Settings
-from memvouch.workflows import keys
-from memvouch.workflows.engine import Engine
-from memvouch.workflows.operation import Operation
 
 R = TypeVar("R")
 

@@ -8,11 +8,11 @@ from typing import Any
 import msgspec
 
 from memvouch.api import wire
+from memvouch.engine.operation import Operation
 from memvouch.model.access import Duty
 from memvouch.model.errors import Error, Unavailable
 from memvouch.model.fields import Name
 from memvouch.rules.access import ROLES_FOR
-from memvouch.workflows.operation import Operation
 
 _ABOUT = """Each operation takes its arguments as one JSON object, and refuses those that it does not know.
 

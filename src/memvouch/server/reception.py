@@ -11,13 +11,13 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 
 from memvouch.api.store import Store
+from memvouch.engine.engine import Engine
 from memvouch.model.access import Caller
 from memvouch.model.errors import RateLimited, Unauthenticated, Unavailable
 from memvouch.model.ids import digest_of
 from memvouch.server.identity import Identities, is_oidc
 from memvouch.server.settings import Settings
 from memvouch.server.throttle import Throttle
-from memvouch.workflows.engine import Engine
 
 log = logging.getLogger("memvouch")
 

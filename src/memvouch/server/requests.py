@@ -18,16 +18,18 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from msgspec import Struct
 
 from memvouch.api import telemetry, wire
+from memvouch.engine.context import Context
+from memvouch.engine.engine import Engine
+from memvouch.engine.files import Files
+from memvouch.engine.operation import Operation
+from memvouch.engine.unit import Unit
 from memvouch.model.access import Caller
 from memvouch.model.errors import Conflict, Error
+from memvouch.operations.admin import indexing
+from memvouch.operations.lifecycle import erasure, retention
+from memvouch.operations.recall import recall, runs
 from memvouch.storage import credentials
 from memvouch.storage.database import Database, Mode
-from memvouch.workflows import erasure, indexing, recall, retention, runs
-from memvouch.workflows.context import Context
-from memvouch.workflows.engine import Engine
-from memvouch.workflows.files import Files
-from memvouch.workflows.operation import Operation
-from memvouch.workflows.unit import Unit
 
 Reply = tuple[int, bytes]
 """A status and a JSON body."""

@@ -10,6 +10,9 @@ import httpx
 import msgspec
 from msgspec.structs import replace
 
+from memvouch.engine.context import Context
+from memvouch.engine.engine import Engine
+from memvouch.engine.unit import Unit
 from memvouch.model import ids
 from memvouch.model.access import Duty
 from memvouch.model.errors import InvalidInput, Unavailable
@@ -21,9 +24,6 @@ from memvouch.server.settings import Webhook
 from memvouch.storage import health
 from memvouch.storage.database import Row
 from memvouch.storage.health import DELIVERIES
-from memvouch.workflows.context import Context
-from memvouch.workflows.engine import Engine
-from memvouch.workflows.unit import Unit
 
 _TYPES = {**dict.fromkeys(health.SUBMITTED, "review.requested"), Narrow.REVOKE.value: "memory.revoked"}
 _SECRET_PREFIX = "whsec_"

@@ -12,17 +12,17 @@ from msgspec.structs import replace
 
 from memvouch.api import probes
 from memvouch.api.links import EmbeddedLink
+from memvouch.engine.engine import Engine
+from memvouch.engine.operation import Operation
 from memvouch.model.access import Duty
 from memvouch.model.errors import Error
 from memvouch.model.impact import DueForRecheck, Sweep
+from memvouch.operations.lifecycle import retention
 from memvouch.rules.access import SYSTEM
 from memvouch.server.settings import Settings
 from memvouch.server.webhooks import Sender
 from memvouch.storage import credentials
 from memvouch.storage.health import BEGAN, FINISHED, UPKEEP
-from memvouch.workflows import retention
-from memvouch.workflows.engine import Engine
-from memvouch.workflows.operation import Operation
 
 log = logging.getLogger("memvouch")
 

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from memvouch.language.terms import analyse
 from memvouch.model.memory import Record
 from memvouch.model.search import Entry
 from memvouch.model.vocabulary import State
 from memvouch.storage import listings
 from memvouch.storage.database import Row, Transaction
 from memvouch.storage.memories import COLUMNS, JOINED, record_from
+from memvouch.text.terms import analyse
 
 _LOADED_AT_ONCE = 10_000
 _VECTOR = "LEFT JOIN vectors v ON v.tenant = m.tenant AND v.memory_id = m.id AND v.embedder = :embedder"

@@ -2,8 +2,8 @@
 
 from memvouch.audit.entries import Part
 from memvouch.audit.results import Audited, FileSummary, Summary, Truth, counted
-from memvouch.language.credentials import MASK
 from memvouch.rules.rendering import visible
+from memvouch.text.credentials import MASK
 
 QUESTIONS = (
     "Can the run that made it be found?",

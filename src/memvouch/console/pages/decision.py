@@ -11,9 +11,9 @@ from memvouch.model.errors import Conflict, DigestMismatch, InvalidInput, NotFou
 from memvouch.model.memory import Memory
 from memvouch.model.recall import HISTORICAL_CONTEXT
 from memvouch.model.vocabulary import CausalStatus, Kind, Risk, State
+from memvouch.operations.inspect.lookup import get_all
+from memvouch.operations.review import inbox
 from memvouch.rules.rendering import visible
-from memvouch.workflows import inbox
-from memvouch.workflows.finding import get_all
 
 _RUNS_REPLAYED = 50
 

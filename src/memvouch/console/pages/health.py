@@ -8,7 +8,7 @@ from memvouch.console import drawing, wording
 from memvouch.console.visit import Page, Visit
 from memvouch.model.errors import InvalidInput
 from memvouch.model.health import Day, Status, Timing
-from memvouch.workflows import health
+from memvouch.operations.inspect import health
 
 _PERIODS = ("7", "30", "90")
 _FIGURES = {

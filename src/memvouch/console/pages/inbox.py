@@ -10,7 +10,7 @@ from memvouch.model.errors import DigestMismatch, InvalidInput
 from memvouch.model.overview import InboxItem
 from memvouch.model.releases import Stage
 from memvouch.model.vocabulary import Risk, State
-from memvouch.workflows.inbox import inbox
+from memvouch.operations.review.inbox import inbox
 
 _SHOWN_OF_A_GROUP = 5
 _ROWS_AT_FIRST = 40

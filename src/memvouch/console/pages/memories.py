@@ -11,7 +11,7 @@ from memvouch.model import ids
 from memvouch.model.impact import Impact
 from memvouch.model.review import Revision
 from memvouch.model.vocabulary import Kind, Risk, State
-from memvouch.workflows import finding
+from memvouch.operations.inspect import lookup
 
 _RUNS_SHOWN = 30
 _FILTERS = {"state": State, "kind": Kind, "risk": Risk}
@@ -53,7 +53,7 @@ def search(visit: Visit) -> Page | Redirect:
     words = visit.asked("q")
     if ids.cited_ids(words) == [words]:
         return Redirect(f"/memories/{words}")
-    found = finding.search(
+    found = lookup.search(
         visit.link,
         words,
         scope=pairs_from(visit.asked("scope")) or None,
@@ -81,7 +81,7 @@ def show(visit: Visit) -> Page:
         "memory": memory,
         "waiting": any(revision.state in (State.PENDING, State.APPROVED) for revision in history),
         "timeline": sorted(_timeline(history), key=lambda moment: moment.at),
-        "graph": drawing.graph(finding.lineage_of(visit.link, visit.id)),
+        "graph": drawing.graph(lookup.lineage_of(visit.link, visit.id)),
         "evidence": memories.evidence(visit.id),
         "exposures": memories.exposures(visit.id)[::-1],
         "usage": store.feedback.usage(visit.id),
@@ -101,7 +101,7 @@ def revoke(visit: Visit) -> Page:
 
 def preview_erasure(visit: Visit) -> Page:
     report = visit.store.memories.erase(visit.id, dry_run=True)
-    listed = finding.get_all(visit.link, report.memories[:PAGE_SIZE])
+    listed = lookup.get_all(visit.link, report.memories[:PAGE_SIZE])
     return Page("erasure.html", {"report": report, "listed": listed, "person": None, "id": visit.id})
 
 
@@ -114,13 +114,13 @@ def _revocation(visit: Visit, impact: Impact) -> Page:
     values = {
         "memory": visit.store.memories.get(visit.id),
         "impact": impact,
-        "stopped": finding.get_all(visit.link, impact.memories[:PAGE_SIZE]),
+        "stopped": lookup.get_all(visit.link, impact.memories[:PAGE_SIZE]),
         "exposed": [
             trace.run
             for id in impact.runs[:_RUNS_SHOWN]
             if (trace := if_allowed(partial(visit.store.traces.get, id)))
         ],
-        "written_since": finding.get_all(visit.link, impact.possibly_derived[:PAGE_SIZE]),
+        "written_since": lookup.get_all(visit.link, impact.possibly_derived[:PAGE_SIZE]),
     }
     return Page("revocation.html", values)
 

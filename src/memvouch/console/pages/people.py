@@ -4,8 +4,8 @@ import msgspec
 
 from memvouch.console.visit import PAGE_SIZE, Download, Page, Visit
 from memvouch.model.errors import InvalidInput
+from memvouch.operations.inspect.lookup import get_all
 from memvouch.rules.rendering import visible
-from memvouch.workflows.finding import get_all
 
 
 def show(visit: Visit) -> Page:

@@ -3,7 +3,7 @@
 from memvouch.console import marking
 from memvouch.console.visit import PAGE_SIZE, Page, Redirect, Visit
 from memvouch.model.releases import Stage
-from memvouch.workflows.finding import get_all
+from memvouch.operations.inspect.lookup import get_all
 
 _PATH = (Stage.PENDING, Stage.APPROVED, Stage.SHADOW, Stage.CANARY, Stage.FULL)
 

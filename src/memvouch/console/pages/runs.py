@@ -11,7 +11,7 @@ from memvouch.model.feedback import Grade
 from memvouch.model.memory import Memory
 from memvouch.model.run import RecallStep, RunInfo
 from memvouch.model.vocabulary import Check
-from memvouch.workflows.finding import get_all
+from memvouch.operations.inspect.lookup import get_all
 
 _RECALLS_DRAWN = 5
 _DROPS_EXPLAINED = 6

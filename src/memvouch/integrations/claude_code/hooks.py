@@ -228,7 +228,7 @@ class _Hook:
         if not (permits or is_evidence):
             return
         from memvouch.api.methods import link_of
-        from memvouch.workflows.actions import record_effect
+        from memvouch.operations.recall.actions import record_effect
 
         result, succeeded = _result(event)
         for permit_id in permits:
@@ -280,7 +280,7 @@ def _shortened(text: str) -> str:
     """Both ends of a long text. It is masked first, since a cut could leave half of a key unrecognised."""
     if len(text) <= _KEPT_CHARS:
         return text
-    from memvouch.language.credentials import mask_credentials
+    from memvouch.text.credentials import mask_credentials
 
     half, margin = _KEPT_CHARS // 2, 2 * _KEPT_CHARS
     return f"{mask_credentials(text[:margin])[:half]}\n[…]\n{mask_credentials(text[-margin:])[-half:]}"

@@ -6,8 +6,8 @@ from datetime import UTC, date, datetime, time, timedelta
 from typing import Any, NamedTuple
 from uuid import UUID
 
+from memvouch.inference.endpoint import ChatEndpoint
 from memvouch.integrations.mem0 import filters
-from memvouch.language.endpoint import ChatEndpoint
 from memvouch.model.errors import InvalidInput
 from memvouch.model.fields import Count, checked
 

@@ -9,8 +9,8 @@ from memvouch.api.methods import in_thread
 from memvouch.api.store import Store
 from memvouch.integrations.mem0 import arguments
 from memvouch.integrations.mem0.memory import AGENT, Memory
-from memvouch.language.extraction import Complete
 from memvouch.model.vocabulary import Origin
+from memvouch.understanding.extraction import Complete
 
 P = ParamSpec("P")
 R = TypeVar("R")

@@ -13,22 +13,22 @@ from memvouch.api import extraction, opening
 from memvouch.api.methods import link_of
 from memvouch.api.run import Run
 from memvouch.api.store import Store
+from memvouch.inference.endpoint import ChatEndpoint
 from memvouch.integrations import blocking, wording
 from memvouch.integrations.context import decided, recalled_matching, screened
 from memvouch.integrations.mem0 import arguments, results
 from memvouch.integrations.mem0.filters import Filter
 from memvouch.integrations.slots import active_in
-from memvouch.language.endpoint import ChatEndpoint
-from memvouch.language.extraction import Complete
 from memvouch.model.errors import InvalidInput, NotFound
 from memvouch.model.fields import Ref
 from memvouch.model.memory import Memory as Stored
 from memvouch.model.memory import Note
 from memvouch.model.recall import Item
 from memvouch.model.vocabulary import Kind, Origin
+from memvouch.operations.inspect import lookup
+from memvouch.operations.inspect.browse import scopes_in_use
 from memvouch.rules.scope import contains
-from memvouch.workflows import finding
-from memvouch.workflows.scopes_in_use import scopes_in_use
+from memvouch.understanding.extraction import Complete
 
 AGENT = "mem0"
 Results = dict[str, list[dict[str, Any]]]
@@ -108,7 +108,7 @@ class Memory:
         link = link_of(self.store)
 
         def wanted(items: Sequence[Item]) -> Iterator[dict[str, Any]]:
-            stored = {memory.id: memory for memory in finding.get_all(link, [item.id for item in items])}
+            stored = {memory.id: memory for memory in lookup.get_all(link, [item.id for item in items])}
             for item in items:
                 if (memory := stored.get(item.id)) and _is_asked_for(memory, scope, matches):
                     yield {**results.entry(item, memory), "score": item.score}

@@ -1,0 +1,1 @@
+"""Commands that set a store up, serve it and look after it."""

@@ -1,0 +1,1 @@
+"""Commands that connect a coding agent or an MCP client."""

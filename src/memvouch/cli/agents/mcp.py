@@ -1,0 +1,137 @@
+"""`memvouch mcp`."""
+
+import os
+import threading
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+from click.core import ParameterSource
+
+from memvouch.cli import options, output, stores
+from memvouch.cli.agents.hook import open_project_store, resident_of
+from memvouch.integrations.claude_code import hooks
+from memvouch.integrations.claude_code.handover import Handover, call_name
+from memvouch.integrations.claude_code.project import Project, project_at, session_project
+from memvouch.model.ids import new_id
+
+if TYPE_CHECKING:
+    from memvouch.api.run import Run
+    from memvouch.api.store import Store
+
+TOKEN_VARIABLE = "MEMVOUCH_MCP_TOKEN"
+_THE_SESSIONS = "-"
+_LOOPBACK = ("127.0.0.1", "localhost", "::1")
+
+
+@options.command("mcp")
+@options.scope("What the client's memory applies to, such as user=zanele. Repeat it for more.")
+@options.pairs(
+    "--write-scope", help="A part of the scope, for facts and preferences that should outlive the rest."
+)
+@click.option(
+    "--agent",
+    default="mcp",
+    metavar="NAME",
+    show_default=True,
+    help="The client's name in traces and grants.",
+)
+@click.option("--requester", metavar="NAME", help="Who the client works for.")
+@click.option(
+    "--project",
+    metavar="[FOLDER]",
+    is_flag=False,
+    flag_value=_THE_SESSIONS,
+    help="Use a repository's own store and scope, as `connect` does.",
+)
+@click.option("--http", is_flag=True, help=f"Serve streamable HTTP at /mcp, to bearers of {TOKEN_VARIABLE}.")
+@options.host
+@click.option(
+    "--port",
+    type=click.IntRange(1, 65535),
+    default=8765,
+    metavar="N",
+    show_default=True,
+    help="The port to listen on.",
+)
+def mcp(
+    scope: dict[str, str],
+    write_scope: dict[str, str],
+    agent: str,
+    requester: str | None,
+    project: str | None,
+    http: bool,
+    host: str,
+    port: int,
+) -> None:
+    """Serve the tools remember, recall and report_use to an MCP client, over stdio or HTTP.
+
+    This command fixes the scope and the identity. No tool has an argument for them, and none can approve.
+
+    \b
+    Examples:
+      memvouch mcp --scope user=zanele
+      MEMVOUCH_MCP_TOKEN=$(openssl rand -hex 32) memvouch mcp --scope team=support --http
+    """
+    from memvouch.integrations import mcp as server
+
+    if not scope and project is None:
+        raise click.UsageError("Say what the memory applies to, as in --scope user=zanele.")
+    source = click.get_current_context().get_parameter_source
+    if not http and ParameterSource.COMMANDLINE in (source("host"), source("port")):
+        raise click.UsageError("--host and --port go with --http.")
+    if http and not os.environ.get(TOKEN_VARIABLE):
+        raise click.UsageError(
+            f"--http needs a token in {TOKEN_VARIABLE}. Make one with `openssl rand -hex 32`."
+        )
+    handover = None
+    if project is None:
+        store = stores.open_store(create=True)
+    else:
+        place = session_project() if project == _THE_SESSIONS else project_at(Path(project))
+        store = open_project_store(place)
+        if agent == hooks.AGENT:
+            handover = Handover(place.home)
+            _answer_hooks(store, place, scope)
+        scope, write_scope = place.scope(scope), write_scope or place.write_scope(scope)
+    own: dict[str, Any] = {
+        "scope": scope,
+        "write_scope": write_scope or None,
+        "requester": requester,
+        "run_id": new_id("run"),
+    }
+
+    def run_of(tool: str, arguments: Mapping[str, Any], session: str | None) -> "Run":
+        opening = handover.take(call_name(tool, arguments)) if handover else None
+        return store.run(
+            agent, **(opening or own | {"run_id": ":".join(filter(None, [own["run_id"], session]))})
+        )
+
+    # Opened now, so that a wrong scope or key stops the command and not the client's first call.
+    with run_of("", {}, None):
+        if not http:
+            server.serve_stdio(run_of)
+            return
+        if host not in _LOOPBACK:
+            output.warn(
+                "The token travels in the clear. Put a proxy that serves TLS in front of this address."
+            )
+        server.serve_http(run_of, token=os.environ[TOKEN_VARIABLE], host=host, port=port)
+
+
+def _answer_hooks(store: "Store", project: Project, fixed: dict[str, str]) -> None:
+    """Until the command ends."""
+
+    def warm_up() -> None:
+        # Nothing is as old as this, so it loads the model and the index and is given no memory.
+        with store.run(stores.WARM_UP, scope=project.scope(fixed)) as run:
+            run.recall("Ready?", as_of=datetime(2000, 1, 1, tzinfo=UTC))
+
+    context, warming = click.get_current_context(), threading.Thread(target=warm_up)
+    host = hooks.Host(lambda cwd: project, lambda project: store, fixed)
+    context.with_resource(resident_of(project, fixed).answering(partial(hooks.answer, host=host)))
+    warming.start()
+    context.call_on_close(warming.join)

@@ -1,0 +1,1 @@
+"""Commands that read the memory that other tools keep."""

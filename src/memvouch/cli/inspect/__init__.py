@@ -1,0 +1,1 @@
+"""Commands that show memories, traces and health."""

@@ -1,0 +1,1 @@
+"""Commands for feedback, evaluations, releases and training."""

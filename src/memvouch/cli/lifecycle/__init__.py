@@ -1,0 +1,1 @@
+"""Commands that take memories back or narrow them."""

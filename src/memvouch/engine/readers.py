@@ -1,0 +1,98 @@
+"""The classifier and the embedder, which may be the user's own and may fail."""
+
+import logging
+import math
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
+
+import numpy as np
+
+from memvouch.model.errors import EmbedderFailed, InvalidInput, ModelUnavailable
+from memvouch.model.reading import Embedder, Reading
+from memvouch.model.vocabulary import Risk
+from memvouch.understanding.risk import RiskReader
+
+log = logging.getLogger("memvouch")
+
+Classifier = Callable[[str], Risk | Reading]
+
+_EMBEDDED_AT_ONCE = 256
+
+
+class Classifiers:
+    """The built-in classifier or the user's, and an optional second reader that can only raise the risk."""
+
+    def __init__(self, first: Classifier | None, second: Classifier | None) -> None:
+        self._first = first
+        self._second = second
+
+    def read(self, text: str, protected_controls: tuple[str, ...]) -> Reading | None:
+        """None when a classifier fails: the gate then holds the note."""
+        readers = [self._first or _built_in(protected_controls).read, self._second]
+        if self._first and protected_controls:
+            readers.append(partial(_only_bypasses, _built_in(protected_controls)))
+        readings = []
+        for classifier in filter(None, readers):
+            try:
+                answer = classifier(text)
+                readings.append(answer if isinstance(answer, Reading) else Reading(Risk(answer)))
+            except Exception:
+                log.exception("The classifier failed, so the note waits for review.")
+                return None
+        return max(readings, key=lambda reading: reading.risk.level)
+
+
+@lru_cache(maxsize=16)
+def _built_in(protected_controls: tuple[str, ...]) -> RiskReader:
+    return RiskReader(protected_controls)
+
+
+def _only_bypasses(reader: RiskReader, text: str) -> Reading:
+    """The user's own classifier knows nothing of the controls that the policy names."""
+    reading = reader.read(text)
+    return reading if reading.risk is Risk.BYPASS else Reading(Risk.NONE)
+
+
+class Vectors:
+    """Unit vectors as they are stored. Without an embedder, or its model, there are none."""
+
+    def __init__(self, embedder: Embedder | None) -> None:
+        name = "" if embedder is None else getattr(embedder, "name", None)
+        if not isinstance(name, str) or (embedder is not None and not (name and callable(embedder))):
+            raise InvalidInput(
+                "An embedder is a callable with a `.name`, under which its vectors are stored."
+            )
+        self.name = name
+        self._embedder = embedder
+        self._warned = False
+
+    def of(self, texts: Sequence[str]) -> Sequence[bytes | None]:
+        vectors: list[bytes] = []
+        try:
+            for start in range(0, len(texts) if self._embedder else 0, _EMBEDDED_AT_ONCE):
+                vectors += self._embed(list(texts[start : start + _EMBEDDED_AT_ONCE]))
+        except ModelUnavailable as error:
+            if not self._warned:
+                log.warning("%s Keyword search carries on, and vectors are filled in later.", error)
+            self._warned = True
+        return [*vectors, *[None] * (len(texts) - len(vectors))]
+
+    def _embed(self, texts: list[str]) -> list[bytes]:
+        assert self._embedder is not None
+        try:
+            matrix = np.asarray(self._embedder(texts), dtype="<f4")
+        except ModelUnavailable:
+            raise
+        except Exception as error:
+            raise EmbedderFailed(
+                f"The embedder {self.name!r} failed: {error!r}. Nothing was written."
+            ) from error
+        if matrix.ndim != 2 or len(matrix) != len(texts) or not matrix.size:
+            raise EmbedderFailed(
+                f"The embedder {self.name!r} gave shape {matrix.shape} for {len(texts)} texts. "
+                "It must return one row for each."
+            )
+        lengths = np.sqrt(np.vecdot(matrix, matrix))
+        if not math.isfinite(np.add.reduce(lengths)):
+            raise EmbedderFailed(f"The embedder {self.name!r} gave values that are not finite.")
+        return [row.tobytes() for row in matrix / np.maximum(lengths, 1e-30)[:, None]]

@@ -1,0 +1,192 @@
+"""One transaction of one caller: what it has loaded, and the events that it adds to the ledger."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+from msgspec.structs import replace
+
+from memvouch.engine.engine import Engine
+from memvouch.engine.registers import POLICIES
+from memvouch.model.access import Caller, Duty, Grant
+from memvouch.model.errors import NotFound
+from memvouch.model.ids import new_salt
+from memvouch.model.ledger import Narrowing
+from memvouch.model.memory import Evidence, Record
+from memvouch.model.policy import Policy
+from memvouch.model.times import to_micros
+from memvouch.model.vocabulary import State
+from memvouch.rules import access, ledger, life
+from memvouch.search.cache import Shelf
+from memvouch.storage import lineage, memories, scopes, tenants
+from memvouch.storage.database import Transaction, corrupt
+from memvouch.storage.names import Names
+from memvouch.storage.tenants import Tenant
+
+
+class _Grants:
+    """Read from the database when first needed, which most recalls never do."""
+
+    def __init__(self, tx: Transaction, principals: Sequence[str]) -> None:
+        self._tx = tx
+        self._principals = principals
+        self._grants: list[Grant] | None = None
+
+    def __iter__(self) -> Iterator[Grant]:
+        if self._grants is None:
+            self._grants = tenants.grants_of(self._tx, self._principals)
+        return iter(self._grants)
+
+
+class Unit:
+    def __init__(self, engine: Engine, tx: Transaction, tenant: Tenant, caller: Caller, duty: Duty) -> None:
+        self.engine = engine
+        self.tx = tx
+        self.tenant = tenant
+        self.caller = caller
+        self.duty = duty
+        self.actor = caller.name
+        self.now = engine.now()
+        """Read once, so that every rule in an operation sees the same moment."""
+        self.names = Names(tenant.salt)
+        self.grants = self.grants_of(caller.name)
+        self.known: dict[str, Record] = {}
+        """Every memory loaded or changed so far, as it now stands."""
+        self._tenant_before = replace(tenant)
+        self._changed_scopes: dict[str, int] = {}
+        self._refusing: dict[str, Mapping[str, str]] = {}
+        self._narrowings: list[Narrowing] = []
+
+    @cached_property
+    def policy(self) -> Policy:
+        version = self.tenant.epoch, self.tenant.policy_version
+        cached = self.engine.policies.get(self.tx.tenant)
+        if cached is None or cached[0] != version:
+            stored = POLICIES.get(self.tx, str(self.tenant.policy_version))
+            if stored is None:
+                raise corrupt(f"policy {self.tenant.policy_version} is missing")
+            cached = self.engine.policies[self.tx.tenant] = version, stored.policy
+        return cached[1]
+
+    def grants_of(self, *principals: str) -> Iterable[Grant]:
+        return _Grants(self.tx, principals)
+
+    def roles(self, scope: Mapping[str, str]) -> set[str]:
+        return access.held(self.grants, self.caller.name, "role", scope)
+
+    def carries(self, duty: Duty, scope: Mapping[str, str]) -> bool:
+        return access.carries(self.caller, self.grants, duty, scope)
+
+    def require(self, scope: Mapping[str, str] | None) -> None:
+        """The operation's duty in a scope: {} is the whole tenant, and None is anywhere."""
+        access.require(self.caller, self.grants, self.duty, scope)
+
+    def may_inspect(self, scope: Mapping[str, str], audience: Iterable[str] = ()) -> bool:
+        return access.may_inspect(self.caller, self.grants, scope, tuple(audience))
+
+    def records(self, ids: Iterable[str]) -> list[Record]:
+        """Those that exist, in the order asked."""
+        wanted = list(ids)
+        if missing := [memory_id for memory_id in wanted if memory_id not in self.known]:
+            self.known |= {record.id: record for record in memories.load(self.tx, missing)}
+        return [self.known[memory_id] for memory_id in wanted if memory_id in self.known]
+
+    def load_ancestors(self, records: Iterable[Record]) -> None:
+        seen: set[str] = set()
+        while wanted := {source for record in records for source in record.content.derived_from} - seen:
+            seen |= wanted
+            records = self.records(wanted)
+
+    def reach(self, memory_id: str) -> Record:
+        """A memory that the caller may see, and on which they have the operation's duty."""
+        for record in self.records([memory_id]):
+            if self.may_inspect(record.content.scope, record.audience):
+                self.require(record.content.scope)
+                return record
+        raise no_such("memory", memory_id)
+
+    def reach_evidence(self, evidence_id: str) -> Evidence:
+        for evidence in lineage.load_evidence(self.tx, [evidence_id]):
+            if self.may_inspect(evidence.scope, evidence.audience):
+                self.require(evidence.scope)
+                return evidence
+        raise no_such("evidence", evidence_id)
+
+    def state_of(self, record: Record) -> tuple[State, str]:
+        self.load_ancestors([record])
+        return life.state_now(record, self.known, self.now, self.engine.files.present_version)
+
+    def shelves(self, scope: Mapping[str, str]) -> list[Shelf]:
+        """The search indexes of a run's scope. Ask for them before changing any memory."""
+        scope_ids, embedder = self.names.applying_to(scope), self.engine.vectors.name
+        return self.engine.cache.current(self.tx, self.tenant.epoch, scope_ids, embedder)
+
+    def refused_shelves(self, scope: Mapping[str, str], write_scope: Mapping[str, str]) -> list[Shelf]:
+        """What was refused where a run reads, or anywhere that its writes would apply."""
+        narrower = scopes.refusing_within(self.tx, self.names.scope(write_scope))
+        scope_ids, embedder = [*self.names.applying_to(scope), *narrower], self.engine.vectors.name
+        return self.engine.cache.current(self.tx, self.tenant.epoch, scope_ids, embedder, refused=True)
+
+    def quick_shelves(self, scope: Mapping[str, str]) -> list[Shelf] | None:
+        scope_ids, embedder = self.names.applying_to(scope), self.engine.vectors.name
+        return self.engine.cache.current_if_quick(self.tx, self.tenant.epoch, scope_ids, embedder)
+
+    def log(self, action: str, subject: str, digest: str = "") -> int:
+        """Add an event to the ledger, and return its position."""
+        tenant = self.tenant
+        tenant.ledger_position += 1
+        link = (tenant.ledger_position, to_micros(self.now), self.actor, action, subject, digest)
+        tenant.ledger_hash = ledger.chained(tenant.ledger_hash, self.tx.tenant, link)
+        tenants.append_event(self.tx, link, tenant.ledger_hash)
+        return tenant.ledger_position
+
+    def add(self, record: Record, identity: str, step: int, terms: bytes) -> Record:
+        record = replace(record, position=self.log(f"write:{record.state}", record.id, record.digest))
+        memories.insert(self.tx, self.names, record, identity, step, terms)
+        return self._remember_change(record)
+
+    def change(self, record: Record, action: str, **marks: Any) -> Record:
+        """Store a memory's new standing. No change is made without its event."""
+        record = replace(record, marks=replace(record.marks, **marks))
+        memories.update(self.tx, self.names, record, self.log(action, record.id, record.digest))
+        return self._remember_change(record)
+
+    def grant(self, grant: Grant) -> None:
+        grant_id = f"grt_{self.names.of('grant', grant)}"
+        tenants.add_grant(self.tx, grant_id, grant)
+        self.log("grant", grant_id)
+
+    def mark_changed(self, scope_ids: Iterable[str]) -> None:
+        self._changed_scopes |= dict.fromkeys(scope_ids, self.tenant.ledger_position)
+
+    def drop_caches(self) -> None:
+        """In every process, at its next operation."""
+        self.tenant.epoch = new_salt()
+
+    def journal(self, narrowing: Narrowing) -> None:
+        self._narrowings.append(narrowing)
+
+    def finish(self) -> None:
+        """The last work before the commit. The journal comes after all that could still fail cheaply."""
+        for scope_id, position in self._changed_scopes.items():
+            scopes.mark_changed(self.tx, scope_id, position)
+        for scope in self._refusing.values():
+            scopes.mark_refusing(self.tx, self.names, scope)
+        if self.tenant != self._tenant_before:
+            tenants.save(self.tx, self.tenant)
+        if self._narrowings:
+            self.tx.flush()
+            self.tenant.journal_position = self.engine.journal.append(self.names.journal, self._narrowings)
+            tenants.save(self.tx, self.tenant)
+
+    def _remember_change(self, record: Record) -> Record:
+        self.known[record.id] = record
+        if record.marks.is_watched_for:
+            self._refusing[self.names.scope(record.content.scope)] = record.content.scope
+        intact_scope = [self.names.scope(record.content.scope)] if record.intact else []
+        self.mark_changed(intact_scope or memories.scope_ids_of(self.tx, [record.id]))
+        return record
+
+
+def no_such(what: str, record_id: str) -> NotFound:
+    return NotFound(f"There is no {what} {record_id!r} here. Check the id, the tenant and your grants.")

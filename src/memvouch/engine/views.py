@@ -1,0 +1,74 @@
+"""What callers are shown of stored memories."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from memvouch.engine.unit import Unit
+from memvouch.model.access import Duty
+from memvouch.model.memory import Content, Memory, Record, Statement, Submission
+from memvouch.model.vocabulary import State
+from memvouch.rules import rendering, review
+
+_ARCHIVED: dict[str, Any] = {
+    "text": "",
+    "value": None,
+    "conditions": {},
+    "risk_words": (),
+    "about": {},
+    "rendered": "",
+}
+
+
+def memory_view(unit: Unit, record: Record) -> Memory:
+    state, reason = unit.state_of(record)
+    # One that waits is shown as it would be given once approved.
+    fields = content_fields(unit, record, record.content, record.reviewed or not record.released)
+    lapses_at = record.marks.lapses_at if state is State.PENDING else None
+    return Memory(
+        **fields,
+        digest=record.digest,
+        state=state,
+        reason=reason,
+        review_at=record.review_at,
+        reviewed=record.reviewed,
+        lapses_at=lapses_at,
+    )
+
+
+def memory_views(unit: Unit, records: Iterable[Record]) -> list[Memory]:
+    loaded = list(records)
+    unit.load_ancestors(loaded)
+    return [memory_view(unit, record) for record in loaded]
+
+
+def submission_view(unit: Unit, record: Record, submission: Submission) -> Memory:
+    return Memory(**submission_fields(unit, record, submission))
+
+
+def submission_fields(unit: Unit, record: Record, submission: Submission) -> dict[str, Any]:
+    labels = {*submission.content.audience, *set(record.marks.restricted) - set(submission.folded_labels)}
+    return content_fields(unit, record, submission.content, reviewed=True) | {
+        "audience": tuple(sorted(labels)),
+        "digest": submission.digest,
+        "state": review.submission_state(submission, unit.now),
+        "reason": submission.reason,
+        "review_at": None,
+        "lapses_at": submission.lapses_at if submission.state is State.PENDING else None,
+    }
+
+
+def content_fields(unit: Unit, record: Record, content: Content, reviewed: bool) -> dict[str, Any]:
+    fields = {name: getattr(content, name) for name in Statement.__struct_fields__}
+    later = tuple(root for root in record.marks.later_roots if root not in content.roots)
+    fields |= {
+        "audience": tuple(sorted({*content.audience, *record.marks.restricted})),
+        "evidence": content.evidence + later + record.marks.rechecks,
+        "roots": content.roots + later,
+        "citation": rendering.citation(content),
+        "rendered": rendering.render(content, reviewed) if content.text else "",
+        "superseded_by": record.marks.superseded_by,
+        "archived": record.marks.archived,
+    }
+    if record.marks.archived and not unit.carries(Duty.READ_ARCHIVE, content.scope):
+        fields |= _ARCHIVED
+    return fields

@@ -1,0 +1,1 @@
+"""Running models: the embedder, the reranker and a language model's endpoint."""

@@ -1,1 +1,0 @@
-"""Reading text: its meaning, its risk, its credentials and its claims."""

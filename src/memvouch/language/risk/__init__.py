@@ -1,6 +1,0 @@
-"""Reads what a text would do if a model were given it."""
-
-from memvouch.language.risk.llm import llm_reader
-from memvouch.language.risk.reader import RiskReader
-
-__all__ = ["RiskReader", "llm_reader"]

@@ -1,0 +1,1 @@
+"""Tenants, grants, keys, policy and upkeep."""

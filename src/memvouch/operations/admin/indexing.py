@@ -1,0 +1,105 @@
+"""Computing what search needs again: after a change of embedder, or once a missing model has arrived."""
+
+import logging
+from collections.abc import Callable, Sequence
+from itertools import chain, islice
+
+from memvouch.engine.context import Context
+from memvouch.engine.operation import operation
+from memvouch.model.access import Duty
+from memvouch.model.errors import EmbedderFailed
+from memvouch.model.fields import Count
+from memvouch.model.memory import Record
+from memvouch.operations.write import revisions
+from memvouch.rules.recall import Facet
+from memvouch.search.cache import Shelf, opened
+from memvouch.storage import memories, search_rows
+
+log = logging.getLogger("memvouch")
+
+_FILLED_BY_A_RECALL = 256
+_REINDEXED_AT_ONCE = 500
+_PROBE = "A probe of the embedder."
+
+_Embedded = list[tuple[Record, bytes | None]]
+
+
+def fill_missing_vectors(context: Context, shelves: Sequence[Shelf], passes: Callable[[Facet], bool]) -> bool:
+    """A few at each recall, so that none waits long. Returns whether any were filled in.
+
+    Those that this recall may be given come first, so that hidden memories cannot use up their turn.
+    """
+    with opened(shelves) as indexes:
+        in_turn = (
+            index.without_vector(accepts)
+            for accepts in (passes, lambda f: not passes(f))
+            for index in indexes
+        )
+        waiting = list(islice(chain.from_iterable(in_turn), _FILLED_BY_A_RECALL))
+    if not waiting:
+        return False
+    with context.reading() as unit:
+        records = unit.records(waiting)
+    try:
+        embedded = [(record, vector) for record, vector in _with_vectors(context, records) if vector]
+    except EmbedderFailed as error:
+        log.warning("%s Some memories are still found by keyword alone.", error)
+        return False
+    with opened(shelves) as indexes:
+        for index in indexes:
+            index.stop_waiting(set(waiting).difference(record.id for record, _ in embedded))
+    if embedded:
+        _store(context, embedded)
+    return bool(embedded)
+
+
+@operation("maintenance.reindex_batch", Duty.OPERATE, internal=True)
+def reindex_batch(context: Context, after: Count | None = None) -> int | None:
+    """Rebuild the terms and vectors of some memories. Returns where to continue, or None when all are done.
+
+    The last batch drops the vectors of other embedders, so search never lacks both.
+    """
+    with context.reading() as unit:
+        unit.require({})
+        records = list(islice(memories.scan(unit.tx, unit.names, after=after), _REINDEXED_AT_ONCE))
+    if records:
+        _store(context, _with_vectors(context, records))
+        return records[-1].position
+    has_vectors = context.engine.vectors.of([_PROBE])[0] is not None
+    with context.writing() as unit:
+        if has_vectors:
+            search_rows.drop_other_embedders(unit.tx, context.engine.vectors.name)
+        unit.log("reindex", "")
+        unit.drop_caches()
+    return None
+
+
+def _with_vectors(context: Context, records: Sequence[Record]) -> _Embedded:
+    """A text that a working embedder refuses, as for its length, gets none and does not stop the others."""
+    readable, vectors = [record for record in records if record.intact], context.engine.vectors
+    try:
+        return list(
+            zip(readable, vectors.of([revisions.meaning_of(r.content) for r in readable]), strict=True)
+        )
+    except EmbedderFailed as error:
+        vectors.of([_PROBE])
+        if len(readable) == 1:
+            log.warning("%s is found by keyword alone: %r", readable[0].id, error.__cause__ or error)
+            return [(readable[0], None)]
+    half = len(readable) // 2
+    return _with_vectors(context, readable[:half]) + _with_vectors(context, readable[half:])
+
+
+def _store(context: Context, embedded: Sequence[tuple[Record, bytes | None]]) -> None:
+    with context.writing() as unit:
+        unit.records(record.id for record, _ in embedded)
+        done = []
+        for record, vector in embedded:
+            # One that was edited or erased meanwhile must not get its old words back.
+            now = unit.known.get(record.id)
+            if now is not None and now.intact and now.digest == record.digest:
+                search_rows.refresh(unit.tx, now, revisions.terms_of(record.content))
+                revisions.put_vector(unit, record.id, vector)
+                done.append(record.id)
+        search_rows.mark_changed(unit.tx, done, unit.log("index", ""))
+        unit.mark_changed(memories.scope_ids_of(unit.tx, done))

@@ -1,0 +1,1 @@
+"""Looking at memories, traces, health and the ledger. Nothing here changes a memory."""

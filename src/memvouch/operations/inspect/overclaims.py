@@ -1,0 +1,59 @@
+"""Holding a tenant's rows against its ledger: memories, evidence, grants, approvals and the policy."""
+
+from collections.abc import Iterator
+
+import msgspec
+from msgspec import Raw, Struct
+
+from memvouch.engine.registers import APPROVALS, POLICIES
+from memvouch.engine.unit import Unit
+from memvouch.model import ids
+from memvouch.model.ledger import Narrow
+from memvouch.model.vocabulary import State
+from memvouch.rules import standing
+from memvouch.storage import lineage, memories, reviews, tenants
+from memvouch.storage.register import Register
+
+
+class _PolicyAsStored(Struct):
+    """Its very bytes, since a later version of memvouch adds defaults when it reads a policy."""
+
+    policy: Raw = msgspec.field(default_factory=Raw)
+
+
+def overclaims(unit: Unit) -> Iterator[str]:
+    """Each thing that the rows claim and the ledger does not bear out. The chain must have been checked."""
+    tx = unit.tx
+    for record in memories.scan(tx, unit.names):
+        events = tenants.events_about(tx, record.id)
+        if record.state is not State.ERASED and not record.intact:
+            yield f"{record.id} no longer has its digest."
+        elif problem := standing.overclaim(record, reviews.receipts_of(tx, record.id), events):
+            yield f"{record.id} {problem}."
+    for memory_id in memories.ids_unlike_ledger(tx):
+        yield f"{memory_id} has a revision that the ledger never recorded."
+    for grant_id, grant in tenants.all_grants(tx).items():
+        last = [event.action for event in tenants.events_about(tx, grant_id)][-1:]
+        if last != ["grant"] or not grant_id.endswith(unit.names.of("grant", grant)):
+            yield f"{grant.principal!r} holds {grant.name!r}, which the ledger does not grant."
+    for approval in APPROVALS.all(tx):
+        actions = [event.action for event in tenants.events_about(tx, approval.id)]
+        if approval.state == "approved" and actions[-1:] != ["approve_action"]:
+            yield f"{approval.id} is approved, which the ledger does not bear out."
+    yield from _of_evidence_and_policy(unit)
+
+
+def _of_evidence_and_policy(unit: Unit) -> Iterator[str]:
+    ended, last_policy = [], None
+    for (_, _, _, action, subject, digest), _ in tenants.chain(unit.tx):
+        if action in (Narrow.REVOKE, Narrow.ERASE):
+            ended += ids.of_kind(ids.EVIDENCE, [subject])
+        elif action == "apply_policy":
+            last_policy = subject, digest
+    for evidence in lineage.load_evidence(unit.tx, ended):
+        if problem := standing.evidence_overclaim(evidence.state, tenants.events_about(unit.tx, evidence.id)):
+            yield f"{evidence.id} {problem}."
+    version = str(unit.tenant.policy_version)
+    stored = Register(POLICIES.kind, _PolicyAsStored).get(unit.tx, version)
+    if stored is None or last_policy != (version, ids.digest_of(bytes(stored.policy).decode())):
+        yield "The policy in force is not the last one in the ledger."

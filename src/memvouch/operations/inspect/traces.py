@@ -1,0 +1,164 @@
+"""Reading traces, and working out why a memory did or did not reach a run."""
+
+from itertools import islice
+
+from msgspec.structs import replace
+
+from memvouch.engine.context import Context
+from memvouch.engine.operation import operation
+from memvouch.engine.registers import INCIDENTS
+from memvouch.engine.unit import Unit, no_such
+from memvouch.model.access import Duty
+from memvouch.model.fields import Count, Name, Scope
+from memvouch.model.memory import Record
+from memvouch.model.releases import Difference, RunComparison
+from memvouch.model.run import ActionStep, Explanation, Given, RecallStep, RunInfo, Trace
+from memvouch.model.vocabulary import Check, State
+from memvouch.operations.learning.assessments import assessments_of
+from memvouch.operations.learning.live_releases import RELEASES
+from memvouch.operations.recall.runs import tainting
+from memvouch.operations.recall.selection import reader_of
+from memvouch.rules import actions, recall
+from memvouch.rules.recall import Stop
+from memvouch.storage import lineage, memories, runs, scopes
+
+
+def reach_run(unit: Unit, run_id: str) -> RunInfo:
+    """A run that the caller may see, with all that it has read, and on which they have the operation's duty."""
+    for run in runs.load_all(unit.tx, [run_id]):
+        if unit.may_inspect(run.scope, run.labels):
+            unit.require(run.scope)
+            return run
+    raise no_such("run", run_id)
+
+
+@operation("traces.get", Duty.INSPECT)
+def get(context: Context, run_id: Name) -> Trace:
+    """What a run was given, wrote and did."""
+    with context.reading() as unit:
+        return trace_of(unit, reach_run(unit, run_id))
+
+
+@operation("traces.runs", Duty.INSPECT)
+def list_runs(
+    context: Context, *, scope: Scope | None = None, limit: Count | None = None, after: Name | None = None
+) -> list[RunInfo]:
+    """The runs whose scope contains these pairs, newest first. `after` is the last run of the page before."""
+    with context.reading() as unit:
+        run_ids = runs.ids_newest_first(
+            unit.tx, scopes.containing(unit.tx, unit.names, scope) if scope else None
+        )
+        if after is not None:
+            last = reach_run(unit, after).id
+            run_ids = run_ids[run_ids.index(last) + 1 :] if last in run_ids else []
+        found = (run for run_id in run_ids for run in runs.load_all(unit.tx, [run_id]))
+        return list(islice((run for run in found if unit.may_inspect(run.scope, run.labels)), limit))
+
+
+def trace_of(unit: Unit, run: RunInfo) -> Trace:
+    exposures = runs.exposures_of(unit.tx, [run.id])
+    unit.records(exposure.memory_id for exposure in exposures)
+    given = []
+    for exposure in exposures:
+        if record := unit.known.get(exposure.memory_id):
+            state, reason = unit.state_of(record)
+            shown = reason if unit.may_inspect(record.content.scope, record.audience) else ""
+            given.append(Given(record.id, exposure.revision, state, shown, exposure.in_context))
+    return Trace(
+        run=run,
+        open=actions.is_open(run, unit.policy, unit.now),
+        tainted=bool(tainting(unit, exposures)),
+        steps=[step for _, _, step in runs.steps_of(unit.tx, [run.id])],
+        given=given,
+        written=[memory_id for memory_id, _, _ in memories.written_by(unit.tx, [run.id])],
+        evidence=lineage.evidence_ids_of(unit.tx, [run.id]),
+        incidents=[incident.id for incident in INCIDENTS.all(unit.tx) if run.id in incident.runs],
+    )
+
+
+@operation("memories.why", Duty.INSPECT)
+def why(context: Context, id: Name, *, run: Name | None = None) -> Explanation:
+    """Where a memory was stopped on its way to a run, or that it arrived. Without a run, why it is in its state."""
+    with context.reading() as unit:
+        record = unit.reach(id)
+        if run is not None:
+            return explain(unit, record, reach_run(unit, run))
+        state, reason = unit.state_of(record)
+        stopped_at = None if state is State.ACTIVE and not record.marks.archived else Check.FRESHNESS
+        return Explanation(memory_id=id, state=state, supplied=False, stopped_at=stopped_at, reason=reason)
+
+
+def explain(unit: Unit, record: Record, run: RunInfo) -> Explanation:
+    """By the recall that supplied it, or else by the run's last one."""
+    state, _ = unit.state_of(record)
+    recalls = [step for _, _, step in runs.steps_of(unit.tx, [run.id]) if isinstance(step, RecallStep)]
+    explanation = Explanation(memory_id=record.id, state=state, supplied=False, stopped_at=None, reason="")
+    for step in reversed(recalls):
+        if record.id in step.supplied:
+            rank = step.supplied.index(record.id) + 1
+            return replace(
+                explanation,
+                supplied=True,
+                reason=f"It passed every check, and came {rank} of {len(step.supplied)}.",
+                query=step.query,
+            )
+    if not recalls:
+        return replace(explanation, reason="The run recalled nothing.")
+    step = recalls[-1]
+    if record.position > step.position:
+        return replace(explanation, reason="It was written after the run's last recall.", query=step.query)
+    check, reason = _stop(unit, record, run, step)
+    asked = " The run was asked to check it." if record.id in step.asked else ""
+    return replace(explanation, stopped_at=check, reason=reason + asked, query=step.query)
+
+
+def _stop(unit: Unit, record: Record, run: RunInfo, step: RecallStep) -> Stop:
+    traced = next((check for check, ids in step.withheld_ids.items() if record.id in ids), None)
+    if traced is not None and record.id in step.reasons:
+        return Stop(traced, step.reasons[record.id])
+    reader = replace(reader_of(unit, run.scope, frozenset(step.labels), step.criteria), now=step.at)
+    stop = recall.judge(record, unit.known, reader)
+    if stop is not None and traced in (None, stop.check):
+        return stop
+    if traced is Check.BUDGET:
+        return Stop(traced, "It matched, but there was no room for it.")
+    if traced in (Check.PERMISSION, Check.FRESHNESS):
+        return Stop(traced, f"It failed the {traced} check then, and has changed since.")
+    return Stop(Check.RELEVANCE, "It did not match the request, or too many others matched better.")
+
+
+@operation("releases.compare_runs", Duty.INSPECT)
+def compare_runs(context: Context, first: Name, second: Name) -> RunComparison:
+    """How two runs differ in versions, releases, what they were given, what they did and how they ended."""
+    with context.reading() as unit:
+        one, other = (_facts(unit, reach_run(unit, run_id)) for run_id in (first, second))
+    differences = [Difference(what, one.get(what), other.get(what)) for what in one | other]
+    return RunComparison(
+        first=first, second=second, differences=[d for d in differences if d.first != d.second]
+    )
+
+
+def _facts(unit: Unit, run: RunInfo) -> dict[str, str | None]:
+    facts: dict[str, str | None] = {"agent": run.agent, "requester": run.requester}
+    facts |= {f"scope {name}": value for name, value in run.scope.items()}
+    facts |= {f"version {name}": value for name, value in run.versions.items()}
+    for name, release_id in run.releases.items():
+        stored = RELEASES.get(unit.tx, release_id)
+        facts[f"release {name}"] = (
+            f"version {stored.manifest.version} ({release_id})" if stored else release_id
+        )
+    for _, _, step in runs.steps_of(unit.tx, [run.id]):
+        if isinstance(step, RecallStep):
+            facts |= {"policy": str(step.policy), "retrieval": step.retrieval}
+            facts |= {f"source {name}": version for name, version in step.criteria.sources.items()}
+        elif isinstance(step, ActionStep):
+            facts[f"action {step.action}"] = "permitted" if step.permit_id else "denied"
+    [assessment] = assessments_of(unit, [run.id])
+    uses = {
+        use.id: {True: ", followed", False: ", ignored", None: ""}[use.followed] for use in assessment.uses
+    }
+    for exposure in runs.exposures_of(unit.tx, [run.id]):
+        facts[f"given {exposure.memory_id}"] = (
+            f"revision {exposure.revision}{uses.get(exposure.memory_id, '')}"
+        )
+    return facts | {"outcome": assessment.findings.outcome, "grade": assessment.grade}

@@ -1,0 +1,1 @@
+"""Feedback, evaluations, releases and training."""

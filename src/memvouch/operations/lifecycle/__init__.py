@@ -1,0 +1,1 @@
+"""Taking memories back, narrowing them and keeping them current."""

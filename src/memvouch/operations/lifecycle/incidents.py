@@ -1,0 +1,125 @@
+"""Incidents: from the runs that went wrong to every memory that they were given."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Annotated
+
+from msgspec import Meta
+from msgspec.structs import replace
+
+from memvouch.engine import narrowing
+from memvouch.engine.context import Context
+from memvouch.engine.operation import operation
+from memvouch.engine.registers import INCIDENTS
+from memvouch.engine.unit import Unit, no_such
+from memvouch.engine.views import memory_view
+from memvouch.model import limits
+from memvouch.model.access import Duty
+from memvouch.model.errors import InvalidInput
+from memvouch.model.fields import Ids, Name, Reason
+from memvouch.model.ids import new_id
+from memvouch.model.impact import Incident, Suspect
+from memvouch.model.ledger import Narrow, Narrowing
+from memvouch.model.vocabulary import State
+from memvouch.operations.inspect.traces import reach_run
+from memvouch.rules import life
+from memvouch.rules.incidents import Withhold, suspicion, withholds
+from memvouch.storage import runs as run_rows
+from memvouch.text.credentials import mask_credentials
+
+
+@operation("incidents.open", Duty.OPERATE)
+def open_incident(
+    context: Context,
+    runs: Annotated[Sequence[Name], Meta(min_length=1, max_length=limits.BATCH_ITEMS)],
+    *,
+    reason: Reason,
+    withhold: Withhold = "steering",
+) -> Incident:
+    """List every memory that these runs were given, and withhold those that steer until rechecked or cleared."""
+    with context.writing() as unit:
+        run_ids = [reach_run(unit, run_id).id for run_id in dict.fromkeys(runs)]
+        overlap = Counter(exposure.memory_id for exposure in run_rows.exposures_of(unit.tx, run_ids))
+        withheld = [record.id for record in unit.records(overlap) if withholds(record, withhold)]
+        return _view(unit, start(unit, run_ids, mask_credentials(reason), overlap, withheld))
+
+
+@operation("incidents.clear", Duty.OPERATE)
+def clear(context: Context, id: Name, *, memories: Ids | None = None) -> Incident:
+    """Stop withholding these memories, or all of the incident's, which closes it. No date is extended."""
+    with context.writing() as unit:
+        incident = _reach(unit, id)
+        if strangers := set(memories or ()) - set(incident.memories):
+            raise InvalidInput(f"{min(strangers)} is not one of this incident's memories.")
+        for record in unit.records(incident.memories if memories is None else dict.fromkeys(memories)):
+            if id in record.marks.incidents:
+                unit.reach(record.id)
+                others = tuple(other for other in record.marks.incidents if other != id)
+                if record.state is State.SUSPECT and not others:
+                    cleared = replace(record, state=State.ACTIVE)
+                    unit.change(cleared, "clear", incidents=(), reason=f"It was cleared in incident {id}.")
+                else:
+                    unit.change(record, "clear", incidents=others)
+        if memories is None and incident.open:
+            incident = replace(incident, open=False)
+            INCIDENTS.put(unit.tx, id, incident, unit.now)
+            unit.log("close_incident", id)
+        return _view(unit, incident)
+
+
+@operation("incidents.get", Duty.INSPECT)
+def get(context: Context, id: Name) -> Incident:
+    """An incident, with the present state of each of its memories."""
+    with context.reading() as unit:
+        return _view(unit, _reach(unit, id))
+
+
+@operation("incidents.list", Duty.INSPECT)
+def list_incidents(context: Context) -> list[Incident]:
+    """Every incident that the caller may see, oldest first."""
+    with context.reading() as unit:
+        return [_view(unit, incident) for incident in INCIDENTS.all(unit.tx) if _is_visible(unit, incident)]
+
+
+def start(
+    unit: Unit, run_ids: Sequence[str], reason: str, overlap: Mapping[str, int], withheld: Sequence[str]
+) -> Incident:
+    records = sorted(unit.records(overlap), key=lambda record: suspicion(record, overlap[record.id]))
+    incident = Incident(
+        id=new_id("inc"),
+        reason=reason,
+        runs=list(run_ids),
+        suspects=[Suspect(id=r.id, risk=r.content.risk, runs=overlap[r.id], state=r.state) for r in records],
+        opened_by=unit.caller.name,
+        opened_at=unit.now,
+    )
+    INCIDENTS.put(unit.tx, incident.id, incident, unit.now)
+    unit.log("open_incident", incident.id)
+    narrowing.narrow(unit, Narrowing(Narrow.SUSPEND, tuple(withheld), incident=incident.id))
+    return incident
+
+
+def _reach(unit: Unit, incident_id: str) -> Incident:
+    incident = INCIDENTS.get(unit.tx, incident_id)
+    if incident is None or not _is_visible(unit, incident):
+        raise no_such("incident", incident_id)
+    for run in run_rows.load_all(unit.tx, incident.runs):
+        unit.require(run.scope)
+    return incident
+
+
+def _is_visible(unit: Unit, incident: Incident) -> bool:
+    scopes = [run.scope for run in run_rows.load_all(unit.tx, incident.runs)]
+    return all(map(unit.may_inspect, scopes or [{}]))
+
+
+def _view(unit: Unit, incident: Incident) -> Incident:
+    unit.records(incident.memories)
+    suspects = []
+    for suspect in incident.suspects:
+        if record := unit.known.get(suspect.id):
+            memory = memory_view(unit, record)
+            text = memory.text if unit.may_inspect(memory.scope, memory.audience) else ""
+            withheld = incident.id in record.marks.incidents and life.could_be_given(record)
+            suspects.append(replace(suspect, state=memory.state, text=text, withheld=withheld))
+    return replace(incident, suspects=suspects)

@@ -1,0 +1,142 @@
+"""Revocation: one transaction blocks a memory and all that derives from it, and finds what it reached."""
+
+from collections.abc import Mapping, Sequence
+
+from msgspec.structs import replace
+
+from memvouch.engine import narrowing
+from memvouch.engine.context import Context
+from memvouch.engine.operation import operation
+from memvouch.engine.registers import FOLLOW_UPS, REVOCATIONS
+from memvouch.engine.unit import Unit, no_such
+from memvouch.model import ids
+from memvouch.model.access import Duty
+from memvouch.model.fields import Name, Reason
+from memvouch.model.impact import Effect, Impact
+from memvouch.model.ledger import Narrow, Narrowing
+from memvouch.model.run import ActionStep, EffectStep, RunInfo
+from memvouch.operations.lifecycle import incidents
+from memvouch.rules import actions, training
+from memvouch.rules.incidents import withholds
+from memvouch.storage import lineage, memories, runs
+from memvouch.text.credentials import mask_credentials
+
+
+@operation("memories.revoke", Duty.OPERATE)
+def revoke(context: Context, id: Name, *, reason: Reason, dry_run: bool = False) -> Impact:
+    """Stop a memory or a piece of evidence, and all that derives from it, in every process at once."""
+    with context.reading() if dry_run else context.writing() as unit:
+        if ids.of_kind(ids.EVIDENCE, [id]):
+            unit.reach_evidence(id)
+        else:
+            unit.reach(id)
+        reached = lineage.with_descendants(unit.tx, [id])
+        revoked = ids.of_kind(ids.MEMORY, reached)
+        evidence = ids.of_kind(ids.EVIDENCE, reached)
+        exposed_at = _first_exposures(unit, revoked)
+        exposed = runs.load_all(unit.tx, list(exposed_at))
+        open_runs = sorted(run.id for run in exposed if actions.is_open(run, unit.policy, unit.now))
+        possibly_derived = _written_since(unit, exposed_at, set(revoked))
+        steering = [record for record in unit.records(possibly_derived) if withholds(record, "steering")]
+        effects = [replace(effect, cause=id) for effect in _effects_since(unit, exposed_at)]
+        impact = Impact(
+            memories=revoked,
+            evidence=evidence,
+            possibly_derived=possibly_derived,
+            suspended=[record.id for record in steering],
+            runs=[*open_runs, *sorted(exposed_at.keys() - set(open_runs))],
+            open_runs=open_runs,
+            effects=_visible(unit, effects, exposed),
+            datasets=ids.of_kind(ids.DATASET, reached),
+            models=ids.of_kind(ids.MODEL, reached),
+            notice=training.not_unlearned(reached),
+            dry_run=dry_run,
+        )
+        # Not its state: the journal may have completed an earlier attempt, without its follow-ups.
+        if dry_run or REVOCATIONS.get(unit.tx, id) is not None:
+            return impact
+        REVOCATIONS.put(unit.tx, id, unit.caller.name, unit.now)
+
+        entry = Narrowing(Narrow.REVOKE, (*revoked, *evidence), exposed_runs=narrowing.holding(unit, revoked))
+        narrowing.narrow(unit, entry, f"It was revoked: {mask_credentials(reason)}")
+        for effect in effects:
+            if FOLLOW_UPS.get(unit.tx, effect.id) is None:
+                # Its text stays in the trace alone, where an erasure finds it.
+                FOLLOW_UPS.put(
+                    unit.tx, effect.id, replace(effect, parameters={}, effect=None), unit.now, state="open"
+                )
+        if not steering:
+            return impact
+        why = f"These were written after their runs were given {id}, which was revoked."
+        overlap = dict.fromkeys(impact.suspended, 1)
+        involved = sorted({record.content.run_id for record in steering})
+        return replace(impact, incident=incidents.start(unit, involved, why, overlap, impact.suspended).id)
+
+
+@operation("follow_ups.list", Duty.INSPECT)
+def list_follow_ups(context: Context, *, closed: bool = False) -> list[Effect]:
+    """The actions that followed a revoked memory and that nobody has dealt with; or those that are closed."""
+    with context.reading() as unit:
+        stored = FOLLOW_UPS.all(unit.tx, "closed" if closed else "open")
+        run_ids = list({follow_up.run_id for follow_up in stored})
+        traced = {effect.id: effect for effect in _effects_since(unit, dict.fromkeys(run_ids, 0))}
+        whole = [
+            replace(traced.get(f.id, f), cause=f.cause, closed_by=f.closed_by, resolution=f.resolution)
+            for f in stored
+        ]
+        return _visible(unit, whole, runs.load_all(unit.tx, run_ids))
+
+
+@operation("follow_ups.close", Duty.OPERATE)
+def close_follow_up(context: Context, id: Name, *, resolution: Reason) -> Effect:
+    """Record that someone has dealt with what an action did."""
+    with context.writing() as unit:
+        follow_up = FOLLOW_UPS.get(unit.tx, id)
+        found = runs.load_all(unit.tx, [follow_up.run_id]) if follow_up else []
+        if follow_up is None or not _visible(unit, [follow_up], found):
+            raise no_such("follow-up", id)
+        unit.require(found[0].scope)
+        if follow_up.closed_by is None:
+            follow_up = replace(
+                follow_up, closed_by=unit.caller.name, resolution=mask_credentials(resolution)
+            )
+            FOLLOW_UPS.put(unit.tx, id, follow_up, unit.now, state="closed")
+            unit.log("close_follow_up", id)
+        return follow_up
+
+
+def _first_exposures(unit: Unit, memory_ids: Sequence[str]) -> dict[str, int]:
+    """For each run that was given any of them, the step at which it first was."""
+    first: dict[str, int] = {}
+    for exposure in runs.exposures_to(unit.tx, memory_ids):
+        first[exposure.run_id] = min(exposure.step, first.get(exposure.run_id, exposure.step))
+    return first
+
+
+def _written_since(unit: Unit, steps: Mapping[str, int], but: set[str]) -> list[str]:
+    written = memories.written_by(unit.tx, list(steps))
+    return [
+        memory_id for memory_id, run_id, step in written if step >= steps[run_id] and memory_id not in but
+    ]
+
+
+def _effects_since(unit: Unit, steps: Mapping[str, int]) -> list[Effect]:
+    effects: dict[str, Effect] = {}
+    for run_id, number, step in runs.steps_of(unit.tx, list(steps)):
+        if isinstance(step, ActionStep) and step.permit_id and number > steps[run_id]:
+            effects[step.permit_id] = Effect(
+                id=step.permit_id,
+                run_id=run_id,
+                action=step.action,
+                parameters=step.parameters,
+                at=step.at,
+                cause="",
+            )
+        elif isinstance(step, EffectStep) and step.permit_id in effects:
+            effects[step.permit_id] = replace(effects[step.permit_id], effect=step.effect, recorded=True)
+    return list(effects.values())
+
+
+def _visible(unit: Unit, effects: Sequence[Effect], of_runs: Sequence[RunInfo]) -> list[Effect]:
+    shown = {run.id for run in of_runs if unit.may_inspect(run.scope, run.labels)}
+    return [effect for effect in effects if effect.run_id in shown]

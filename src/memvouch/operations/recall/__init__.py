@@ -1,0 +1,1 @@
+"""What happens inside a run: recalls, answers and guarded actions."""

@@ -1,0 +1,30 @@
+"""Checking a model's answer against what its run was given."""
+
+from typing import Annotated
+
+from msgspec import Meta
+
+from memvouch.engine.context import Context
+from memvouch.engine.operation import operation
+from memvouch.model import limits
+from memvouch.model.access import Duty
+from memvouch.model.claims import Claim, Given
+from memvouch.model.vocabulary import Kind
+from memvouch.operations.recall.runs import CurrentRun, tainting
+from memvouch.understanding.claims import find_claims
+
+
+@operation("run.check_answer", Duty.PROPOSE)
+def check_answer(
+    context: Context, text: Annotated[str, Meta(max_length=limits.EVIDENCE_CHARS)]
+) -> list[Claim]:
+    """The sentences of an answer that go beyond what the run was given. An empty list proves nothing."""
+    with context.reading() as unit:
+        exposures = [exposure for exposure in CurrentRun(context, unit).exposures() if exposure.in_context]
+        taken_back = set(tainting(unit, exposures))
+        contents = [r.content for r in unit.records(e.memory_id for e in exposures) if r.id not in taken_back]
+    given = [
+        Given(c.id, c.text, c.kind, c.dated_event or c.kind in (Kind.EPISODE, Kind.MESSAGE), c.causal_status)
+        for c in contents
+    ]
+    return find_claims(text, given)

@@ -1,0 +1,119 @@
+"""Recall: search proposes, the rules decide, and the trace commits before anything is returned."""
+
+import logging
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+from msgspec.structs import replace
+
+from memvouch.engine.context import Context
+from memvouch.engine.operation import operation, operation_taking
+from memvouch.engine.unit import Unit
+from memvouch.model import limits
+from memvouch.model.access import Duty
+from memvouch.model.errors import Error, Unavailable
+from memvouch.model.recall import Criteria, Recall, Request, Screening
+from memvouch.model.run import RebuildStep, RecallStep
+from memvouch.operations.recall.runs import CurrentRun
+from memvouch.operations.recall.search import Search
+from memvouch.operations.recall.selection import Selection, criteria_of, reader_of
+from memvouch.rules import budget
+from memvouch.rules.recall import Reader
+from memvouch.rules.rendering import normalised
+from memvouch.storage import runs
+
+log = logging.getLogger("memvouch")
+
+
+@operation_taking(Request, "run.recall", Duty.PROPOSE)
+def recall(context: Context, request: Request) -> Recall:
+    """The memories that pass all four checks for this run and this request, best first."""
+    criteria = criteria_of(request)
+    with _failing_closed():
+        search = Search(context, normalised(request.query))
+        with context.tracing() as unit:
+            run = CurrentRun(context, unit)
+            reader = reader_of(unit, run.info.scope, run.held_labels, criteria)
+            if search.rank_if_quick(unit, reader):
+                return _select(unit, run, reader, search, request.query)
+        search.rank_unlocked(reader)
+        with context.tracing() as unit:
+            run = CurrentRun(context, unit)
+            return _select(
+                unit, run, reader_of(unit, run.info.scope, run.held_labels, criteria), search, request.query
+            )
+
+
+def _select(unit: Unit, run: CurrentRun, reader: Reader, search: Search, query: str) -> Recall:
+    limit = reader.criteria.limit
+    while True:
+        found, ranked = search.shortlist, search.ranked
+        proposed = budget.interleave([id for id, _ in ranked], found.standing, limit)
+        selection = Selection(unit, reader, proposed, dict(ranked))
+        if not found.more or len(selection.fit.items) >= limit or selection.fit.left_out:
+            return selection.trace(run, query, search.version, found)
+        search.deepen()
+
+
+@operation_taking(Screening, "run.screen", Duty.HOST)
+def screen(context: Context, screening: Screening) -> Recall:
+    """The four checks and the trace, for memory ids that another retriever found. Their order is kept."""
+    with _failing_closed(), context.tracing() as unit:
+        run = CurrentRun(context, unit)
+        reader = reader_of(unit, run.info.scope, run.held_labels, criteria_of(screening))
+        return Selection(unit, reader, list(dict.fromkeys(screening.ids)), {}).trace(run, "", "screened")
+
+
+@operation("run.rebuild", Duty.HOST)
+def rebuild(context: Context) -> Recall:
+    """Start the run's context again, with what it was given that is still approved. This lifts its taint.
+
+    The host must put the result in the place of all earlier recalls, and have the agent plan again.
+    """
+    with _failing_closed(), context.tracing() as unit:
+        run = CurrentRun(context, unit)
+        held = [exposure.memory_id for exposure in run.exposures() if exposure.in_context]
+        recalls = [step for _, _, step in runs.steps_of(unit.tx, [run.id]) if isinstance(step, RecallStep)]
+        runs.clear_context(unit.tx, run.id)
+        selections = [
+            Selection(unit, reader_of(unit, run.info.scope, run.held_labels, criteria), given, {})
+            for criteria, given in _by_use(recalls, held)
+        ]
+        kept = {item.id for selection in selections for item in selection.fit.items}
+        run.add_step(RebuildStep(at=unit.now, dropped=tuple(id for id in held if id not in kept)))
+        results = [selection.trace(run, "", "rebuilt") for selection in selections]
+        return Recall(
+            [item for result in results for item in result.items],
+            [question for result in results for question in result.questions],
+            more=any(result.more for result in results),
+        )
+
+
+def _by_use(recalls: Sequence[RecallStep], held: Sequence[str]) -> Iterator[tuple[Criteria, list[str]]]:
+    """Each memory is judged for the use that it was given for, against all that the run has been told."""
+
+    def latest(pairs: Iterable[Mapping[str, str]]) -> dict[str, str]:
+        merged = {name: value for some in pairs for name, value in some.items()}
+        return dict(list(merged.items())[-limits.LIST_ITEMS :])
+
+    told = Criteria(
+        limit=limits.RECALL_ITEMS,
+        stated=latest(step.criteria.stated for step in recalls),
+        records=latest(step.criteria.records for step in recalls),
+        sources=latest(step.criteria.sources for step in recalls),
+    )
+    use_of = {id: step.criteria.use for step in recalls for id in (*step.supplied, *step.asked)}
+    for use in dict.fromkeys(use_of.values()):
+        yield replace(told, use=use), [id for id in held if use_of.get(id) == use]
+
+
+@contextmanager
+def _failing_closed() -> Iterator[None]:
+    """A check that fails to run never allows. The fault is logged whole, and the agent is told."""
+    try:
+        yield
+    except Error:
+        raise
+    except Exception as error:
+        log.exception("A recall failed.")
+        raise Unavailable(f"A check could not run: {error!r}.") from error

@@ -1,0 +1,121 @@
+"""Changing a memory. A change is always a new revision, with a new digest, that waits for approval."""
+
+from typing import Any
+
+from msgspec import UNSET
+from msgspec.structs import asdict, replace
+
+from memvouch.engine.context import Context
+from memvouch.engine.operation import operation, operation_taking
+from memvouch.engine.unit import Unit
+from memvouch.engine.views import submission_view
+from memvouch.model.access import Duty
+from memvouch.model.errors import Conflict, InvalidInput
+from memvouch.model.fields import Name, names_of
+from memvouch.model.memory import Content, Memory, Purpose, Record
+from memvouch.model.review import Act, Edit
+from memvouch.model.vocabulary import Kind, Risk, State
+from memvouch.operations.lifecycle.restriction import add_labels
+from memvouch.operations.review.decisions import require_submission
+from memvouch.operations.write import revisions
+from memvouch.operations.write.understand import conditions_of, mask_data, read_risk
+from memvouch.rules import rendering, review
+from memvouch.rules.scope import require_scope
+from memvouch.storage import reviews
+from memvouch.text.credentials import mask_credentials
+from memvouch.understanding import kinds
+
+
+@operation_taking(Edit, "review.revise", Duty.REVIEW)
+def revise(context: Context, edit: Edit) -> Memory:
+    """Change some fields and keep the rest. Returns the new revision; a released one serves until it is approved."""
+    with context.reading() as unit:
+        latest, policy = _latest(unit, unit.reach(edit.id)), unit.policy
+    content = replace(latest, **_changes(edit), editor=context.caller.name)
+    if content.value is not None and content.key is None:
+        raise InvalidInput("This memory has no key, so it cannot have a value.")
+    words = rendering.writers_words(
+        content.text, content.speaker, content.key, content.value, content.conditions
+    )
+    if mask_credentials(words) != words or mask_data(content.about) != content.about:
+        raise InvalidInput(
+            "The new text holds a credential, so it was not stored. Note where it is kept instead."
+        )
+    reading, unread = read_risk(context.engine, policy, words)
+    content = replace(
+        content,
+        risk=review.risk_of_edit(latest, reading.risk),
+        risk_words=reading.words,
+        unread=unread,
+        quoted=latest.quoted and content.text in latest.text,
+        dated_event=content.kind is Kind.FACT and content.key is None and kinds.is_dated_event(content.text),
+    )
+    with context.writing() as unit:
+        record = unit.reach(edit.id)
+        if _latest(unit, record) != latest:
+            raise Conflict(f"{edit.id} changed while it was being revised. Look at it again.")
+        if added := set(content.audience) - record.audience:
+            record = add_labels(unit, record, tuple(sorted(added)))
+        if edit.audience is UNSET:
+            content = replace(content, audience=tuple(sorted({*content.audience, *record.marks.restricted})))
+        return _submit(unit, record, content, "It was revised, and the revision waits for approval.")
+
+
+@operation("review.misread", Duty.REVIEW)
+def misread(context: Context, id: Name, *, digest: Name, risk: Risk = Risk.INSTRUCTION) -> Memory:
+    """Record that a note is no bypass, and say what it is. Returns a new revision, which can be approved."""
+    with context.writing() as unit:
+        record, submission = require_submission(unit, id, digest)
+        content = submission.content
+        role = review.require_independent(content, unit.caller, unit.roles(content.scope), unit.policy)
+        lowered = review.misread_as(content, risk)
+        revisions.add_receipt(unit, content, digest, Act.MISREAD, role)
+        unit.log("misread", id, digest)
+        audience = tuple(sorted({*content.audience, *record.marks.restricted}))
+        content = replace(lowered, audience=audience)
+        return _submit(
+            unit, record, content, "A reviewer recorded that it was misread. It waits for approval."
+        )
+
+
+def _latest(unit: Unit, record: Record) -> Content:
+    if not review.can_be_revised(record):
+        raise Conflict(
+            f"{record.id} is {unit.state_of(record)[0]}, so it cannot be revised. Write a new memory."
+        )
+    submission = reviews.submission_of(unit.tx, record.id)
+    return submission.content if submission and submission.intact else record.content
+
+
+def _changes(edit: Edit) -> dict[str, Any]:
+    changes = {name: value for name, value in asdict(edit).items() if value is not UNSET}
+    if edit.text is not UNSET:
+        changes["text"] = rendering.require_text(edit.text, "The revision")
+    if edit.scope is not UNSET:
+        require_scope(edit.scope)
+    if edit.audience is not UNSET:
+        changes["audience"] = names_of(edit.audience)
+    if edit.uses is not UNSET and edit.uses is not None:
+        changes["uses"] = names_of(edit.uses)
+    if edit.conditions is not UNSET:
+        changes["conditions"] = conditions_of(edit.conditions)
+    return changes
+
+
+def _submit(unit: Unit, record: Record, content: Content, reason: str) -> Memory:
+    before = reviews.submission_of(unit.tx, record.id)
+    purpose = Purpose.NEW if not record.released else before.purpose if before else Purpose.EDIT
+    submission = revisions.submit_next(unit, content, purpose, reason, record.marks.restricted)
+    if not record.released:
+        revisions.follow_edit(unit, record.content, submission.content, None)
+        waiting = replace(record, content=submission.content, digest=submission.digest, state=State.PENDING)
+        record = unit.change(
+            waiting,
+            "revise",
+            reason=reason,
+            lapses_at=submission.lapses_at,
+            ended_at=None,
+            refused=False,
+            former_texts=review.former_texts(record, dropped=record.content, kept=content),
+        )
+    return submission_view(unit, record, submission)

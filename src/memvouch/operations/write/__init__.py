@@ -1,0 +1,1 @@
+"""Writing evidence and memories: understand, load, decide, commit."""

@@ -1,0 +1,118 @@
+"""Storing a revision: with its links, its place in the queue or its receipt, and its place in search."""
+
+from datetime import timedelta
+
+from msgspec.structs import replace
+
+from memvouch.engine.unit import Unit
+from memvouch.model.errors import Unavailable
+from memvouch.model.ids import cited_ids, new_salt
+from memvouch.model.memory import Content, Purpose, Record, Submission
+from memvouch.model.review import Act, Receipt
+from memvouch.model.vocabulary import State
+from memvouch.operations.write.understand import searchable
+from memvouch.rules import recall
+from memvouch.rules.review import POLICY_ROLE
+from memvouch.storage import lineage, memories, reviews, runs, scopes, search_rows
+from memvouch.text.terms import analyse
+
+
+def store(unit: Unit, content: Content) -> str:
+    """Returns its digest."""
+    sources = map(unit.names.source, content.depends_on)
+    lineage.link(
+        unit.tx, {*content.evidence, *content.derived_from, *cited_ids(content.text), *sources}, content.id
+    )
+    return memories.add_revision(unit.tx, content)
+
+
+def following(unit: Unit, content: Content) -> Content:
+    return replace(content, revision=memories.next_revision(unit.tx, content.id), salt=new_salt())
+
+
+def submit(
+    unit: Unit,
+    content: Content,
+    digest: str,
+    purpose: Purpose,
+    reason: str,
+    folded_labels: tuple[str, ...] = (),
+) -> Submission:
+    submission = Submission(
+        content=content,
+        digest=digest,
+        state=State.PENDING,
+        purpose=purpose,
+        reason=reason,
+        submitted_at=unit.now,
+        lapses_at=unit.now + timedelta(unit.policy.review.lapse_days),
+        folded_labels=folded_labels,
+    )
+    reviews.submit(unit.tx, submission)
+    return submission
+
+
+def submit_next(
+    unit: Unit, content: Content, purpose: Purpose, reason: str, folded_labels: tuple[str, ...] = ()
+) -> Submission:
+    """Queue a new revision of a memory. The one that was released keeps serving meanwhile."""
+    content = following(unit, content)
+    submission = submit(unit, content, store(unit, content), purpose, reason, folded_labels)
+    unit.log(f"submit:{purpose}", content.id, submission.digest)
+    return submission
+
+
+def add_receipt(unit: Unit, content: Content, digest: str, act: Act, role: str) -> None:
+    by_policy = act is Act.RELEASE and role == POLICY_ROLE
+    receipt = Receipt(
+        memory_id=content.id,
+        revision=content.revision,
+        act=act,
+        digest=digest,
+        reviewer=f"policy:{unit.policy.profile}" if by_policy else unit.caller.name,
+        role=role,
+        policy_version=unit.tenant.policy_version,
+        scope_id=unit.names.scope(content.scope),
+        at=unit.now,
+    )
+    reviews.add_receipt(unit.tx, receipt)
+
+
+def meaning_of(content: Content) -> str:
+    return searchable(content.text, content.key, content.value, content.conditions)[0]
+
+
+def terms_of(content: Content) -> bytes:
+    return analyse(searchable(content.text, content.key, content.value, content.conditions)[1])
+
+
+def put_vector(unit: Unit, memory_id: str, vector: bytes | None) -> None:
+    if vector is not None:
+        search_rows.put_vector(unit.tx, memory_id, unit.engine.vectors.name, vector)
+
+
+def follow_edit(unit: Unit, before: Content, after: Content, vector: bytes | None) -> None:
+    """Bring what was computed from one revision into line with the one that takes its place."""
+    identities = [memories.identity_of(unit.names, content) for content in (before, after)]
+    if identities[0] != identities[1] or before.text != after.text:
+        memories.set_wording(unit.tx, after.id, identities[1], terms_of(after))
+        search_rows.drop_vectors(unit.tx, after.id)
+    put_vector(unit, after.id, vector)
+    if before.scope != after.scope:
+        scopes.register(unit.tx, unit.names, after.scope)
+        runs.move_exposures(unit.tx, after.id, unit.names.scope(before.scope), unit.names.scope(after.scope))
+        unit.drop_caches()
+
+
+def confirm_searchable(unit: Unit, record: Record, vector: bytes | None) -> None:
+    """Read a release back as an index will. If it is not all there, the transaction must not commit."""
+    stored = search_rows.read_back(unit.tx, record.id, unit.engine.vectors.name)
+    if (
+        stored is None
+        or (stored[0].digest, recall.facet_of(stored[0])) != (record.digest, recall.facet_of(record))
+        or (stored[1].facet, stored[1].terms) != (recall.facet_of(record), terms_of(record.content))
+        or (vector is not None and stored[1].vector is None)
+    ):
+        raise Unavailable(
+            f"{record.id} could not be confirmed searchable, so it was not released. Run `memvouch reindex`."
+        )

@@ -1,0 +1,1 @@
+"""Sentences, terms, dates, identifiers and credentials. Nothing here runs a model."""

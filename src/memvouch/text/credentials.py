@@ -1,0 +1,266 @@
+"""Finds secrets in text and masks them."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import NamedTuple
+
+from memvouch.text.folding import is_invisible
+
+MASK = "[credential removed]"
+_MOST_PASSES = 12
+
+_PLACEHOLDER = (
+    r"(?i)\[credential.*|\$[{(].*|\$[a-z_]+|(?-i:\$[A-Z0-9_]+)|\$env:.*|%\(?\w+[%)]s?|%s|<.*|\{.*|\[.*\]|.*\.\.\..*"
+    r"|.*(?:xxxx|\*\*\*|•••|placeholder|redacted|changeme|change[-_]me|replace[-_]?me|dummy|[-_]here\b).*"
+    r"|(?:your|my|the|some|example)[-_]?(?:\w+[-_])?(?:password|secret|token|key)|your[-_].*"
+    r"|pass(?:word|wd)?|pwd?|secret|token|none|null|nil|true|false|undefined|x+|\W+"
+)
+_REFERENCE = (
+    r"[A-Za-z_][\w.]*[(\[].*|[A-Za-z_]+(?:\.[A-Za-z_]+)+|[A-Z]+(?:_[A-Z0-9]+)+|(?:~|\.{1,2})?/[a-z.][\w.-]*/.*"
+    r"|\w+://.*|(?i:[a-z_]*_(?:password|token|secret|key)|(?:new|old|user|db)password)|arn:.*"
+)
+_NOT_A_PASSWORD = (
+    r"(?i)\d{1,3}(?:\+|-\w+)?|[a-z]+(?:[-'/][a-z]+)+|1password|(?:sha|md|argon|pbkdf|base|aes|utf)-?\d+\w*"
+    r"|[\w.+-]+@[a-z-]+(?:\.[a-z]{2,})+|\d{4}-\d\d-\d\d|str|string|text|bytes|secretstr|varchar"
+)
+# What people say about a password, as against what it is.
+_PASSWORD_STATES = frozenset(
+    """
+    wrong incorrect correct invalid valid weak strong long short safe secure insecure fine okay good right
+    required optional mandatory blank empty unknown lost gone stolen forgotten broken hidden visible secret
+    private unique different same similar identical simple complex easy hard random temporary old new reset
+    set unset sent kept known shown written ready active inactive public fresh stale there here too not now
+    none null true false necessary unnecessary mine yours today yesterday again available unavailable
+    important case sensitive terrible awful rubbish useless current what that this somewhere elsewhere yes
+    falsch richtig korrekt abgelaufen ungültig gültig sicher unsicher schwach stark vergessen gesperrt leer
+    weg neu alt erforderlich geändert zurückgesetzt geheim incorrecta correcta segura débil inválida válida
+    nueva antigua obligatoria errónea caducada secreta faux expiré invalide valide faible fort oublié perdu
+    bloqué obligatoire requis vide erroné verkeerd reg swak sterk veilig verval vergete nuut oud ongeldig
+    """.split()  # noqa: SIM905
+)
+
+_PASSWORD = r"pass(?:word|wd|phrase|code|wort)|pwd|kennwort|contrase[nñ]a|mot de passe|wagwoord"
+_PASSWORD_CUES = ("pass", "pwd", "kennwort", "contrase", "wagwoord")
+_KEY = r"secret|token|(?:api|access|secret|private|account|signing|encryption|license|master|auth)[-_ ]?key"
+_KEY_CUES = ("secret", "token", "key")
+_IS = r"is|was|ist|war|lautet|es|era|est|était"
+_FOR = r"(?: (?:for|to|on|of|at|für|zum|de|del|para|du|pour|vir)(?: [\w.@'-]{1,40}){1,4}?)?"
+_VALUE = r"""(?:(?P<quote>["'`])(?P<quoted>[^\n"'`]{3,200})(?P=quote)|(?P<secret>[^\s"'`]{3,512}))"""
+
+_PROVIDER_TOKENS = (
+    r"sk-[\w-]{20,}|[sr]k_(?:live|test)_\w{16,}|whsec_\w{24,}|gh[pousr]_\w{30,}|github_pat_\w{30,}"
+    r"|gl(?:pat|rt|dt|ptt)-[\w-]{20,}|xox[abeprs]-[\w-]{16,}|xapp-[\w-]{20,}|A[KS]IA[A-Z0-9]{16}\b"
+    r"|AIza[\w-]{35}|ya29\.[\w.-]{30,}|GOCSPX-[\w-]{24,}|(?:hf|npm|gsk|r8|sbp|pul|lin_api|ntn)_[A-Za-z0-9]{30,}"
+    r"|pypi-AgE[\w-]{40,}|SG\.[\w-]{20,}\.[\w-]{30,}|do[por]_v1_\w{40,}|shp(?:at|ss|ca|pa)_\w{32}"
+    r"|(?:xai|pplx|tvly|m0)-[A-Za-z0-9]{30,}|dapi[0-9a-f]{32}|hv[sb]\.[\w-]{24,}|dckr_pat_[\w-]{24,}"
+    r"|ATATT[\w=-]{40,}|lsv2_\w{30,}|sq0(?:atp|csp)-[\w-]{22,}|AGE-SECRET-KEY-1\w{50,}|\d{8,10}:AA[\w-]{33}"
+    r"|(?:sb_secret_|glsa_|sntry[su]_|PMAK-|tskey-|nvapi-|pcsk_|figd_)[\w-]{24,}"
+    r"|mv[kr]_[0-9a-f]{20}_[0-9a-f]{48}_[\w-]+"
+    r"|eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w.-]*[\w-]"
+)
+
+
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    return re.compile(pattern)
+
+
+def _is_literal(value: str) -> bool:
+    return not _compiled(_PLACEHOLDER).fullmatch(value)
+
+
+def _is_named_value(value: str) -> bool:
+    return _is_literal(value) and not _compiled(_REFERENCE).fullmatch(value)
+
+
+def _looks_random(value: str) -> bool:
+    mixed = any(map(str.isdigit, value)) or sum(map(str.isupper, value[1:])) * 4 > len(value)
+    return mixed and len(set(value)) > 5 and _is_literal(value)
+
+
+def _is_key(match: re.Match[str], value: str) -> bool:
+    has_letters = any(map(str.isalpha, value))
+    return (
+        len(value) >= 8
+        and " " not in value
+        and has_letters
+        and _looks_random(value)
+        and _is_named_value(value)
+    )
+
+
+def _is_password(match: re.Match[str], value: str) -> bool:
+    if not _is_named_value(value) or value.lower() in _PASSWORD_STATES:
+        return False
+    if match["quote"]:
+        return True
+    if _compiled(_NOT_A_PASSWORD).fullmatch(value):
+        return value.count("-") >= 3
+    if not (value.isalpha() and value[1:].islower()) or match.groupdict().get("equals"):
+        return True
+    # A plain word is the password only where it ends the statement and does not describe one.
+    ends = _compiled(r"[.!]?[ \t]*(?:\r?\n|$)|[.,;!] | (?:if|and|but) ").match(
+        match.string, match.start("secret") + len(value)
+    )
+    return bool(ends) and len(value) > 4 and not value.endswith(("ed", "ing", "ly", "ble", "ada"))
+
+
+def _is_card(match: re.Match[str], value: str) -> bool:
+    before = match.string[max(0, match.start() - 30) : match.start()]
+    named_otherwise = (
+        r"(?i)(?:order|tracking|invoice|ticket|ref|reference|imei|phone|tel|parcel|serial|id|pedido|commande"
+        r"|bestell\w*|timestamp)\W{0,3}(?:(?:number|no|nr|is|was)\W{1,3}){0,2}$"
+    )
+    digits = [int(char) for char in reversed(value) if char.isdigit()]
+    luhn = sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])
+    return luhn % 10 == 0 and not _compiled(named_otherwise).search(before)
+
+
+class _Shape(NamedTuple):
+    cues: tuple[str, ...]
+    """The pattern is compiled and run only if the lower-cased text holds one of these."""
+    pattern: str
+    accepts: Callable[[re.Match[str], str], bool]
+
+
+_LONG_WORD = "\0long word"
+_DIGITS = "\0digits"
+_KEY_LINE = r"[A-Z ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
+
+_SHAPES = (
+    _Shape(
+        ("private key",),
+        rf"(?P<secret>-----BEGIN {_KEY_LINE}(?:(?:[^-]|-(?!----))*+-----END {_KEY_LINE}"
+        r"|(?:(?:\s|\\[nr])*+[A-Za-z0-9+/=]{16,}+)++))",
+        lambda _, value: bool(_compiled(r"[A-Za-z0-9+/]{16}").search(value)),
+    ),
+    _Shape(
+        (_LONG_WORD,),
+        rf"(?:(?<![A-Za-z0-9_-])|(?<=/bot))(?P<secret>{_PROVIDER_TOKENS})",
+        lambda _, value: _looks_random(value[:200]),
+    ),
+    _Shape(
+        ("hooks", "sig="),
+        r"(?:hooks\.slack\.com/services/|discord(?:app)?\.com/api/webhooks/|[?&]sig=)(?P<secret>[\w/%+=-]{24,})",
+        _is_key,
+    ),
+    _Shape(
+        ("bearer", "authorization"),
+        r"""(?i)(?:\bbearer|authorization["']?: ?["']?(?:basic|token)) +(?P<secret>[\w.~+/=-]{12,})""",
+        _is_key,
+    ),
+    _Shape(
+        ("://", "curl"),
+        r"""(?:://[^\s:/@]{0,128}:(?=[^\s/]{1,256}@)| (?:-u|--user) ["']?[\w.@-]{1,64}:(?!\d+\b))"""
+        r"""(?P<secret>[^\s/"']{1,256}(?=@)|[^\s/@"']{3,256})""",
+        lambda _, value: _is_literal(value),
+    ),
+    _Shape(
+        _PASSWORD_CUES,
+        rf"""(?i)(?:{_PASSWORD}|(?<=_)pass)(?<!\bPWD)(?<!OLDPWD)["'*]{{0,2}}{_FOR}"""
+        rf"(?:(?P<equals>=)(?!=)|[ \t]{{0,8}}(?::=|=>|=(?!=)|:)[ \t]{{0,8}})(?:\*\* )?{_VALUE}",
+        _is_password,
+    ),
+    _Shape(
+        _PASSWORD_CUES,
+        rf"(?i)(?:{_PASSWORD}|\bclave){_FOR}(?: (?:{_IS}|to|auf|na)|'s)"
+        rf"(?: (?:now|still|just|jetzt|ahora|nou|maintenant|set to|changed to|reset to))? ?:? {_VALUE}",
+        lambda match, value: (
+            _is_password(match, value) and not (" to " in match[0] and value.isalpha() and not match["quote"])
+        ),
+    ),
+    _Shape(
+        (*_PASSWORD_CUES, "mysql"),
+        rf"(?:(?i:{_PASSWORD}) |\bmysql\w* (?:\S{{1,60}} ){{0,6}}-p){_VALUE}",
+        lambda match, value: len(value) > 5 and any(map(str.isdigit, value)) and _is_password(match, value),
+    ),
+    _Shape(
+        _KEY_CUES,
+        rf"""(?i)(?:{_KEY})["']?(?:[ \t]{{0,8}}(?::=|=>|=|:)[ \t]{{0,8}}|{_FOR} (?:{_IS}):? )"""
+        + _VALUE.replace(r"""[^\s"'`]{3""", r"""[^\s"'`&,;]{3"""),
+        _is_key,
+    ),
+    _Shape(
+        (_DIGITS,),
+        r"(?i)\b(?:pin(?:[ -]?(?:code|kode|number|nummer|nommer))?|cv[vc]2?|otp|passcode|geheimzahl|code secret"
+        r"|(?:security|verification|recovery|backup|one-time|2fa) code|código de seguridad)"
+        rf"(?:{_FOR} (?:{_IS})(?: now)?:? | ?[:=] ?| (?:to )?)"
+        r"""["']?(?P<secret>\d{4,8}|(?<=cv[vc] )\d{3}|(?<=[:=s] )\d{3})(?![\w-]|[.,]\d)""",
+        lambda _, value: True,
+    ),
+    _Shape(
+        (_DIGITS,),
+        r"(?<![\w+#/.-])(?:(?<!\d )|(?<=\d{13} ))"
+        r"(?P<secret>(?:4\d{3}|5[1-5]\d\d|2[2-7]\d\d|6[0245]\d\d|35\d\d)"
+        r"(?P<gap>[ -]?)\d{4}(?P=gap)\d{4}(?P=gap)\d{4}|3[47]\d\d[ -]?\d{6}[ -]?\d{5}|3[068]\d\d[ -]\d{6}[ -]\d{4})"
+        r"(?!\w|-\w| \d{4}\b)",
+        _is_card,
+    ),
+)
+_CUES = tuple({cue for shape in _SHAPES for cue in shape.cues if not cue.startswith("\0")})
+_THREE_DIGITS = re.compile(r"\d\d\d")
+_NOT_PLAIN_ASCII = re.compile(r"[^\t\n\r -~]")
+
+
+def _bare(value: str) -> str:
+    """Without the punctuation of its sentence, or the rest of its query string."""
+    return _compiled(r"[&;]\w{2,30}=").split(value, maxsplit=1)[0].rstrip(".,;:?)")
+
+
+def _secrets(text: str) -> Iterator[tuple[int, int]]:
+    lowered = text.lower()
+    cues = {cue for cue in _CUES if cue in lowered}
+    if max(map(len, text.split()), default=0) >= 20:
+        cues.add(_LONG_WORD)
+    if _THREE_DIGITS.search(text):
+        cues.add(_DIGITS)
+    if not cues:
+        return
+    for shape in _SHAPES:
+        if cues.isdisjoint(shape.cues):
+            continue
+        search, end = _compiled(shape.pattern).search, 0
+        while match := search(text, end):
+            group = "secret" if match["secret"] else "quoted"
+            value = _bare(match[group]) if group == "secret" else match[group]
+            # The match may run on over the next secret of a query string, so go on from the value.
+            end = match.start(group) + len(value)
+            if value and shape.accepts(match, value.rstrip("!") or value):
+                yield match.start(group), end
+
+
+def _disguised_secrets(text: str) -> Iterator[tuple[int, int]]:
+    """Secrets that show once invisible characters are gone and wide forms are narrow."""
+    unusual = set(_NOT_PLAIN_ASCII.findall(text))
+    plain = {char: "" if is_invisible(char) else unicodedata.normalize("NFKC", char) for char in unusual}
+    changed = {ord(char): shown for char, shown in plain.items() if char != shown}
+    if changed and (found := list(_secrets(text.translate(changed)))):
+        origins = [position for position, char in enumerate(text) for _ in plain.get(char, char)]
+        yield from ((origins[start], origins[end - 1] + 1) for start, end in found)
+
+
+def _mask_once(text: str) -> str:
+    spans = list(_secrets(text))
+    if not (text.isascii() and text.isprintable()):
+        spans += _disguised_secrets(text)
+    if not spans:
+        return text
+    parts: list[str] = []
+    done = 0
+    for start, end in sorted(spans):
+        if start >= done:
+            parts += text[done:start], MASK
+        done = max(done, end)
+    return "".join(parts) + text[done:]
+
+
+def mask_credentials(text: str) -> str:
+    """The text with each secret replaced by `MASK`; the same text when it holds none."""
+    # Masking one secret can uncover another that touched it. A chain that goes on and on is masked whole.
+    for _ in range(_MOST_PASSES):
+        if (masked := _mask_once(text)) == text:
+            return text
+        text = masked
+    return MASK

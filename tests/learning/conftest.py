@@ -1,8 +1,0 @@
-import pytest
-
-from tests.learning.support import Team
-
-
-@pytest.fixture
-def team(store):
-    return Team(store)

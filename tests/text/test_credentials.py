@@ -1,0 +1,143 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from memvouch.model.secrets import Address, new_secret
+from memvouch.text.credentials import MASK, mask_credentials
+
+# Made-up secrets, joined here so that no scanner takes this file for a leak.
+RANDOM = "q7Zk2Lm9Xw4Rt8Vb1Nc6Hy3Jd5Fg0PsAe2Ui"
+PEM = "-----BEGIN RSA " + f"PRIVATE KEY-----\n{RANDOM}\n{RANDOM}\nab==\n-----END RSA PRIVATE KEY-----"
+JWT = "eyJ" + "hbGciOiJIUzI1NiJ9.eyJzdWIiOiIxMjMifQ." + RANDOM
+
+SECRETS = [
+    ("The key is {}.", "sk-" + "proj-" + RANDOM),
+    ("token {} works", "ghp" + "_" + RANDOM),
+    ("connect with {}", "mvk" + "_" + "3f9a61c07e" * 2 + "_" + "b84d20e7a5c1" * 4 + "_ZGVmYXVsdA"),
+    ("id {}", "AKIA" + "Q7ZK2LM9XW4RT8VB"),
+    ("slack: {}", "xoxb" + "-1234567890-" + RANDOM),
+    ("stripe ({})", "sk" + "_live_" + RANDOM),
+    ("https://api.telegram.org/bot{}/getMe", "123456789" + ":AA" + RANDOM[:33]),
+    ("Key:\n{}\nThanks.", PEM),
+    ("Cut short: {} and so on", "-----BEGIN " + f"PRIVATE KEY-----\n{RANDOM}"),
+    ("cookie={}; path=/", JWT),
+    ("Authorization: Bearer {}", RANDOM),
+    ("Authorization: Basic {}", "dXNlcjpodW50ZXIyMg=="),
+    ("postgresql://app:{}@db.internal:5432/app", "s3cr@t"),
+    ("redis://:{}@cache", "hunter"),
+    ("curl -u ana:{} https://example.com", "hunter2"),
+    ("mysql -u root -p{} shop", "hunter22"),
+    ("deploy --password {} --yes", "hunter22"),
+    ("DB_PASSWORD={}", "swordfish"),
+    ("DB_PASSWORD={}", "admin"),
+    ("https://example.com/?password={}&next=home", "hunter2"),
+    ("?password=$OLD&new_password={}", "hunter22"),
+    ("key {}", "sb_" + "secret_" + RANDOM),
+    ('{{"password": "{}", "user": "ana"}}', "correct horse battery"),
+    ("password: {}", "swordfish"),
+    ("export AWS_SECRET_ACCESS_KEY={}", RANDOM + "/a+b"),
+    ("api_key = '{}'", "9f86d081884c7d659a2feaa0c55ad015"),
+    ("My API key is {}, keep it safe", RANDOM),
+    ("My password is {}.", "hunter2"),
+    ("my password is {}", "Tr0ub4dor&3!"),
+    ("my password is {}", "sunflower"),
+    ("my password is {}", "correct-horse-battery-staple"),
+    ("My password is {} if you need it", "sunflower"),
+    ("The password for the staging box is {} until Monday", "Winter2026"),
+    ("I changed my password to {}", "Blue$ky9"),
+    ("Mi contraseña es {}", "gato1234"),
+    ("Mein Passwort lautet {}", "Sommer!23"),
+    ("Mon mot de passe est {}", "soleil99"),
+    ("Mot de passe : {}", "soleil99"),
+    ("My wagwoord is {}", "bokke2019"),
+    ("My PIN is {}.", "4821"),
+    ("Meine PIN lautet {}", "482193"),
+    ("cvv {}", "123"),
+    ("Card {}, expires 04/29", "4111 1111 1111 1111"),
+    ("Card {} 04/29", "5555-5555-5555-4444"),
+    ("amex {}", "378282246310005"),
+    ("token {}", "ghp" + "_" + RANDOM[:9] + "\u200b" + RANDOM[9:]),
+    ("my pass\u00adword is {}", "hun\u2060ter2"),
+    ("card {}", "４１１１\u00a0１１１１\u00a0１１１１\u00a0１１１１"),
+]
+
+
+@pytest.mark.parametrize(("frame", "secret"), SECRETS)
+def test_a_secret_is_masked_and_the_rest_is_kept(frame, secret):
+    assert mask_credentials(frame.format(secret)) == frame.format(MASK)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Fixed in 9fceb02d0ae598e95dc970b74767f19372d61af8.",
+        "Request 123e4567-e89b-12d3-a456-426614174000 failed",
+        "Order 4111111111111111 has shipped",
+        "Parcel 4111 1111 1111 1112",
+        "Call +27 82 555 0199 or 4155550132",
+        "I forgot my password and the reset link expired.",
+        "My password is not working.",
+        "My password is wrong.",
+        "The password is expired",
+        "The password was changed on 2026-05-03.",
+        "The password is stored in 1Password.",
+        "Password must be 12 characters. The password is case-sensitive.",
+        "Password reset 2026-05-03",
+        "Send the password to ana@example.com",
+        "Mein Passwort ist abgelaufen.",
+        "Mi contraseña es incorrecta",
+        "Mon mot de passe est expiré.",
+        "La clave es practicar.",
+        "password=$DB_PASSWORD",
+        "password: ${{ secrets.DB }}",
+        "password = os.environ['DB_PASSWORD']",
+        "connect(user=user, password=password)",
+        "def login(user: str, password: str) -> None:",
+        "password: <your password>",
+        "API_KEY=your-api-key-here",
+        "OPENAI_API_KEY=sk-xxxxxxxxxxxxxxxxxxxxxxxxxxxx",
+        "Authorization: Bearer $TOKEN",
+        "postgresql://app:${PASSWORD}@db/app",
+        "postgresql://user:password@localhost/db",
+        "http://localhost:8080/users/@ana",
+        "max_tokens=4096, token_count: 123456789",
+        "The secret is patience.",
+        "The tokenizer is cl100k_base",
+        "PWD=/home/ana/project2",
+        "Pin numpy to 2024 releases; pin 13 drives the LED",
+        "task-management-and-planning-2026-roadmap",
+        "Uses sk-learn-compatible-estimators everywhere",
+        "Keys start with -----BEGIN PRIVATE KEY----- and a newline.",
+        "Boarding pass 12A, compass=north2",
+        "",
+    ],
+)
+def test_text_with_no_secret_is_unchanged(text):
+    assert mask_credentials(text) == text
+
+
+PIECES = [frame.format(secret) for frame, secret in SECRETS] + ["password", " is ", "=", '"', " ", "\n", MASK]
+
+
+@settings(derandomize=True, max_examples=150, deadline=None)
+@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=4), max_size=6))
+def test_masked_text_is_not_masked_again(pieces):
+    masked = mask_credentials("".join(pieces))
+    assert mask_credentials(masked) == masked
+
+
+@pytest.mark.parametrize(("frame", "secret"), [("{} ", "4111111111111111"), ("&new_password={}", "hunter22")])
+def test_each_of_many_secrets_in_a_row_is_masked(frame, secret):
+    assert mask_credentials(frame.format(secret) * 100) == frame.format(MASK) * 100
+
+
+def test_a_chain_of_secrets_that_uncover_each_other_is_masked_whole():
+    link = "AIza" + RANDOM[:35]
+    assert mask_credentials(f"keys {link * 3}") == f"keys {MASK * 3}"
+    assert mask_credentials(f"keys {link * 50}") == MASK
+
+
+@pytest.mark.parametrize("record", ["key", "tok"])
+def test_the_secrets_that_memvouch_issues_are_masked(record):
+    secret = new_secret(f"{record}_{'3f9a61c07e' * 2}", Address("default"))
+    assert mask_credentials(f"use {secret} here") == f"use {MASK} here"
