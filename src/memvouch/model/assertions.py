@@ -1,0 +1,79 @@
+"""What a text says, asks and wants forgotten, as a reader found it. All of it can be read again."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+
+class Holds(StrEnum):
+    """When an assertion is true."""
+
+    NOW = "now"
+    PAST = "past"
+    TEMPORARY = "temporary"
+    CONDITIONAL = "conditional"
+    """A wish, an option, a condition, or a plan that is not yet true."""
+    ASKED = "asked"
+
+
+class Change(StrEnum):
+    """What the words say of an earlier value."""
+
+    UNSAID = "unsaid"
+    REPLACES = "replaces"
+    ADDS = "adds"
+
+
+class ReadBy(StrEnum):
+    """Who read an assertion, from the least authority to the most."""
+
+    BUILT_IN = "built_in"
+    LLM = "llm"
+    HOST = "host"
+    PERSON = "person"
+
+
+class Assertion(Struct, frozen=True, gc=False, kw_only=True, omit_defaults=True):
+    """A reading of one span of one memory. It has no state of its own, and holds only while its memory does."""
+
+    attribute: str
+    value: str
+    reader: ReadBy
+    subject: str = ""
+    """Another person, or a thing such as `order 42`. Empty for the person who speaks or is spoken to."""
+    affirmed: bool = True
+    holds: Holds = Holds.NOW
+    change: Change = Change.UNSAID
+    standing: bool = False
+    """It bears on requests that share no word with it."""
+    span: tuple[int, int] = (0, 0)
+    """Where in the memory's text the sentence that says it starts and ends."""
+    confidence: float = 1.0
+    version: str = ""
+    """The version of its reader."""
+
+
+class Enquiry(Struct, frozen=True, gc=False, kw_only=True, omit_defaults=True):
+    """An attribute whose value a question needs."""
+
+    attribute: str
+    subject: str = ""
+    past: bool = False
+    confidence: float = 1.0
+
+
+class ForgetRequest(Struct, frozen=True, gc=False, kw_only=True, omit_defaults=True):
+    """A request to stop remembering. With no attribute and no topic, it means what was just said."""
+
+    attributes: tuple[str, ...] = ()
+    topic: str = ""
+    everything: bool = False
+    confidence: float = 1.0
+
+
+class Sense(Struct, frozen=True, gc=False, omit_defaults=True):
+    """All that a reader found in one turn, note or question."""
+
+    assertions: tuple[Assertion, ...] = ()
+    enquiries: tuple[Enquiry, ...] = ()
+    forget: ForgetRequest | None = None
