@@ -285,7 +285,7 @@ def test_a_guarded_action_is_denied_though_no_note_can_be_left(store, repo):
 def test_a_store_that_hangs_denies_a_guarded_action_before_claude_code_stops_waiting(store):
     hook("SessionStart", source="startup")
     event = {"hook_event_name": "PreToolUse", "session_id": "s1", "tool_name": "mcp__cloud__deploy"}
-    impatient = "from memvouch.cli import main; from memvouch.cli.agents import hook; hook._PATIENCE_SECONDS = 1; main()"
+    impatient = "from memvouch import cli; from memvouch.cli.agents import hook; hook._PATIENCE_SECONDS = 1; cli.main()"
     with socket.create_server(("127.0.0.1", 0)) as silent:
         done = subprocess.run(
             [
