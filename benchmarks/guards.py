@@ -27,7 +27,7 @@ GUARDS = [
     (10, "engine/narrowing.py", "unit.journal(entry)", "pass"),
     (11, "operations/recall/selection.py", "run.add_step(step)", "0"),
     (12, "rules/ledger.py", "last.hash != stored_hash", "False"),
-    (13, "storage/sqlite.py", "connection.rollback()", "connection.commit()"),
+    (13, "storage/sqlite/database.py", "connection.rollback()", "connection.commit()"),
     (14, "engine/destruction.py", "memories.wipe(unit.tx, memory_ids)", "pass"),
     (15, "rules/rendering.py", '_FENCE_NAME.sub("recalled memory", text)', "text"),
     (15, "rules/rendering.py", "text = visible(text)", "pass"),

@@ -6,7 +6,7 @@ from click.testing import CliRunner
 
 import memvouch
 from memvouch.cli.root import cli
-from memvouch.storage.sqlite_pool import is_locked_here
+from memvouch.storage.sqlite.pool import is_locked_here
 
 HEADER = "text,source,user,date\n"
 SOUND = "The office is in Oslo,r1,ana,2025-05-01\n"

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from memvouch.storage import sqlite
+from memvouch.storage.sqlite import database as sqlite
 from tests.support import ANA, approve
 
 

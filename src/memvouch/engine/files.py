@@ -6,7 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 from stat import S_ISREG
 
-from memvouch.storage.sqlite_pool import is_locked_here
+from memvouch.storage.sqlite.pool import is_locked_here
 
 _SOURCE = "file:"
 _HASHED = "sha256:"

@@ -1,4 +1,4 @@
-"""The SQLite back end: one file in WAL mode, shared by any number of threads and processes."""
+"""Transactions, backups and upgrades on one SQLite file."""
 
 import re
 import sqlite3
@@ -12,7 +12,7 @@ from typing import Any
 from memvouch.model.errors import InvalidInput, Unavailable
 from memvouch.storage import migrations
 from memvouch.storage.database import Database, Mode, Row, Transaction, encode
-from memvouch.storage.sqlite_pool import Pool
+from memvouch.storage.sqlite.pool import Pool
 
 _WAIT_SECONDS = 60
 _POLL_SECONDS = 0.001
