@@ -14,14 +14,14 @@ import pytest
 import memvouch
 from memvouch.model.ledger import Narrow
 from memvouch.model.run import AnyStep
-from memvouch.storage import dump, migrations
+from memvouch.storage import dump
 from tests.compatibility.frozen import FORMATS, answers_of
 
 REWORDED = {"reason", "reasons", "rendered", "notice"}
 """A later release may put these better."""
 
 
-@pytest.fixture(params=migrations.FORMATS)
+@pytest.fixture(params=sorted(folder.name for folder in FORMATS.iterdir()))
 def frozen(request, tmp_path, clock):
     """A copy of one format's files, with the clock at the moment that they were written."""
     folder = shutil.copytree(FORMATS / request.param, tmp_path / "frozen")
@@ -71,13 +71,14 @@ def test_a_key_still_opens_the_server(frozen, clock, embedder):
 
 
 def test_the_newest_frozen_store_holds_every_kind_of_record(tmp_path):
-    folder = shutil.copytree(FORMATS / migrations.HEAD, tmp_path / "frozen")
+    newest = max(folder.name for folder in FORMATS.iterdir())
+    folder = shutil.copytree(FORMATS / newest, tmp_path / "frozen")
     with closing(sqlite3.connect(folder / "store.sqlite")) as connection:
 
         def found(column, table):
             return {value for (value,) in connection.execute(f"SELECT {column} FROM {table}")}
 
-        assert [name for name in dump.tables() if not found("tenant", name)] == []
+        assert [name for name in dump.tables(newest) if not found("tenant", name)] == []
         assert found("kind", "register") == _register_kinds()
         assert found("json_extract(body, '$.step')", "steps") == {
             step.__struct_config__.tag for step in get_args(AnyStep)

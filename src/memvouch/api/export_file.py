@@ -73,7 +73,11 @@ def read(lines: Iterable[bytes], name: str) -> Snapshot:
     journal: list[Narrowing] = []
     for value in values:
         if not isinstance(value, Narrowing):
-            rows = (row for row in chain([value], values) if not isinstance(row, Narrowing))
+            rows: Iterable[tuple[str, dump.Values]] = (
+                row for row in chain([value], values) if not isinstance(row, Narrowing)
+            )
+            if header.format != migrations.HEAD:
+                rows = dump.upgraded(header.format, header.tenant, rows)
             return Snapshot(header.tenant, header.checkpoint, journal, rows)
         journal.append(value)
     return Snapshot(header.tenant, header.checkpoint, journal, ())
@@ -102,8 +106,8 @@ def _checked_values(
         if line.journal is not None:
             checksum.update(_encoded({"journal": line.journal}))
             yield line.journal
-        elif line.table in dump.tables():
-            row = msgspec.structs.asdict(_decoded(line.row, _row_type(line.table), where))
+        elif line.table in dump.tables(header.format):
+            row = msgspec.structs.asdict(_decoded(line.row, _row_type(header.format, line.table), where))
             checksum.update(_encoded({"table": line.table, "row": row}))
             yield line.table, row
         elif line.sha256 is None:
@@ -116,9 +120,9 @@ def _checked_values(
 
 
 @cache
-def _row_type(table: str) -> type[Struct]:
+def _row_type(format_: str, table: str) -> type[Struct]:
     columns: list[Any] = [
-        (name, _STORABLE.get(kind, kind)) for name, kind in dump.tables()[table].columns.items()
+        (name, _STORABLE.get(kind, kind)) for name, kind in dump.tables(format_)[table].columns.items()
     ]
     return msgspec.defstruct(table, columns, forbid_unknown_fields=True)
 

@@ -1,12 +1,14 @@
 """All of a tenant's rows, out of one database and into another, whatever tables the schema has."""
 
+import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
-from itertools import islice
+from itertools import groupby, islice
 from typing import Any
 
 from msgspec import Struct
 
+from memvouch.model.errors import InvalidInput
 from memvouch.storage import migrations
 from memvouch.storage.database import Transaction
 
@@ -25,13 +27,13 @@ class Table(Struct, frozen=True):
 
 
 @cache
-def tables() -> dict[str, Table]:
+def tables(format_: str = migrations.HEAD) -> dict[str, Table]:
     """Read from the migrations themselves, so that no table can be left out."""
     import sqlalchemy
 
     schema = sqlalchemy.MetaData()
     with sqlalchemy.create_engine("sqlite://", poolclass=sqlalchemy.NullPool).begin() as connection:
-        migrations.upgrade(connection)
+        migrations.upgrade(connection, format_)
         schema.reflect(connection)
     return {
         str(name): Table(
@@ -48,6 +50,31 @@ def tables() -> dict[str, Table]:
         for name, table in sorted(schema.tables.items())
         if "tenant" in table.columns
     }
+
+
+def upgraded(format_: str, tenant: str, old: Iterable[tuple[str, Values]]) -> Iterator[tuple[str, Values]]:
+    """Pass the rows of an older format through the migrations, in a nameless file that SQLite deletes."""
+    import sqlalchemy
+
+    engine = sqlalchemy.create_engine(
+        "sqlite://", creator=lambda: sqlite3.connect(""), poolclass=sqlalchemy.NullPool
+    )
+    with engine.begin() as connection:
+        migrations.upgrade(connection, format_)
+        for name, group in groupby(old, key=lambda row: row[0]):
+            columns = ("tenant", *tables(format_)[name].columns)
+            sql = f"INSERT INTO {name} ({', '.join(columns)}) VALUES (:{', :'.join(columns)})"
+            while batch := [{**values, "tenant": tenant} for _, values in islice(group, _ROWS_AT_ONCE)]:
+                try:
+                    connection.exec_driver_sql(sql, batch)
+                except sqlalchemy.exc.IntegrityError:
+                    raise InvalidInput(
+                        f"The export holds a row of {name} twice. Nothing was loaded."
+                    ) from None
+        migrations.upgrade(connection)
+        for name, table in tables().items():
+            for row in connection.exec_driver_sql(f"SELECT {', '.join(table.columns)} FROM {name}"):
+                yield name, dict(zip(table.columns, row, strict=True))
 
 
 def rows(tx: Transaction, table: Table) -> Iterator[Values]:

@@ -8,7 +8,7 @@ from memvouch.model.errors import FormatTooNew
 if TYPE_CHECKING:
     from sqlalchemy import Connection
 
-FORMATS = ("1",)
+FORMATS = ("1", "2")
 HEAD = FORMATS[-1]
 VERSION_TABLE = "memvouch_format"
 
@@ -29,8 +29,8 @@ def known(version: str) -> str:
     return version
 
 
-def upgrade(connection: "Connection") -> None:
-    """Bring a database to the present format, inside the caller's transaction."""
+def upgrade(connection: "Connection", to: str = HEAD) -> None:
+    """Bring a database to a format, inside the caller's transaction."""
     from alembic.operations import Operations
     from alembic.runtime.migration import MigrationContext, RevisionStep
     from alembic.script import ScriptDirectory
@@ -38,7 +38,7 @@ def upgrade(connection: "Connection") -> None:
     scripts = ScriptDirectory(str(Path(__file__).parent))
 
     def steps(current: tuple[str, ...], context: MigrationContext) -> list[RevisionStep]:
-        behind = list(scripts.iterate_revisions(HEAD, known(current[0]) if current else None))
+        behind = list(scripts.iterate_revisions(to, known(current[0]) if current else None))
         return [RevisionStep(scripts.revision_map, script, True) for script in reversed(behind)]
 
     context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE, "fn": steps})
