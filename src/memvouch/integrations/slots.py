@@ -1,21 +1,26 @@
 """Keyed memories as a dictionary, for frameworks that put, get and delete by name."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
 from memvouch.api.run import Run
 from memvouch.api.store import Store
 from memvouch.integrations.context import decided, screened
+from memvouch.model.errors import Conflict
 from memvouch.model.memory import Evidence, Memory, Note
 from memvouch.model.recall import HISTORICAL_CONTEXT, Item
 from memvouch.model.vocabulary import Kind, Origin, State
+
+T = TypeVar("T")
 
 LOOKUP = "lookup"
 """The use of a value that is read by its key or in a list, and that no recall finds."""
 
 _FIRST_PAGE = 100
+_RACES_LOST = 32
 _DELETION = Note("Deleted.", evidence="Deleted.", kind=Kind.FACT, uses="deletion")
 """It supersedes what a key held. No recall asks for its use, so none is given it."""
 
@@ -58,14 +63,17 @@ class Slots:
         self,
         notes: Sequence[Note] = (),
         *,
-        deleted: Iterable[str] = (),
+        deleted: Sequence[str] = (),
         moved: Mapping[str, str] | None = None,
     ) -> list[Memory]:
         """All or none. A note supersedes what its key holds, and what the key that it was `moved` from holds.
 
         A deletion is a write too, so that the gate holds one that would remove a reviewed rule.
         """
-        writes = [self._in_place(note, (moved or {}).get(note.key or "")) for note in notes]
+        return on_the_latest(lambda: self._write(notes, deleted, moved or {}))
+
+    def _write(self, notes: Sequence[Note], deleted: Sequence[str], moved: Mapping[str, str]) -> list[Memory]:
+        writes = [self._in_place(note, moved.get(note.key or "")) for note in notes]
         writes += [
             replace(_DELETION, supersedes=ids) for key in deleted if (ids := self._holders(self._stored(key)))
         ]
@@ -98,6 +106,14 @@ class Slots:
         live = [memory for memory in stored if memory.state in (State.ACTIVE, State.DUE)]
         visible = {entry.item.id for entry in self.read([m for m in live if m.audience]).values()}
         return [memory.id for memory in live if not memory.audience or memory.id in visible]
+
+
+def on_the_latest(change: Callable[[], T]) -> T:
+    """Make a change again if another writer got in between its read and its write, so that the last one wins."""
+    for _ in range(_RACES_LOST):
+        with suppress(Conflict):
+            return change()
+    return change()
 
 
 def active_in(store: Store, scope: Mapping[str, str]) -> Iterator[Memory]:

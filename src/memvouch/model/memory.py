@@ -104,7 +104,7 @@ class Message(Struct, frozen=True):
     """One turn of a transcript. Fields that a provider adds are ignored."""
 
     role: Name
-    content: str | list[Any] | None = None
+    content: str | list[Any] | dict[str, Any] | None = None
     name: Name | None = None
     at: str | float | None = None
 

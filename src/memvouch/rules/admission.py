@@ -1,13 +1,13 @@
 """The write gate. The strictest row that matches wins, and no row raises: a refusal is a state."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime, timedelta
 from enum import Enum, auto
 
 from msgspec import Struct
 
-from memvouch.model.errors import InvalidInput, QuotaExceeded, SourceRequired
+from memvouch.model.errors import Conflict, InvalidInput, QuotaExceeded, SourceRequired
 from memvouch.model.memory import Content, Evidence, Note, Record
 from memvouch.model.policy import Policy, Quotas
 from memvouch.model.vocabulary import Kind, Origin, Risk, State
@@ -78,6 +78,14 @@ def require_replaceable(content: Content, target: Record) -> None:
         raise InvalidInput(
             f"{target.id} applies more widely than this note, so the note cannot supersede it."
         )
+
+
+def require_not_replaced(targets: Iterable[Record]) -> None:
+    """Refuse a second successor of a memory: both would be served, and neither would end the other."""
+    for target in targets:
+        if target.state is State.SUPERSEDED:
+            by = f" by {target.marks.superseded_by}" if target.marks.superseded_by else ""
+            raise Conflict(f"{target.id} has already been replaced{by}. Supersede what stands in its place.")
 
 
 def require_quota(quotas: Quotas, writer: str, written_this_hour: int) -> None:

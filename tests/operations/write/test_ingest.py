@@ -99,3 +99,21 @@ def test_a_document_is_due_when_its_source_changes_until_it_is_read_again(store,
     assert {chunk.state for chunk in run.ingest_document(MANUAL, source="manual.md", origin="operator")} == {
         "active"
     }
+
+
+@pytest.mark.parametrize(
+    "without_text",
+    [
+        {"content": {"type": "image_url", "image_url": {"url": "data:image/png;base64,AAAA"}}},
+        {"content": [{"type": "image", "source": {"type": "base64", "data": "AAAA"}}]},
+        {"content": {"inline_data": {"mime_type": "audio/wav", "data": "AAAA"}}},
+        {"content": None},
+        {"images": ["AAAA"]},
+        {"audio": {"id": "audio_1"}},
+    ],
+)
+def test_a_message_without_text_is_left_out_and_the_rest_are_kept(store, without_text):
+    said = {"role": "user", "content": {"type": "text", "text": "The lamp arrived cracked"}}
+    with store.run("shop", scope={"user": "ana"}) as run:
+        kept = run.ingest([said, {"role": "user", **without_text}])
+    assert [memory.text for memory in kept] == ["The lamp arrived cracked"]

@@ -18,7 +18,7 @@ from memvouch.integrations import blocking, wording
 from memvouch.integrations.context import decided, recalled_matching, screened
 from memvouch.integrations.mem0 import arguments, results
 from memvouch.integrations.mem0.filters import Filter
-from memvouch.integrations.slots import active_in
+from memvouch.integrations.slots import active_in, on_the_latest
 from memvouch.model.errors import InvalidInput, NotFound
 from memvouch.model.fields import Ref
 from memvouch.model.memory import Memory as Stored
@@ -150,6 +150,16 @@ class Memory:
         text = data if text is None else text
         if text is None and metadata is None and expiration_date is UNSET:
             raise InvalidInput("Give `text`, `metadata` or `expiration_date` to update.")
+        new = on_the_latest(lambda: self._replace(memory_id, text, metadata, expiration_date))
+        return {"message": "Memory updated successfully!" if wording.is_usable(new) else wording.outcome(new)}
+
+    def _replace(
+        self,
+        memory_id: str,
+        text: str | None,
+        metadata: Mapping[str, Any] | None,
+        expiration_date: date | str | UnsetType | None,
+    ) -> Stored:
         old = self._live_versions(memory_id)[-1]
         pinned = {source: version for source, version in old.depends_on.items() if version is not None}
         note = Note(
@@ -173,13 +183,23 @@ class Memory:
                 new = run.remember_all([replace(note, evidence=[Ref(id) for id in old.evidence])])[0]
             else:
                 new = run.remember_all([replace(note, evidence=run.observe(text, origin=self._origin))])[0]
-        return {"message": "Memory updated successfully!" if wording.is_usable(new) else wording.outcome(new)}
+        if self.store.memories.get(old.id).state in results.GONE:
+            # It was deleted meanwhile, and an update must not bring it back.
+            self._revoke([new])
+            raise InvalidInput(f"Memory with id {memory_id} not found")
+        return new
 
     def delete(self, memory_id: str) -> dict[str, str]:
         """It revokes every version, with all that derives from them. `store.memories.erase` destroys text."""
         versions = self._live_versions(memory_id)
-        stored = self.store.memories.list(scope=versions[0].scope)
-        self._revoke([*versions, *(m for m in stored if results.id_of(m) == results.id_of(versions[0]))])
+        self._revoke(versions)
+        # Then what was held, and what an update wrote meanwhile.
+        while left := [
+            memory
+            for memory in self.store.memories.list(scope=versions[0].scope)
+            if results.id_of(memory) == results.id_of(versions[0]) and memory.state not in results.GONE
+        ]:
+            self._revoke(left)
         return {"message": "Memory deleted successfully!"}
 
     def delete_all(

@@ -23,7 +23,7 @@ from memvouch.operations.learning.evaluation_results import has_passed_evaluatio
 from memvouch.operations.review import review_queue
 from memvouch.operations.write import revisions, succession
 from memvouch.operations.write.understand import read_risk
-from memvouch.rules import life, review
+from memvouch.rules import admission, life, review
 from memvouch.rules.lineage import later_roots
 from memvouch.rules.rendering import writers_words
 from memvouch.rules.scope import contains
@@ -153,6 +153,10 @@ def _obstacle(unit: Unit, submission: Submission) -> Error | None:
 
 def _release(unit: Unit, record: Record, submission: Submission, vector: bytes | None) -> Record:
     content, marks = submission.content, record.marks
+    if not record.released:
+        # Two values of one key cannot both stand, so the key's own rule settles those.
+        targets = unit.records(content.supersedes)
+        admission.require_not_replaced(t for t in targets if not content.key or t.content.key != content.key)
     rechecked = submission.purpose is Purpose.RECHECK
     released = replace(
         record,

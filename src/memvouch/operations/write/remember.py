@@ -37,6 +37,8 @@ _ORIGIN_OF_ROLE = {
     "tool": Origin.TOOL,
     "function": Origin.TOOL,
 }
+_NOT_TEXT = frozenset({"tool_calls", "function_call", "audio", "images", "refusal", "attachments", "files"})
+"""What providers send in the place of `content`."""
 _INSTRUCTING_ROLES = ("system", "developer")
 
 
@@ -197,7 +199,7 @@ def turn_of(raw: Mapping[str, Any], what: str, audience: Names) -> tuple[Note, O
         raise InvalidInput(
             f"{what} has the role {message.role!r}. Use user, assistant, tool or system, and put a name in `name`."
         )
-    if "content" not in raw and "tool_calls" not in raw:
+    if "content" not in raw and _NOT_TEXT.isdisjoint(raw):
         raise InvalidInput(f"{what} has no `content`. It has: {', '.join(raw)}.")
     text = rendering.normalised(rendering.without_recalled(_text_of(message.content)))
     if len(text) > limits.TEXT_CHARS:
@@ -212,9 +214,8 @@ def turn_of(raw: Mapping[str, Any], what: str, audience: Names) -> tuple[Note, O
     return (Note(text, kind=Kind.MESSAGE, speaker=message.name), seen) if text else None
 
 
-def _text_of(content: str | list[Any] | None) -> str:
-    """Providers also send a list of parts, of which those with `text` are what was said."""
-    if not isinstance(content, list):
-        return content or ""
-    parts = (part.get("text") if isinstance(part, dict) else part for part in content)
+def _text_of(content: str | list[Any] | dict[str, Any] | None) -> str:
+    """Providers also send a part, or a list of parts, of which those with `text` are what was said."""
+    listed = content if isinstance(content, list) else [content]
+    parts = (part.get("text") if isinstance(part, dict) else part for part in listed)
     return "\n".join(part for part in parts if isinstance(part, str))

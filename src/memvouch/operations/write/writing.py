@@ -101,6 +101,7 @@ class Writer:
             observe.keep(unit, item)
         if earlier is not None and repeat is not Repeat.NEW:
             return self._again(earlier, inheritance.corroborated(earlier.content, content), decision, draft)
+        admission.require_not_replaced(findings.replaces)
         return self._new(content, decision, draft, identity)
 
     def _content(self, draft: Draft) -> Content:
