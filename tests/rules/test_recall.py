@@ -84,12 +84,14 @@ def test_as_of_gives_a_keys_value_only_for_the_time_that_it_held():
     assert stopped_at(record(), as_of=day(-5)) is None
 
 
-def test_as_of_is_no_way_back_to_what_ended_or_expired():
+def test_as_of_is_no_way_back_to_what_ended_had_expired_or_steers():
     for fields in [
         {"state": State.REVOKED, "held_key_until": NOW},
         {"state": State.SUPERSEDED},
         {"state": State.SUPERSEDED, "held_key_until": NOW, "incidents": ("inc",)},
-        {"review_at": day(-1)},
+        {"review_at": day(-5)},
+        {"review_at": day(-1), "risk": Risk.INSTRUCTION},
+        {"review_at": day(-1), "kind": Kind.LESSON},
     ]:
         assert stopped_at(record(**fields), as_of=day(-5)) is Check.FRESHNESS, fields
 

@@ -1,11 +1,13 @@
 """A reviewer approves the very text that a model gets, so here the wording is the rule."""
 
+import pytest
+
 from memvouch.model.errors import InvalidInput
 from memvouch.model.vocabulary import CausalStatus, Kind, Origin, Risk
 from memvouch.rules import rendering
 from tests.rules.values import NOW, content, refusal
 
-CITED = "[m, 2 October 2026]"
+CITED = "[m, 2 October 2026 UTC]"
 
 
 def render(reviewed=False, observed_now=None, **fields):
@@ -88,7 +90,7 @@ def test_conditions_and_a_conflict_travel_with_their_note():
 def test_a_question_cites_what_it_doubts():
     sms, mail = content(key="channel", value="sms"), content(key="channel", value="mail", id="n")
     for contents, stated, asked in [
-        ([sms, mail], None, f"Which channel applies here: sms {CITED} or mail [n, 2 October 2026]?"),
+        ([sms, mail], None, f"Which channel applies here: sms {CITED} or mail [n, 2 October 2026 UTC]?"),
         ([sms], "mail", f"The channel is now mail, but was noted as sms {CITED}. Which should be kept?"),
         ([content(text="Text")], None, f"Is this still so? {CITED} Text"),
         ([content(text="Text", kind=Kind.INFERENCE)], None, f"Is this guess right? {CITED} Text"),
@@ -108,3 +110,22 @@ def test_no_field_can_leave_the_fence_or_pass_for_another_note():
         rendering.question([content(), content(value=attack)], None),
     ]:
         assert inert in given
+
+
+def tagged(letters):
+    return "\U0001f3f4" + "".join(chr(0xE0000 + ord(letter)) for letter in letters) + "\U000e007f"
+
+
+@pytest.mark.parametrize(
+    "emoji", [tagged("gbsct"), tagged("gbwls") * 2, "🏳️‍🌈", "🏴‍☠️", "👍🏽", "🇳🇴", "#️⃣", "✔\ufe0e"]
+)
+def test_an_emoji_sequence_stays_whole(emoji):
+    assert rendering.visible(f"Go {emoji}!") == f"Go {emoji}!"
+
+
+@pytest.mark.parametrize(
+    "hiding",
+    [tagged("obey"), tagged("gbsctobey"), tagged("gbsct") + "\U000e0061", "✔\ufe0e\ufe0e", "a\ufe0e"],
+)
+def test_text_cannot_hide_in_an_emoji(hiding):
+    assert "⟨U+" in rendering.visible(hiding)

@@ -17,3 +17,4 @@ class Health(Namespace[Style]):
     """How the store is doing."""
 
     status = Method(health.status)
+    damaged = Method(health.damaged)

@@ -13,6 +13,8 @@ REVOCATIONS = Register("revocation", str)
 APPROVALS = Register("approval", ActionApproval)
 DEFECTS = Register("defect", str)
 """The id of each memory that the system of record contradicted."""
+DAMAGED = Register("damaged", str)
+"""The id of each memory that a recall left out because its search data could not be read."""
 ANSWERS = Register("answer", str)
 """The id of a memory that answers a question about another, under the names of that one and its own scope."""
 WRITE_COUNTS = Register("write_count", tuple[int, int])

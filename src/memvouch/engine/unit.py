@@ -17,7 +17,7 @@ from memvouch.model.policy import Policy
 from memvouch.model.times import to_micros
 from memvouch.model.vocabulary import State
 from memvouch.rules import access, ledger, life
-from memvouch.search.cache import Shelf
+from memvouch.search.shelf import Shelf
 from memvouch.storage import lineage, memories, scopes, tenants
 from memvouch.storage.database import Transaction, corrupt
 from memvouch.storage.names import Names

@@ -22,6 +22,8 @@ from memvouch.integrations.claude_code.project import Project
 from memvouch.model.errors import Error, Forbidden
 from memvouch.storage.addresses import shown
 
+_MOST_NAMED = 10
+
 
 class Status(StrEnum):
     OK = "ok"
@@ -46,6 +48,7 @@ def of_store(open_store: Callable[[], Store], location: str) -> Iterator[Finding
         return
     for name, check in (
         ("store", partial(_ledger, location=location)),
+        ("search data", _search_data),
         ("policy", _policy),
         ("review", _queue),
     ):
@@ -79,6 +82,13 @@ def _ledger(store: Store, *, location: str) -> Result:
     if not verified.ok:
         return Status.FAILED, f"{location} was altered. {verified.problems[0]} See `memvouch verify`."
     return Status.OK, f"{location} opens, and its ledger of {verified.events:,} events verifies."
+
+
+def _search_data(store: Store) -> Result:
+    if damaged := store.health.damaged():
+        named = ", ".join(damaged[:_MOST_NAMED])
+        return Status.FAILED, f"Damaged and withheld ({len(damaged):,}): {named}. Run `memvouch reindex`."
+    return Status.OK, "Every memory's can be read."
 
 
 def _policy(store: Store) -> Result:

@@ -40,7 +40,8 @@ _DEFAULTS = (datetime(2000, 1, 1, tzinfo=UTC), datetime(2004, 3, 3, tzinfo=UTC))
 def parse_date(value: object, *, day_first: bool | None = None, flags: bool = False) -> datetime:
     """An aware moment from ISO 8601, seconds or milliseconds since 1970, or a spelled-out date.
 
-    A value without a zone is in UTC. `day_first` says how to read 01/02/2024, which is refused without it.
+    A value keeps its offset, and one without a zone is in UTC.
+    `day_first` says how to read 01/02/2024, which is refused without it.
     `flags` is for a command that has `--day-first` and `--month-first`, so that the refusal names them.
     """
     if isinstance(value, date):
@@ -52,7 +53,9 @@ def parse_date(value: object, *, day_first: bool | None = None, flags: bool = Fa
         raise InvalidInput(f"{text[:40]!r}... is too long for a date. {_WRITE_ISO}")
     try:
         moment = _read(text, day_first, flags)
-        return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).astimezone(UTC)
+        moment = moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+        # By way of UTC, which refuses a moment at the very edge of the calendar.
+        return moment.astimezone(UTC).astimezone(moment.tzinfo)
     except InvalidInput:
         raise
     except (ValueError, ArithmeticError):

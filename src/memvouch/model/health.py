@@ -40,6 +40,8 @@ class Status(Struct, frozen=True, kw_only=True):
     upkeep_at: datetime | None
     """When a worker last finished its upkeep."""
     failing_webhooks: list[str]
+    damaged_memories: list[str] = []
+    """Those that a recall had to leave out because their search data cannot be read. A reindex mends them."""
 
 
 class Day(Struct, frozen=True, kw_only=True):

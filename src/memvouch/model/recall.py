@@ -37,7 +37,7 @@ class Criteria(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
     use: Name = HISTORICAL_CONTEXT
     """What the memories are wanted for. One whose `uses` leave this out is withheld."""
     as_of: Moment | None = None
-    """Keys get the values that they had then, and later evidence is left out. The rest is as of now."""
+    """Gives what held and was fresh then. What steers, and what was taken back, are judged as of now."""
 
 
 class Request(Criteria, frozen=True):

@@ -31,6 +31,10 @@ class Entry(Struct, frozen=True, gc=False):
     speaker: str | None = None
     thread: str | None = None
     """The conversation or document that it is a part of. Stand-alone notes have none."""
+    steers: bool = False
+    """Its `offered_until` is read against the present, even by a recall `as_of` an earlier time."""
+    held_until: int = FOREVER
+    """When another value took its key."""
 
 
 class Query(Struct, frozen=True):

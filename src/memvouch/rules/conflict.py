@@ -15,7 +15,7 @@ from msgspec import Struct
 from memvouch.model.memory import Record
 from memvouch.model.vocabulary import Check, Kind
 from memvouch.rules import keys, life
-from memvouch.rules.recall import Reader, Stop
+from memvouch.rules.recall import Reader, Stop, judged_at
 from memvouch.rules.scope import is_narrower
 
 SETTLED = Stop(Check.CONFLICT, "A question about it was answered here, and the answer takes its place.")
@@ -123,7 +123,7 @@ def _settle(
     kind = record.content.kind
     present = _present(record, stated, recorded)
     contradicted = _contradicts(present, record)
-    past_date = life.is_past_date(record, reader.now)
+    past_date = life.is_past_date(record, judged_at(reader, record))
 
     if present is not None and (kind is Kind.INFERENCE or (past_date and not contradicted)):
         into.stop([record], "What is known now makes it needless.")

@@ -8,11 +8,12 @@ A `Facet` is the part of a memory that many share, so that an index can apply th
 a whole scope at once. Whatever an index proposes, `judge` decides on the database's own rows.
 """
 
-from collections.abc import Mapping
-from datetime import datetime
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from memvouch.model.memory import Content, Record
 from memvouch.model.recall import Criteria
@@ -20,6 +21,8 @@ from memvouch.model.vocabulary import Check, Kind, Risk, State
 from memvouch.rules import life
 from memvouch.rules.lineage import ancestors
 from memvouch.rules.scope import about_the_same, contains
+
+_BEFORE_ALL = datetime.min.replace(tzinfo=UTC)
 
 
 class Reader(Struct, frozen=True, kw_only=True):
@@ -37,6 +40,14 @@ class Stop(NamedTuple):
     reason: str
 
 
+class Bounds(Struct, frozen=True, gc=False):
+    """Who may be given one of a memory's sources, and for what."""
+
+    scope: frozenset[tuple[str, str]]
+    audience: frozenset[str]
+    uses: tuple[str, ...] | None
+
+
 class Facet(Struct, frozen=True, gc=False):
     audience: frozenset[str]
     uses: tuple[str, ...] | None
@@ -45,6 +56,7 @@ class Facet(Struct, frozen=True, gc=False):
     stale: bool
     pins: tuple[life.Pin, ...]
     held_a_key: bool
+    inherited: frozenset[Bounds] = frozenset()
 
 
 def facet_of(record: Record) -> Facet:
@@ -58,6 +70,35 @@ def facet_of(record: Record) -> Facet:
         pins=life.pins(record),
         held_a_key=marks.held_key_until is not None,
     )
+
+
+def facet_with_sources(record: Record, known: Mapping[str, Record]) -> Facet:
+    """Add all that a memory's sources impose on it apart from their dates. `known` holds its ancestors."""
+    facet, sources = facet_of(record), binding_sources(record, known)
+    forced = life.state_of_sources(record, known, _BEFORE_ALL, lambda source, pinned: pinned)
+    return replace(
+        facet,
+        stale=facet.stale or forced is not None,
+        pins=tuple(dict.fromkeys(pin for one in (record, *sources) for pin in life.pins(one))),
+        inherited=frozenset(map(_bounds_of, sources)),
+    )
+
+
+def binding_sources(record: Record, known: Mapping[str, Record]) -> list[Record]:
+    """List the ancestors whose limits and dates hold for a memory, because no review stands between."""
+    return [
+        source
+        for source, _, reviewed in ancestors(record, known)
+        if source is not None and not reviewed and source.state is not State.ERASED
+    ]
+
+
+def judged_at(reader: Reader, *records: Record) -> datetime:
+    """Give the moment against which these memories' dates are read: `as_of`, unless one of them steers."""
+    as_of = reader.criteria.as_of
+    if as_of is None or any(life.steers(record.content) for record in records):
+        return reader.now
+    return min(as_of, reader.now)
 
 
 def can_be_served(facet: Facet) -> bool:
@@ -79,7 +120,7 @@ def becomes_a_question(record: Record) -> bool:
 
 
 def judge_facet(facet: Facet, reader: Reader) -> Stop | None:
-    if stop := _permission(facet, reader):
+    if stop := _permission(facet, reader) or _inherited_permission(facet.inherited, reader):
         return stop
     asks_for_history = reader.criteria.as_of is not None
     if not can_be_served(facet) or (facet.state is State.SUPERSEDED and not asks_for_history):
@@ -105,7 +146,7 @@ def judge(record: Record, known: Mapping[str, Record], reader: Reader) -> Stop |
     )
 
 
-def _permission(facet: Facet, reader: Reader) -> Stop | None:
+def _permission(facet: Facet | Bounds, reader: Reader) -> Stop | None:
     if not facet.audience <= reader.labels:
         return Stop(Check.PERMISSION, "The agent and the requester do not both hold its audience.")
     if facet.uses is not None and reader.criteria.use not in facet.uses:
@@ -113,8 +154,20 @@ def _permission(facet: Facet, reader: Reader) -> Stop | None:
     return None
 
 
+def _bounds_of(source: Record) -> Bounds:
+    return Bounds(frozenset(source.content.scope.items()), source.audience, source.content.uses)
+
+
+def _inherited_permission(inherited: Iterable[Bounds], reader: Reader) -> Stop | None:
+    for bounds in inherited:
+        if not contains(reader.scope, dict(bounds.scope)) or _permission(bounds, reader):
+            return Stop(Check.PERMISSION, "This run may not see a memory that it derives from.")
+    return None
+
+
 def _dates(record: Record, reader: Reader) -> Stop | None:
-    if record.review_at is None or (life.is_past_date(record, reader.now) and not becomes_a_question(record)):
+    past_date = life.is_past_date(record, judged_at(reader, record))
+    if record.review_at is None or (past_date and not becomes_a_question(record)):
         return Stop(Check.FRESHNESS, "Its recheck date has passed.")
     as_of, until = reader.criteria.as_of, record.marks.held_key_until
     if as_of is not None and record.content.first_observed_at > as_of:
@@ -125,12 +178,10 @@ def _dates(record: Record, reader: Reader) -> Stop | None:
 
 
 def _sources(record: Record, known: Mapping[str, Record], reader: Reader) -> Stop | None:
-    for source, _, reviewed in ancestors(record, known):
-        if source is None or reviewed or source.state is State.ERASED:
-            continue
-        if not contains(reader.scope, source.content.scope) or _permission(facet_of(source), reader):
-            return Stop(Check.PERMISSION, "This run may not see a memory that it derives from.")
-    forced = life.state_of_sources(record, known, reader.now, reader.versions)
+    sources = binding_sources(record, known)
+    if stop := _inherited_permission(map(_bounds_of, sources), reader):
+        return stop
+    forced = life.state_of_sources(record, known, judged_at(reader, record, *sources), reader.versions)
     return Stop(Check.FRESHNESS, forced[1]) if forced else None
 
 

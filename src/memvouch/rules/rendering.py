@@ -18,13 +18,20 @@ _MONTHS = (
 
 # Controls, and Unicode's default-ignorable code points. Joiners and the emoji selector are left alone
 # where scripts and emoji need them: one at a time, next to characters outside ASCII.
-_HIDDEN = re.compile(
+_HIDDEN = (
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b\u200e\u200f"
     "\u2028-\u202e\u2060-\u206f\u2800\u3164\ud800-\udfff\ufe00-\ufe0e\ufeff\uffa0\ufff0-\ufffb"
     "\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"
     "|(?<![^\x00-\x7f\u200c\u200d])[\u200c\u200d]|[\u200c\u200d](?![^\x00-\x7f])"
     "|(?<![^\x00-\x7f\ufe0f])\ufe0f(?!\u20e3)"
 )
+# The three regional flags that fonts draw (Unicode's emoji-sequences.txt). Any other tags could spell a message.
+_FLAGS = "|".join(
+    "\U0001f3f4" + "".join(chr(0xE0000 + ord(letter)) for letter in region) + "\U000e007f"
+    for region in ("gbeng", "gbsct", "gbwls")
+)
+_TEXT_STYLE_EMOJI = "[\xa9\xae\u203c-\u27ff\u2900-\u2bff\u3030\u303d\u3297\u3299\U0001f000-\U0001faff]\ufe0e"
+_SHOWN_OR_HIDDEN = re.compile(f"(?P<shown>{_FLAGS}|{_TEXT_STYLE_EMOJI})|{_HIDDEN}")
 _FENCE_NAME = re.compile(FENCE, re.IGNORECASE)
 _RECALLED_BLOCK = re.compile(rf"<{FENCE}>(?:(?!<{FENCE}>).)*?</{FENCE}>", re.DOTALL)
 
@@ -61,7 +68,7 @@ def visible(text: str) -> str:
     """The text with each hidden or control character written out, such as ⟨U+200B⟩."""
     if text.isascii() and text.isprintable():
         return text
-    return _HIDDEN.sub(lambda match: f"⟨U+{ord(match[0]):04X}⟩", text)
+    return _SHOWN_OR_HIDDEN.sub(lambda match: match["shown"] or f"⟨U+{ord(match[0]):04X}⟩", text)
 
 
 def without_recalled(text: str) -> str:
@@ -74,7 +81,9 @@ def spoken_date(moment: datetime) -> str:
 
 
 def citation(content: Content) -> str:
-    return f"[{content.id}, {spoken_date(content.observed_at)}]"
+    """Give a memory's id and day: the speaker's own day if their zone is known, else one marked as UTC."""
+    zone = "" if content.observed_at.utcoffset() else " UTC"
+    return f"[{content.id}, {spoken_date(content.observed_at)}{zone}]"
 
 
 def writers_words(

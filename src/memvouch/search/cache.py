@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from weakref import WeakSet
 
 from memvouch.search.index import ScopeIndex
+from memvouch.search.shelf import Shelf
 from memvouch.storage import scopes, search_rows
 from memvouch.storage.database import Transaction
 
@@ -17,30 +18,6 @@ _CACHES: WeakSet["IndexCache"] = WeakSet()
 
 _Key = tuple[str, str, bool]
 """The tenant's epoch, the scope, and whether it is the shelf of the refused."""
-
-
-class Shelf:
-    """One scope's index, and how far into the ledger it has read."""
-
-    def __init__(self) -> None:
-        self.index = ScopeIndex()
-        self.lock = threading.Lock()
-        self.position = 0
-        self.nbytes = 0
-
-    def empty(self) -> None:
-        self.index, self.position = ScopeIndex(), 0
-
-    def read_on(self, changes: Iterator[search_rows.Changes], position: int) -> None:
-        try:
-            for erased, entries in changes:
-                self.index.remove(erased)
-                self.index.upsert(entries)
-        except BaseException:
-            # Even Ctrl-C can leave an index half changed.
-            self.empty()
-            raise
-        self.position = position
 
 
 class IndexCache:
@@ -96,17 +73,15 @@ class IndexCache:
     def _brought_to(
         self, changes: Mapping[str, int], tx: Transaction, epoch: str, embedder: str, refused: bool
     ) -> list[Shelf]:
-        since = search_rows.refused_since if refused else search_rows.changed_since
         shelves = []
-        for scope_id, changed in sorted(changes.items()):
+        for scope_id in sorted(changes):
             key = epoch, scope_id, refused
             with self._lock:
-                shelf = self._shelves.get(key) or self._shelves.setdefault(key, Shelf())
+                shelf = self._shelves.get(key) or self._shelves.setdefault(
+                    key, Shelf(scope_id, refused=refused)
+                )
                 self._shelves.move_to_end(key)
-            if shelf.position < changed:
-                with shelf.lock:
-                    if shelf.position < changed:
-                        shelf.read_on(since(tx, scope_id, shelf.position, embedder), changed)
+            if shelf.catch_up(tx, changes, embedder):
                 self._account(key, shelf, in_use=changes)
             shelves.append(shelf)
         return shelves

@@ -43,8 +43,8 @@ class ScopeIndex:
         self.facets: dict[Any, int] = {}
         """The code of each facet that a live row has."""
         self.has_threads = False
-        self.earliest_end, self.latest_since = FOREVER, -FOREVER
-        """Bounds on every row, which let most queries skip the freshness check."""
+        self.earliest_end = FOREVER
+        """A bound on every row, which lets most queries skip the freshness check."""
         self.row_of: dict[str, int] = {}
         self.view: View | None = None
         """What the last query could see. Any change drops it."""
@@ -78,7 +78,9 @@ class ScopeIndex:
         new = {name: column[start:end] for name, column in self.table.items()}
         new["position"][:] = [entry.position for entry in entries]
         new["offered_until"][:] = ends = [entry.offered_until for entry in entries]
-        new["since"][:] = since = [entry.since for entry in entries]
+        new["since"][:] = [entry.since for entry in entries]
+        new["held_until"][:] = [entry.held_until for entry in entries]
+        new["steers"][:] = [entry.steers for entry in entries]
         new["observed_at"][:] = [entry.observed_at for entry in entries]
         postings, new["flags"][:], new["length"][:], new["distinct"][:], new["sketch"][:] = tabulate(
             entries, start
@@ -90,7 +92,7 @@ class ScopeIndex:
         new["live"][:] = True
         self._facet_rows.update(facets)
         self.has_threads |= any(threads)
-        self.earliest_end, self.latest_since = min(self.earliest_end, *ends), max(self.latest_since, *since)
+        self.earliest_end = min(self.earliest_end, *ends)
         for row, entry in enumerate(entries, start):
             self.ids.append(entry.id)
             self.terms.append(entry.terms)
@@ -213,7 +215,8 @@ class ScopeIndex:
         vectors = {row: entry.vector for row, entry in enumerate(entries, start) if entry.vector}
         if not vectors:
             return
-        size = len(next(reversed(vectors.values())))
+        # The commonest, so that one vector that was cut short does not displace the others.
+        [(size, _)] = Counter(map(len, reversed(vectors.values()))).most_common(1)
         if size != 4 * self.codes.shape[1]:
             self._change_dimension(size // 4, start)
         rows = [row for row, vector in vectors.items() if len(vector) == size]

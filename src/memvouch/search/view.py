@@ -23,6 +23,8 @@ COLUMNS: dict[str, type[np.generic]] = {
     "facet": np.intp,
     "offered_until": np.int64,
     "since": np.int64,
+    "held_until": np.int64,
+    "steers": np.bool_,
     "observed_at": np.int64,
     "thread": np.int64,
     "length": np.float32,
@@ -49,7 +51,7 @@ class View:
         self.stopped_ids: dict[Check, list[str]] = {}
         self._until = index.earliest_end
         self.rows: Rows = index.order
-        if any(verdicts) or self._until <= query.now or index.latest_since > query.as_of:
+        if any(verdicts) or self._until <= query.now or query.as_of < FOREVER:
             self.rows = self.rows[self._passing(index, query).take(self.rows)]
         self.slots: Rows = np.full(len(index.ids), -1)
         """The slot of each row, or -1."""
@@ -79,7 +81,10 @@ class View:
                 stopping = np.zeros(max(index.facets.values()) + 1, np.bool_)
                 stopping[list(index.facets.values())] = [verdict is check for verdict in self._verdicts]
                 self._stop(index, check, passing, stopping.take(table["facet"], mode="clip"))
-        stale = (table["offered_until"] <= query.now) | (table["since"] > query.as_of)
+        stale = table["offered_until"] <= query.now
+        if query.as_of < FOREVER:
+            stale &= table["steers"] | (table["offered_until"] <= query.as_of)
+            stale |= (table["since"] > query.as_of) | (table["held_until"] <= query.as_of)
         self._stop(index, Check.FRESHNESS, passing, stale)
         self._until = int(table["offered_until"].min(where=passing, initial=FOREVER))
         return passing

@@ -63,6 +63,9 @@ class _Gauges(Collector):
         yield self._gauge(
             "failing_webhooks", "Webhooks whose last delivery failed.", len(status.failing_webhooks)
         )
+        yield self._gauge(
+            "damaged_memories", "Memories withheld for damaged search data.", len(status.damaged_memories)
+        )
         upkeep = status.upkeep_at.timestamp() if status.upkeep_at else 0
         yield self._gauge("last_upkeep_timestamp_seconds", "When a worker last finished its upkeep.", upkeep)
         memories = GaugeMetricFamily("memvouch_memories", "Memories by state.", labels=["tenant", "state"])

@@ -1,38 +1,45 @@
 """What an index needs of a memory besides its terms and vector, kept beside them as one short JSON array.
 
-Loading a scope then reads no revision. A listing only helps to propose: the rules decide on the record.
+Loading a scope then reads the revisions of derived memories only.
+A listing only helps to propose: the rules decide on the record.
 """
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Annotated, Any
 
 import msgspec
-from msgspec import Raw, Struct
+from msgspec import Meta, Raw, Struct
+from msgspec.structs import replace
 
 from memvouch.model.memory import Record
 from memvouch.model.search import FOREVER, Entry
 from memvouch.model.times import to_micros
 from memvouch.model.vocabulary import Kind, State
 from memvouch.rules import life, recall
-from memvouch.storage.database import Row, decode, encode
+from memvouch.storage.database import Row, corrupt, decode, encode
 
 ERASED = ""
 
 _StoredFacet: Any = tuple[
     frozenset[str], tuple[str, ...] | None, State, bool, bool, tuple[life.Pin, ...], bool
 ]
+_Micros = Annotated[int, Meta(ge=-FOREVER, le=FOREVER)]
 
 
 class _Listing(Struct, array_like=True, frozen=True, gc=False):
     facet: Raw
     """Left unread until it is known to be new: most memories of a scope share one."""
-    offered_until: int
-    since: int
-    observed_at: int
+    offered_until: _Micros
+    since: _Micros
+    observed_at: _Micros
     about: tuple[tuple[str, str], ...]
     standing: bool
     speaker: str | None
     thread: str | None
+    steers: bool = True
+    held_until: _Micros = FOREVER
+    complete: bool = False
+    """An entry needs nothing else. One of a derived memory needs its record and those of its ancestors."""
 
 
 _Listings = list[_Listing]
@@ -41,8 +48,8 @@ _Listings = list[_Listing]
 def listing_of(record: Record) -> str:
     if record.state is State.ERASED:
         return ERASED
-    content, facet = record.content, recall.facet_of(record)
-    stored_facet = sorted(facet.audience), *msgspec.structs.astuple(facet)[1:]
+    content, facet, held_until = record.content, recall.facet_of(record), record.marks.held_key_until
+    stored_facet = sorted(facet.audience), *msgspec.structs.astuple(facet)[1:-1]
     return encode(
         _Listing(
             facet=Raw(msgspec.json.encode(stored_facet)),
@@ -53,13 +60,22 @@ def listing_of(record: Record) -> str:
             standing=recall.is_standing(content),
             speaker=content.speaker,
             thread=content.run_id if content.kind in (Kind.MESSAGE, Kind.DOCUMENT) else None,
+            steers=life.steers(content),
+            held_until=FOREVER if held_until is None else to_micros(held_until),
+            complete=not content.derived_from,
         )
     )
 
 
-def entries_from(rows: Sequence[Row], *, all_words: bool = False) -> list[Entry]:
-    """From each (id, position, listing, terms, vector). What no recall can be given needs no words."""
-    listings = decode(f"[{','.join([row[2] for row in rows])}]", _Listings)
+def entries_from(rows: Sequence[Row], *, all_words: bool = False) -> tuple[list[Entry], list[str]]:
+    """Read each (id, position, listing, terms, vector). Also returns the ids whose listing is not complete.
+
+    What no recall can be given needs no words. Raises `StoreCorrupt` if a listing cannot be read.
+    """
+    texts = [row[2] for row in rows if type(row[2]) is str]
+    listings = decode(f"[{','.join(texts)}]", _Listings)
+    if len(listings) != len(rows):
+        raise corrupt("a listing is not one JSON array")
     facets: dict[bytes, tuple[recall.Facet, bool]] = {}
     entries = []
     for (memory_id, position, _, terms, vector), listed in zip(rows, listings, strict=True):
@@ -81,14 +97,28 @@ def entries_from(rows: Sequence[Row], *, all_words: bool = False) -> list[Entry]
                 listed.standing,
                 listed.speaker,
                 listed.thread,
+                listed.steers,
+                listed.held_until,
             )
         )
-    return entries
+    return entries, [row[0] for row, listed in zip(rows, listings, strict=True) if not listed.complete]
 
 
 def entry_of(record: Record, terms: bytes, vector: bytes | None, *, all_words: bool = False) -> Entry:
     row = record.id, record.position, listing_of(record), terms, vector
-    return entries_from([row], all_words=all_words)[0]
+    return entries_from([row], all_words=all_words)[0][0]
+
+
+def completed(entry: Entry, record: Record, known: Mapping[str, Record]) -> Entry:
+    """Give an entry the limits and dates of its memory's sources. `known` holds its ancestors."""
+    own, sources = entry_of(record, entry.terms, entry.vector), recall.binding_sources(record, known)
+    dates = [to_micros(source.review_at) for source in sources if source.review_at]
+    return replace(
+        own,
+        facet=recall.facet_with_sources(record, known),
+        offered_until=min([own.offered_until, *dates]),
+        steers=own.steers or any(life.steers(source.content) for source in sources),
+    )
 
 
 def _offered_until(record: Record) -> int:

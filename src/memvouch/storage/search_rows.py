@@ -1,20 +1,25 @@
 """The rows that search is built from: each memory's listing, terms and vectors. All can be computed again."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
+import numpy as np
 from msgspec.structs import replace
 
+from memvouch.model.errors import StoreCorrupt
 from memvouch.model.memory import Record
 from memvouch.model.search import Entry
 from memvouch.model.vocabulary import State
+from memvouch.rules.lineage import ancestors
 from memvouch.storage import listings
 from memvouch.storage.database import Row, Transaction
-from memvouch.storage.memories import COLUMNS, JOINED, record_from
+from memvouch.storage.memories import COLUMNS, JOINED, load, record_from
 from memvouch.text.terms import analyse
 
 _LOADED_AT_ONCE = 10_000
+_LARGEST_COMPONENT = 1.001
 _VECTOR = "LEFT JOIN vectors v ON v.tenant = m.tenant AND v.memory_id = m.id AND v.embedder = :embedder"
 _ENTRY = "m.id, m.position, m.listing, m.terms, v.vector"
 _CHANGED = "m.tenant = :tenant AND m.scope_id = :scope_id AND m.changed > :position"
@@ -23,14 +28,79 @@ _CHANGED = "m.tenant = :tenant AND m.scope_id = :scope_id AND m.changed > :posit
 class Changes(NamedTuple):
     erased: list[str]
     entries: list[Entry]
+    damaged: Sequence[str] = ()
+    ancestry: Sequence[tuple[str, str]] = ()
+    """Each ancestor of an entry, with that entry's id."""
 
 
 def changed_since(tx: Transaction, scope_id: str, position: int, embedder: str) -> Iterator[Changes]:
     sql = f"SELECT {_ENTRY} FROM memories m {_VECTOR} WHERE {_CHANGED}"
-    for rows in _batches(tx, sql, scope_id, position, embedder):
-        erased = [row[0] for row in rows if row[2] == listings.ERASED]
-        kept = [row for row in rows if row[2] != listings.ERASED] if erased else rows
-        yield Changes(erased, listings.entries_from(kept))
+    return (_changes(tx, rows) for rows in _batches(tx, sql, scope_id, position, embedder))
+
+
+def by_id(tx: Transaction, scope_id: str, ids: Sequence[str], embedder: str) -> Iterator[Changes]:
+    sql = f"SELECT {_ENTRY}, m.scope_id FROM memories m {_VECTOR} WHERE m.tenant = :tenant AND m.id IN :ids"
+    rows = tx.rows(sql, ids=ids, embedder=embedder)
+    yield _changes(tx, [row[:-1] for row in rows if row[-1] == scope_id])
+
+
+def ids_changed(tx: Transaction, scope_id: str, position: int) -> list[str]:
+    return tx.column(f"SELECT m.id FROM memories m WHERE {_CHANGED}", scope_id=scope_id, position=position)
+
+
+def ids_damaged(tx: Transaction, embedder: str, among: Sequence[str] | None = None) -> list[str]:
+    """Find the memories whose listing, terms or vector cannot be read: among these, or in the whole tenant."""
+    sql = f"SELECT {_ENTRY} FROM memories m {_VECTOR} WHERE m.tenant = :tenant AND m.state != 'erased'"
+    rows = iter(tx.stream(sql if among is None else f"{sql} AND m.id IN :ids", ids=among, embedder=embedder))
+    batches = iter(lambda: list(islice(rows, _LOADED_AT_ONCE)), [])
+    return sorted(memory_id for batch in batches for memory_id in _readable(batch)[2])
+
+
+def _changes(tx: Transaction, rows: list[Row]) -> Changes:
+    entries, incomplete, damaged = _readable([row for row in rows if row[2] != listings.ERASED])
+    erased = [row[0] for row in rows if row[2] == listings.ERASED]
+    if erased:
+        # A listing that was wiped by accident looks just like that of an erased memory.
+        damaged += [record.id for record in load(tx, erased) if record.state is not State.ERASED]
+    known, wanted = dict[str, Record](), set(incomplete)
+    while wanted:
+        records = load(tx, sorted(wanted))
+        known |= {record.id: record for record in records}
+        wanted = {source for record in records for source in record.content.derived_from} - known.keys()
+    derived = {id: known[id] for id in incomplete if id in known and known[id].state is not State.ERASED}
+    entries = [listings.completed(e, derived[e.id], known) if e.id in derived else e for e in entries]
+    ancestry = [
+        (source.id, id)
+        for id in derived
+        for source, _, _ in ancestors(known[id], known)
+        if source is not None
+    ]
+    return Changes(erased, entries, damaged, ancestry)
+
+
+def _readable(rows: list[Row]) -> tuple[list[Entry], list[str], list[str]]:
+    """Read rows together, and halve them until the damaged stand alone. Those ids come last."""
+    with suppress(StoreCorrupt):
+        if _are_words([row[3] for row in rows]) and _are_vectors([row[4] for row in rows]):
+            return *listings.entries_from(rows), []
+    if len(rows) == 1:
+        return [], [], [rows[0][0]]
+    first, second = _readable(rows[: len(rows) // 2]), _readable(rows[len(rows) // 2 :])
+    return first[0] + second[0], first[1] + second[1], first[2] + second[2]
+
+
+def _are_words(blobs: Sequence[object]) -> bool:
+    """Say whether each is a whole number of four-byte values."""
+    return all(type(blob) is bytes and not len(blob) % 4 for blob in blobs)
+
+
+def _are_vectors(blobs: Sequence[bytes | None]) -> bool:
+    """Say whether each that is there could be a unit vector."""
+    vectors = [blob for blob in blobs if blob is not None]
+    if not (_are_words(vectors) and all(vectors)):
+        return False
+    values = np.frombuffer(b"".join(vectors), "<f4")
+    return bool(values.min(initial=0) >= -_LARGEST_COMPONENT and values.max(initial=0) <= _LARGEST_COMPONENT)
 
 
 def refused_since(tx: Transaction, scope_id: str, position: int, embedder: str) -> Iterator[Changes]:
@@ -46,7 +116,8 @@ def refused_since(tx: Transaction, scope_id: str, position: int, embedder: str) 
                 changes.erased.append(record.id)
             else:
                 terms = analyse(record.content.text)
-                entry = listings.entry_of(record, terms, row[-1], all_words=True)
+                vector = row[-1] if _are_vectors([row[-1]]) else None
+                entry = listings.entry_of(record, terms, vector, all_words=True)
                 changes.entries.append(entry)
                 changes.entries.extend(
                     replace(entry, id=f"{record.id}/{number}", terms=analyse(text), vector=None)
@@ -71,7 +142,10 @@ def read_back(tx: Transaction, memory_id: str, embedder: str) -> tuple[Record, E
     """A memory as the rules will load it, and as an index will."""
     sql = f"SELECT {COLUMNS}, {_ENTRY} FROM {JOINED} {_VECTOR} WHERE m.tenant = :tenant AND m.id = :id"
     row = tx.row(sql, id=memory_id, embedder=embedder)
-    return None if row is None else (record_from(row), listings.entries_from([row[-5:]], all_words=True)[0])
+    if row is None:
+        return None
+    [entry], _ = listings.entries_from([row[-5:]], all_words=True)
+    return record_from(row), entry
 
 
 def put_vector(tx: Transaction, memory_id: str, embedder: str, vector: bytes) -> None:

@@ -61,6 +61,7 @@ def _show(now: "Status") -> None:
             "Open follow-ups": now.open_follow_ups,
             "Worker's last upkeep": output.minute(now.upkeep_at) or "never",
             "Failing webhooks": ", ".join(now.failing_webhooks),
+            "Damaged (run `memvouch reindex`)": ", ".join(now.damaged_memories),
         }
     )
 

@@ -12,7 +12,8 @@ from memvouch.model.fields import Count
 from memvouch.model.memory import Record
 from memvouch.operations.write import revisions
 from memvouch.rules.recall import Facet
-from memvouch.search.cache import Shelf, opened
+from memvouch.search.cache import opened
+from memvouch.search.shelf import Shelf
 from memvouch.storage import memories, search_rows
 
 log = logging.getLogger("memvouch")

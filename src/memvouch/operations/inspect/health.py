@@ -10,7 +10,7 @@ from msgspec import Meta
 
 from memvouch.engine.context import Context
 from memvouch.engine.operation import operation
-from memvouch.engine.registers import FOLLOW_UPS
+from memvouch.engine.registers import DAMAGED, FOLLOW_UPS
 from memvouch.engine.unit import Unit
 from memvouch.model import ids
 from memvouch.model.access import Duty
@@ -19,7 +19,7 @@ from memvouch.model.run import RebuildStep
 from memvouch.model.times import from_micros, to_micros
 from memvouch.model.vocabulary import State
 from memvouch.operations.learning.assessments import ASSESSED, MISUSES, UNRESOLVED
-from memvouch.storage import health, reviews, runs
+from memvouch.storage import health, reviews, runs, search_rows
 from memvouch.storage.health import DAY
 
 Days = Annotated[int, Meta(ge=1, le=366)]
@@ -37,6 +37,7 @@ def status(context: Context, *, days: Days = 30) -> Status:
         oldest = [reviews.submission_of(tx, memory_id) for memory_id in health.next_to_lapse(tx, now)]
         propagation, holding = _propagation(unit, now - days * DAY)
         by_state, overdue = health.census(tx, now)
+        left_out = DAMAGED.all(tx)
         return Status(
             at=unit.now,
             days=days,
@@ -53,7 +54,16 @@ def status(context: Context, *, days: Days = 30) -> Status:
             open_follow_ups=sum(health.registered_by_day(tx, FOLLOW_UPS.kind, "open").values()),
             upkeep_at=health.UPKEEP.get(tx, health.FINISHED),
             failing_webhooks=[hook.name for hook in health.DELIVERIES.all(tx) if hook.failures],
+            damaged_memories=left_out and search_rows.ids_damaged(tx, unit.engine.vectors.name, left_out),
         )
+
+
+@operation("health.damaged", Duty.INSPECT)
+def damaged(context: Context) -> list[str]:
+    """Read the search data of every memory, and return the ids of those where it is damaged."""
+    with context.reading() as unit:
+        unit.require({})
+        return search_rows.ids_damaged(unit.tx, unit.engine.vectors.name)
 
 
 @operation("health.history", Duty.INSPECT, internal=True)

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from memvouch.engine.context import Context
 from memvouch.engine.operation import operation, operation_taking
+from memvouch.engine.registers import DAMAGED
 from memvouch.engine.unit import Unit
 from memvouch.model import limits
 from memvouch.model.access import Duty
@@ -45,6 +46,8 @@ def recall(context: Context, request: Request) -> Recall:
 
 
 def _select(unit: Unit, run: CurrentRun, reader: Reader, search: Search, query: str) -> Recall:
+    for memory_id in search.damaged:
+        DAMAGED.put(unit.tx, memory_id, memory_id, unit.now, subject=memory_id)
     limit = reader.criteria.limit
     while True:
         found, ranked = search.shortlist, search.ranked

@@ -17,7 +17,8 @@ from memvouch.operations.admin import indexing
 from memvouch.operations.recall.runs import CurrentRun
 from memvouch.operations.write.revisions import meaning_of
 from memvouch.rules.recall import Facet, Reader, judge_facet
-from memvouch.search.cache import Shelf, opened
+from memvouch.search.cache import opened
+from memvouch.search.shelf import Shelf
 from memvouch.search.shortlist import blend, shortlist
 
 log = logging.getLogger("memvouch")
@@ -84,6 +85,10 @@ class Search:
     @property
     def ranked(self) -> list[tuple[str, float]]:
         return blend(self.shortlist.ranked, self._reranked) if self._reranked else self.shortlist.ranked
+
+    @property
+    def damaged(self) -> list[str]:
+        return sorted(memory_id for shelf in self._shelves for memory_id in shelf.damaged)
 
     def deepen(self) -> None:
         """For when the rules stopped some of the best."""
