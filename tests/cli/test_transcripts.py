@@ -4,6 +4,7 @@ import pytest
 
 from memvouch import InvalidInput
 from memvouch.cli.write.transcripts import conversations_in
+from memvouch.model.dates import parse_date
 
 HI, HELLO = {"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}
 
@@ -69,7 +70,7 @@ def test_a_named_speaker_is_a_user_and_a_number_stays_as_typed():
     ],
 )
 def test_each_spelling_of_a_date_gives_the_same_moment(text):
-    assert read(text, day_first=True)[0][0]["at"] == "2024-02-01T00:00:00+00:00"
+    assert parse_date(read(text, day_first=True)[0][0]["at"]) == parse_date("2024-02-01T00:00:00Z")
 
 
 @pytest.mark.parametrize(

@@ -15,9 +15,11 @@ import msgspec
 
 import memvouch
 from memvouch.api.opening import open_engine
+from memvouch.engine.registers import DAMAGED
 from memvouch.server import settings
 from memvouch.server.app import create_app
 from memvouch.server.worker import Worker
+from memvouch.storage.database import Mode
 from memvouch.storage.migrations import HEAD
 from tests.backends import http
 from tests.compatibility.frozen import FORMATS, answers_of
@@ -143,6 +145,9 @@ def serving(store, engine):
     # A webhook starts from when it is first seen, so nothing is sent.
     hook = settings.Webhook("chat", f"{http.host().url}/nowhere", "HOOK_SECRET")
     Worker(engine, settings.Settings(webhooks=(hook,))).once()
+    mended = next(iter(store.memories.list())).id
+    with engine.database.transaction("default", Mode.WRITE) as tx:
+        DAMAGED.put(tx, mended, mended, engine.now(), subject=mended)
     store.keys.revoke(store.keys.create("leaver").id)
     secret = store.keys.create("owner", days=3650).secret
     with memvouch.open(http.host().add(create_app(engine, http.UNLIMITED)), api_key=secret) as remote:

@@ -18,7 +18,7 @@ class Shelf:
         self.lock = threading.Lock()
         self.nbytes = 0
         self._scope_id = scope_id
-        self._read_since = search_rows.refused_since if refused else search_rows.changed_since
+        self._refused = refused
         self._empty()
 
     def _empty(self) -> None:
@@ -59,7 +59,8 @@ class Shelf:
         }
         sources: set[str] = set()
         if self.position < (changed := changes[self._scope_id]):
-            sources |= self._apply(self._read_since(tx, self._scope_id, self.position, embedder))
+            since = search_rows.refused_since if self._refused else search_rows.changed_since
+            sources |= self._apply(since(tx, self._scope_id, self.position, embedder))
             self.position = changed
         if affected:
             sources |= self._apply(search_rows.by_id(tx, self._scope_id, sorted(affected), embedder))

@@ -36,9 +36,9 @@ class _Listing(Struct, array_like=True, frozen=True, gc=False):
     standing: bool
     speaker: str | None
     thread: str | None
-    steers: bool = True
-    held_until: _Micros = FOREVER
-    complete: bool = False
+    steers: bool
+    held_until: _Micros
+    complete: bool
     """An entry needs nothing else. One of a derived memory needs its record and those of its ancestors."""
 
 

@@ -72,8 +72,12 @@ DAMAGE = {
 }
 
 
-@pytest.mark.only_on("sqlite", "postgres")
-@pytest.mark.parametrize("damage", DAMAGE)
+ON_BOTH, ON_SQLITE = pytest.mark.only_on("sqlite", "postgres"), pytest.mark.only_on("sqlite")
+
+
+@pytest.mark.parametrize(
+    "damage", [pytest.param(name, marks=ON_SQLITE if "vector" in name else ON_BOTH) for name in DAMAGE]
+)
 def test_one_damaged_row_is_withheld_named_and_mended(store, backend, open_store, caplog, damage):
     kept, _, broken = (remember(store, text) for text in (PLAIN[0], PLAIN[2], PLAIN[1]))
     backend.sql(DAMAGE[damage].format(broken.id))

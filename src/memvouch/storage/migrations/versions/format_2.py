@@ -4,7 +4,9 @@ Each `@_step` is one subject: its tables and columns, and what the rows of forma
 bottom, in one transaction, over all tenants at once. Backups and exports of format 1 pass through them too.
 """
 
+import re
 from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
 
 from alembic.operations import Operations
 
@@ -28,6 +30,30 @@ def upgrade(op: Operations) -> None:
 
 
 # Search
+
+
+@_step
+def _longer_listings(schema: Schema) -> None:
+    """Add to each listing whether its memory steers, when it lost its key, and that it derives from no other."""
+    rows = schema.run(
+        "SELECT m.tenant, m.id, m.marks, m.risk != 'none' OR m.kind IN ('lesson', 'episode'),"
+        """ r.body NOT LIKE '%"derived_from"_["%' FROM memories m JOIN revisions r"""
+        " ON r.tenant = m.tenant AND r.memory_id = m.id AND r.number = m.revision WHERE m.listing LIKE '%]'"
+    )
+    endings = []
+    for tenant, memory_id, marks, steers, complete in rows:
+        held_until = 2**62
+        if lost := re.search(r'"held_key_until":"([^"]+)"', marks):
+            elapsed = datetime.fromisoformat(lost[1]) - datetime(1970, 1, 1, tzinfo=UTC)
+            held_until = elapsed // timedelta(microseconds=1)
+        ending = f",{bool(steers)},{held_until},{bool(complete)}]".lower()
+        endings.append({"tenant": tenant, "id": memory_id, "ending": ending})
+    if endings:
+        schema.run(
+            "UPDATE memories SET listing = substr(listing, 1, length(listing) - 1) || :ending"
+            " WHERE tenant = :tenant AND id = :id",
+            *endings,
+        )
 
 
 # Runs, traces and retention
