@@ -11,14 +11,14 @@ from tests.support import ANA, approve
 @pytest.mark.only_on("sqlite")
 def test_no_everyday_statement_reads_a_whole_table_of_the_tenant(open_store, monkeypatch):
     store, plans = open_store(policy={"actions": {"send": {}}}), {}
-    execute = sqlite._when_free
+    execute = sqlite.when_free
 
     def explaining(connection, sql, parameters=()):
         if sql.startswith(("SELECT", "UPDATE", "DELETE")):
             plans[sql] = [row[3] for row in connection.execute(f"EXPLAIN QUERY PLAN {sql}", parameters)]
         return execute(connection, sql, parameters)
 
-    monkeypatch.setattr(sqlite, "_when_free", explaining)
+    monkeypatch.setattr(sqlite, "when_free", explaining)
     with store.run("support", scope=ANA, requester="ana") as run:
         said = run.observe("Floor 2", origin="user")
         fact = run.remember("Desk on floor 2", evidence=said, key="desk", value="2", depends_on="map")

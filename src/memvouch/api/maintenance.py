@@ -1,8 +1,6 @@
 """Upkeep that takes several operations, or files on this machine."""
 
 import io
-import os
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from os import PathLike
@@ -18,6 +16,7 @@ from memvouch.model.files import path_from
 from memvouch.model.ledger import Checkpoint
 from memvouch.model.policy import PolicyVersion
 from memvouch.model.transfer import Transfer
+from memvouch.model.writing import new_file
 from memvouch.operations.admin import indexing, policy, tenancy, transfer
 from memvouch.operations.admin.policy import PolicySource
 
@@ -51,7 +50,7 @@ def restore(link: Link, path: str | PathLike[str]) -> None:
 def export(link: Link, file: str | PathLike[str] | BinaryIO) -> Transfer:
     """Write the whole tenant as JSON Lines, to a new file or an open one, while the store is in use."""
     context = embedded(link, "An export of the whole tenant").context(Duty.ADMINISTER)
-    target = nullcontext(file) if _is_open(file, "write") else new_file(path_from(file))
+    target = nullcontext(file) if _is_open(file, "write") else _new_export(path_from(file))
     with transfer.snapshot(context) as source, target as opened:
         rows = export_file.write(source, opened)
     return Transfer(tenant=source.tenant, checkpoint=source.checkpoint, rows=rows)
@@ -84,19 +83,6 @@ def _is_open(file: object, method: str) -> TypeGuard[BinaryIO]:
 
 
 @contextmanager
-def new_file(path: Path) -> Iterator[BinaryIO]:
-    """It is readable by its owner alone, and appears only once it is whole."""
-    if path.exists():
-        raise InvalidInput(f"{path} already exists. Choose another path, or remove it.")
-    try:
-        descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
-        try:
-            with os.fdopen(descriptor, "wb") as opened:
-                yield opened
-                opened.flush()
-                os.fsync(descriptor)
-            Path(draft).replace(path)
-        finally:
-            Path(draft).unlink(missing_ok=True)
-    except OSError as error:
-        raise InvalidInput(f"{path} cannot be written: {error.strerror}.") from None
+def _new_export(path: Path) -> Iterator[BinaryIO]:
+    with new_file(path) as draft, draft.open("wb") as opened:
+        yield opened

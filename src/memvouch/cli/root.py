@@ -1,6 +1,7 @@
 """The top of the command: it finds a subcommand, and turns each refusal into a message and an exit code."""
 
 import difflib
+import errno
 import importlib
 import json
 from typing import Any, NoReturn
@@ -11,6 +12,7 @@ from memvouch.cli import options
 from memvouch.cli.exits import Exit, code_for, leave
 from memvouch.cli.table import COMMANDS, SECTIONS
 from memvouch.model.errors import Error, InvalidInput
+from memvouch.model.writing import unwritable
 
 
 class Root(options.Group):
@@ -45,6 +47,11 @@ class Root(options.Group):
             return super().invoke(ctx)
         except Error as error:
             _refuse(error.code, _with_notes(str(error), error), code_for(error), options.shared().json)
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                raise
+            full = unwritable(error.filename or "The output", error.strerror)
+            _refuse(full.code, str(full), code_for(full), options.shared().json)
         except click.UsageError as error:
             if not (asked_for_json or options.shared().json):
                 raise

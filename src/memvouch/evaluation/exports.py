@@ -1,6 +1,7 @@
 """Example batches and training data, in the forms that other tools read."""
 
 import json
+from contextlib import ExitStack
 from importlib import import_module
 from os import PathLike
 from pathlib import Path
@@ -11,6 +12,7 @@ import msgspec
 from memvouch.model.errors import InvalidInput, MissingExtra
 from memvouch.model.releases import Payload
 from memvouch.model.training import Dataset
+from memvouch.model.writing import whole_file
 
 
 class Line(msgspec.Struct, frozen=True):
@@ -54,8 +56,10 @@ def write_dataset(dataset: Dataset, folder: str | PathLike[str]) -> list[Path]:
     place = Path(folder)
     try:
         place.mkdir(parents=True, exist_ok=True)
-        for name, content in files.items():
-            (place / name).write_bytes(content)
+        # No file takes its place until all are written, so a lineage always belongs to the lines beside it.
+        with ExitStack() as drafts:
+            for name, content in files.items():
+                drafts.enter_context(whole_file(place / name)).write_bytes(content)
     except OSError as error:
         raise InvalidInput(f"{place} cannot be written to: {error.strerror}. Name another folder.") from None
     return [place / name for name in files]

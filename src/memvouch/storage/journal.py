@@ -12,6 +12,7 @@ import msgspec
 
 from memvouch.model.errors import Conflict, JournalMissing, Unavailable
 from memvouch.model.ledger import Narrowing
+from memvouch.model.writing import sync, sync_folder
 from memvouch.storage.database import corrupt
 
 HEADER = b'{"memvouch_journal":1}\n'
@@ -129,13 +130,11 @@ class FileJournal(Journal):
             with self._path(name).open("ab") as file:
                 file.write(line)
                 file.flush()
-                os.fsync(file.fileno())
+                sync(file.fileno())
                 head = file.tell()
-            if first and os.name == "posix":
-                for folder in (self.folder, self.folder.parent):
-                    descriptor = os.open(folder, os.O_RDONLY)
-                    os.fsync(descriptor)
-                    os.close(descriptor)
+            if first:
+                sync_folder(self.folder)
+                sync_folder(self.folder.parent)
         except OSError as error:
             raise self._failed(error) from error
         return head

@@ -13,12 +13,12 @@ import msgspec
 
 import memvouch
 from memvouch.api import export_file
-from memvouch.api.maintenance import new_file
 from memvouch.cli import options, output, stores
 from memvouch.cli.inspect.ledger import checkpoint_option, spelled
 from memvouch.model.errors import NotFound
 from memvouch.model.ledger import Checkpoint
 from memvouch.model.transfer import Transfer
+from memvouch.model.writing import new_file, unwritable
 
 if TYPE_CHECKING:
     from memvouch.api.store import Store
@@ -52,8 +52,8 @@ def export(file: str, person: str | None, scope: dict[str, str], candidate: str 
     else:
         text = store.review.export(candidate)
     if file != "-":
-        with new_file(Path(file)) as opened:
-            opened.write(text.encode())
+        with new_file(Path(file)) as draft:
+            draft.write_bytes(text.encode())
         output.emit({"file": file}, lambda _: output.say(f"Wrote {file}."))
     elif candidate is not None and output.wants_json():
         output.print_json({"candidate": text})
@@ -113,8 +113,11 @@ def _rereadable(file: str) -> Iterator[BinaryIO]:
             yield cast(BinaryIO, given)
             return
         copy = stack.enter_context(tempfile.TemporaryFile())
-        shutil.copyfileobj(given, copy)
-        copy.seek(0)
+        try:
+            shutil.copyfileobj(given, copy)
+            copy.seek(0)
+        except OSError as error:
+            raise unwritable(f"A copy of the export in {tempfile.gettempdir()}", error.strerror) from None
         copy.raw.name = "Standard input" if file == "-" else file  # type: ignore[attr-defined]
         yield copy
 

@@ -16,6 +16,7 @@ from memvouch.integrations.claude_code.project import Project, project_at
 from memvouch.integrations.claude_code.settings_file import Change
 from memvouch.integrations.extras import needing
 from memvouch.model.errors import InvalidInput
+from memvouch.model.writing import write_text
 from memvouch.storage.addresses import shown
 
 _agent = click.argument("agent", type=click.Choice(list(settings.MCP_SETTINGS)))
@@ -65,7 +66,7 @@ def connect(agent: str, scope: dict[str, str], replace: bool | None, yes: bool, 
     if _agreed(changes, project, yes, dry_run):
         if not store_options:
             project.home.mkdir(exist_ok=True)
-            (project.home / ".gitignore").write_text("*\n", encoding="utf-8")
+            write_text(project.home / ".gitignore", "*\n")
         store = stores.open_store(create=True, **({"policy": "solo"} if stores.is_missing() else {}))
         # A first recall fetches the model, which a hook has no time for.
         with output.progress("Loading the search model"), store.run(stores.WARM_UP, scope=scope) as run:

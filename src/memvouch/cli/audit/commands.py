@@ -19,6 +19,7 @@ from memvouch.cli import options, output, stores
 from memvouch.cli.audit import views as views
 from memvouch.cli.exits import Exit, leave
 from memvouch.model.errors import InvalidInput
+from memvouch.model.writing import write_text
 
 _FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
 
@@ -100,7 +101,7 @@ def _write(file: Path, text: str, encoding: str = "utf-8") -> None:
     try:
         if not may_replace(file):
             raise InvalidInput(f"{file} exists, and is no earlier report or baseline. Write to another file.")
-        file.write_text(text, encoding)
+        write_text(file, text, encoding)
     except OSError as error:
         raise InvalidInput(f"{file} cannot be written: {error.strerror}. Check its folder.") from None
     click.echo(f"Wrote {output.one_line(str(file))}", err=True)

@@ -11,6 +11,7 @@ import click
 from memvouch.cli import options, output, stores
 from memvouch.cli.exits import Exit, leave
 from memvouch.model.errors import InvalidInput
+from memvouch.model.writing import write_text
 
 if TYPE_CHECKING:
     from memvouch.evaluation import Report
@@ -199,10 +200,7 @@ def _show_report(report: "Report", html: Path | None) -> None:
 
     output.emit(report, show)
     if html is not None:
-        try:
-            html.write_text(report.html(), encoding="utf-8")
-        except OSError as error:
-            raise InvalidInput(f"{html} cannot be written: {error.strerror}. Name another file.") from None
+        write_text(html, report.html())
 
 
 def _agent(function: str | None, command: str | None, timeout: float) -> Any:

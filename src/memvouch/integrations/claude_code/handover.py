@@ -22,8 +22,11 @@ class Handover:
         self._folder.mkdir(parents=True, exist_ok=True)
         # The server answers parallel tool calls on threads, so a process id would not do.
         unfinished = self._folder / f"{os.urandom(8).hex()}.new"
-        unfinished.write_text(json.dumps(note), encoding="utf-8")
-        unfinished.replace(self._path(name))
+        try:
+            unfinished.write_text(json.dumps(note), encoding="utf-8")
+            unfinished.replace(self._path(name))
+        finally:
+            unfinished.unlink(missing_ok=True)
 
     def read(self, name: str) -> Any:
         try:

@@ -2,9 +2,7 @@
 
 import difflib
 import json
-import os
 import re
-import shutil
 import tomllib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
@@ -15,6 +13,7 @@ from msgspec import Struct
 
 from memvouch.model.errors import Conflict, InvalidInput
 from memvouch.model.files import read_text
+from memvouch.model.writing import write_text
 
 Settings = dict[str, Any]
 
@@ -44,13 +43,7 @@ class Change(Struct, frozen=True):
                     target.parent.rmdir()
                 return
             target.parent.mkdir(parents=True, exist_ok=True)
-            unfinished = target.with_name(f"{target.name}.{os.getpid()}.new")
-            # Settings may hold keys, so the copy is private until it has the file's own mode.
-            unfinished.touch(0o600 if target.exists() else 0o666)
-            unfinished.write_text(self.after or ("{}\n" if self.path.suffix == ".json" else ""), "utf-8")
-            if target.exists():
-                shutil.copymode(target, unfinished)
-            unfinished.replace(target)
+            write_text(target, self.after or ("{}\n" if self.path.suffix == ".json" else ""))
         except OSError as error:
             raise InvalidInput(f"{self.path} cannot be written: {error.strerror}.") from None
 

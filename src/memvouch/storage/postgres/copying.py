@@ -12,6 +12,7 @@ from memvouch.storage.postgres import schema
 from memvouch.storage.postgres.exchange import WAIT_SECONDS, Connection
 from memvouch.storage.postgres.values import VECTOR_COLUMN, pgvector_bytes
 from memvouch.storage.sqlite import SqliteDatabase
+from memvouch.storage.sqlite.database import new_backup
 
 Columns = Mapping[str, str]
 
@@ -82,13 +83,9 @@ def not_empty() -> Conflict:
 
 def back_up(connection: Connection, target: Path) -> None:
     """From one snapshot, while the store is in use."""
-    try:
-        target.touch(mode=0o600, exist_ok=False)
-    except OSError as error:
-        raise InvalidInput(f"A backup cannot be made at {target}: {error.strerror}.") from None
-    try:
-        SqliteDatabase(target).close()
-        with closing(sqlite3.connect(target)) as copy, copy, connection.transaction():
+    with new_backup(target) as draft:
+        SqliteDatabase(draft).close()
+        with closing(sqlite3.connect(draft)) as copy, copy, connection.transaction():
             connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
             tables = schema.tables(connection)
             for tenant in schema.tenants_of(connection):
@@ -99,11 +96,9 @@ def back_up(connection: Connection, target: Path) -> None:
                         f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
                     )
                     copy.executemany(insert, read(connection, own, columns))
-    except BaseException as error:
-        target.unlink()
-        if isinstance(error, sqlite3.Error):
-            raise InvalidInput(f"A backup cannot be made at {target}: {error}.") from None
-        raise
+        # Closing would copy the log into the file too, but would say nothing if that failed.
+        with closing(sqlite3.connect(draft)) as copy:
+            copy.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def write(connection: Connection, table: str, columns: Columns, rows: Iterable[Row]) -> None:

@@ -2,7 +2,6 @@
 
 import re
 import sqlite3
-import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, nullcontext
 from functools import lru_cache
@@ -10,26 +9,18 @@ from pathlib import Path
 from typing import Any
 
 from memvouch.model.errors import InvalidInput, Unavailable
+from memvouch.model.writing import new_file, unwritable
 from memvouch.storage import migrations
 from memvouch.storage.database import Database, Mode, Row, Transaction, encode
+from memvouch.storage.sqlite import checkpoints
+from memvouch.storage.sqlite.connections import POLL_SECONDS, WAIT_SECONDS, code_of, connect, when_free
 from memvouch.storage.sqlite.pool import Pool
 
-_WAIT_SECONDS = 60
-_POLL_SECONDS = 0.001
 _LIST_PARAMETER = re.compile(r"\bIN :(\w+)")
-_SETTINGS = (
-    "synchronous = FULL",
-    # On macOS a plain fsync leaves writes in the drive's cache, where a power cut could reorder them.
-    "checkpoint_fullfsync = ON",
-    "secure_delete = ON",
-    # A commit that split a page walks the whole cache, so that is small, and grows only for a large write.
-    "cache_size = -2000",
-    "cache_spill = -32000",
-    "temp_store = MEMORY",
-    "wal_autocheckpoint = 500",
-    # Otherwise the log stays as large as the largest import made it.
-    f"journal_size_limit = {64 << 20}",
-)
+_READER_SECONDS = 10
+"""How long a scrub waits for readers of old pages."""
+_READ_FAILURES = (sqlite3.SQLITE_IOERR_READ, sqlite3.SQLITE_IOERR_SHORT_READ)
+_WRITE_FAILURES = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN)
 
 
 @lru_cache(maxsize=1024)
@@ -37,21 +28,6 @@ def _translated(sql: str) -> tuple[str, tuple[str, ...]]:
     """A list is bound as one JSON array, so that its length is not limited and the statement is reused."""
     lists = tuple(_LIST_PARAMETER.findall(sql))
     return _LIST_PARAMETER.sub(r"IN (SELECT value FROM json_each(:\1))", sql), lists
-
-
-def _when_free(connection: sqlite3.Connection, sql: str, parameters: Any = ()) -> sqlite3.Cursor:
-    """SQLite's own wait backs off to 100 ms, which lets a busy process starve the others."""
-    deadline = time.monotonic() + _WAIT_SECONDS
-    while True:
-        try:
-            return connection.execute(sql, parameters)
-        except sqlite3.OperationalError as error:
-            if (
-                getattr(error, "sqlite_errorcode", 0) & 0xFF != sqlite3.SQLITE_BUSY
-                or time.monotonic() > deadline
-            ):
-                raise
-        time.sleep(_POLL_SECONDS)
 
 
 class _SqliteTransaction(Transaction):
@@ -80,13 +56,13 @@ class _SqliteTransaction(Transaction):
         statement, lists = _translated(sql)
         if lists:
             parameters = parameters | {name: encode(parameters[name]) for name in lists}
-        return _when_free(self._connection, statement, parameters)
+        return when_free(self._connection, statement, parameters)
 
 
 class SqliteDatabase(Database):
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._pool = Pool(path, _connect)
+        self._pool = Pool(path, connect)
         if path.is_dir():
             raise InvalidInput(f"{path} is a folder. A store is a file, such as {path / 'memory.db'}.")
         try:
@@ -100,7 +76,7 @@ class SqliteDatabase(Database):
     @contextmanager
     def transaction(self, tenant: str, mode: Mode, run_id: str | None = None) -> Iterator[Transaction]:
         with self._connection() as connection, nullcontext() if mode is Mode.READ else self._pool.writer:
-            _when_free(connection, "BEGIN" if mode is Mode.READ else "BEGIN IMMEDIATE")
+            when_free(connection, "BEGIN" if mode is Mode.READ else "BEGIN IMMEDIATE")
             transaction = _SqliteTransaction(tenant, connection)
             try:
                 yield transaction
@@ -111,30 +87,29 @@ class SqliteDatabase(Database):
                 raise
             finally:
                 transaction.close_streams()
+            if mode is not Mode.READ:
+                checkpoints.keep_log_short(self._pool, connection)
 
     def tenants(self) -> list[str]:
         with self._connection() as connection:
-            return [tenant for (tenant,) in _when_free(connection, "SELECT tenant FROM tenants")]
+            return [tenant for (tenant,) in when_free(connection, "SELECT tenant FROM tenants")]
 
     def scrub(self) -> list[str]:
         # `secure_delete` clears deleted cells, but not the copies that a page split left behind.
         with self._connection() as connection, self._pool.writer:
             connection.execute("PRAGMA temp_store = FILE")
-            _when_free(connection, "VACUUM")
+            when_free(connection, "VACUUM")
             connection.execute("PRAGMA temp_store = MEMORY")
-            deadline = time.monotonic() + _WAIT_SECONDS / 6
-            while _when_free(connection, "PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-                if time.monotonic() > deadline:
-                    return ["Old pages of the file: a reader held them open. Run `memvouch sweep --scrub`."]
-                time.sleep(_POLL_SECONDS)
-        return []
+            if checkpoints.empty_log(self._pool, connection, _READER_SECONDS):
+                return []
+        return ["Old pages of the file: a reader held them open. Run `memvouch sweep --scrub`."]
 
     def backup(self, target: Path) -> None:
-        try:
-            target.touch(mode=0o600, exist_ok=False)
-        except OSError as error:
-            raise InvalidInput(f"A backup cannot be made at {target}: {error.strerror}.") from None
-        with self._connection() as connection, closing(sqlite3.connect(target)) as copy:
+        with (
+            self._connection() as connection,
+            new_backup(target) as draft,
+            closing(sqlite3.connect(draft)) as copy,
+        ):
             connection.backup(copy)
 
     def restore(self, source: Path) -> None:
@@ -143,7 +118,7 @@ class SqliteDatabase(Database):
                 if _version(saved, source) is None:
                     raise InvalidInput(f"{source} is empty, so it is not a backup.")
                 with self._connection() as connection, self._pool.writer:
-                    saved.backup(connection, sleep=_POLL_SECONDS)
+                    saved.backup(connection, sleep=POLL_SECONDS)
         except sqlite3.Error as error:
             raise InvalidInput(f"{source} cannot be read as a backup: {error}.") from None
         self._prepare()
@@ -155,8 +130,8 @@ class SqliteDatabase(Database):
         with self._connection() as connection:
             version = _version(connection, self.path)
             # Only a new file takes this size, and a backup can be restored only into a file of its own size.
-            _when_free(connection, "PRAGMA page_size = 8192")
-            _when_free(connection, "PRAGMA journal_mode = WAL")
+            when_free(connection, "PRAGMA page_size = 8192")
+            when_free(connection, "PRAGMA journal_mode = WAL")
         if version != migrations.HEAD:
             self._migrate()
 
@@ -164,12 +139,16 @@ class SqliteDatabase(Database):
         import sqlalchemy
 
         url = sqlalchemy.URL.create("sqlite", database=str(self.path))
-        arguments = {"timeout": _WAIT_SECONDS, "isolation_level": None}
+        arguments = {"timeout": WAIT_SECONDS, "isolation_level": None}
         engine = sqlalchemy.create_engine(url, connect_args=arguments, poolclass=sqlalchemy.NullPool)
-        with engine.begin() as connection:
-            # The driver starts no transaction for DDL, and two processes may create the store at once.
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
-            migrations.upgrade(connection)
+        try:
+            with engine.begin() as connection:
+                connection.exec_driver_sql("PRAGMA wal_autocheckpoint = 0")
+                # The driver starts no transaction for DDL, and two processes may create the store at once.
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+                migrations.upgrade(connection)
+        except sqlalchemy.exc.OperationalError as error:
+            raise self._failed(error.orig) from error.orig
 
     @contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection]:
@@ -180,28 +159,36 @@ class SqliteDatabase(Database):
             finally:
                 self._pool.give_back(connection)
         except sqlite3.Error as error:
-            if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_NOTADB:
+            if code_of(error) == sqlite3.SQLITE_NOTADB:
                 raise InvalidInput(f"{self.path} is not a memvouch store. Choose another path.") from None
-            raise Unavailable(f"The database at {self.path} failed: {error}.") from error
+            raise self._failed(error) from error
+
+    def _failed(self, error: BaseException | None) -> Unavailable:
+        return Unavailable(f"The database at {self.path} failed: {error}.")
 
 
-def _connect(path: Path) -> sqlite3.Connection:
-    connection = sqlite3.connect(
-        path, timeout=0, isolation_level=None, check_same_thread=False, cached_statements=256
-    )
-    for setting in _SETTINGS:
-        _when_free(connection, f"PRAGMA {setting}")
-    return connection
+@contextmanager
+def new_backup(target: Path) -> Iterator[Path]:
+    """Give a draft for SQLite to fill. A failure to write is the target's, as a backup writes nothing else."""
+    with new_file(target) as draft:
+        try:
+            yield draft
+        except (sqlite3.Error, Unavailable) as error:
+            cause = error if isinstance(error, sqlite3.Error) else error.__cause__
+            code = code_of(cause)
+            if code & 0xFF not in _WRITE_FAILURES or code in _READ_FAILURES:
+                raise
+            raise unwritable(target, f"{cause}. Check the free space and any quota there") from None
 
 
 def _version(connection: sqlite3.Connection, path: Path) -> str | None:
     """The format of a store, or None for an empty file."""
     tables = [
-        name for (name,) in _when_free(connection, "SELECT name FROM sqlite_master WHERE type = 'table'")
+        name for (name,) in when_free(connection, "SELECT name FROM sqlite_master WHERE type = 'table'")
     ]
     if not tables:
         return None
     if migrations.VERSION_TABLE not in tables:
         raise InvalidInput(f"{path} is some other program's database. Choose another path.")
-    (version,) = _when_free(connection, f"SELECT version_num FROM {migrations.VERSION_TABLE}").fetchone()
+    (version,) = when_free(connection, f"SELECT version_num FROM {migrations.VERSION_TABLE}").fetchone()
     return migrations.known(version)

@@ -7,8 +7,8 @@ closing any descriptor of the file drops them all. Another process may then dele
 import os
 import sqlite3
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from weakref import WeakSet
 
@@ -30,6 +30,14 @@ class Pool:
         self._closed = False
         with _LISTING:
             _POOLS.add(self)
+
+    @contextmanager
+    def connection(self) -> Iterator[sqlite3.Connection]:
+        connection = self.take()
+        try:
+            yield connection
+        finally:
+            self.give_back(connection)
 
     def take(self) -> sqlite3.Connection:
         if self._closed:

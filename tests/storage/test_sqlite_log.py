@@ -1,0 +1,78 @@
+"""Commits reach the disk, and no checkpoint can overlap one."""
+
+import fcntl
+import sqlite3
+import sys
+from contextlib import closing, suppress
+
+import pytest
+
+from memvouch.model import writing
+from memvouch.storage.database import Mode
+from memvouch.storage.sqlite import database as sqlite
+from memvouch.storage.sqlite.connections import LOG_BYTES, connect
+
+PART = LOG_BYTES // 8
+
+
+@pytest.fixture
+def database(tmp_path):
+    with closing(sqlite.SqliteDatabase(tmp_path / "memory.db")) as database:
+        with database.transaction("t", Mode.WRITE) as tx:
+            tx.run("CREATE TABLE filling (bytes)")
+        yield database
+
+
+def fill(database, parts):
+    for _ in range(parts):
+        with database.transaction("t", Mode.TRACE) as tx:
+            tx.run("INSERT INTO filling VALUES (randomblob(:size))", size=PART)
+
+
+def log_bytes(database):
+    return database.path.with_name("memory.db-wal").stat().st_size
+
+
+def test_no_other_connection_can_commit_during_any_checkpoint(database):
+    could_commit = []
+
+    def try_to_write(statement):
+        if "wal_checkpoint" in statement:
+            could_commit.append(False)
+            with closing(connect(database.path)) as other, suppress(sqlite3.OperationalError):
+                other.execute("BEGIN IMMEDIATE")
+                could_commit[-1] = True
+
+    with database._pool.connection() as first, database._pool.connection() as second:
+        for connection in (first, second):
+            assert connection.execute("PRAGMA wal_autocheckpoint").fetchone() == (0,)
+            connection.set_trace_callback(try_to_write)
+    fill(database, 20)
+    assert could_commit == [False, False]
+    assert log_bytes(database) <= LOG_BYTES
+    assert database.scrub() == []
+    assert could_commit == [False, False, False]
+    assert log_bytes(database) < 20_000
+
+
+def test_a_reader_delays_the_checkpoint_and_the_scrub_but_no_commit(database, monkeypatch):
+    monkeypatch.setattr(sqlite, "_READER_SECONDS", 0.1)
+    with database.transaction("t", Mode.READ) as reader:
+        reader.run("SELECT * FROM filling")
+        fill(database, 12)
+        assert log_bytes(database) > 12 * PART
+        assert "a reader held them open" in database.scrub()[0]
+    fill(database, 2)
+    assert log_bytes(database) <= LOG_BYTES
+
+
+def test_macos_is_asked_to_empty_the_cache_of_the_drive(database, monkeypatch):
+    with database.transaction("t", Mode.TRACE) as tx:
+        assert (tx.column("PRAGMA fullfsync"), tx.column("PRAGMA synchronous")) == ([1], [2])
+    asked = []
+    with monkeypatch.context() as macos:
+        macos.setattr(sys, "platform", "darwin")
+        macos.setattr(fcntl, "F_FULLFSYNC", 51, raising=False)
+        macos.setattr(fcntl, "fcntl", lambda *arguments: asked.append(arguments))
+        writing.sync(7)
+    assert asked == [(7, 51)]
