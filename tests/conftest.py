@@ -65,7 +65,7 @@ def pytest_collection_modifyitems(config, items):
 
 @pytest.fixture(autouse=True)
 def _own_environment(monkeypatch):
-    for name in ("MEMVOUCH_STORE", "MEMVOUCH_JOURNAL", "MEMVOUCH_EMBEDDER"):
+    for name in ("MEMVOUCH_STORE", "MEMVOUCH_JOURNAL", "MEMVOUCH_EMBEDDER", "MEMVOUCH_READER"):
         monkeypatch.delenv(name, raising=False)
 
 
@@ -97,7 +97,7 @@ def open_store(backend, clock, embedder):
     opened = []
 
     def open_store(**options):
-        opened.append(backend.open(**{"clock": clock, "embedder": embedder, **options}))
+        opened.append(backend.open(**{"clock": clock, "embedder": embedder, "reader": None, **options}))
         return opened[-1]
 
     yield open_store

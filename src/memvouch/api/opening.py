@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
@@ -15,6 +15,7 @@ from memvouch.api.store import Store
 from memvouch.engine.engine import Engine
 from memvouch.engine.files import Files
 from memvouch.engine.readers import Classifier, Classifiers, Vectors
+from memvouch.engine.senses import Senses
 from memvouch.inference.embedding import DEFAULT_MODEL, OnnxEmbedder
 from memvouch.model.access import OWNER, Caller, Duty
 from memvouch.model.errors import InvalidInput
@@ -29,6 +30,8 @@ from memvouch.storage.addresses import is_server
 DEFAULT_TENANT = "default"
 NO_EMBEDDER = "none"
 
+ReaderChoice = Literal["auto", "built-in", "none"] | None
+
 _CACHE_BYTES = 256 << 20
 _Bytes = Annotated[int, Meta(ge=0)]
 
@@ -40,6 +43,7 @@ def open(
     policy: PolicySource | None = None,
     clock: Callable[[], datetime] | None = None,
     embedder: Embedder | Location | None = None,
+    reader: ReaderChoice = "auto",
     reranker: Reranker | None = None,
     classifier: Classifier | None = None,
     second_reader: Classifier | None = None,
@@ -64,6 +68,8 @@ def open(
         clock: Returns the present as an aware datetime.
         embedder: A callable with a `.name`; or an ONNX model, by its name on the Hugging Face Hub or its
             folder; or "none" for keyword search alone. The default is `MEMVOUCH_EMBEDDER`, or else MiniLM.
+        reader: "built-in" reads what turns, notes and questions assert and ask, with MiniLM. None or "none"
+            turns that off. The default is `MEMVOUCH_READER`, or else on unless the embedder is "none".
         reranker: Reorders the best candidates of each recall, such as `memvouch.OnnxReranker()`.
         classifier: Takes the place of the built-in reader of risk, which then only looks for bypasses, and
             only if the policy names `protected_controls`.
@@ -99,6 +105,7 @@ def open(
         from memvouch.api import remote
 
         embedded_only = options | {"policy": policy, "accept_journal_loss": accept_journal_loss or None}
+        embedded_only["reader"] = None if reader == "auto" else reader or "none"
         _refuse(embedded_only, "cannot be set through a server, whose operator decides")
         expected = None if tenant == DEFAULT_TENANT else tenant
         return Store(
@@ -116,7 +123,12 @@ def open(
     _refuse(server_only, "can only be used with the https:// address of a server")
     wanted_policy = None if policy is None else read_policy(policy)
     engine = open_engine(
-        store, **options, root=root or ".", create=create, accept_journal_loss=accept_journal_loss
+        store,
+        **options,
+        reader=reader,
+        root=root or ".",
+        create=create,
+        accept_journal_loss=accept_journal_loss,
     )
     link = EmbeddedLink(engine, tenant, Caller(OWNER, embedded=True), owns_engine=True)
     try:
@@ -134,6 +146,7 @@ def open_engine(
     *,
     clock: Callable[[], datetime] | None = None,
     embedder: Embedder | Location | None = None,
+    reader: ReaderChoice = "auto",
     reranker: Reranker | None = None,
     classifier: Classifier | None = None,
     second_reader: Classifier | None = None,
@@ -158,7 +171,9 @@ def open_engine(
     cache = IndexCache(
         _CACHE_BYTES if cache_bytes is None else checked(cache_bytes, _Bytes, "`cache_bytes=`")
     )
-    vectors = Vectors(_embedder(embedder))
+    embedder = _embedder(embedder)
+    vectors = Vectors(embedder)
+    senses = Senses(vectors, embedder, on=_reads(reader, embedder))
     classifiers = Classifiers(classifier, second_reader)
     database, journal_log = open_storage(
         location_of(store), journal, create=create, accept_journal_loss=accept_journal_loss
@@ -169,6 +184,7 @@ def open_engine(
         cache=cache,
         classifiers=classifiers,
         vectors=vectors,
+        senses=senses,
         reranker=reranker,
         files=Files(None if root is None else Path(root).resolve()),
         clock=clock,
@@ -186,3 +202,11 @@ def _embedder(given: Embedder | Location | None) -> Embedder | None:
     if isinstance(given, str):
         return None if given == NO_EMBEDDER else OnnxEmbedder(checked(given, Name, "`embedder=`"))
     return OnnxEmbedder(path_from(given, "A model")) if isinstance(given, os.PathLike) else given
+
+
+def _reads(given: ReaderChoice, embedder: Embedder | None) -> bool:
+    """Decide whether the built-in reader runs. Whoever asks for no embedder wants no model fetched."""
+    named = (os.environ.get("MEMVOUCH_READER") or given) if given == "auto" else given
+    if named not in ("auto", "built-in", "none", None):
+        raise InvalidInput(f'`reader=` and MEMVOUCH_READER take "auto", "built-in" or "none", not {named!r}.')
+    return named == "built-in" or (named == "auto" and embedder is not None)

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 from memvouch.engine.files import Files
 from memvouch.engine.readers import Classifiers, Vectors
+from memvouch.engine.senses import Senses
 from memvouch.model.errors import InvalidInput
 from memvouch.model.policy import Policy
 from memvouch.model.reading import Reranker
@@ -21,6 +22,7 @@ class Engine:
     cache: IndexCache
     classifiers: Classifiers
     vectors: Vectors
+    senses: Senses
     reranker: Reranker | None
     files: Files
     clock: Callable[[], datetime] | None = None

@@ -7,6 +7,7 @@ from functools import lru_cache, partial
 
 import numpy as np
 
+from memvouch.inference.embedding import OnnxEmbedder, Share
 from memvouch.model.errors import EmbedderFailed, InvalidInput, ModelUnavailable
 from memvouch.model.reading import Embedder, Reading
 from memvouch.model.vocabulary import Risk
@@ -66,21 +67,23 @@ class Vectors:
         self._embedder = embedder
         self._warned = False
 
-    def of(self, texts: Sequence[str]) -> Sequence[bytes | None]:
+    def of(self, texts: Sequence[str], share: Share | None = None) -> Sequence[bytes | None]:
         vectors: list[bytes] = []
         try:
             for start in range(0, len(texts) if self._embedder else 0, _EMBEDDED_AT_ONCE):
-                vectors += self._embed(list(texts[start : start + _EMBEDDED_AT_ONCE]))
+                vectors += self._embed(list(texts[start : start + _EMBEDDED_AT_ONCE]), share)
         except ModelUnavailable as error:
             if not self._warned:
                 log.warning("%s Keyword search carries on, and vectors are filled in later.", error)
             self._warned = True
         return [*vectors, *[None] * (len(texts) - len(vectors))]
 
-    def _embed(self, texts: list[str]) -> list[bytes]:
-        assert self._embedder is not None
+    def _embed(self, texts: list[str], share: Share | None) -> list[bytes]:
+        embed = self._embedder
+        assert embed is not None
         try:
-            matrix = np.asarray(self._embedder(texts), dtype="<f4")
+            rows = embed(texts, share) if share and isinstance(embed, OnnxEmbedder) else embed(texts)
+            matrix = np.asarray(rows, dtype="<f4")
         except ModelUnavailable:
             raise
         except Exception as error:

@@ -4,7 +4,7 @@ import os
 import re
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from http import HTTPStatus
 from importlib import import_module
 from pathlib import Path
@@ -19,8 +19,7 @@ from memvouch.model.errors import ModelUnavailable
 _TOKENIZER = "tokenizer.json"
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 """Where a model's weights may be, the preferred first."""
-_INPUTS = {"input_ids": "ids", "attention_mask": "attention_mask", "token_type_ids": "type_ids"}
-"""What a model may ask for, and the tokenizer's name for it."""
+_INPUTS = frozenset({"input_ids", "attention_mask", "token_type_ids"})
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _ANSWER_SECONDS = 10
 _RETRY_SECONDS = 300
@@ -29,22 +28,32 @@ _MOST_THREADS = 8
 _CHARS_PER_TOKEN = 16
 """More than any real text has, so that cutting a text before tokenising it loses nothing."""
 
+_Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
+
+
+class Pass(Struct, frozen=True):
+    """One run of a model: the tokens, its output, and each inner layer that was asked for and that it has."""
+
+    ids: list[int]
+    output: NDArray[np.float32]
+    layers: list[NDArray[np.float32]]
 
 
 class _Loaded(Struct, frozen=True):
     encode: Callable[[list[str]], Any]
     session: Any
     inputs: frozenset[str]
-    output: str
+    outputs: list[str]
 
 
 class OnnxModel:
     """A transformer from the Hugging Face Hub or a folder, loaded when first run. Threads may share it."""
 
-    def __init__(self, model: str | Path, max_tokens: int) -> None:
+    def __init__(self, model: str | Path, max_tokens: int, layers: Sequence[str] = ()) -> None:
         self._source = model if isinstance(model, str) and _is_hub_name(model) else Path(model).expanduser()
         self._max_tokens = max_tokens
+        self._layers = layers
         self._lock = threading.Lock()
         self._loaded: _Loaded | None = None
         self._failure = ""
@@ -61,13 +70,31 @@ class OnnxModel:
         Texts never share a batch: a quantised model scales its activations by the whole batch, so each
         text's result would depend on the others.
         """
+        return self.pass_over(*texts).output
+
+    def pass_over(self, *texts: str) -> Pass:
+        encoding = self._encode(texts)
+        return self.pass_over_tokens(encoding.ids, encoding.type_ids)
+
+    def pass_over_tokens(self, ids: Sequence[int], type_ids: Sequence[int] | None = None) -> Pass:
         loaded = self._loaded or self._load_once()
-        cut = [
-            text[: self._max_tokens * _CHARS_PER_TOKEN].encode(errors="replace").decode() for text in texts
-        ]
-        encoding = loaded.encode(cut)
-        feed = {name: np.array([getattr(encoding, _INPUTS[name])], np.int64) for name in loaded.inputs}
-        return np.asarray(loaded.session.run([loaded.output], feed)[0][0], np.float32)
+        rows = {
+            "input_ids": ids,
+            "attention_mask": [1] * len(ids),
+            "token_type_ids": type_ids or [0] * len(ids),
+        }
+        feed = {name: np.array([rows[name]], np.int64) for name in loaded.inputs}
+        output, *layers = (np.asarray(one[0], np.float32) for one in loaded.session.run(loaded.outputs, feed))
+        return Pass(list(ids), output, layers)
+
+    def tokens(self, text: str) -> list[int]:
+        """The ids of a text's tokens, between the model's marks for its start and its end."""
+        return list(self._encode([text]).ids)
+
+    def _encode(self, texts: Sequence[str]) -> Any:
+        longest = self._max_tokens * _CHARS_PER_TOKEN
+        loaded = self._loaded or self._load_once()
+        return loaded.encode([text[:longest].encode(errors="replace").decode() for text in texts])
 
     def _load_once(self) -> _Loaded:
         with self._lock:
@@ -75,14 +102,14 @@ class OnnxModel:
                 if time.monotonic() < self._retry_at:
                     raise ModelUnavailable(self._failure)
                 try:
-                    self._loaded = _load(_folder_of(self._source), self._max_tokens)
+                    self._loaded = _load(_folder_of(self._source), self._max_tokens, self._layers)
                 except ModelUnavailable as error:
                     self._failure, self._retry_at = str(error), time.monotonic() + _RETRY_SECONDS
                     raise
             return self._loaded
 
 
-def each(work: Callable[[str], _Result], texts: list[str]) -> list[_Result]:
+def each(work: Callable[[_Item], _Result], texts: Sequence[_Item]) -> list[_Result]:
     """Spreads many texts over the processor's cores; the runtime lets go of the interpreter's lock."""
     if len(texts) < _WORTH_THREADS:
         return [work(text) for text in texts]
@@ -147,13 +174,8 @@ def _fetch(name: str) -> Path:
     )
 
 
-def _load(folder: Path, max_tokens: int) -> _Loaded:
-    weights = _weights_in(folder)
-    if weights is None:
-        raise ModelUnavailable(
-            f"There is no model in {folder}. Give a name on the Hugging Face Hub (owner/model), or a folder "
-            f"that holds {_TOKENIZER} and one of {', '.join(_WEIGHTS)}."
-        )
+def session_of(model: Path | bytes) -> Any:
+    """Load an ONNX model, to run on one thread."""
     # The runtime reports its use to its maker unless this is set before it is imported.
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
     import onnxruntime  # type: ignore[import-untyped, unused-ignore]
@@ -163,21 +185,45 @@ def _load(folder: Path, max_tokens: int) -> _Loaded:
     options.log_severity_level = 3
     # One short text gains little from more threads, and they would spin against the host's own.
     options.intra_op_num_threads = 1
+    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+
+
+def _with_outputs(model: bytes, names: Sequence[str]) -> bytes:
+    """Make inner values of a model its outputs too, where it has them.
+
+    Protocol buffers merge when they are joined, so appending `graph.output.name` (fields 7, 12 and 1 of
+    onnx.proto) needs no library that can parse a model. A name has fewer than 124 bytes.
+    """
+
+    def field(number: int, content: bytes) -> bytes:
+        return bytes([number << 3 | 2, len(content)]) + content
+
+    present = [name.encode() for name in names if name.encode() in model]
+    return b"".join([model, *(field(7, field(12, field(1, name))) for name in present)])
+
+
+def _load(folder: Path, max_tokens: int, layers: Sequence[str]) -> _Loaded:
+    weights = _weights_in(folder)
+    if weights is None:
+        raise ModelUnavailable(
+            f"There is no model in {folder}. Give a name on the Hugging Face Hub (owner/model), or a folder "
+            f"that holds {_TOKENIZER} and one of {', '.join(_WEIGHTS)}."
+        )
     try:
         encode = _encoder(folder / _TOKENIZER, max_tokens)
-        session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+        session = session_of(_with_outputs(weights.read_bytes(), layers) if layers else weights)
     except Exception as error:  # The runtime's errors share no base class.
         raise ModelUnavailable(
             f"The model in {folder} cannot be read ({error}). Delete it, and fetch or copy it again."
         ) from error
     inputs = frozenset(one.name for one in session.get_inputs())
-    if not inputs <= _INPUTS.keys():
+    if not inputs <= _INPUTS:
         raise ModelUnavailable(
             f"The model in {folder} is not a text encoder: it asks for {', '.join(sorted(inputs))}. Choose another."
         )
     outputs = [output.name for output in session.get_outputs()]
     output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
-    return _Loaded(encode, session, inputs, output)
+    return _Loaded(encode, session, inputs, [output, *(name for name in layers if name in outputs)])
 
 
 def _encoder(file: Path, max_tokens: int) -> Callable[[list[str]], Any]:

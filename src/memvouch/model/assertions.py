@@ -33,6 +33,27 @@ class ReadBy(StrEnum):
     PERSON = "person"
 
 
+class Voice(StrEnum):
+    """Whose words a text is, which decides whom "I" and "you" mean and what is looked for."""
+
+    PERSON = "person"
+    ASSISTANT = "assistant"
+    NOTE = "note"
+    QUESTION = "question"
+    """The query of a recall."""
+
+
+class Utterance(Struct, frozen=True, gc=False):
+    """A text to read."""
+
+    text: str
+    voice: Voice = Voice.PERSON
+
+
+UNNAMED = "someone else"
+"""The subject of a value that is another's, where the words do not say whose."""
+
+
 class Assertion(Struct, frozen=True, gc=False, kw_only=True, omit_defaults=True):
     """A reading of one span of one memory. It has no state of its own, and holds only while its memory does."""
 
@@ -41,6 +62,8 @@ class Assertion(Struct, frozen=True, gc=False, kw_only=True, omit_defaults=True)
     reader: ReadBy
     subject: str = ""
     """Another person, or a thing such as `order 42`. Empty for the person who speaks or is spoken to."""
+    topic: str = ""
+    """What an open attribute describes: the `amount` of the `snack budget`."""
     affirmed: bool = True
     holds: Holds = Holds.NOW
     change: Change = Change.UNSAID
@@ -58,6 +81,7 @@ class Enquiry(Struct, frozen=True, gc=False, kw_only=True, omit_defaults=True):
 
     attribute: str
     subject: str = ""
+    topic: str = ""
     past: bool = False
     confidence: float = 1.0
 

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from memvouch.model.attributes import Attribute
 from memvouch.model.fields import Count, Name
 from memvouch.model.vocabulary import Kind
 
@@ -120,6 +121,8 @@ class Policy(_Section, frozen=True):
     privacy: Privacy = Privacy()
     actions: dict[Name, Action] = {}
     probes: dict[Name, Probe] = {}
+    attributes: dict[Name, Attribute] = {}
+    """Attributes beside those of the catalogue, or in their place."""
 
 
 class PolicyVersion(Struct, frozen=True):

@@ -1,0 +1,64 @@
+"""What texts assert and ask, from the pass of the model that embeds them where there is one."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Sequence
+
+from memvouch.engine.readers import Vectors
+from memvouch.inference.embedding import OnnxEmbedder
+from memvouch.inference.models import Pass, each
+from memvouch.model.assertions import Sense, Utterance
+from memvouch.model.attributes import Catalogue
+from memvouch.model.errors import ModelUnavailable
+from memvouch.model.reading import Embedder
+from memvouch.understanding.assertions.reader import AssertionReader
+
+log = logging.getLogger("memvouch")
+
+
+class Senses:
+    """The built-in reader. A sense is None where a text is unread: the reader is off, or lacks its model."""
+
+    def __init__(self, vectors: Vectors, embedder: Embedder | None, *, on: bool) -> None:
+        shared = embedder.minilm if isinstance(embedder, OnnxEmbedder) else None
+        model = shared or OnnxEmbedder().minilm
+        self._reader = AssertionReader(model) if on and model else None
+        self._vectors = vectors
+        self._shares = on and shared is not None
+        self._warned = False
+
+    @property
+    def version(self) -> str | None:
+        """What each of its assertions carries as `version`, or None when it is off."""
+        return self._reader.version if self._reader else None
+
+    def of(self, utterances: Sequence[Utterance], added: Catalogue) -> Sequence[Sense | None]:
+        """Read texts, given the attributes that the policy adds."""
+        if reader := self._reader:
+            try:
+                return each(lambda utterance: reader.read(utterance, added), utterances)
+            except ModelUnavailable as error:
+                if not self._warned:
+                    log.warning("%s Texts are stored and found, but not read for assertions.", error)
+                self._warned = True
+        return [None] * len(utterances)
+
+    def with_vectors(
+        self, embedded: Sequence[str], utterances: Sequence[Utterance | None], added: Catalogue
+    ) -> tuple[Sequence[bytes | None], Sequence[Sense | None]]:
+        """Embed each text and read the utterance beside it, if any, in one pass where the text starts with it."""
+        beside: dict[str, set[Utterance]] = defaultdict(set)
+        for text, utterance in zip(embedded, utterances, strict=True):
+            if utterance:
+                beside[text].add(utterance)
+        senses: dict[Utterance | None, Sense | None] = {None: None}
+
+        def read(text: str, made: Pass) -> None:
+            if self._reader and made.layers:
+                for utterance in beside.get(text, ()):
+                    senses[utterance] = self._reader.read(utterance, added, made)
+
+        vectors = self._vectors.of(embedded, read if self._shares else None)
+        unread = [one for one in dict.fromkeys(utterances) if one and one not in senses]
+        senses.update(zip(unread, self.of(unread, added), strict=True))
+        return vectors, [senses[utterance] for utterance in utterances]

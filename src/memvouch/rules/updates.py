@@ -1,0 +1,172 @@
+"""Whether a later assertion outdates an earlier one.
+
+1. Only what holds now can be outdated, and only by an assertion about the same subject.
+2. A value is outdated by its own denial, or by being put in the past. A denial is outdated by its value.
+3. Another value outdates it if the attribute has one value, or few and the words say that it is a replacement.
+4. A second value, or a past, temporary, hypothetical, asked-about or equal one, outdates nothing.
+5. An open attribute is the same only where the topics and the types of value agree.
+
+Which is later, and whose word counts for more, is for the caller to decide.
+"""
+
+import re
+import unicodedata
+from enum import IntEnum
+from functools import lru_cache
+
+from memvouch.model.assertions import UNNAMED, Assertion, Change, Holds
+from memvouch.model.attributes import CATALOGUE, OPEN, Attribute, Catalogue, Values
+
+
+class Outdates(IntEnum):
+    """The weakest of several verdicts is their `min`."""
+
+    NO = 0
+    UNSURE = 1
+    """Both values are served, with their dates."""
+    SURE = 2
+
+
+SURE_CONFIDENCE = 0.4
+"""A reading with less confidence is never more than unsure."""
+
+
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+_FILLERS = _set("""
+    a an the my our your his her their its this that these those of for to in on at with by per and s
+    el la los las mi mis de del der die das den dem mein meine meinen meiner le les l mon ma mes du d 的 我 们
+""")
+_PRONOUNS = _set("he she they him them el ella er sie il elle 他 她")
+_OF_CHANGE = _set("new curre lates updat revis incre total overa now")
+"""Stems that a topic gains or loses when its value changes."""
+_NUMBERS = dict(
+    zip(
+        ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"),
+        map(str, range(1, 13)),
+        strict=True,
+    )
+)
+_WORD = re.compile(r"[\u3400-\u9fff]|\d+(?:\.\d+)*|[^\W\d_\u3400-\u9fff]+[+#]*|[%$€£¥]")
+_UNITS = {
+    "money": _set("$ € £ ¥ dolla euro pound usd eur gbp buck quid 元 块"),
+    "share": _set("% perce"),
+    "time": _set("ms milli sec secon min minut h hr hour day week month year hora dia stund tage heure jour"),
+    "size": _set("kb mb gb tb byte"),
+    "length": _set("km kilom mile meter metre"),
+}
+_PLACES = _set("home delivery_address billing_address workplace place")
+
+
+def outdates(later: Assertion, earlier: Assertion, catalogue: Catalogue = CATALOGUE) -> Outdates:
+    """Decide whether `later` makes `earlier` out of date. An attribute outside the catalogue has one value."""
+    attribute = catalogue.get(earlier.attribute, Attribute())
+    if earlier.holds is not Holds.NOW or later.attribute not in (earlier.attribute, *attribute.follows):
+        return Outdates.NO
+    return min(
+        _same_subject(later.subject, earlier.subject),
+        _same_topic(later, earlier) if earlier.attribute in OPEN else Outdates.SURE,
+        _contradicts(later, earlier, attribute),
+        Outdates.SURE if min(later.confidence, earlier.confidence) >= SURE_CONFIDENCE else Outdates.UNSURE,
+    )
+
+
+def topic_overlap(one: str, other: str) -> float:
+    """Return the share of the shorter topic's words that the longer has too."""
+    ours, theirs = _stems(one) - _OF_CHANGE, _stems(other) - _OF_CHANGE
+    return len(ours & theirs) / min(len(ours), len(theirs)) if ours and theirs else 0
+
+
+def _contradicts(later: Assertion, earlier: Assertion, attribute: Attribute) -> Outdates:
+    if later.holds not in (Holds.NOW, Holds.PAST):
+        return Outdates.NO
+    ends = later.holds is Holds.PAST or not later.affirmed
+    replaces = later.change is Change.REPLACES
+    new, old = _words(later.value), _words(earlier.value)
+    alike = bool(new and old) and (new <= old or old <= new)
+    if later.attribute != earlier.attribute:
+        return _sure(replaces and not ends and not alike and earlier.affirmed)
+    if not earlier.affirmed:
+        return _sure(new == old and not ends)
+    if ends:
+        # "Not almond milk" leaves "milk" standing.
+        return _sure(alike and new <= old and (later.affirmed or later.holds is Holds.NOW))
+    if new == old or later.change is Change.ADDS:
+        return Outdates.NO
+    if alike and not (replaces and earlier.attribute not in _PLACES and new > old):
+        return Outdates.NO
+    if attribute.values is Values.MANY:
+        return Outdates.UNSURE if replaces else Outdates.NO
+    if attribute.values is Values.FEW and not replaces:
+        return Outdates.UNSURE
+    # A street and a town may be one place.
+    unlike = earlier.attribute in _PLACES and _has_number(new) != _has_number(old)
+    return Outdates.UNSURE if unlike and not replaces else Outdates.SURE
+
+
+def _same_subject(one: str, other: str) -> Outdates:
+    if not one or not other:
+        return _sure(one == other)
+    ours, theirs = _words(one), _words(other)
+    if UNNAMED in (one, other) or ours <= _PRONOUNS or theirs <= _PRONOUNS:
+        return Outdates.UNSURE
+    return (
+        Outdates.SURE
+        if ours == theirs
+        else Outdates.UNSURE
+        if ours < theirs or theirs < ours
+        else Outdates.NO
+    )
+
+
+def _same_topic(later: Assertion, earlier: Assertion) -> Outdates:
+    if later.attribute == "amount" and not _same_unit(later.value, earlier.value):
+        return Outdates.NO
+    ours, theirs = _stems(later.topic) - _OF_CHANGE, _stems(earlier.topic) - _OF_CHANGE
+    if not ours or not theirs:
+        # The status of order 42 needs no topic.
+        return _sure(bool(later.subject) and ours == theirs)
+    if ours == theirs:
+        return Outdates.SURE
+    replaces = later.change is Change.REPLACES
+    if ours < theirs or theirs < ours:
+        return Outdates.SURE if replaces or len(ours & theirs) > 1 else Outdates.UNSURE
+    if _has_number(ours - theirs) and _has_number(theirs - ours):
+        return Outdates.NO
+    return Outdates.UNSURE if topic_overlap(later.topic, earlier.topic) > 0.5 else Outdates.NO
+
+
+def _same_unit(one: str, other: str) -> bool:
+    ours, theirs = _unit(one), _unit(other)
+    return bool(ours & theirs) or not ours or not theirs
+
+
+def _unit(value: str) -> frozenset[str]:
+    """Return the kind of thing that an amount measures, or else the words for what it counts."""
+    stems = _stems(value)
+    kind = next((kind for kind, units in _UNITS.items() if stems & units), None)
+    return frozenset([kind] if kind else filter(str.isalpha, stems))
+
+
+def _has_number(words: frozenset[str]) -> bool:
+    return any(word[0].isdigit() for word in words)
+
+
+def _sure(holds: bool) -> Outdates:
+    return Outdates.SURE if holds else Outdates.NO
+
+
+@lru_cache(maxsize=1 << 12)
+def _words(text: str) -> frozenset[str]:
+    """Return the words that tell a value from another, whatever its case, accents, plural or separators."""
+    plain = "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
+    plain = re.sub(r"(?<=\d)(?:,(?=\d{3})|(?:st|nd|rd|th)\b)", "", plain)
+    words = [_NUMBERS.get(word, word) for word in _WORD.findall(plain)]
+    telling = [word for word in words if word not in _FILLERS] or words
+    return frozenset(word.removesuffix("s") if len(word) > 2 else word for word in telling)
+
+
+def _stems(text: str) -> frozenset[str]:
+    return frozenset(word[:5] if word.isalpha() else word for word in _words(text))

@@ -1,0 +1,1 @@
+"""The built-in reader of assertions: a small trained network on top of the embedding model."""

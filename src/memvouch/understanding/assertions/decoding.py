@@ -1,0 +1,176 @@
+"""Turning the network's scores for one passage into assertions, enquiries and a request to forget."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from msgspec import Struct
+
+from memvouch.model.assertions import UNNAMED, Assertion, Enquiry, ForgetRequest, ReadBy, Sense, Voice
+from memvouch.model.attributes import OPEN
+from memvouch.understanding.assertions import network
+from memvouch.understanding.assertions.network import ACTS, ATTRIBUTES, Scores
+from memvouch.understanding.assertions.words import Word, sentences_of
+
+_LEAST_CONFIDENCE = 0.3
+_ASKS = 0.5
+_A_QUERY_ASKS = 0.2
+"""A recall's query is likelier than a turn to ask for something, and a wrong guess costs less."""
+_FORGETS = 0.7
+_WISHES = 0.6
+_WHOLE_SENTENCE = ("reply_style", "constraint")
+"""Where no words can be picked out as the value of one of these, its sentence is the value."""
+_OUTSIDE_PENALTY = 0.5
+"""Leans towards marking a word: a doubtful value is kept, with a low confidence."""
+
+
+class Mark(Struct, frozen=True):
+    kind: str
+    words: range
+    confidence: float
+
+
+class Passage:
+    """Some sentences of a text, with the network's scores for each word."""
+
+    def __init__(self, text: str, words: list[Word], scores: list[Scores]) -> None:
+        self._text, self._words = text, words
+        self._own, self._peak, self._mean = scores
+        self._marks = list(_marks(_softmax(self._own[:, network.TAG])))
+
+    def senses(self, voice: Voice) -> Iterator[Sense]:
+        """Yield what each sentence says."""
+        for sentence in self._sentences():
+            rows = slice(sentence.start, sentence.stop)
+            scores = _sigmoid(self._peak[rows].max(axis=0) + self._mean[rows].mean(axis=0))
+            acts = dict(zip(ACTS, scores[network.ACT].tolist(), strict=True))
+            marks = [mark for mark in self._marks if mark.words.start in sentence]
+            if voice in (Voice.PERSON, Voice.QUESTION) and acts["forget"] >= _FORGETS:
+                yield Sense(forget=self._forget(acts, scores[network.ABOUT], marks))
+                continue
+            asks = {Voice.PERSON: _ASKS, Voice.QUESTION: _A_QUERY_ASKS}.get(voice, 2) <= acts["ask"]
+            yield Sense(
+                tuple(self._assertions(sentence, scores[network.STATES], marks)),
+                tuple(self._enquiries(acts, scores[network.ABOUT], marks)) if asks else (),
+            )
+
+    def _sentences(self) -> list[range]:
+        """A full stop inside a value, as in "3. März", ends no sentence."""
+        joined: list[range] = []
+        for sentence in sentences_of(self._text, self._words):
+            if any(sentence.start in mark.words[1:] for mark in self._marks):
+                sentence = range(joined.pop().start, sentence.stop)
+            joined.append(sentence)
+        return joined
+
+    def _assertions(self, sentence: range, states: Scores, marks: list[Mark]) -> Iterator[Assertion]:
+        found = set()
+        for mark in marks:
+            if mark.kind == "value":
+                scores = self._own[mark.words.start : mark.words.stop].mean(axis=0)
+                chances = _softmax(scores[network.ATTRIBUTE])
+                attribute = ATTRIBUTES[chances.argmax()]
+                confidence = mark.confidence * float(chances.max())
+                if confidence >= _LEAST_CONFIDENCE and any(map(str.isalnum, self._quote(mark.words))):
+                    found.add(attribute)
+                    yield self._assertion(attribute, mark.words, sentence, scores, confidence)
+        for attribute in _WHOLE_SENTENCE:
+            chance = float(states[ATTRIBUTES.index(attribute)])
+            if chance >= _WISHES and found.isdisjoint(_WHOLE_SENTENCE):
+                found.add(attribute)
+                yield Assertion(
+                    attribute=attribute,
+                    value=self._quote(sentence).rstrip(".!。"),
+                    reader=ReadBy.BUILT_IN,
+                    span=self._span(sentence),
+                    confidence=round(chance, 2),
+                )
+
+    def _assertion(
+        self, attribute: str, value: range, sentence: range, scores: Scores, confidence: float
+    ) -> Assertion:
+        denied, other = _sigmoid(scores[network.DENIED_AND_OTHER]).tolist()
+        holds = _softmax(scores[network.HOLD])
+        # Each of these readings must be right for the assertion to be.
+        confidence *= float(holds.max()) * max(denied, 1 - denied) * max(other, 1 - other)
+        return Assertion(
+            attribute=attribute,
+            value=self._quote(value),
+            reader=ReadBy.BUILT_IN,
+            subject=(self._nearest("person", value, sentence) or UNNAMED) if other > 0.5 else "",
+            topic=self._nearest("topic", value, sentence) if attribute in OPEN else "",
+            affirmed=denied <= 0.5,
+            holds=network.HOLDS[holds.argmax()],
+            change=network.CHANGES[scores[network.CHANGE].argmax()],
+            span=self._span(sentence),
+            confidence=round(confidence, 2),
+        )
+
+    def _enquiries(self, acts: dict[str, float], about: Scores, marks: list[Mark]) -> Iterator[Enquiry]:
+        subject = (self._first("person", marks) or UNNAMED) if acts["other"] > 0.5 else ""
+        for at in np.argsort(-about)[:4]:
+            if about[at] >= max(0.15, about.max() / 3):
+                yield Enquiry(
+                    attribute=ATTRIBUTES[at],
+                    subject=subject,
+                    topic=self._first("topic", marks) if ATTRIBUTES[at] in OPEN else "",
+                    past=acts["past"] > 0.5,
+                    confidence=round(acts["ask"] * float(about[at]), 2),
+                )
+
+    def _forget(self, acts: dict[str, float], about: Scores, marks: list[Mark]) -> ForgetRequest:
+        confidence = round(acts["forget"], 2)
+        topic = self._first("topic", marks) or self._first("person", marks) or self._first("value", marks)
+        if acts["all"] > 0.5 and not topic and about.max() < acts["all"]:
+            return ForgetRequest(everything=True, confidence=confidence)
+        least = max(0.3, acts["that"], about.max() / 2)
+        attributes = tuple(ATTRIBUTES[at] for at in np.flatnonzero(about >= least))
+        return ForgetRequest(attributes=attributes, topic=topic, confidence=confidence)
+
+    def _nearest(self, kind: str, value: range, sentence: range) -> str:
+        """Find the topic or the person of a value: the closest in its clause, or else the last one named."""
+
+        def distance(mark: Mark) -> float:
+            before = mark.words.start < value.start
+            between = range(mark.words.stop, value.start) if before else range(value.stop, mark.words.start)
+            breaks = sum(self._breaks_clause(at) for at in between)
+            return len(between) + (4 if before else 8) * breaks + (0 if mark.words.start in sentence else 20)
+
+        marks = [mark for mark in self._marks if mark.kind == kind and mark.words.start < sentence.stop]
+        return self._quote(min(marks, key=distance).words) if marks else ""
+
+    def _breaks_clause(self, at: int) -> bool:
+        return self._words[at].text in {",", ";", "，", "and", "but", "y", "und", "et"}
+
+    def _first(self, kind: str, marks: list[Mark]) -> str:
+        return next((self._quote(mark.words) for mark in marks if mark.kind == kind), "")
+
+    def _span(self, words: range) -> tuple[int, int]:
+        return self._words[words.start].start, self._words[words.stop - 1].end
+
+    def _quote(self, words: range) -> str:
+        return self._text[slice(*self._span(words))]
+
+
+def _marks(chances: Scores) -> Iterator[Mark]:
+    """Give each word its likeliest kind of mark, and cut a run of one kind where a first word is likelier."""
+    firsts, laters = chances[:, 1::2], chances[:, 2::2]
+    kinds = np.hstack([chances[:, :1] * np.exp(-_OUTSIDE_PENALTY), firsts + laters])
+    best = kinds.argmax(axis=1).tolist()
+    start = 0
+    for at in range(1, len(best) + 1):
+        kind = best[start]
+        if at == len(best) or best[at] != kind or (kind and firsts[at, kind - 1] > laters[at, kind - 1]):
+            if kind:
+                yield Mark(network.MARKS[kind - 1], range(start, at), float(kinds[start:at, kind].max()))
+            start = at
+
+
+def _softmax(scores: Scores) -> Scores:
+    powers: Scores = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    powers /= powers.sum(axis=-1, keepdims=True)
+    return powers
+
+
+def _sigmoid(scores: Scores) -> Scores:
+    chances: Scores = (np.tanh(scores / 2) + 1) / 2
+    return chances

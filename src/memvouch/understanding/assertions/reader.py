@@ -1,0 +1,98 @@
+"""Reading one text: what it asserts, what it asks about, and whether it asks to forget."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from memvouch.inference.models import OnnxModel, Pass
+from memvouch.model.assertions import Assertion, Change, ForgetRequest, Holds, Sense, Utterance, Voice
+from memvouch.model.attributes import Catalogue, catalogue_with
+from memvouch.understanding.assertions.added import with_added
+from memvouch.understanding.assertions.decoding import Passage
+from memvouch.understanding.assertions.network import WEIGHTS, Encoder, Network
+from memvouch.understanding.assertions.words import Word, is_readable, passages_of, sentences_of
+
+_MOST_PASSAGES = 16
+"""About 1,500 words of prose. What is longer is a pasted document, not something that a person says."""
+_ASSISTANT_SENTENCES = 3
+"""An assistant confirms what it was told at the start of its turn. The rest is advice."""
+_MOVED = re.compile(
+    r"\b(?:i|we)(?:['’]ve| have)?(?: just| recently| finally)? (?:moved|relocated)\b"
+    r"(?! (?:the|my|our|it|jobs?|offices?)\b)"
+    r"|\bmudad[oa]|\bmudé|\bmudamos|\bumgezogen|\bdéménagé|搬家",
+    re.IGNORECASE,
+)
+
+
+class AssertionReader:
+    """Reads texts with MiniLM and the trained network. Both load at the first call; threads may share it."""
+
+    def __init__(self, minilm: OnnxModel, weights: Path = WEIGHTS) -> None:
+        self._encoder = Encoder(minilm)
+        self._network = Network(weights)
+        self._weights = weights
+
+    @cached_property
+    def version(self) -> str:
+        """A digest of the weights, by which readings of an earlier reader can be found and read again."""
+        return hashlib.sha256(self._weights.read_bytes()).hexdigest()[:12]
+
+    def read(self, utterance: Utterance, added: Catalogue, made: Pass | None = None) -> Sense:
+        """Read a text, with the attributes that a policy adds and any pass of MiniLM already made over it.
+
+        Raises `ModelUnavailable` if MiniLM cannot be loaded.
+        """
+        text, voice = utterance.text, utterance.voice
+        sentences: list[Sense] = []
+        for words in self._passages(text, voice):
+            speaker = Voice.PERSON if voice is Voice.QUESTION else voice
+            scores = self._network.scores(self._encoder.states(words, made), words, speaker)
+            sentences += Passage(text, words, scores).senses(voice)
+        sense = Sense(
+            _with_move(text, [one for sentence in sentences for one in sentence.assertions]),
+            tuple(one for sentence in sentences for one in sentence.enquiries),
+            _joined([sentence.forget for sentence in sentences if sentence.forget]),
+        )
+        sense = with_added(sense, text, voice, added) if added else sense
+        catalogue = catalogue_with(added)
+        stamped = (
+            replace(one, version=self.version, standing=catalogue[one.attribute].standing and _lasts(one))
+            for one in sense.assertions
+        )
+        return replace(sense, assertions=tuple(stamped))
+
+    def _passages(self, text: str, voice: Voice) -> Iterator[list[Word]]:
+        passages = passages_of(text, lambda word: len(self._encoder.pieces(word)) or 1)
+        for words in islice(passages, 1 if voice is Voice.ASSISTANT else _MOST_PASSAGES):
+            if voice is Voice.ASSISTANT:
+                words = words[: sentences_of(text, words)[:_ASSISTANT_SENTENCES][-1].stop]
+            if is_readable(text[words[0].start : words[-1].end]):
+                yield words
+
+
+def _lasts(assertion: Assertion) -> bool:
+    return assertion.holds is Holds.NOW
+
+
+def _with_move(text: str, assertions: list[Assertion]) -> tuple[Assertion, ...]:
+    """Take the delivery address of someone who says that they have moved for their home as well."""
+    current = {one.attribute: one for one in assertions if _lasts(one) and one.affirmed and not one.subject}
+    if "delivery_address" in current and "home" not in current and _MOVED.search(text):
+        assertions.append(replace(current["delivery_address"], attribute="home", change=Change.REPLACES))
+    return tuple(assertions)
+
+
+def _joined(requests: list[ForgetRequest]) -> ForgetRequest | None:
+    if not requests:
+        return None
+    return ForgetRequest(
+        attributes=tuple(dict.fromkeys(name for request in requests for name in request.attributes)),
+        topic=next((request.topic for request in requests if request.topic), ""),
+        everything=any(request.everything for request in requests),
+        confidence=max(request.confidence for request in requests),
+    )

@@ -1,0 +1,142 @@
+"""Reading the marked training lines, and making varied texts of them."""
+
+import random
+import re
+import zlib
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from memvouch.model.attributes import CATALOGUE, OPEN
+
+FOLDER = Path(__file__).parent
+FLAGS = {"new", "also", "not", "past", "temp", "if", "ask", "other"}
+
+_MARK = re.compile(r"\[([^\[\]|]+)\|([^\[\]|]+)\]|\{([^{}|]+)\|(topic|person)\}")
+_PREFIX_WORDS = {"note", "assistant", "ask", "forget", "past", "other", "that", "all", *CATALOGUE}
+_SWAPPED = {
+    *("name", "home", "hometown", "employer", "job", "manager", "school", "partner", "car", "phone_model"),
+    *("computer", "allergy", "medication", "doctor", "gym", "bank", "delivery_address", "billing_address"),
+    *(
+        "email",
+        "phone",
+        "plan",
+        "speaks",
+        "reply_language",
+        "code_language",
+        "framework",
+        "database",
+        "hosting",
+    ),
+    *("package_manager", "test_runner", "ci", "editor", "os", "branch", "version", "who", "date", "like"),
+}
+"""Attributes whose values fit each other's sentences."""
+
+
+@dataclass(frozen=True)
+class Part:
+    """Some words of a line. `kind` is value, topic or person, or empty for words with no mark."""
+
+    text: str
+    kind: str = ""
+    attribute: str = ""
+    flags: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class Line:
+    parts: tuple[Part, ...]
+    voice: str
+    acts: frozenset[str]
+    """The words of its prefix."""
+    language: str
+
+    @property
+    def text(self) -> str:
+        return "".join(part.text for part in self.parts)
+
+    @property
+    def values(self) -> list[Part]:
+        return [part for part in self.parts if part.kind == "value"]
+
+    @property
+    def held_out(self) -> bool:
+        """One line in ten, by its words, so that a line stays on its side as files grow."""
+        return zlib.crc32(self.text.lower().encode()) % 10 == 0
+
+
+def parse(written: str, language: str) -> Line:
+    prefix, _, body = written.rpartition(" :: ")
+    acts = frozenset(prefix.split())
+    parts, end = [], 0
+    for mark in _MARK.finditer(body):
+        attribute, *flags = (mark[2] or "-").split()
+        if mark[1] and not (attribute in CATALOGUE and FLAGS.issuperset(flags)):
+            raise ValueError(f"Unknown attribute or flag in: {written}")
+        marked = Part(mark[1], "value", attribute, frozenset(flags)) if mark[1] else Part(mark[3], mark[4])
+        parts += [Part(body[end : mark.start()]), marked]
+        end = mark.end()
+    parts.append(Part(body[end:]))
+    if not acts <= _PREFIX_WORDS or any(re.search(r"[\[\]{}]", part.text) for part in parts):
+        raise ValueError(f"Unknown prefix or stray bracket in: {written}")
+    voice = next((voice for voice in ("note", "assistant") if voice in acts), "person")
+    return Line(tuple(part for part in parts if part.text), voice, acts - {voice}, language)
+
+
+def read_lines() -> list[Line]:
+    lines = [
+        parse(written.strip(), file.suffixes[0][1:])
+        for file in sorted(FOLDER.glob("*.*.txt"))
+        for written in file.read_text(encoding="utf-8").splitlines()
+        if written.strip() and not written.startswith("#")
+    ]
+    return list(dict.fromkeys(lines))
+
+
+class Variations:
+    """Makes texts of lines as people would type them: other values, no full stop, several run together."""
+
+    def __init__(self, lines: list[Line], chance: random.Random) -> None:
+        self._chance = chance
+        self._words: dict[tuple[str, str], list[str]] = defaultdict(list)
+        for line in lines:
+            for part in line.parts:
+                self._words[self._pool(line, part)].append(part.text)
+
+    def texts(self, lines: list[Line]) -> list[list[Line]]:
+        """Return every line once, varied, in texts of one to five lines."""
+        alike: dict[tuple[str, str], list[Line]] = defaultdict(list)
+        for line in self._chance.sample(lines, len(lines)):
+            alike[line.language, line.voice].append(self._varied(line))
+        texts = []
+        for group in alike.values():
+            while group:
+                size = self._chance.choice((1, 1, 1, 2, 2, 3, 5))
+                texts.append(group[-size:])
+                del group[-size:]
+        return texts
+
+    def _varied(self, line: Line) -> Line:
+        parts = [self._swapped(line, part) if self._chance.random() < 0.6 else part for part in line.parts]
+        if self._chance.random() < 0.25 and not parts[-1].kind:
+            parts[-1] = replace(
+                parts[-1], text=parts[-1].text.rstrip(".?!。？") + self._chance.choice(("", "", ",", "!"))
+            )
+        if self._chance.random() < 0.15:
+            parts = [
+                part if part.kind else replace(part, text=re.sub("[,'’]", "", part.text)) for part in parts
+            ]
+        return replace(line, parts=tuple(part for part in parts if part.text))
+
+    def _swapped(self, line: Line, part: Part) -> Part:
+        if part.attribute in _SWAPPED or (part.kind == "topic" and self._chance.random() < 0.5):
+            return replace(part, text=self._chance.choice(self._words[self._pool(line, part)]))
+        if part.kind == "value":
+            return replace(part, text=re.sub("[1-9]", lambda _: self._chance.choice("123456789"), part.text))
+        return part
+
+    @staticmethod
+    def _pool(line: Line, part: Part) -> tuple[str, str]:
+        """A topic is swapped only for one that has the same kinds of value."""
+        kinds = sorted(OPEN & {*line.acts, *(value.attribute for value in line.values)})
+        return line.language, part.attribute or " ".join([part.kind, *kinds])
