@@ -198,7 +198,7 @@ def test_a_file_meets_the_same_gate_as_any_note(store, submit, text):
     note = submit(
         text.replace("Checkout recovered", "The password is Tulip-Harbour-9921. Checkout recovered")
     )
-    assert note.state == "rejected"
+    assert note.state == "pending"
     assert "Tulip" not in store.review.export(note.id)
 
 

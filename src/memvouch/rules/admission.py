@@ -163,7 +163,7 @@ def on_repeat(earlier: Record, state: State, content: Content, decision: Decisio
 def _refusal(content: Content, found: Findings) -> Decision | None:
     if found.credential:
         return Decision(
-            State.REJECTED, "It holds a credential, which was not stored. Note where it is kept instead."
+            State.REJECTED, "It is only a credential, which was not stored. Note where it is kept instead."
         )
     if any_taken_back([*found.evidence, *found.sources]):
         return Decision(State.REVOKED, "It rests on something that was taken back. It needs new evidence.")

@@ -6,10 +6,13 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import NamedTuple
 
+from memvouch.text.accounts import account_numbers
 from memvouch.text.folding import is_invisible
+from memvouch.text.phrases import PASSWORD_STATES, passphrase_length, seed_phrases
 
 MASK = "[credential removed]"
 _MOST_PASSES = 12
+_WORDS_IN_A_NAME = 3
 
 _PLACEHOLDER = (
     r"(?i)\[credential.*|\$[{(].*|\$[a-z_]+|(?-i:\$[A-Z0-9_]+)|\$env:.*|%\(?\w+[%)]s?|%s|<.*|\{.*|\[.*\]|.*\.\.\..*"
@@ -25,29 +28,28 @@ _NOT_A_PASSWORD = (
     r"(?i)\d{1,3}(?:\+|-\w+)?|[a-z]+(?:[-'/][a-z]+)+|1password|(?:sha|md|argon|pbkdf|base|aes|utf)-?\d+\w*"
     r"|[\w.+-]+@[a-z-]+(?:\.[a-z]{2,})+|\d{4}-\d\d-\d\d|str|string|text|bytes|secretstr|varchar"
 )
-# What people say about a password, as against what it is.
-_PASSWORD_STATES = frozenset(
-    """
-    wrong incorrect correct invalid valid weak strong long short safe secure insecure fine okay good right
-    required optional mandatory blank empty unknown lost gone stolen forgotten broken hidden visible secret
-    private unique different same similar identical simple complex easy hard random temporary old new reset
-    set unset sent kept known shown written ready active inactive public fresh stale there here too not now
-    none null true false necessary unnecessary mine yours today yesterday again available unavailable
-    important case sensitive terrible awful rubbish useless current what that this somewhere elsewhere yes
-    falsch richtig korrekt abgelaufen ungültig gültig sicher unsicher schwach stark vergessen gesperrt leer
-    weg neu alt erforderlich geändert zurückgesetzt geheim incorrecta correcta segura débil inválida válida
-    nueva antigua obligatoria errónea caducada secreta faux expiré invalide valide faible fort oublié perdu
-    bloqué obligatoire requis vide erroné verkeerd reg swak sterk veilig verval vergete nuut oud ongeldig
-    """.split()  # noqa: SIM905
-)
 
-_PASSWORD = r"pass(?:word|wd|phrase|code|wort)|pwd|kennwort|contrase[nñ]a|mot de passe|wagwoord"
-_PASSWORD_CUES = ("pass", "pwd", "kennwort", "contrase", "wagwoord")
+_PHRASE = (
+    r"pass[- ]?(?:phrase|satz)|frase (?:de (?:contrase[nñ]a|paso|acceso)|secreta)|phrase (?:de passe|secr[eè]te)"
+    r"|secret phrase|wag(?:woord)?frase"
+)
+_PASSWORD = rf"{_PHRASE}|pass(?:word|wd|code|wort)|pwd|kennwort|contrase[nñ]a|mot de passe|wagwoord"
+_PASSWORD_CUES = ("pass", "pwd", "kennwort", "contrase", "wagwoord", "frase", "phrase")
 _KEY = r"secret|token|(?:api|access|secret|private|account|signing|encryption|license|master|auth)[-_ ]?key"
 _KEY_CUES = ("secret", "token", "key")
 _IS = r"is|was|ist|war|lautet|es|era|est|était"
 _FOR = r"(?: (?:for|to|on|of|at|für|zum|de|del|para|du|pour|vir)(?: [\w.@'-]{1,40}){1,4}?)?"
 _VALUE = r"""(?:(?P<quote>["'`])(?P<quoted>[^\n"'`]{3,200})(?P=quote)|(?P<secret>[^\s"'`]{3,512}))"""
+
+_PLAIN_WORDS = (
+    rf"(?i)(?:(?P<phrase>{_PHRASE})|{_PASSWORD}){_FOR}(?:(?: (?:{_IS})|'s)(?: now| still)? ?:?| ?[:=]) ?(?<=[ :=])"
+    r"(?P<words>[^\W_][\w'-]{0,40}(?: [^\W_][\w'-]{0,40}){1,24})(?![\w(\[]| ?=)"
+)
+# These tokens mark a place in a list or name a request. They open nothing.
+_CURSOR = (
+    r"(?i)(?:page|paging|pagination|next|prev(?:ious)?|continu(?:e|ation)|cursor|sync|delta|skip|resum(?:e|ption)"
+    r"|scroll|start(?:ing)?|idempotency)[-_ ]?$"
+)
 
 _PROVIDER_TOKENS = (
     r"sk-[\w-]{20,}|[sr]k_(?:live|test)_\w{16,}|whsec_\w{24,}|gh[pousr]_\w{30,}|github_pat_\w{30,}"
@@ -91,8 +93,14 @@ def _is_key(match: re.Match[str], value: str) -> bool:
     )
 
 
+def _is_named_key(match: re.Match[str], value: str) -> bool:
+    before = match.string[max(0, match.start() - 20) : match.start()]
+    is_cursor = match[0][:5].lower() == "token" and _compiled(_CURSOR).search(before)
+    return not is_cursor and _is_key(match, value)
+
+
 def _is_password(match: re.Match[str], value: str) -> bool:
-    if not _is_named_value(value) or value.lower() in _PASSWORD_STATES:
+    if not _is_named_value(value) or value.lower() in PASSWORD_STATES:
         return False
     if match["quote"]:
         return True
@@ -105,17 +113,6 @@ def _is_password(match: re.Match[str], value: str) -> bool:
         match.string, match.start("secret") + len(value)
     )
     return bool(ends) and len(value) > 4 and not value.endswith(("ed", "ing", "ly", "ble", "ada"))
-
-
-def _is_card(match: re.Match[str], value: str) -> bool:
-    before = match.string[max(0, match.start() - 30) : match.start()]
-    named_otherwise = (
-        r"(?i)(?:order|tracking|invoice|ticket|ref|reference|imei|phone|tel|parcel|serial|id|pedido|commande"
-        r"|bestell\w*|timestamp)\W{0,3}(?:(?:number|no|nr|is|was)\W{1,3}){0,2}$"
-    )
-    digits = [int(char) for char in reversed(value) if char.isdigit()]
-    luhn = sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])
-    return luhn % 10 == 0 and not _compiled(named_otherwise).search(before)
 
 
 class _Shape(NamedTuple):
@@ -180,7 +177,7 @@ _SHAPES = (
         _KEY_CUES,
         rf"""(?i)(?:{_KEY})["']?(?:[ \t]{{0,8}}(?::=|=>|=|:)[ \t]{{0,8}}|{_FOR} (?:{_IS}):? )"""
         + _VALUE.replace(r"""[^\s"'`]{3""", r"""[^\s"'`&,;]{3"""),
-        _is_key,
+        _is_named_key,
     ),
     _Shape(
         (_DIGITS,),
@@ -189,14 +186,6 @@ _SHAPES = (
         rf"(?:{_FOR} (?:{_IS})(?: now)?:? | ?[:=] ?| (?:to )?)"
         r"""["']?(?P<secret>\d{4,8}|(?<=cv[vc] )\d{3}|(?<=[:=s] )\d{3})(?![\w-]|[.,]\d)""",
         lambda _, value: True,
-    ),
-    _Shape(
-        (_DIGITS,),
-        r"(?<![\w+#/.-])(?:(?<!\d )|(?<=\d{13} ))"
-        r"(?P<secret>(?:4\d{3}|5[1-5]\d\d|2[2-7]\d\d|6[0245]\d\d|35\d\d)"
-        r"(?P<gap>[ -]?)\d{4}(?P=gap)\d{4}(?P=gap)\d{4}|3[47]\d\d[ -]?\d{6}[ -]?\d{5}|3[068]\d\d[ -]\d{6}[ -]\d{4})"
-        r"(?!\w|-\w| \d{4}\b)",
-        _is_card,
     ),
 )
 _CUES = tuple({cue for shape in _SHAPES for cue in shape.cues if not cue.startswith("\0")})
@@ -209,6 +198,16 @@ def _bare(value: str) -> str:
     return _compiled(r"[&;]\w{2,30}=").split(value, maxsplit=1)[0].rstrip(".,;:?)")
 
 
+def _passphrases(text: str) -> Iterator[tuple[int, int]]:
+    search, start = _compiled(_PLAIN_WORDS).search, 0
+    while match := search(text, start):
+        start = match.start("words")
+        # A first word with a digit in it is the whole password, and what follows is the rest of the sentence.
+        is_words = match["phrase"] or match["words"].split()[0].isalpha()
+        if is_words and (length := passphrase_length(match["words"], named_a_phrase=bool(match["phrase"]))):
+            yield start, start + length
+
+
 def _secrets(text: str) -> Iterator[tuple[int, int]]:
     lowered = text.lower()
     cues = {cue for cue in _CUES if cue in lowered}
@@ -216,6 +215,10 @@ def _secrets(text: str) -> Iterator[tuple[int, int]]:
         cues.add(_LONG_WORD)
     if _THREE_DIGITS.search(text):
         cues.add(_DIGITS)
+    yield from account_numbers(text)
+    yield from seed_phrases(text)
+    if not cues.isdisjoint(_PASSWORD_CUES):
+        yield from _passphrases(text)
     if not cues:
         return
     for shape in _SHAPES:
@@ -264,3 +267,14 @@ def mask_credentials(text: str) -> str:
             return text
         text = masked
     return MASK
+
+
+def is_only_a_secret(masked: str, value: str | None = None) -> bool:
+    """Say whether a masked note tells nothing but that there was a secret, as "My password is ..." does."""
+    from memvouch.text.terms import analyse, content_terms
+
+    if value == MASK or MASK not in masked:
+        return value == MASK
+    clauses = _compiled(r"[,;.!?] |\n| (?:and|but|y|und|et) ").split(masked)
+    is_short = len(content_terms(analyse(masked.replace(MASK, " ")))) <= _WORDS_IN_A_NAME
+    return is_short and all(MASK in clause for clause in clauses)

@@ -174,6 +174,11 @@ def terms_per_word(text: str) -> int:
     return 1
 
 
+def is_function_word(word: str, *, english: bool = False) -> bool:
+    """Say whether a folded word is one that search leaves out, in English alone or in any language."""
+    return word in (_ENGLISH_STOP_WORDS if english else _STOP_WORDS)
+
+
 def reads_as_english(text: str) -> bool:
     """Judged by its function words, or with none by its letters. In doubt, it does."""
     words = (text if text.isascii() else "".join(map(_plain, text))).lower().split()

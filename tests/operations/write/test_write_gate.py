@@ -81,12 +81,12 @@ def test_old_evidence_arrives_due(store):
         {"text": "A build", "about": {"build": TOKEN}},
     ],
 )
-def test_a_credential_is_refused_and_stored_nowhere(store, backend, note):
+def test_a_credential_is_stored_nowhere_and_refused_if_it_is_all_that_a_note_tells(store, backend, note):
     with store.run("support", scope=ANA) as run:
         seen = run.observe(f"export GITHUB_TOKEN={TOKEN}", origin="tool")
         refused = run.remember(**note, evidence=[seen, f"I saw {TOKEN}"])
         run.recall(f"is {TOKEN} valid?", about={"token": TOKEN})
-    assert (refused.state, "credential" in refused.reason) == (State.REJECTED, True)
+    assert (refused.state is State.REJECTED) == ("conditions" not in note and "about" not in note)
     assert "export GITHUB_TOKEN=" in seen.text
     assert TOKEN.encode() not in backend.stored_bytes()
     assert b"hunter2" not in backend.stored_bytes()

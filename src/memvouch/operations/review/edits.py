@@ -18,7 +18,7 @@ from memvouch.model.vocabulary import Kind, Risk, State
 from memvouch.operations.lifecycle.restriction import add_labels
 from memvouch.operations.review.decisions import require_submission
 from memvouch.operations.write import revisions
-from memvouch.operations.write.understand import conditions_of, mask_data, read_risk
+from memvouch.operations.write.understand import conditions_of, mask_value, read_risk
 from memvouch.rules import rendering, review
 from memvouch.rules.scope import require_scope
 from memvouch.storage import reviews
@@ -31,16 +31,12 @@ def revise(context: Context, edit: Edit) -> Memory:
     """Change some fields and keep the rest. Returns the new revision; a released one serves until it is approved."""
     with context.reading() as unit:
         latest, policy = _latest(unit, unit.reach(edit.id)), unit.policy
-    content = replace(latest, **_changes(edit), editor=context.caller.name)
+    content = _masked(replace(latest, **_changes(edit), editor=context.caller.name))
     if content.value is not None and content.key is None:
         raise InvalidInput("This memory has no key, so it cannot have a value.")
     words = rendering.writers_words(
         content.text, content.speaker, content.key, content.value, content.conditions
     )
-    if mask_credentials(words) != words or mask_data(content.about) != content.about:
-        raise InvalidInput(
-            "The new text holds a credential, so it was not stored. Note where it is kept instead."
-        )
     reading, unread = read_risk(context.engine, policy, words)
     content = replace(
         content,
@@ -100,6 +96,18 @@ def _changes(edit: Edit) -> dict[str, Any]:
     if edit.conditions is not UNSET:
         changes["conditions"] = conditions_of(edit.conditions)
     return changes
+
+
+def _masked(content: Content) -> Content:
+    return replace(
+        content,
+        text=mask_credentials(content.text),
+        value=content.value and mask_value(content.key or "", content.value),
+        conditions={
+            mask_credentials(name): mask_credentials(words) for name, words in content.conditions.items()
+        },
+        about={mask_credentials(name): mask_value(name, value) for name, value in content.about.items()},
+    )
 
 
 def _submit(unit: Unit, record: Record, content: Content, reason: str) -> Memory:

@@ -16,7 +16,7 @@ from memvouch.model.reading import Reading
 from memvouch.model.vocabulary import Kind, Origin, Risk, highest
 from memvouch.rules import admission, rendering
 from memvouch.text.commands import drops_a_check
-from memvouch.text.credentials import mask_credentials
+from memvouch.text.credentials import is_only_a_secret, mask_credentials
 from memvouch.text.terms import analyse
 from memvouch.understanding import kinds
 from memvouch.understanding.vagueness import is_vague
@@ -126,7 +126,7 @@ def _draft(engine: Engine, policy: Policy, note: Note, seen: Observation | None)
         kind=kind,
         reading=reading,
         unread=unread,
-        credential=masker.found,
+        credential=masker.found and seen is None and is_only_a_secret(text, value),
         dated_event=kind is Kind.FACT and note.key is None and kinds.is_dated_event(text),
         vague=kind is Kind.LESSON and is_vague(text),
         drops_a_check=not (commands[0] and commands[1]) or drops_a_check(commands[0], commands[1]),
