@@ -190,11 +190,11 @@ def test_a_warm_cache_is_not_wrong_after_a_restore_that_it_never_heard_of(backen
 
 def test_ordinary_writes_do_not_drop_the_caches(backend, open_store):
     one, other = open_store(), open_store()
-    before = backend.sql("SELECT epoch FROM tenants")
+    before = backend.sql("SELECT cache_epoch FROM tenants")
     with ThreadPoolExecutor(4) as pool:
         notes = pool.map(lambda n: remember((one, other)[n % 2], f"Parcel {n} is here"), range(24))
         assert all(pool.map(lambda note: one.memories.get(note.id), notes))
-    assert backend.sql("SELECT epoch FROM tenants") == before
+    assert backend.sql("SELECT cache_epoch FROM tenants") == before
 
 
 def test_the_default_journal_outlives_a_restore_of_the_database(backend, default_journal, open_store):

@@ -1,7 +1,6 @@
 """Locks, snapshots, streams and the wall between tenants."""
 
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -11,24 +10,12 @@ import memvouch
 from memvouch.api.methods import link_of
 from memvouch.storage import dump, tenants
 from memvouch.storage.database import Mode
+from tests.postgres.support import waits
 from tests.support import ANA, recalled, remember
 
 pytestmark = pytest.mark.only_on("postgres")
 
-READ, TRACE, WRITE = Mode
-
-
-def waits(backend, task):
-    """Whether the task comes to wait for a lock, and does not finish instead."""
-    waiting = (
-        f"SELECT FROM pg_stat_activity WHERE datname = '{backend.database}' AND wait_event_type = 'Lock'"
-    )
-    while not task.done():
-        if backend.sql(f"SELECT EXISTS ({waiting})") == [(True,)]:
-            return True
-        time.sleep(0.002)
-    task.result()
-    return False
+READ, TRACE, SCOPED, WRITE = Mode
 
 
 @pytest.mark.parametrize(
@@ -39,6 +26,11 @@ def waits(backend, task):
         (("default", TRACE, "one"), ("default", WRITE), True),
         (("default", TRACE, "one"), ("default", TRACE, "one"), True),
         (("default", TRACE, "one"), ("default", TRACE, "two"), False),
+        (("default", WRITE), ("default", SCOPED, "one"), True),
+        (("default", SCOPED, "one"), ("default", WRITE), True),
+        (("default", SCOPED, "one"), ("default", TRACE, "one"), True),
+        (("default", SCOPED, "one"), ("default", TRACE, "two"), False),
+        (("default", SCOPED, "one"), ("default", SCOPED, "two"), False),
         (("default", WRITE), ("default", READ), False),
         (("default", READ), ("default", WRITE), False),
         (("default", WRITE), ("other", WRITE), False),

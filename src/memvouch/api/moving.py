@@ -5,8 +5,8 @@ from contextlib import ExitStack, closing
 from msgspec import Struct
 
 from memvouch.api.locations import Location, journal_beside, journal_of, open_journal, path_of
+from memvouch.engine import chains
 from memvouch.model.errors import InvalidInput
-from memvouch.rules import ledger
 from memvouch.storage import tenants
 from memvouch.storage.addresses import is_postgres
 from memvouch.storage.database import Database, Mode
@@ -67,4 +67,4 @@ def _ledger_problems(database: Database, name: str) -> list[str]:
     with database.transaction(name, Mode.READ) as tx:
         tenant = tenants.load(tx)
         assert tenant is not None
-        return ledger.problems(name, tenants.chain(tx), tenant.checkpoint, None)
+        return chains.problems(tx, tenant)

@@ -1,17 +1,23 @@
 """One call by one caller. Every transaction starts here, behind the journal's check and the caller's duty."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from typing import TypeVar
 
 from msgspec import Struct
 
-from memvouch.engine import narrowing
+from memvouch.engine import chains, narrowing
 from memvouch.engine.engine import Engine
+from memvouch.engine.reach import OutOfReach, Reach
 from memvouch.engine.unit import Unit
 from memvouch.model.access import Caller, Duty
 from memvouch.model.errors import NotFound
+from memvouch.model.times import to_micros
+from memvouch.model.vocabulary import Kind
 from memvouch.storage import journal, tenants
 from memvouch.storage.database import Mode, Transaction
+
+T = TypeVar("T")
 
 _JOURNAL = Caller("journal")
 
@@ -31,15 +37,41 @@ class Context(Struct, frozen=True):
         return self.begin(Mode.TRACE)
 
     def writing(self) -> AbstractContextManager[Unit]:
+        """For what crosses scopes. Every other write and recall of the tenant waits for it."""
         return self.begin(Mode.WRITE)
 
-    def unit(self, tx: Transaction, caller: Caller) -> Unit:
+    def write_in_run(self, work: Callable[[Unit], T], kinds: Collection[Kind] = ()) -> T:
+        """Do `work`, which starts by loading the run, while scopes that it does not touch carry on.
+
+        If it changes another scope or the tenant itself, it is rolled back and done again with that held too.
+        """
+        reach: Reach | None = Reach(frozenset(kinds))
+        while True:
+            try:
+                with self.begin(Mode.WRITE if reach is None else Mode.SCOPED, reach) as unit:
+                    return work(unit)
+            except OutOfReach as wider:
+                reach = None if wider.scope_ids is None else Reach(frozenset(kinds), wider.scope_ids)
+
+    @contextmanager
+    def reading_ledger(self) -> Iterator[Unit]:
+        """As `reading`, with every event that was committed before the call at its position."""
+        with self.reading() as unit:
+            if not unit.tenant.waiting:
+                yield unit
+                return
+        with self.engine.database.transaction(self.tenant, Mode.SCOPED) as tx:
+            chains.merge(tx, to_micros(unit.now))
+        with self.reading() as unit:
+            yield unit
+
+    def unit(self, tx: Transaction, caller: Caller, reach: Reach | None = None) -> Unit:
         tenant = tenants.load(tx)
         if tenant is None:
             raise NotFound(
                 f"There is no tenant {self.tenant!r} in this store. Create it with `memvouch init`."
             )
-        return Unit(self.engine, tx, tenant, caller, self.duty)
+        return Unit(self.engine, tx, tenant, caller, self.duty, reach)
 
     def catch_up(self) -> None:
         """Apply what the journal holds and the database does not, as after a restore."""
@@ -58,11 +90,11 @@ class Context(Struct, frozen=True):
             self.engine.database.scrub()
 
     @contextmanager
-    def begin(self, mode: Mode) -> Iterator[Unit]:
+    def begin(self, mode: Mode, reach: Reach | None = None) -> Iterator[Unit]:
         caught_up = False
         while True:
             with self.engine.database.transaction(self.tenant, mode, self.run_id) as tx:
-                unit = self.unit(tx, self.caller)
+                unit = self.unit(tx, self.caller, reach)
                 # A reader takes no lock, so a busy writer's journal may always look ahead of it.
                 if (caught_up and mode is Mode.READ) or not self._is_behind(unit):
                     unit.require(None)

@@ -6,17 +6,21 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from memvouch.engine import chains
 from memvouch.engine.engine import Engine
+from memvouch.engine.reach import OutOfReach, Reach, hold
 from memvouch.engine.registers import POLICIES
 from memvouch.model.access import Caller, Duty, Grant
 from memvouch.model.errors import NotFound
 from memvouch.model.ids import new_salt
-from memvouch.model.ledger import Narrowing
+from memvouch.model.ledger import Event, Narrowing
 from memvouch.model.memory import Evidence, Record
 from memvouch.model.policy import Policy
-from memvouch.model.times import to_micros
+from memvouch.model.run import RunInfo
+from memvouch.model.times import from_micros, to_micros
 from memvouch.model.vocabulary import State
-from memvouch.rules import access, ledger, life
+from memvouch.rules import access, life
+from memvouch.rules.ledger import Entry
 from memvouch.search.shelf import Shelf
 from memvouch.storage import lineage, memories, scopes, tenants
 from memvouch.storage.database import Transaction, corrupt
@@ -39,7 +43,15 @@ class _Grants:
 
 
 class Unit:
-    def __init__(self, engine: Engine, tx: Transaction, tenant: Tenant, caller: Caller, duty: Duty) -> None:
+    def __init__(
+        self,
+        engine: Engine,
+        tx: Transaction,
+        tenant: Tenant,
+        caller: Caller,
+        duty: Duty,
+        reach: Reach | None = None,
+    ) -> None:
         self.engine = engine
         self.tx = tx
         self.tenant = tenant
@@ -52,6 +64,12 @@ class Unit:
         self.grants = self.grants_of(caller.name)
         self.known: dict[str, Record] = {}
         """Every memory loaded or changed so far, as it now stands."""
+        self.position = tenant.ledger_position + tenant.waiting
+        """How many events it knows of. The changes of one scope are numbered by it, in the order of their commits."""
+        self._reach = reach
+        self._own_scope: str | None = None
+        self._held: frozenset[str] = frozenset()
+        self._entries: list[Entry] = []
         self._tenant_before = replace(tenant)
         self._changed_scopes: dict[str, int] = {}
         self._refusing: dict[str, Mapping[str, str]] = {}
@@ -67,6 +85,18 @@ class Unit:
                 raise corrupt(f"policy {self.tenant.policy_version} is missing")
             cached = self.engine.policies[self.tx.tenant] = version, stored.policy
         return cached[1]
+
+    def enter(self, run: RunInfo) -> None:
+        """Wait for whoever is changing what the run reads. A write also takes the scopes that it changes."""
+        if not self.tx.shares_tenant or self._own_scope is not None:
+            return
+        self._own_scope = self.names.scope(run.scope)
+        if self._reach is not None:
+            self._held = self._reach.in_run(self.names, run)
+        hold(self.tx, self.names, run.scope, self._held)
+        if self._held and (tenant := tenants.load(self.tx)):
+            # Counted again, to come after those that it waited for.
+            self.position = tenant.ledger_position + tenant.waiting
 
     def grants_of(self, *principals: str) -> Iterable[Grant]:
         return _Grants(self.tx, principals)
@@ -129,16 +159,28 @@ class Unit:
 
     def quick_shelves(self, scope: Mapping[str, str]) -> list[Shelf] | None:
         scope_ids, embedder = self.names.applying_to(scope), self.engine.vectors.name
-        return self.engine.cache.current_if_quick(self.tx, self.tenant.epoch, scope_ids, embedder)
+        shelves = self.engine.cache.current_if_quick(self.tx, self.tenant.epoch, scope_ids, embedder)
+        # They may hold a write that this transaction waited for.
+        self.position = max([self.position, *(shelf.position for shelf in shelves or ())])
+        return shelves
+
+    def events_about(self, subject: str) -> list[Event]:
+        """In order, with those that wait in a scope's chain. Not this transaction's own."""
+        return tenants.events_about(self.tx, subject) + self._unmerged.get(subject, [])
+
+    @cached_property
+    def _unmerged(self) -> dict[str, list[Event]]:
+        events: dict[str, list[Event]] = {}
+        for (position, at, *rest), chained in chains.unmerged(self.tx, self.tenant):
+            event = Event(position, from_micros(at), *rest, chained)
+            events.setdefault(event.subject, []).append(event)
+        return events
 
     def log(self, action: str, subject: str, digest: str = "") -> int:
-        """Add an event to the ledger, and return its position."""
-        tenant = self.tenant
-        tenant.ledger_position += 1
-        link = (tenant.ledger_position, to_micros(self.now), self.actor, action, subject, digest)
-        tenant.ledger_hash = ledger.chained(tenant.ledger_hash, self.tx.tenant, link)
-        tenants.append_event(self.tx, link, tenant.ledger_hash)
-        return tenant.ledger_position
+        """Add an event to the ledger, and return its number. All are stored together, by `finish`."""
+        self._entries.append((to_micros(self.now), self.actor, action, subject, digest))
+        self.position += 1
+        return self.position
 
     def add(self, record: Record, identity: str, step: int, terms: bytes) -> Record:
         record = replace(record, position=self.log(f"write:{record.state}", record.id, record.digest))
@@ -152,18 +194,24 @@ class Unit:
         return self._remember_change(record)
 
     def grant(self, grant: Grant) -> None:
+        self._require_tenant()
         grant_id = f"grt_{self.names.of('grant', grant)}"
         tenants.add_grant(self.tx, grant_id, grant)
         self.log("grant", grant_id)
 
     def mark_changed(self, scope_ids: Iterable[str]) -> None:
-        self._changed_scopes |= dict.fromkeys(scope_ids, self.tenant.ledger_position)
+        changed = dict.fromkeys(scope_ids, self.position)
+        if self.tx.shares_tenant and not self._held.issuperset(changed):
+            raise OutOfReach(self._held.union(changed))
+        self._changed_scopes |= changed
 
     def drop_caches(self) -> None:
         """In every process, at its next operation."""
+        self._require_tenant()
         self.tenant.epoch = new_salt()
 
     def journal(self, narrowing: Narrowing) -> None:
+        self._require_tenant()
         self._narrowings.append(narrowing)
 
     def finish(self) -> None:
@@ -172,12 +220,29 @@ class Unit:
             scopes.mark_changed(self.tx, scope_id, position)
         for scope in self._refusing.values():
             scopes.mark_refusing(self.tx, self.names, scope)
+        self._store_events()
         if self.tenant != self._tenant_before:
+            self._require_tenant()
             tenants.save(self.tx, self.tenant)
         if self._narrowings:
             self.tx.flush()
             self.tenant.journal_position = self.engine.journal.append(self.names.journal, self._narrowings)
             tenants.save(self.tx, self.tenant)
+
+    def _store_events(self) -> None:
+        entries, self._entries = self._entries, []
+        if not entries:
+            return
+        if self._own_scope in self._held:
+            after = self.position - len(entries)
+            chains.append_in_scope(self.tx, self._own_scope, after, entries, to_micros(self.now))
+        else:
+            self._require_tenant()
+            chains.append(self.tx, self.tenant, entries, to_micros(self.now))
+
+    def _require_tenant(self) -> None:
+        if self.tx.shares_tenant:
+            raise OutOfReach(None)
 
     def _remember_change(self, record: Record) -> Record:
         self.known[record.id] = record

@@ -43,7 +43,7 @@ class IndexCache:
     def current_if_quick(
         self, tx: Transaction, epoch: str, scope_ids: Sequence[str], embedder: str
     ) -> list[Shelf] | None:
-        """As `current`, if they are small and nearly up to date. `tx` must keep the tenant's writers out."""
+        """As `current`, if they are small and nearly up to date. `tx` must keep their writers out."""
         changes, rows, to_load = scopes.last_changes(tx, scope_ids), 0, 0
         for scope_id, changed in changes.items():
             shelf = self._shelves.get((epoch, scope_id, False))

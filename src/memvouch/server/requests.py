@@ -22,6 +22,7 @@ from memvouch.engine.context import Context
 from memvouch.engine.engine import Engine
 from memvouch.engine.files import Files
 from memvouch.engine.operation import Operation
+from memvouch.engine.reach import Reach
 from memvouch.engine.unit import Unit
 from memvouch.model.access import Caller
 from memvouch.model.errors import Conflict, Error
@@ -137,7 +138,8 @@ class _Attempt:
             sealed, state = (b"", "") if reply is None else (self._seal(reply), credentials.SEALED)
             credentials.REPLIES.put(unit.tx, record_id, sealed, unit.now, state=state)
             # One write in 256 tidies up, so that a server without a worker does not fill its database.
-            if mode is Mode.WRITE and record_id.endswith("00"):
+            if mode is not Mode.TRACE and record_id.endswith("00"):
+                unit.tx.hold(["replies"])
                 credentials.delete_expired(unit.tx, unit.now)
 
     def _id(self, unit: Unit) -> str:
@@ -209,10 +211,10 @@ class _RequestContext(Context, frozen=True):
     attempt: _Attempt | None = None
 
     @contextmanager
-    def begin(self, mode: Mode) -> Iterator[Unit]:
+    def begin(self, mode: Mode, reach: Reach | None = None) -> Iterator[Unit]:
         attempt, files = cast("_Attempt", self.attempt), cast("_CallersFiles", self.engine.files)
         with ExitStack() as transaction:
-            unit = transaction.enter_context(Context.begin(self, mode))
+            unit = transaction.enter_context(Context.begin(self, mode, reach))
             attempt.stop_if_done(unit)
             yield unit
             files.require_all_known()

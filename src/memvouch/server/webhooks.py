@@ -37,7 +37,8 @@ _LONGEST_WAIT_SECONDS = 600
 
 class Sender:
     def __init__(self, engine: Engine, hook: Webhook) -> None:
-        self._context = Context(engine, hook.tenant, SYSTEM, Duty.OPERATE)
+        # As a run of its own, so that taking the lease holds up only the other senders of this webhook.
+        self._context = Context(engine, hook.tenant, SYSTEM, Duty.OPERATE, run_id=f"webhook {hook.name}")
         self.hook = hook
         self._secrets = _secrets_of(hook)
         self._actions = [action for action, event in _TYPES.items() if event in hook.events]
@@ -70,12 +71,12 @@ class Sender:
 
     def _claim(self) -> tuple[Delivery, list[Row], int] | None:
         """The lease, the events to send, and the position that sending them all reaches."""
-        with self._context.reading() as unit:
+        with self._context.reading_ledger() as unit:
             stood, head = DELIVERIES.get(unit.tx, self.hook.name), unit.tenant.ledger_position
             if stood is not None and (stood.position >= head or unit.now < stood.not_before):
                 return None
             events = health.events_of(unit.tx, self._actions, stood.position, head, _BATCH) if stood else []
-        with self._context.writing() as unit:
+        with self._context.tracing() as unit:
             if DELIVERIES.get(unit.tx, self.hook.name) != stood:
                 return None
             if stood is None or not events:
@@ -88,7 +89,7 @@ class Sender:
     def _record(self, lease: Delivery, position: int, failed: bool) -> None:
         failures = (lease.failures if position == lease.position else 0) + 1 if failed else 0
         wait = min(2 ** min(failures, 20), _LONGEST_WAIT_SECONDS) if failed else 0
-        with self._context.writing() as unit:
+        with self._context.tracing() as unit:
             # A worker that outstayed its lease, or a restore, has made this one's progress meaningless.
             if DELIVERIES.get(unit.tx, lease.name) == lease:
                 self._keep(unit, Delivery(lease.name, position, unit.now + timedelta(seconds=wait), failures))

@@ -1,7 +1,7 @@
 """What a back end provides: transactions that belong to one tenant."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from enum import Enum, auto
 from functools import cache
@@ -20,13 +20,18 @@ class Mode(Enum):
     READ = auto()
     """Changes nothing."""
     TRACE = auto()
-    """Writes to one run. It may overlap with other runs' traces, but never with the tenant's WRITE."""
+    """Writes to one run, and never overlaps with the tenant's WRITE."""
+    SCOPED = auto()
+    """As TRACE, and changes the scopes that it holds."""
     WRITE = auto()
     """The tenant's only writer until it ends."""
 
 
 class Transaction(ABC):
     """Statements name their parameters as `:name`, and a list as `IN :name`. `:tenant` is always bound."""
+
+    shares_tenant = False
+    """Whether others may write to the tenant meanwhile, unless `hold` keeps them out."""
 
     def __init__(self, tenant: str) -> None:
         self.tenant = tenant
@@ -61,6 +66,9 @@ class Transaction(ABC):
     def insert(self, table: str, on_conflict: str = "", /, **values: Any) -> None:
         values["tenant"] = self.tenant
         self._queue.setdefault(_insert_statement(table, tuple(values), on_conflict), []).append(values)
+
+    def hold(self, exclusive: Collection[str], shared: Collection[str] = ()) -> None:  # noqa: B027 - a lone writer holds all
+        """Lock these names of the tenant before the next read, and until the end."""
 
     def flush(self) -> None:
         if self._queue:

@@ -1,6 +1,6 @@
 """Memories and their revisions."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -231,10 +231,10 @@ def scan(
     kind: Kind | None = None,
     risk: Risk | None = None,
     key: str | None = None,
-    after: int | None = None,
+    after: Record | None = None,
     newest_first: bool = False,
 ) -> Iterator[Record]:
-    """Memories in the order of writing, by their stored columns. `after` is a position to continue from."""
+    """Memories in the order of writing, by their stored columns. Those written at once in two scopes go by id."""
     by_slot = bool(scope and key)
     slots = [names.slot(id, key) for id in scopes.containing(tx, names, scope)] if scope and key else []
     conditions = {
@@ -243,17 +243,19 @@ def scan(
         "m.state IN :states": states,
         "m.kind = :kind": kind,
         "m.risk = :risk": risk,
-        f"m.position {'<' if newest_first else '>'} :after": after,
+        f"(m.position, m.id) {'<' if newest_first else '>'} (:after, :after_id)": after,
     }
     where = "".join(f" AND {condition}" for condition, wanted in conditions.items() if wanted)
     # With a scope, sorting its few rows beats walking the whole tenant in order.
-    order = f"m.position{' + 0' if scope else ''}{' DESC' if newest_first else ''}"
+    direction = " DESC" if newest_first else ""
+    order = f"m.position{' + 0' if scope else ''}{direction}, m.id{direction}"
     parameters = {
         "slots": slots,
         "states": list(states),
         "kind": kind and kind.value,
         "risk": risk and risk.value,
-        "after": after,
+        "after": after and after.position,
+        "after_id": after and after.id,
     }
     rows = tx.stream(
         f"{_SELECT}{where} ORDER BY {order}", **parameters, **scopes.containing_parameters(names, scope or {})
@@ -269,8 +271,9 @@ def wipe(tx: Transaction, ids: Sequence[str]) -> None:
     tx.run(sql, ids=ids, none=b"")
 
 
-def ids_unlike_ledger(tx: Transaction) -> list[str]:
-    return tx.column(
-        "SELECT DISTINCT r.memory_id FROM revisions r WHERE r.tenant = :tenant AND NOT EXISTS"
+def revisions_unlike_ledger(tx: Transaction) -> Iterable[Row]:
+    """Each (memory, digest) that the tenant's chain has no event for."""
+    return tx.rows(
+        "SELECT r.memory_id, r.digest FROM revisions r WHERE r.tenant = :tenant AND NOT EXISTS"
         " (SELECT 1 FROM ledger l WHERE l.tenant = r.tenant AND l.subject = r.memory_id AND l.digest = r.digest)"
     )

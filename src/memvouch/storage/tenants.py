@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 
 from msgspec import Struct
-from msgspec.structs import asdict
 
 from memvouch.model.access import Grant
 from memvouch.model.ledger import Checkpoint, Event
@@ -21,6 +20,8 @@ class Tenant(Struct):
     ledger_position: int
     ledger_hash: str
     journal_position: int
+    waiting: int = 0
+    """How many events are in the scopes' chains, and not yet in the tenant's."""
 
     @property
     def checkpoint(self) -> Checkpoint:
@@ -29,7 +30,8 @@ class Tenant(Struct):
 
 def load(tx: Transaction) -> Tenant | None:
     row = tx.row(
-        "SELECT salt, epoch, policy_version, ledger_position, ledger_hash, journal_position"
+        "SELECT salt, cache_epoch, policy_version, ledger_position, ledger_hash, journal_position,"
+        " (SELECT CAST(coalesce(sum(size), 0) AS BIGINT) FROM scope_events WHERE tenant = :tenant)"
         " FROM tenants WHERE tenant = :tenant"
     )
     return None if row is None else Tenant(*row)
@@ -38,10 +40,30 @@ def load(tx: Transaction) -> Tenant | None:
 def save(tx: Transaction, tenant: Tenant) -> None:
     tx.insert(
         "tenants",
-        "(tenant) DO UPDATE SET epoch = :epoch, policy_version = :policy_version, ledger_hash = :ledger_hash,"
-        " ledger_position = :ledger_position, journal_position = :journal_position",
-        **asdict(tenant),
+        "(tenant) DO UPDATE SET cache_epoch = :cache_epoch, policy_version = :policy_version,"
+        " ledger_position = :ledger_position, ledger_hash = :ledger_hash, journal_position = :journal_position",
+        salt=tenant.salt,
+        cache_epoch=tenant.epoch,
+        policy_version=tenant.policy_version,
+        ledger_position=tenant.ledger_position,
+        ledger_hash=tenant.ledger_hash,
+        journal_position=tenant.journal_position,
     )
+
+
+def claim_chain(tx: Transaction, *, wait: bool) -> tuple[Checkpoint, bool] | None:
+    """Keep the tenant's chain until the commit. Returns its head and whether events wait, or None if it is in use."""
+    lock = "" if not tx.shares_tenant else " FOR UPDATE" if wait else " FOR UPDATE SKIP LOCKED"
+    row = tx.row(
+        "SELECT ledger_position, ledger_hash, EXISTS (SELECT 1 FROM scope_events WHERE tenant = :tenant)"
+        f" FROM tenants WHERE tenant = :tenant{lock}"
+    )
+    return None if row is None else (Checkpoint(row[0], row[1]), bool(row[2]))
+
+
+def save_head(tx: Transaction, position: int, chained: str) -> None:
+    sql = "UPDATE tenants SET ledger_position = :position, ledger_hash = :hash WHERE tenant = :tenant"
+    tx.later(sql, position=position, hash=chained)
 
 
 def append_event(tx: Transaction, link: Link, chained: str) -> None:

@@ -137,7 +137,7 @@ def test_a_classifier_that_fails_holds_the_note_until_it_can_read_it(open_store,
 
 def test_an_unreadable_policy_holds_every_write_and_degrades_recall(store, backend, open_store):
     backend.sql("UPDATE register SET body = 'x' WHERE kind = 'policy'")
-    backend.sql("UPDATE tenants SET epoch = 'changed'")
+    backend.sql("UPDATE tenants SET cache_epoch = 'changed'")
     assert remember(store, OFFICE).state is State.PENDING
     assert recall(store, "office").degraded
     store.policy.apply("default")

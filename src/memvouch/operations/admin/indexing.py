@@ -8,7 +8,7 @@ from memvouch.engine.context import Context
 from memvouch.engine.operation import operation
 from memvouch.model.access import Duty
 from memvouch.model.errors import EmbedderFailed
-from memvouch.model.fields import Count
+from memvouch.model.fields import Name
 from memvouch.model.memory import Record
 from memvouch.operations.write import revisions
 from memvouch.rules.recall import Facet
@@ -55,17 +55,18 @@ def fill_missing_vectors(context: Context, shelves: Sequence[Shelf], passes: Cal
 
 
 @operation("maintenance.reindex_batch", Duty.OPERATE, internal=True)
-def reindex_batch(context: Context, after: Count | None = None) -> int | None:
+def reindex_batch(context: Context, after: Name | None = None) -> str | None:
     """Rebuild the terms and vectors of some memories. Returns where to continue, or None when all are done.
 
     The last batch drops the vectors of other embedders, so search never lacks both.
     """
     with context.reading() as unit:
         unit.require({})
-        records = list(islice(memories.scan(unit.tx, unit.names, after=after), _REINDEXED_AT_ONCE))
+        last = next(iter(unit.records([after] if after else [])), None)
+        records = list(islice(memories.scan(unit.tx, unit.names, after=last), _REINDEXED_AT_ONCE))
     if records:
         _store(context, _with_vectors(context, records))
-        return records[-1].position
+        return records[-1].id
     has_vectors = context.engine.vectors.of([_PROBE])[0] is not None
     with context.writing() as unit:
         if has_vectors:

@@ -7,14 +7,13 @@ from itertools import groupby
 
 from msgspec import Struct
 
-from memvouch.engine import narrowing
+from memvouch.engine import chains, narrowing
 from memvouch.engine.context import Context
 from memvouch.engine.unit import Unit
 from memvouch.model.errors import Conflict, InvalidInput, StoreCorrupt
 from memvouch.model.ledger import Checkpoint, Narrowing
 from memvouch.model.transfer import Transfer
 from memvouch.operations.inspect import overclaims
-from memvouch.rules import ledger
 from memvouch.storage import dump, tenants
 
 
@@ -36,7 +35,7 @@ def snapshot(context: Context) -> Iterator[Snapshot]:
     with context.writing() as unit:
         unit.require({})
         entries = _journal_of(unit)[0]
-    with context.reading() as unit:
+    with context.reading_ledger() as unit:
         rows = ((name, row) for name, table in dump.tables().items() for row in dump.rows(unit.tx, table))
         yield Snapshot(context.tenant, unit.tenant.checkpoint, entries, rows)
 
@@ -89,7 +88,7 @@ def _verify(unit: Unit, source: Snapshot, kept: Checkpoint | None) -> None:
     if unit.tenant.checkpoint != source.checkpoint:
         raise _refusal("Its first line and its tenant's row name different heads of the ledger.")
     try:
-        broken = ledger.problems(source.tenant, tenants.chain(unit.tx), source.checkpoint, kept)
+        broken = chains.problems(unit.tx, unit.tenant, kept)
         problem = broken[0] if broken else next(overclaims.overclaims(unit), None)
     except StoreCorrupt as error:
         raise _refusal(f"One of its records cannot be read: {error.__cause__}.") from None

@@ -15,7 +15,7 @@ from memvouch.model.run import Exposure
 from memvouch.model.vocabulary import Kind, Risk, State
 from memvouch.rules import life, review
 from memvouch.rules.rendering import normalised
-from memvouch.storage import lineage, memories, reviews, runs, scopes, tenants
+from memvouch.storage import lineage, memories, reviews, runs, scopes
 
 
 @operation("memories.get", Duty.INSPECT)
@@ -52,7 +52,7 @@ def list_memories(
             kind=kind,
             risk=risk,
             key=key,
-            after=None if after is None else unit.reach(after).position,
+            after=None if after is None else unit.reach(after),
             newest_first=newest_first,
         )
         words = normalised(containing or "").casefold()
@@ -119,7 +119,7 @@ def evidence(context: Context, id: Name) -> list[Evidence]:
 
 def revisions_of(unit: Unit, record: Record) -> list[Revision]:
     receipts = reviews.receipts_of(unit.tx, record.id)
-    events = tenants.events_about(unit.tx, record.id)
+    events = unit.events_about(record.id)
     waiting = reviews.submission_of(unit.tx, record.id)
     found = []
     for content, digest, _ in memories.revisions_of(unit.tx, [record.id]):

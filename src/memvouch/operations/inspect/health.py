@@ -30,7 +30,7 @@ _Timed = tuple[int, int]
 @operation("health.status", Duty.INSPECT)
 def status(context: Context, *, days: Days = 30) -> Status:
     """The whole tenant's backlogs now, and its timings over the last `days`."""
-    with context.reading() as unit:
+    with context.reading_ledger() as unit:
         unit.require({})
         tx, now = unit.tx, to_micros(unit.now)
         waiting = health.waiting(tx, now)
@@ -69,7 +69,7 @@ def damaged(context: Context) -> list[str]:
 @operation("health.history", Duty.INSPECT, internal=True)
 def history(context: Context, *, days: Days = 30) -> list[Day]:
     """The same figures for each of the last `days`, ending with today."""
-    with context.reading() as unit:
+    with context.reading_ledger() as unit:
         unit.require({})
         tx, now = unit.tx, to_micros(unit.now)
         shown = range(now // DAY - days + 1, now // DAY + 1)

@@ -5,13 +5,13 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from memvouch.engine import chains
 from memvouch.engine.context import Context
 from memvouch.engine.operation import operation
 from memvouch.model.access import Duty
 from memvouch.model.fields import Count
 from memvouch.model.ledger import Checkpoint, Event, Verification
 from memvouch.operations.inspect import overclaims
-from memvouch.rules import ledger
 from memvouch.storage import tenants
 
 _MOST_PROBLEMS = 100
@@ -20,7 +20,7 @@ _MOST_PROBLEMS = 100
 @operation("ledger.checkpoint", Duty.AUDIT)
 def checkpoint(context: Context) -> Checkpoint:
     """The ledger's head. Keep it somewhere that the store's operators cannot write."""
-    with context.reading() as unit:
+    with context.reading_ledger() as unit:
         unit.require({})
         return unit.tenant.checkpoint
 
@@ -30,9 +30,9 @@ def verify(context: Context, checkpoint: Checkpoint | None = None) -> Verificati
     """Check the chain, and every memory against it. With a checkpoint, also that the tail was not cut."""
     with context.reading() as unit:
         unit.require({})
-        problems = ledger.problems(unit.tx.tenant, tenants.chain(unit.tx), unit.tenant.checkpoint, checkpoint)
+        problems = chains.problems(unit.tx, unit.tenant, checkpoint)
         problems = problems or list(islice(overclaims.overclaims(unit), _MOST_PROBLEMS))
-        return Verification(not problems, unit.tenant.ledger_position, problems)
+        return Verification(not problems, unit.position, problems)
 
 
 @operation("ledger.events", Duty.AUDIT)
@@ -40,6 +40,6 @@ def events(
     context: Context, *, after: Annotated[int, Meta(ge=0, le=2**62)] = 0, limit: Count | None = None
 ) -> list[Event]:
     """The events after a position, in order."""
-    with context.reading() as unit:
+    with context.reading_ledger() as unit:
         unit.require({})
         return tenants.events_after(unit.tx, after, limit or unit.tenant.ledger_position)

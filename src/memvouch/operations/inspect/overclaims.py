@@ -25,19 +25,20 @@ def overclaims(unit: Unit) -> Iterator[str]:
     """Each thing that the rows claim and the ledger does not bear out. The chain must have been checked."""
     tx = unit.tx
     for record in memories.scan(tx, unit.names):
-        events = tenants.events_about(tx, record.id)
+        events = unit.events_about(record.id)
         if record.state is not State.ERASED and not record.intact:
             yield f"{record.id} no longer has its digest."
         elif problem := standing.overclaim(record, reviews.receipts_of(tx, record.id), events):
             yield f"{record.id} {problem}."
-    for memory_id in memories.ids_unlike_ledger(tx):
-        yield f"{memory_id} has a revision that the ledger never recorded."
+    for memory_id, digest in memories.revisions_unlike_ledger(tx):
+        if all(event.digest != digest for event in unit.events_about(memory_id)):
+            yield f"{memory_id} has a revision that the ledger never recorded."
     for grant_id, grant in tenants.all_grants(tx).items():
-        last = [event.action for event in tenants.events_about(tx, grant_id)][-1:]
+        last = [event.action for event in unit.events_about(grant_id)][-1:]
         if last != ["grant"] or not grant_id.endswith(unit.names.of("grant", grant)):
             yield f"{grant.principal!r} holds {grant.name!r}, which the ledger does not grant."
     for approval in APPROVALS.all(tx):
-        actions = [event.action for event in tenants.events_about(tx, approval.id)]
+        actions = [event.action for event in unit.events_about(approval.id)]
         if approval.state == "approved" and actions[-1:] != ["approve_action"]:
             yield f"{approval.id} is approved, which the ledger does not bear out."
     yield from _of_evidence_and_policy(unit)
@@ -51,7 +52,7 @@ def _of_evidence_and_policy(unit: Unit) -> Iterator[str]:
         elif action == "apply_policy":
             last_policy = subject, digest
     for evidence in lineage.load_evidence(unit.tx, ended):
-        if problem := standing.evidence_overclaim(evidence.state, tenants.events_about(unit.tx, evidence.id)):
+        if problem := standing.evidence_overclaim(evidence.state, unit.events_about(evidence.id)):
             yield f"{evidence.id} {problem}."
     version = str(unit.tenant.policy_version)
     stored = Register(POLICIES.kind, _PolicyAsStored).get(unit.tx, version)

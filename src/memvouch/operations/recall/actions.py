@@ -41,7 +41,8 @@ def attest(context: Context, name: Name) -> None:
 def authorize(context: Context, action: Name, parameters: Mapping[str, Any] | None = None) -> Authorization:
     """Permit one action with these parameters, or raise `Denied`. Either way the trace records it."""
     shown = _storable(dict(parameters or {}))
-    with context.writing() as unit:
+
+    def decide(unit: Unit) -> tuple[str | None, str | None]:
         run = CurrentRun(context, unit)
         run.touch()
         tainted = bool(tainting(unit, run.exposures()))
@@ -70,6 +71,9 @@ def authorize(context: Context, action: Name, parameters: Mapping[str, Any] | No
         )
         if permit_id is not None:
             unit.log("permit", permit_id)
+        return permit_id, denial
+
+    permit_id, denial = context.write_in_run(decide)
     if permit_id is None:
         raise Denied(denial)
     return Authorization(permit_id, action)

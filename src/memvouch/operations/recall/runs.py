@@ -39,6 +39,7 @@ class CurrentRun:
         if unit.caller.run_id is not None and not actions.is_open(self.info, unit.policy, unit.now):
             raise RunClosed(f"Run {self.id!r} has closed, and its token with it.")
         unit.actor = self.info.agent
+        unit.enter(self.info)
         live_releases.apply_released_policy(unit, self.info)
 
     @cached_property

@@ -86,7 +86,7 @@ class Selection:
                 if id in ids.get(stop.check, ()) and stop.check is not Check.BUDGET
             },
             labels=tuple(sorted(self._reader.labels)),
-            position=unit.tenant.ledger_position,
+            position=unit.position,
             policy=unit.tenant.policy_version,
             retrieval=retrieval,
         )

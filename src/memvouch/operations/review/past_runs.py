@@ -56,7 +56,7 @@ def past_runs(
         record = Record(
             content=content,
             digest="",
-            position=unit.tenant.ledger_position + 1,
+            position=unit.position + 1,
             state=State.ACTIVE,
             review_at=seed.review_at,
             released=True,

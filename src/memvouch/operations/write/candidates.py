@@ -48,11 +48,14 @@ def submit(context: Context, candidate: Candidate, *, run: Name | None = None) -
         note = candidates.note_of(candidate, [r.id for r in earlier if r.state in life.LIVE | life.WAITING])
         policy, _ = policy_for_writes(unit)
     drafts = drafts_of(context.engine, policy, [(note, None)])
-    with context.writing() as unit:
+
+    def commit(unit: Unit) -> Memory:
         current = CurrentRun(context, unit)
         # Whoever submits the file answers for it, and so cannot be its reviewer.
         current.info, unit.actor = replace(current.info, host=unit.caller.name), unit.caller.name
         return memory_view(unit, Writer(unit, current, drafts).write()[0])
+
+    return context.write_in_run(commit, [drafts[0].kind])
 
 
 @operation("review.export", Duty.INSPECT)

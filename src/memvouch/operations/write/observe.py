@@ -38,7 +38,8 @@ def observe_all(
 
 def _observe(context: Context, observations: Sequence[Observation]) -> list[Evidence]:
     texts = [mask_credentials(require_text(seen.text, "The evidence")) for seen in observations]
-    with context.writing() as unit:
+
+    def commit(unit: Unit) -> list[Evidence]:
         run = CurrentRun(context, unit)
         run.touch()
         made = [evidence_from(unit, run, seen, text) for seen, text in zip(observations, texts, strict=True)]
@@ -46,6 +47,8 @@ def _observe(context: Context, observations: Sequence[Observation]) -> list[Evid
             keep(unit, evidence)
             run.take_labels(evidence.audience)
         return made
+
+    return context.write_in_run(commit)
 
 
 def evidence_from(unit: Unit, run: CurrentRun, seen: Observation, masked_text: str) -> Evidence:

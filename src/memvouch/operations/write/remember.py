@@ -177,7 +177,8 @@ def _write(
             # The agent's own word is compared with the scope's index. A first load must not keep others waiting.
             unit.shelves(scope)
     drafts = drafts_of(context.engine, policy, notes)
-    with context.writing() as unit:
+
+    def commit(unit: Unit) -> list[Memory]:
         run = CurrentRun(context, unit)
         run.touch()
         if at_least and run.info.write_scope:
@@ -186,6 +187,8 @@ def _write(
         if afterwards is not None:
             afterwards(unit, run, written)
         return memory_views(unit, written)
+
+    return context.write_in_run(commit, {draft.kind for draft in drafts})
 
 
 def turn_of(raw: Mapping[str, Any], what: str, audience: Names) -> tuple[Note, Observation] | None:

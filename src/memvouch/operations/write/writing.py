@@ -268,6 +268,7 @@ class Writer:
         if quotas.writes_per_hour is None or not writes:
             return
         hour = int(unit.now.timestamp() // 3600)
+        unit.tx.hold([f"writes of {writer}"])
         counted_hour, count = WRITE_COUNTS.get(unit.tx, writer) or (hour, 0)
         count = writes + (count if counted_hour == hour else 0)
         admission.require_quota(quotas, writer, count)
@@ -275,6 +276,7 @@ class Writer:
 
     @cached_property
     def _pending(self) -> Counter[str]:
+        self._unit.tx.hold(["queue"])
         return Counter(reviews.pending_by_writer(self._unit.tx, self._unit.now))
 
     @cached_property

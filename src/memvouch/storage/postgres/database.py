@@ -89,7 +89,7 @@ class PostgresDatabase(Database):
 
     def _drop_caches(self, tenant: str) -> None:
         with self._begin(tenant, Mode.WRITE) as (tx, _):
-            tx.run("UPDATE tenants SET epoch = :epoch WHERE tenant = :tenant", epoch=new_salt())
+            tx.run("UPDATE tenants SET cache_epoch = :epoch WHERE tenant = :tenant", epoch=new_salt())
         self._heads.pop(tenant, None)
 
     def _prepare(self, create: bool) -> None:

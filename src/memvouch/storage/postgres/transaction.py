@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from itertools import count
@@ -22,14 +22,23 @@ _SENT_AT_ONCE = 1000
 _AS_TENANT = f"SELECT set_config('{TENANT_SETTING}', :tenant, true)"
 # A process that hangs loses its locks before those who wait for them give up.
 _LOCKING = f"{_AS_TENANT}, set_config('idle_in_transaction_session_timeout', '{WAIT_SECONDS - 10}s', true)"
-# A reader keeps one snapshot. The others take one for each statement, so they see all that came before the lock.
+_READ_COMMITTED = "BEGIN ISOLATION LEVEL READ COMMITTED"
+# A reader keeps one snapshot. The others take one for each statement, so they see all that came before a lock.
+# A WRITE waits for the scopes' writers first and for traces second, so no recall queues behind it for a bulk load.
 _OPENINGS = {
     Mode.READ: ("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", _AS_TENANT),
     Mode.TRACE: (
-        "BEGIN ISOLATION LEVEL READ COMMITTED",
-        f"{_LOCKING}, pg_advisory_xact_lock_shared(:tenant_lock), pg_advisory_xact_lock(:run_lock)",
+        _READ_COMMITTED,
+        f"{_LOCKING}, pg_advisory_xact_lock_shared(:traces), pg_advisory_xact_lock(:run)",
     ),
-    Mode.WRITE: ("BEGIN ISOLATION LEVEL READ COMMITTED", f"{_LOCKING}, pg_advisory_xact_lock(:tenant_lock)"),
+    Mode.SCOPED: (
+        _READ_COMMITTED,
+        f"{_LOCKING}, pg_advisory_xact_lock_shared(:writers), pg_advisory_xact_lock(:run)",
+    ),
+    Mode.WRITE: (
+        _READ_COMMITTED,
+        f"{_LOCKING}, pg_advisory_xact_lock(:writers), pg_advisory_xact_lock(:traces)",
+    ),
 }
 
 _Binding = tuple[str, Callable[[Any], object] | None]
@@ -65,16 +74,26 @@ def lock_key(*names: str) -> int:
     return int.from_bytes(digest, signed=True)
 
 
+@lru_cache(maxsize=256)
+def _locking(exclusive: tuple[bool, ...]) -> str:
+    calls = (
+        f"pg_advisory_xact_lock{'' if alone else '_shared'}(${n})" for n, alone in enumerate(exclusive, 1)
+    )
+    return f"SELECT {', '.join(calls)}"
+
+
 class PostgresTransaction(Transaction):
     """Whatever needs no answer travels with the next read, or the commit. The first read, asked again, is free."""
 
     def __init__(self, connection: Connection, tenant: str, mode: Mode, run_id: str | None) -> None:
         super().__init__(tenant)
         self._connection = connection
+        self.shares_tenant = mode in (Mode.TRACE, Mode.SCOPED)
         opening = {
             "tenant": tenant,
-            "tenant_lock": lock_key(tenant),
-            "run_lock": lock_key(tenant, run_id or ""),
+            "traces": lock_key(tenant),
+            "writers": lock_key(tenant, "writers", ""),
+            "run": lock_key(tenant, run_id or ""),
         }
         self._unsent = [_statement(sql, opening) for sql in _OPENINGS[mode]]
         self._begun = False
@@ -90,6 +109,15 @@ class PostgresTransaction(Transaction):
         cursor = f"stream_{next(self._streams)}"
         select, values = _statement(sql, parameters | {"tenant": self.tenant})
         return self._fetched(cursor, (f"DECLARE {cursor} NO SCROLL CURSOR FOR {select}", values))
+
+    def hold(self, exclusive: Collection[str], shared: Collection[str] = ()) -> None:
+        if self.shares_tenant:
+            super().flush()
+            # In one order for all, so that two transactions cannot each wait for the other.
+            names = sorted({*exclusive, *shared})
+            sql = _locking(tuple(name in exclusive for name in names))
+            self._unsent.append((sql, [lock_key(self.tenant, "name", name) for name in names]))
+            self._first_read = None
 
     def flush(self) -> None:
         super().flush()

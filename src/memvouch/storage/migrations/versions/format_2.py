@@ -10,7 +10,7 @@ from datetime import UTC, datetime, timedelta
 
 from alembic.operations import Operations
 
-from memvouch.storage.migrations.schema import Schema
+from memvouch.storage.migrations.schema import NUMBER, TEXT, Schema
 
 revision = "2"
 down_revision = "1"
@@ -63,3 +63,20 @@ def _longer_listings(schema: Schema) -> None:
 
 
 # The ledger, and the order of changes
+
+
+@_step
+def _scope_chains(schema: Schema) -> None:
+    columns = {"position": NUMBER, "scope_id": TEXT, "size": NUMBER, "entries": TEXT, "hash": TEXT}
+    schema.table("scope_events", "position scope_id", columns)
+    schema.table(
+        "scope_heads", "head scope_id", {"head": TEXT, "scope_id": TEXT, "hash": TEXT}, small_rows=True
+    )
+    schema.run("DROP INDEX memories_in_order")
+    schema.index("memories_in_order", "memories", "position id")
+
+
+@_step
+def _stop_older_processes(schema: Schema) -> None:
+    """Each of their transactions starts by reading this column, so one that was left running can do nothing."""
+    schema.run("ALTER TABLE tenants RENAME COLUMN epoch TO cache_epoch")
