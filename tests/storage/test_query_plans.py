@@ -34,6 +34,7 @@ def test_no_everyday_statement_reads_a_whole_table_of_the_tenant(open_store, mon
     assert len(store.memories.list(scope=ANA, key="desk")) == len(store.memories.list(scope=ANA)) - 1
     store.traces.get(run)
 
-    whole_table = re.compile(r"SEARCH (?!tenants).*\(tenant=\?\)$|SCAN (?!json_each|found|\()")
+    # Of `scope_events` there are only those that wait to be merged.
+    whole_table = re.compile(r"SEARCH (?!tenants|scope_events).*\(tenant=\?\)$|SCAN (?!json_each|found|\()")
     assert len(plans) > 25
     assert {sql: plan for sql, plan in plans.items() if any(map(whole_table.match, plan))} == {}
