@@ -13,6 +13,7 @@ x-memvouch: &memvouch
 
 services:
   database:
+    # Only a volume that still holds a store of format 1 needs pgvector. For any other, postgres:18 will do.
     image: pgvector/pgvector:pg18
     restart: unless-stopped
     environment:
@@ -51,8 +52,6 @@ configs:
       \getenv password MEMVOUCH_DB_PASSWORD
       CREATE ROLE memvouch LOGIN PASSWORD :'password';
       CREATE DATABASE memory OWNER memvouch ENCODING 'UTF8';
-      \connect memory
-      CREATE EXTENSION vector;
 
 volumes:
   database:

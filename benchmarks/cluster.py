@@ -51,7 +51,6 @@ class Cluster:
             admin.execute(f"DROP DATABASE IF EXISTS {name}")
             admin.execute(f"CREATE DATABASE {name} OWNER agents")
             with psycopg.connect(as_superuser, autocommit=True) as connection:
-                connection.execute("CREATE EXTENSION vector")
                 fill(address, connection)
                 connection.execute("VACUUM ANALYZE")
                 connection.execute("CHECKPOINT")

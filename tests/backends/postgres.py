@@ -49,11 +49,9 @@ class Server:
         if database in self._connections:
             self._connections.pop(database).close()
 
-    def new_database(self, template="template0", *, pgvector=True):
+    def new_database(self, template="template0"):
         name = f"{self.role}_{secrets.token_hex(4)}"
         self.sql(f"CREATE DATABASE {name} OWNER {self.role} TEMPLATE {template}")
-        if template == "template0" and pgvector:
-            self.sql("CREATE EXTENSION vector", name)
         return name
 
     def drop(self, database):

@@ -67,15 +67,11 @@ def test_a_pooler_that_swaps_sessions_runs_no_wrong_statement_and_is_named_as_th
 
 
 def test_a_database_that_is_not_ready_says_what_to_do(backend, new_database):
-    name = new_database(pgvector=False)
+    name = new_database()
     address = backend.server.address(name)
     with pytest.raises(memvouch.NotFound, match="memvouch init"):
         memvouch.open(address, create=False)
-    with pytest.raises(memvouch.InvalidInput, match="CREATE EXTENSION vector"):
-        memvouch.open(address)
-    backend.server.sql(
-        "CREATE EXTENSION vector; CREATE SCHEMA memvouch; CREATE TABLE memvouch.orders ()", name
-    )
+    backend.server.sql("CREATE SCHEMA memvouch; CREATE TABLE memvouch.orders ()", name)
     with pytest.raises(memvouch.InvalidInput, match="holds other tables"):
         memvouch.open(address)
     with pytest.raises(memvouch.Unavailable, match="password authentication failed") as raised:

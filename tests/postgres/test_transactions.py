@@ -158,9 +158,9 @@ def test_a_new_store_does_not_read_a_whole_tenant_for_one_row(database, lookup, 
         assert index in str(connection.execute(f"EXPLAIN EXECUTE lookup({values})").fetchall())
 
 
-def test_a_vector_is_pgvectors_and_comes_back_bit_for_bit(backend, store, database):
+def test_a_vector_needs_no_extension_and_comes_back_bit_for_bit(backend, store, database):
     vector = np.array([3, -4, 1e-40], "<f4").tobytes()
     with database.transaction("default", WRITE) as tx:
         tx.insert("vectors", memory_id="m", embedder="e", vector=vector)
         assert tx.column("SELECT vector FROM vectors WHERE tenant = :tenant") == [vector]
-    assert backend.sql("SELECT vector_norm(vector), vector_dims(vector) FROM vectors") == [(5.0, 3)]
+    assert backend.sql("SELECT extname FROM pg_extension") == [("plpgsql",)]

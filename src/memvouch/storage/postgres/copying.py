@@ -10,7 +10,6 @@ from memvouch.storage.database import Row
 from memvouch.storage.migrations import TENANT_SETTING
 from memvouch.storage.postgres import schema
 from memvouch.storage.postgres.exchange import WAIT_SECONDS, Connection
-from memvouch.storage.postgres.values import VECTOR_COLUMN, pgvector_bytes
 from memvouch.storage.sqlite import SqliteDatabase
 from memvouch.storage.sqlite.database import new_backup
 
@@ -102,18 +101,15 @@ def back_up(connection: Connection, target: Path) -> None:
 
 
 def write(connection: Connection, table: str, columns: Columns, rows: Iterable[Row]) -> None:
-    if VECTOR_COLUMN in columns:
-        at = list(columns).index(VECTOR_COLUMN)
-        rows = ((*row[:at], pgvector_bytes(row[at]), *row[at + 1 :]) for row in rows)
     with connection.cursor().copy(f"COPY {table} ({', '.join(columns)}) FROM STDIN (FORMAT binary)") as copy:
-        copy.set_types(["bytea" if name == VECTOR_COLUMN else kind for name, kind in columns.items()])
+        copy.set_types(list(columns.values()))
         for row in rows:
             copy.write_row(row)
 
 
 def read(connection: Connection, select: str, columns: Columns) -> Iterator[Row]:
     with connection.cursor().copy(f"COPY ({select}) TO STDOUT (FORMAT binary)") as copy:
-        copy.set_types([0 if name == VECTOR_COLUMN else kind for name, kind in columns.items()])
+        copy.set_types(list(columns.values()))
         yield from copy.rows()
 
 

@@ -6,12 +6,13 @@ from functools import partial
 from pathlib import Path
 
 import psycopg
+from psycopg.types.numeric import Int8BinaryDumper
 
 from memvouch.model.errors import InvalidInput, NotFound
 from memvouch.model.ids import new_salt
 from memvouch.storage import addresses, migrations, tenants
 from memvouch.storage.database import Database, Mode, Transaction
-from memvouch.storage.postgres import copying, schema, scrubbing, values
+from memvouch.storage.postgres import copying, schema, scrubbing
 from memvouch.storage.postgres.connections import Pool, parameters_of
 from memvouch.storage.postgres.exchange import Connection
 from memvouch.storage.postgres.transaction import PostgresTransaction, lock_key
@@ -129,7 +130,8 @@ class PostgresDatabase(Database):
 def _set_up(connection: Connection) -> None:
     if (encoding := connection.info.parameter_status("server_encoding")) != "UTF8":
         raise InvalidInput(f"This database's encoding is {encoding}. Create one with `ENCODING 'UTF8'`.")
-    values.adapt(connection)
+    # One width for every number, or a statement would be prepared again for each mix of widths.
+    connection.adapters.register_dumper(int, Int8BinaryDumper)
     connection.execute(f"SET search_path = {schema.NAME}")
 
 

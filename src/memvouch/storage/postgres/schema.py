@@ -10,22 +10,17 @@ NAME = "memvouch"
 
 
 def make_room(connection: Connection, shown: str) -> None:
-    """Create the schema and pgvector's type where they are missing, and look for names in both."""
-    try:
-        connection.execute("CREATE EXTENSION IF NOT EXISTS vector")
-    except (errors.InsufficientPrivilege, errors.FeatureNotSupported, errors.UndefinedFile) as error:
-        raise InvalidInput(
-            f"{shown} needs pgvector ({error.diag.message_primary}). Install it on the server, "
-            "and have a superuser run `CREATE EXTENSION vector` in this database."
-        ) from None
+    """Create the schema if it is missing, and look for names in it."""
     create(connection, NAME, shown)
-    [(found, of_vector)] = connection.execute(
-        f"SELECT ARRAY(SELECT tablename::text FROM pg_tables WHERE schemaname = '{NAME}'),"
-        " extnamespace::regnamespace::text FROM pg_extension WHERE extname = 'vector'"
-    )
+    found = [
+        name for (name,) in connection.execute(f"SELECT tablename FROM pg_tables WHERE schemaname = '{NAME}'")
+    ]
     if found and VERSION_TABLE not in found:
         raise InvalidInput(f"The schema {NAME} in {shown} holds other tables. Choose another database.")
-    connection.execute(f"SET LOCAL search_path = {NAME}, {of_vector}")
+    connection.execute(f"SET LOCAL search_path = {NAME}")
+    if not found:
+        # A new store passes through format 1, which names pgvector's type. Format 2 drops this stand-in.
+        connection.execute("CREATE DOMAIN vector AS bytea")
 
 
 def create(connection: Connection, name: str, shown: str) -> None:

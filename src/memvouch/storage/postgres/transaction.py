@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from itertools import count
@@ -13,7 +13,6 @@ import psycopg
 from memvouch.storage.database import Mode, Row, Transaction
 from memvouch.storage.migrations import TENANT_SETTING
 from memvouch.storage.postgres.exchange import WAIT_SECONDS, Connection, Statement
-from memvouch.storage.postgres.values import VECTOR_COLUMN, Vector
 
 _PARAMETER = re.compile(r"'[^']*'|(?P<list>\b(?P<negated>NOT )?IN )?(?<!:):(?P<name>\w+)")
 _FIRST_FETCH, _LARGEST_FETCH = 256, 4096
@@ -41,7 +40,8 @@ _OPENINGS = {
     ),
 }
 
-_Binding = tuple[str, Callable[[Any], object] | None]
+_Binding = tuple[str, bool]
+"""A parameter's name, and whether it is a list."""
 
 
 @lru_cache(maxsize=1024)
@@ -52,8 +52,7 @@ def translated(sql: str) -> tuple[str, tuple[_Binding, ...]]:
     def numbered(match: re.Match[str]) -> str:
         if (name := match["name"]) is None:
             return match[0]
-        convert = list if match["list"] else Vector if name == VECTOR_COLUMN else None
-        number = bindings.setdefault((name, convert), len(bindings) + 1)
+        number = bindings.setdefault((name, bool(match["list"])), len(bindings) + 1)
         if match["list"]:
             return f"{'!= ALL' if match['negated'] else '= ANY'}(${number})"
         return f"${number}"
@@ -63,9 +62,7 @@ def translated(sql: str) -> tuple[str, tuple[_Binding, ...]]:
 
 def _statement(sql: str, parameters: Mapping[str, Any]) -> Statement:
     text, bindings = translated(sql)
-    return text, [
-        parameters[name] if convert is None else convert(parameters[name]) for name, convert in bindings
-    ]
+    return text, [list(parameters[name]) if is_list else parameters[name] for name, is_list in bindings]
 
 
 def lock_key(*names: str) -> int:

@@ -33,6 +33,25 @@ def upgrade(op: Operations) -> None:
 
 
 @_step
+def _vectors_as_bytes(schema: Schema) -> None:
+    """Keep vectors on PostgreSQL as on SQLite, in little-endian floats, so that a store needs no extension."""
+    if not schema.on_postgres:
+        return
+    is_stand_in, namespace = schema.run(
+        "SELECT typtype = 'd', typnamespace::regnamespace::text FROM pg_attribute JOIN pg_type t ON t.oid = atttypid"
+        " WHERE attrelid = 'vectors'::regclass AND attname = 'vector'"
+    ).one()
+    # pgvector sends four bytes of header, and then big-endian floats.
+    sent = f"encode(substr({namespace}.vector_send(vector), 5), 'hex')"
+    floats = rf"decode(regexp_replace({sent}, '(..)(..)(..)(..)', '\4\3\2\1', 'g'), 'hex')"
+    schema.run(f"ALTER TABLE vectors ALTER vector TYPE bytea USING {'vector' if is_stand_in else floats}")
+    # Floats do not compress.
+    schema.run("ALTER TABLE vectors ALTER vector SET STORAGE EXTERNAL, ALTER vector SET STATISTICS 0")
+    if is_stand_in:
+        schema.run("DROP DOMAIN vector")
+
+
+@_step
 def _longer_listings(schema: Schema) -> None:
     """Add to each listing whether its memory steers, when it lost its key, and that it derives from no other."""
     rows = schema.run(
