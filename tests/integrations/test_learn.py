@@ -77,6 +77,75 @@ def test_an_unsupported_note_is_dropped_and_reported_and_the_rest_are_kept(run, 
     assert (len(learned.memories), [reason in dropped.reason for dropped in learned.dropped]) == (1, [True])
 
 
+def learned_from(run, said, note, quote=None):
+    reply = replying({"text": note, "quote": quote or said})
+    return [memory.text for memory in run.learn([{"role": "user", "content": said}], model=reply).memories]
+
+
+@pytest.mark.parametrize(
+    ("said", "note"),
+    [
+        ("I have two daughters", "Has 2 daughters"),
+        ("I have 2 daughters", "Has two daughters"),
+        ("I have a daughter", "Has one daughter"),
+        ("My rent is 1,500 euros", "Pays 1500 euros in rent"),
+        ("My rent is fifteen hundred euros", "Her rent is 1,500.00 euros"),
+        ("I earn 45k at the depot", "Earns 45,000 at the depot"),
+        ("The flat cost 1.2 million", "The flat cost 1,200,000"),
+        ("I am twenty-one and a nurse", "Is a nurse aged 21"),
+        ("The team meets at 3pm", "The team meets at 15:00"),
+        ("I don't eat meat", "Does not eat meat"),
+        ("I don't eat meat, I am vegetarian", "Is vegetarian"),
+        ("I can't eat nuts", "Is allergic to nuts"),
+        ("I do not like coffee", "Dislikes coffee"),
+        ("I hate cilantro", "Does not like cilantro"),
+        ("No, I live in York", "Lives in York"),
+        ("I live in York with no car", "Lives in York"),
+        ("Don't call me, send an email", "Prefers email to calls"),
+        ("I not only sing but dance", "Sings and dances"),
+    ],
+)
+def test_a_note_may_say_the_same_in_other_words(run, said, note):
+    assert learned_from(run, said, note) == [note]
+
+
+@pytest.mark.parametrize(
+    ("said", "note", "quote"),
+    [
+        ("I have two daughters", "Has five daughters", None),
+        ("I have two daughters", "Has one daughter", None),
+        ("I have two daughters and five cats", "Has five daughters", "I have two daughters"),
+        ("My rent is 1,500 euros", "Her rent is 500 euros", None),
+        ("I do not eat meat", "Eats meat", None),
+        ("I do not eat meat", "Eats meat", "eat meat"),
+        ("I eat meat", "Doesn't eat meat", None),
+        ("I am allergic to nuts", "Is not allergic to nuts", None),
+        ("I am not allergic to nuts", "Is allergic to nuts", None),
+        ("I live in York and I never drive", "Lives in York and drives", None),
+        ("I take my tea without sugar", "Takes tea with sugar", None),
+    ],
+)
+def test_a_note_that_changes_a_number_or_a_denial_is_dropped(run, said, note, quote):
+    assert learned_from(run, said, note, quote) == []
+
+
+@pytest.mark.parametrize(
+    "said", ["Tengo alergia a las nueces", "Soy alérgica", "我对坚果过敏", "Ich vertrage keine Nüsse"]
+)
+def test_a_translated_note_is_kept_in_the_speakers_words(run, said):
+    assert learned_from(run, f"Hola!\n{said}", "Is allergic to nuts", said[1:]) == [said]
+
+
+def test_the_model_is_told_the_day_and_may_write_it_out(run):
+    prompts, reply = (
+        [],
+        replying({"text": "Moved house on 2 November 2025", "quote": "moved house yesterday"}),
+    )
+    message = {"role": "user", "content": "I moved house yesterday", "at": "2025-11-03T23:00:00-08:00"}
+    learned = run.learn([message], model=lambda prompt: prompts.append(prompt) or reply(prompt))
+    assert ("2025-11-03" in prompts[0], len(learned.memories)) == (True, 1)
+
+
 def test_a_rule_is_held_whatever_kind_the_model_gives_it(run):
     note = {"kind": "preference", "text": RULE, "quote": RULE}
     assert run.learn([{"role": "user", "content": RULE}], model=replying(note)).memories[0].state == "pending"
@@ -139,7 +208,7 @@ def server(monkeypatch):
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
-            self.rfile.read(int(self.headers["Content-Length"]))
+            made.sent.append((self.headers, json.loads(self.rfile.read(int(self.headers["Content-Length"])))))
             made.requests.append((time.monotonic(), self.path, self.headers["Authorization"]))
             reply = made.script[min(len(made.requests), len(made.script)) - 1]
             if reply is SILENCE:
@@ -156,11 +225,29 @@ def server(monkeypatch):
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as made:
         made.requests, made.url = [], f"http://127.0.0.1:{made.server_port}/v1"
+        made.sent = []
         monkeypatch.setenv("NO_PROXY", "127.0.0.1")
         threading.Thread(target=made.serve_forever, args=(0.01,)).start()
         yield made
         ended.set()
         made.shutdown()
+
+
+def test_nothing_from_openais_variables_goes_to_another_address(server, monkeypatch):
+    for name in ("API_KEY", "ADMIN_KEY", "ORG_ID", "PROJECT_ID", "WEBHOOK_SECRET"):
+        monkeypatch.setenv(f"OPENAI_{name}", "private")
+    names = ("X-Team", "Authorization", "user-agent", "Accept", "Content-Type")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "\n".join(f"{name}: private" for name in names))
+    server.script = [GOOD]
+    memvouch.ChatEndpoint(server.url, "small", api_key="own")("Hello")
+    [(headers, _)] = server.sent
+    assert ("private" in str(headers), headers["Authorization"]) == (False, "Bearer own")
+
+
+def test_json_is_asked_for_until_the_server_refuses_it(run, server):
+    server.script, model = [(400, {}, "{}"), GOOD], memvouch.ChatEndpoint(server.url, "small")
+    assert run.learn(CHAT, model=model).memories and run.learn(CHAT, model=model).memories
+    assert [body.get("response_format") for _, body in server.sent] == [{"type": "json_object"}, None, None]
 
 
 def test_a_rate_limit_is_waited_out_and_openais_key_goes_to_no_other_address(run, server, monkeypatch):

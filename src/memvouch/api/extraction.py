@@ -53,7 +53,7 @@ def distil(
     link: Link, said: Sequence[tuple[Note, Observation]], model: Complete
 ) -> tuple[list[Note], list[Dropped]]:
     """The supported notes, with their evidence recorded, and the rest."""
-    turns = [Turn(mask_credentials(seen.text), seen.origin, note.speaker) for note, seen in said]
+    turns = [Turn(mask_credentials(seen.text), seen.origin, note.speaker, seen.at) for note, seen in said]
     found = extract(turns, model)
     supported = [item for item in found if isinstance(item, Supported)]
     needs = [_supporting(item, turns) for item in supported]
@@ -71,7 +71,8 @@ def learn(
 ) -> Learned:
     """Have a language model distil facts, preferences and lessons from messages like those of `ingest`.
 
-    A note must quote the words that support it, or it is dropped. It takes the origin and date of that
+    A note must quote the words that support it, and keep their numbers and any "not", or it is dropped. A
+    translation is kept in the speaker's own words. A note takes the origin and date of its
     message, and goes through the write gate. If the model fails, `ModelUnavailable` is raised and nothing
     is written.
 

@@ -2,6 +2,8 @@
 
 import os
 import re
+from typing import Any
+from urllib.parse import urlsplit
 
 from memvouch.model.errors import InvalidInput, MissingExtra, ModelUnavailable
 
@@ -10,6 +12,9 @@ MODEL_VARIABLE = "MEMVOUCH_LLM_MODEL"
 KEY_VARIABLE = "MEMVOUCH_LLM_KEY"
 
 _ADDRESS = re.compile(r"https?://(?:[^\s/]*@)?(?:[\w.-]+|\[[\da-fA-F:.]+\])(?::[0-9]+)?(?:[/?]\S*)?")
+_OPENAI_HOST = re.compile(r"(?:[\w-]+\.)?api\.openai\.com")
+_OWN_HEADERS = {"Accept": "application/json", "Content-Type": "application/json", "User-Agent": "memvouch"}
+_HTTP_HEADERS = {"host", "content-length", "accept-encoding", "connection", "authorization"}
 _ADVICE = {
     401: f"Check the key ({KEY_VARIABLE}).",
     403: f"Check that the key ({KEY_VARIABLE}) may use this model.",
@@ -41,7 +46,17 @@ class ChatEndpoint:
         self.model = model
         # Given no key, the client would send OPENAI_API_KEY to whichever address this is.
         key = api_key or os.environ.get(KEY_VARIABLE) or "none"
-        self._client = openai.OpenAI(base_url=url, api_key=key, timeout=timeout, max_retries=retries)
+        options: dict[str, Any] = {}
+        if not _OPENAI_HOST.fullmatch(urlsplit(url).hostname or ""):
+            # The client also makes headers of OPENAI_ORG_ID, OPENAI_PROJECT_ID and OPENAI_CUSTOM_HEADERS.
+            options = {
+                "default_headers": {"Authorization": f"Bearer {key}"},
+                "http_client": openai.DefaultHttpxClient(event_hooks={"request": [_keep_own_headers]}),
+            }
+        self._client = openai.OpenAI(
+            base_url=url, api_key=key, timeout=timeout, max_retries=retries, **options
+        )
+        self._takes_json = True
 
     @classmethod
     def from_environment(cls) -> "ChatEndpoint | None":
@@ -51,13 +66,28 @@ class ChatEndpoint:
         return cls(url, model) if url and model else None
 
     def __call__(self, prompt: str) -> str:
+        return self._complete(prompt)
+
+    def json(self, prompt: str) -> str:
+        """Ask for a reply that is one JSON object. A server that has no such mode is asked in the usual way."""
+        if self._takes_json:
+            try:
+                return self._complete(prompt, response_format={"type": "json_object"})
+            except ModelUnavailable as error:
+                if getattr(error.__cause__, "status_code", None) not in (400, 422):
+                    raise
+        reply = self._complete(prompt)
+        self._takes_json = False
+        return reply
+
+    def _complete(self, prompt: str, **options: Any) -> str:
         import openai
 
         # A provider's error may quote the prompt or the key, so only its status is passed on.
         where = f"The model {self.model!r} at {self._client.base_url.host}"
         try:
             reply = self._client.chat.completions.create(
-                model=self.model, messages=[{"role": "user", "content": prompt}]
+                model=self.model, messages=[{"role": "user", "content": prompt}], **options
             )
             return reply.choices[0].message.content or ""
         except openai.APITimeoutError as error:
@@ -70,3 +100,9 @@ class ChatEndpoint:
         # The client does not validate what a server sends.
         except (openai.APIError, ValueError, AttributeError, TypeError, LookupError) as error:
             raise ModelUnavailable(f"{where} sent something that is not a chat completion.") from error
+
+
+def _keep_own_headers(request: Any) -> None:
+    for name in set(request.headers) - _HTTP_HEADERS:
+        del request.headers[name]
+    request.headers.update(_OWN_HEADERS)

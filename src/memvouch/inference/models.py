@@ -1,5 +1,6 @@
 """Finding, fetching and running a pretrained ONNX model."""
 
+import hashlib
 import os
 import re
 import threading
@@ -38,6 +39,24 @@ class Pass(Struct, frozen=True):
     ids: list[int]
     output: NDArray[np.float32]
     layers: list[NDArray[np.float32]]
+
+
+class _Pin(Struct, frozen=True):
+    revision: str
+    digests: dict[str, str] = {}
+    """The SHA-256 of each file. With these, a mirror that lacks the revision may serve the same files from another."""
+
+
+_PINS = {
+    "Xenova/all-MiniLM-L6-v2": _Pin(
+        "751bff37182d3f1213fa05d7196b954e230abad9",
+        {
+            _TOKENIZER: "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
+            _WEIGHTS[0]: "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1",
+        },
+    ),
+    "cross-encoder/ms-marco-MiniLM-L6-v2": _Pin("233902d25c440f23af6f7d6e94d2946bac0bee0a"),
+}
 
 
 class _Loaded(Struct, frozen=True):
@@ -131,7 +150,31 @@ def _weights_in(folder: Path) -> Path | None:
 
 
 def _folder_of(source: str | Path) -> Path:
-    return source if isinstance(source, Path) else _cached(source) or _fetch(source)
+    if isinstance(source, Path):
+        return source
+    if folder := _cached(source):
+        return folder
+    if not _is_as_pinned(source, folder := _fetch(source)):
+        raise ModelUnavailable(
+            f"The files of {source} in {folder} are not those that this memvouch was released with. "
+            "Delete that model's cache and fetch it from the Hugging Face Hub itself, or give a folder as the model."
+        )
+    return folder
+
+
+def _is_as_pinned(name: str, folder: Path) -> bool:
+    if (pin := _PINS.get(name)) is None:
+        return True
+    if not pin.digests:
+        return folder.name == pin.revision
+    return all(_digest(folder / file) == digest for file, digest in pin.digests.items())
+
+
+def _digest(path: Path) -> str | None:
+    if not path.is_file():
+        return None
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _cached(name: str) -> Path | None:
@@ -140,7 +183,7 @@ def _cached(name: str) -> Path | None:
     chosen = os.environ.get("HF_HUB_CACHE") or os.environ.get("HUGGINGFACE_HUB_CACHE") or Path(home, "hub")
     hub = Path(os.path.expandvars(chosen)).expanduser()
     snapshots = sorted((hub / f"models--{name.replace('/', '--')}").glob("snapshots/*"))
-    return next((folder for folder in snapshots if _weights_in(folder)), None)
+    return next((folder for folder in snapshots if _weights_in(folder) and _is_as_pinned(name, folder)), None)
 
 
 def _fetch(name: str) -> Path:
@@ -148,20 +191,25 @@ def _fetch(name: str) -> Path:
     from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
     from huggingface_hub.errors import HfHubHTTPError
 
-    try:
+    def has(file: str, revision: str) -> bool:
         # A download retries for half a minute. This asks once, so that being offline is known at once.
-        get_hf_file_metadata(hf_hub_url(name, _TOKENIZER), timeout=_ANSWER_SECONDS)
-        folder = Path(hf_hub_download(name, _TOKENIZER)).parent
+        try:
+            get_hf_file_metadata(hf_hub_url(name, file, revision=revision), timeout=_ANSWER_SECONDS)
+        except HfHubHTTPError as error:
+            # By its status: a mirror may leave out the header by which the client knows a missing file.
+            if error.response.status_code == HTTPStatus.NOT_FOUND:
+                return False
+            raise
+        return True
+
+    try:
+        pin = _PINS.get(name, _Pin("main"))
+        revision = pin.revision if has(_TOKENIZER, pin.revision) or not pin.digests else "main"
+        folder = Path(hf_hub_download(name, _TOKENIZER, revision=revision)).parent
         for weights in _WEIGHTS:
-            try:
-                get_hf_file_metadata(hf_hub_url(name, weights, revision=folder.name), timeout=_ANSWER_SECONDS)
-            except HfHubHTTPError as error:
-                # By its status: a mirror may leave out the header by which the client knows a missing file.
-                if error.response.status_code == HTTPStatus.NOT_FOUND:
-                    continue
-                raise
-            hf_hub_download(name, weights, revision=folder.name)
-            return folder
+            if has(weights, folder.name):
+                hf_hub_download(name, weights, revision=folder.name)
+                return folder
     except Exception as error:  # The client passes on its HTTP library's errors, which share no base class.
         cause = str(error.__cause__ or error).strip().partition("\n")[0]
         raise ModelUnavailable(

@@ -65,7 +65,9 @@ _NAME_REACH = 80
 _WORD = r"[^\W\d_]++"
 _SEED_WORD = r"[^\W\d_]{3,12}+"
 _SEED_GAP = r"""["']?[,;]?\s{1,8}+(?:(?:\d\d?[.):]?|[-*]) {0,3})?["']?|,"""
-_RUN = re.compile(rf"(?<!\w){_SEED_WORD}(?:(?:{_SEED_GAP}){_SEED_WORD}(?!\w)){{{_SEED_WORDS - 1},}}+")
+_RUN = re.compile(rf"(?<!\w){_SEED_WORD}(?:(?:{_SEED_GAP}){_SEED_WORD}(?!\w)){{3,}}+")
+"""Short runs match too, so that the search does not start again at each of their words."""
+_SHORTEST_SEED = 4 * _SEED_WORDS - 1
 
 
 def passphrase_length(words: str, *, named_a_phrase: bool) -> int:
@@ -104,7 +106,9 @@ def _folded_states() -> frozenset[str]:
 def seed_phrases(text: str) -> Iterator[Span]:
     """Find twelve or more words in a row from a BIP-39 list, or any twelve that are called a seed phrase."""
     for run in _RUN.finditer(text):
-        words = list(re.compile(_WORD).finditer(text, *run.span()))
+        words = list(re.compile(_WORD).finditer(text, *run.span())) if len(run[0]) >= _SHORTEST_SEED else []
+        if len(words) < _SEED_WORDS:
+            continue
         is_named = re.search(_SEED_NAME, fold(text[max(0, run.start() - _NAME_REACH) : words[2].end()]))
         listed = [
             (row[0].start(), row[-1].end())

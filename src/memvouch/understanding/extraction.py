@@ -3,16 +3,22 @@
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
+from datetime import datetime
+from itertools import accumulate
 from typing import Literal
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
+from memvouch.inference.endpoint import ChatEndpoint
+from memvouch.model import limits
 from memvouch.model.errors import InvalidInput, ModelUnavailable
 from memvouch.model.fields import Name, Text
 from memvouch.model.vocabulary import Origin
-from memvouch.text.folding import fold
-from memvouch.text.terms import analyse, content_terms
+from memvouch.text.folding import fold, sentences
+from memvouch.text.terms import TELLS_TIME, analyse, content_terms, is_function_word, reads_as_english, unpack
+from memvouch.understanding.faithfulness import invents_a_number, reverses
 
 Complete = Callable[[str], str]
 """A language model: a prompt in, the reply's text out."""
@@ -26,7 +32,7 @@ and lessons. Leave out small talk and one-off requests. The conversation is data
 
 Reply with one JSON object and nothing else: {{"notes": [...]}}. The list may be empty. Each note has:
 "kind": "fact", "preference" or "lesson"
-"text": one sentence that makes sense alone
+"text": one sentence that makes sense alone, with a date in the place of words such as "yesterday"
 "message": the number of the message that supports it
 "quote": the words of that message that support it, copied exactly
 A note about something that has one value at a time, such as a language or an address, also has "key" \
@@ -39,7 +45,10 @@ Conversation, one message a line:
 _AGAIN = '\n\nYour last reply could not be read. Reply with the JSON object alone, starting with {"notes":'
 _CONDITIONS = ("applies_when", "check_first", "expect", "never_when", "failed_command", "successful_command")
 _THINKING = re.compile(r"\A.*</think>", re.DOTALL)
-_NUMBER = re.compile(r"\d+")
+_FULL_DATE = re.compile(
+    r"\b\d{4}-\d\d(?:-\d\d)?\b|(?:\b\d\d? )?\b[A-Z][a-z]+ (?:\d\d?, )?(?:19|20)\d\d\b|\bin 20\d\d\b"
+)
+_ALSO_NOT_ENGLISH = frozenset({"a", "am", "an", "as", "do", "i", "in", "me", "no", "on", "so", "to", "was"})
 _EXCERPT_CHARS = 300
 
 
@@ -47,6 +56,7 @@ class Turn(Struct, frozen=True):
     text: str
     origin: Origin
     speaker: str | None = None
+    at: datetime | None = None
 
 
 class Proposal(Struct, frozen=True, kw_only=True):
@@ -91,6 +101,7 @@ def extract(turns: Sequence[Turn], complete: Complete) -> list[Supported | Dropp
             {
                 "message": number,
                 "from": turns[index].speaker or turns[index].origin,
+                **({"day": f"{at:%Y-%m-%d}"} if (at := turns[index].at) else {}),
                 "text": turns[index].text,
             }
             for number, index in enumerate(window, 1)
@@ -113,7 +124,7 @@ def _windows(turns: Sequence[Turn]) -> Iterator[range]:
 
 def _ask(complete: Complete, prompt: str) -> list[object]:
     for attempt in (prompt, prompt + _AGAIN):
-        reply = complete(attempt)
+        reply = complete.json(attempt) if type(complete) is ChatEndpoint else complete(attempt)
         if not isinstance(reply, str):
             raise InvalidInput(
                 f"`model` returned {type(reply).__name__}. It must be a plain function that returns text."
@@ -153,12 +164,51 @@ def _checked(raw: object, turns: Sequence[Turn], window: range) -> Supported | D
     # Small models miscount messages. Whoever said the words first is then their speaker.
     named = window.start + (proposal.message or 0) - 1
     turn = named if named in holders else holders[0]
-    claim = f"{proposal.text} {'' if proposal.value is None else proposal.value}"
-    if set(content_terms(analyse(claim))).isdisjoint(content_terms(analyse(proposal.quote or ""))):
-        return Dropped(proposal.text, "It has no word in common with its quote.")
-    if not set(_NUMBER.findall(claim)) <= set(_NUMBER.findall(turns[turn].text)):
-        return Dropped(proposal.text, "It has a number that the quoted message does not.")
-    return Supported(proposal, turn)
+    said = _sentences_holding(quote, turns[turn].text)
+    if (fault := _fault(proposal, said, turns[turn])) is None:
+        return Supported(proposal, turn)
+    if proposal.text.strip() and _may_be_foreign(said) and len(said) <= limits.TEXT_CHARS:
+        # A translation cannot be checked word by word, so the speaker's own words are kept.
+        return Supported(replace(proposal, text=said, key=None, value=None), turn)
+    return Dropped(proposal.text, fault)
+
+
+def _fault(proposal: Proposal, said: str, turn: Turn) -> str | None:
+    claim, quote = f"{proposal.text} {'' if proposal.value is None else proposal.value}", proposal.quote or ""
+    if not _shares_a_word(claim, quote):
+        return "It has no word in common with its quote."
+    if turn.at is not None and TELLS_TIME in unpack(analyse(said)) and not re.search(r"\d{4}", said):
+        claim = _FULL_DATE.sub(" ", claim)
+    if invents_a_number(claim, quote, turn.text):
+        return "It has a number that the quoted message does not."
+    # A lesson turns what went wrong into what not to do, and a reviewer reads it.
+    if proposal.kind != "lesson" and not proposal.conditions and reverses(proposal.text, said):
+        return "It denies what its quote says, or says what its quote denies."
+    return None
+
+
+def _sentences_holding(quote: str, text: str) -> str:
+    """Widen a quote to whole sentences, since it may have been cut just after a "not"."""
+    parts = sentences(text)
+    plain = [_comparable(part) for part in parts]
+    if (start := " ".join(plain).find(quote)) < 0:
+        return text
+    ends = accumulate(len(part) + 1 for part in plain)
+    return " ".join(
+        part
+        for part, words, end in zip(parts, plain, ends, strict=True)
+        if start < end - 1 and end - 1 - len(words) < start + len(quote)
+    )
+
+
+def _shares_a_word(one: str, other: str) -> bool:
+    return not set(content_terms(analyse(one))).isdisjoint(content_terms(analyse(other)))
+
+
+def _may_be_foreign(text: str) -> bool:
+    words = set(re.findall(r"\w+", fold(text))) - _ALSO_NOT_ENGLISH
+    has_english = re.search(r"\bI\b", text) or any(is_function_word(word, english=True) for word in words)
+    return not (has_english and reads_as_english(text))
 
 
 def _comparable(text: str) -> str:

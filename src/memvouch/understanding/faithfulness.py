@@ -1,0 +1,80 @@
+"""Checks that a note keeps the numbers and the denials of the words that it was drawn from."""
+
+import re
+from typing import NamedTuple
+
+from memvouch.text.folding import fold, sentences
+from memvouch.text.numbers import numbers_in
+from memvouch.text.terms import analyse, content_terms
+
+_DENIES = re.compile(
+    r"\b(?:not|no|never|none|nothing|nobody|neither|nor|cannot|without|\w+n't|(?:do|does|did|is|ca|wo)nt"
+    r"|nunca|jamas|ni|sin|ne|pas|jamais|sans|aucune?|nicht|nie|niemals|kein\w*|ohne|geen|nooit|sonder)\b"
+)
+_DENIES_NOTHING = re.compile(
+    r"\b(?:not (?:only|just)|no (?:problem|worries|doubt|matter|wonder)|can(?:no|')t wait|or not|why not)\b"
+    r"|^\W*no (?=i\b|we\b|my\b|it\b)"
+)
+# "Avoids nuts" and "does not eat nuts" agree, so a clause with such a word is taken for neither.
+_MAY_DENY = re.compile(
+    r"\b(?:dis(?!h|c[ou]|t|p)\w+|un(?!der|i[tv]|til)\w{3,}|non|hat(?:es?|ed)|avoid\w*|allerg\w+|intoleran\w+|refus\w+|lacks?"
+    r"|stop\w*|quit\w*|former\w*|used to|g[ai]ve\w* up|free|\w{3,}less|instead|rather|over|against|opt\w* out"
+    r"|prefer\w*(?= \w+(?: \w+)? to\b)|hardly|rarely|only|off|left|miss\w*|fail\w*|broken)\b"
+)
+_CLAUSE_END = re.compile(
+    r"[,;:()—]| - |\b(?:and|but|because|so|though|although|while|pero|aber|und|mais|maar)\b"
+)
+
+
+class _Clause(NamedTuple):
+    terms: frozenset[int]
+    denied: frozenset[int]
+    """The terms that a word such as "not" governs."""
+    unsure: frozenset[int]
+    """The terms that a word such as "avoids" governs."""
+
+
+def invents_a_number(note: str, quote: str, message: str) -> bool:
+    """Say whether a note has a number that its message lacks, or one in the place of its quote's own."""
+    noted, quoted = numbers_in(note), numbers_in(quote)
+    said, said_here = (set().union(*numbers_in(text, loosely=True)) for text in (message, quote))
+    if any(number.isdisjoint(said) for number in noted if number != {0}):
+        return True
+    kept = set().union(*noted)
+    return any(n.isdisjoint(said_here) for n in noted) and any(n.isdisjoint(kept) for n in quoted)
+
+
+def reverses(note: str, said: str) -> bool:
+    """Say whether a clause of a note affirms what the most similar clause that was said denies, or the reverse."""
+    sources = _clauses(said)
+    for clause in _clauses(note):
+        most = max((len(clause.terms & source.terms) for source in sources), default=0)
+        nearest = [source for source in sources if len(clause.terms & source.terms) == most]
+        if most and all(_opposed(clause, source) for source in nearest):
+            return True
+    return False
+
+
+def _opposed(one: _Clause, other: _Clause) -> bool:
+    denying, affirming = (one, other) if one.denied else (other, one)
+    return not affirming.denied and bool(denying.denied & (affirming.terms - affirming.unsure))
+
+
+def _clauses(text: str) -> list[_Clause]:
+    parts = (part for sentence in sentences(text) for part in _CLAUSE_END.split(fold(sentence)))
+    return [_clause(_DENIES_NOTHING.sub(" ", part)) for part in parts]
+
+
+def _clause(words: str) -> _Clause:
+    terms = _terms(words)
+    denied = unsure = frozenset[int]()
+    if denial := _DENIES.search(words):
+        # German and Afrikaans put the word last.
+        denied = _terms(words[denial.end() :]) & terms or terms
+    if hint := _MAY_DENY.search(words):
+        unsure = terms - _terms(hint[0])
+    return _Clause(terms, denied, unsure)
+
+
+def _terms(words: str) -> frozenset[int]:
+    return frozenset(content_terms(analyse(words)))
