@@ -54,6 +54,16 @@ class Server:
         self.sql(f"CREATE DATABASE {name} OWNER {self.role} TEMPLATE {template}")
         return name
 
+    def files_of(self, database):
+        self.sql("CHECKPOINT", database)
+        files = self.sql(
+            "SELECT pg_read_binary_file(folder || name, true) FROM pg_database,"
+            " concat('base/', oid, '/') AS folder, pg_ls_dir(folder) AS name WHERE datname = current_database()",
+            database,
+        )
+        # A file of the server's own, such as its catalogue cache, may go between the listing and the read.
+        return b"".join(data for (data,) in files if data is not None)
+
     def drop(self, database):
         self.disconnect(database)
         self.sql(f"DROP DATABASE IF EXISTS {database} WITH (FORCE)")
@@ -100,14 +110,9 @@ class Backend:
 
     def stored_bytes(self):
         """Every file of the database, and the journal. Not the write-ahead log, which erasure says it cannot reach."""
-        self.sql("CHECKPOINT")
-        files = self.sql(
-            "SELECT pg_read_binary_file(folder || name, true) FROM pg_database,"
-            " concat('base/', oid, '/') AS folder, pg_ls_dir(folder) AS name WHERE datname = current_database()"
+        return b"".join(
+            [self.server.files_of(self.database), *(f.read_bytes() for f in self.journal.glob("*"))]
         )
-        # A file of the server's own, such as its catalogue cache, may go between the listing and the read.
-        pages = [data for (data,) in files if data is not None]
-        return b"".join([*pages, *(f.read_bytes() for f in self.journal.glob("*"))])
 
     def close(self):
         os.environ.pop("MEMVOUCH_JOURNAL", None)

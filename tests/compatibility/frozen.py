@@ -9,6 +9,21 @@ from tests.support import ANA, recall, remember
 
 FORMATS = Path(__file__).with_name("formats")
 
+REWORDED = {"reason", "reasons", "rendered", "notice"}
+"""A later release may put these better."""
+
+
+def differences(then, now, path=""):
+    """Where an answer has lost or changed something. It may have gained fields, and a cited day its zone."""
+    if isinstance(then, dict) and isinstance(now, dict):
+        for name in then.keys() - REWORDED:
+            yield from differences(then[name], now.get(name, "(missing)"), f"{path}.{name}")
+    elif isinstance(then, list) and isinstance(now, list) and len(then) == len(now):
+        for number, pair in enumerate(zip(then, now, strict=True)):
+            yield from differences(*pair, f"{path}[{number}]")
+    elif then != now and then != str(now).replace(" UTC]", "]"):
+        yield f"{path}: {then!r} became {now!r}"
+
 
 def answers_of(store):
     memories = [memory.id for memory in (*store.memories.list(), *store.memories.list(state="erased"))]

@@ -15,10 +15,7 @@ import memvouch
 from memvouch.model.ledger import Narrow
 from memvouch.model.run import AnyStep
 from memvouch.storage import dump
-from tests.compatibility.frozen import FORMATS, answers_of
-
-REWORDED = {"reason", "reasons", "rendered", "notice"}
-"""A later release may put these better."""
+from tests.compatibility.frozen import FORMATS, answers_of, differences
 
 
 @pytest.fixture(params=sorted(folder.name for folder in FORMATS.iterdir()))
@@ -31,18 +28,6 @@ def frozen(request, tmp_path, clock):
 
 def recorded_in(folder):
     return json.loads((folder / "answers.json").read_bytes())
-
-
-def differences(then, now, path=""):
-    """Where an answer has lost or changed something. It may have gained fields, and a cited day its zone."""
-    if isinstance(then, dict) and isinstance(now, dict):
-        for name in then.keys() - REWORDED:
-            yield from differences(then[name], now.get(name, "(missing)"), f"{path}.{name}")
-    elif isinstance(then, list) and isinstance(now, list) and len(then) == len(now):
-        for number, pair in enumerate(zip(then, now, strict=True)):
-            yield from differences(*pair, f"{path}[{number}]")
-    elif then != now and then != str(now).replace(" UTC]", "]"):
-        yield f"{path}: {then!r} became {now!r}"
 
 
 def test_a_store_gives_the_answers_that_it_gave_when_it_was_written(frozen, clock, embedder):

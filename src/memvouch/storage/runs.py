@@ -128,7 +128,7 @@ def exposures_of(tx: Transaction, run_ids: Sequence[str]) -> list[Exposure]:
     rows = tx.rows(
         f"{_EXPOSURES} FROM exposures e WHERE e.tenant = :tenant AND e.run_id IN :ids", ids=run_ids
     )
-    return sorted((_exposure(*row) for row in rows), key=lambda exposure: exposure.step)
+    return sorted((_exposure(*row) for row in rows), key=lambda exposure: (exposure.step, exposure.memory_id))
 
 
 def exposures_to(tx: Transaction, memory_ids: Sequence[str]) -> list[Exposure]:

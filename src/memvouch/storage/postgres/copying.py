@@ -2,16 +2,17 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from memvouch.model.errors import Conflict, InvalidInput, StoreCorrupt
 from memvouch.storage.database import Row
-from memvouch.storage.migrations import TENANT_SETTING
+from memvouch.storage.migrations import HEAD, TENANT_SETTING
 from memvouch.storage.postgres import schema
 from memvouch.storage.postgres.exchange import WAIT_SECONDS, Connection
 from memvouch.storage.sqlite import SqliteDatabase
-from memvouch.storage.sqlite.database import new_backup
+from memvouch.storage.sqlite.database import format_of, new_backup
 
 Columns = Mapping[str, str]
 
@@ -39,16 +40,29 @@ class _Tally:
 
 @contextmanager
 def sqlite_store(path: Path) -> Iterator[sqlite3.Connection]:
-    """A store that exists, in the present format. Nobody can write to it meanwhile."""
+    """A store that exists, in the present format. Nobody can write to it meanwhile, and it stays as it is."""
     if not path.is_file() or not path.stat().st_size:
         raise InvalidInput(f"There is no store or backup at {path}. Check the path.")
-    SqliteDatabase(path).close()
     try:
         with closing(sqlite3.connect(path, timeout=WAIT_SECONDS, isolation_level=None)) as source:
+            is_older = format_of(source, path) != HEAD
             source.execute("BEGIN IMMEDIATE")
-            yield source
+            with _upgraded_copy(path) if is_older else nullcontext(source) as present:
+                yield present
     except sqlite3.Error as error:
         raise InvalidInput(f"{path} cannot be read: {error}. Nothing was copied.") from None
+
+
+@contextmanager
+def _upgraded_copy(path: Path) -> Iterator[sqlite3.Connection]:
+    """The older release can then still open the file itself."""
+    with TemporaryDirectory() as folder:
+        copy = Path(folder, "upgraded.db")
+        with closing(sqlite3.connect(path)) as source, closing(sqlite3.connect(copy)) as target:
+            source.backup(target)
+        SqliteDatabase(copy).close()
+        with closing(sqlite3.connect(copy)) as upgraded:
+            yield upgraded
 
 
 def fill(connection: Connection, source: sqlite3.Connection, *, replace: bool) -> dict[str, int]:

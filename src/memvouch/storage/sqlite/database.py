@@ -115,7 +115,7 @@ class SqliteDatabase(Database):
     def restore(self, source: Path) -> None:
         try:
             with closing(sqlite3.connect(f"{source.resolve().as_uri()}?mode=rw", uri=True)) as saved:
-                if _version(saved, source) is None:
+                if format_of(saved, source) is None:
                     raise InvalidInput(f"{source} is empty, so it is not a backup.")
                 with self._connection() as connection, self._pool.writer:
                     saved.backup(connection, sleep=POLL_SECONDS)
@@ -128,7 +128,7 @@ class SqliteDatabase(Database):
 
     def _prepare(self) -> None:
         with self._connection() as connection:
-            version = _version(connection, self.path)
+            version = format_of(connection, self.path)
             # Only a new file takes this size, and a backup can be restored only into a file of its own size.
             when_free(connection, "PRAGMA page_size = 8192")
             when_free(connection, "PRAGMA journal_mode = WAL")
@@ -138,12 +138,14 @@ class SqliteDatabase(Database):
     def _migrate(self) -> None:
         import sqlalchemy
 
-        url = sqlalchemy.URL.create("sqlite", database=str(self.path))
-        arguments = {"timeout": WAIT_SECONDS, "isolation_level": None}
-        engine = sqlalchemy.create_engine(url, connect_args=arguments, poolclass=sqlalchemy.NullPool)
+        def patient() -> sqlite3.Connection:
+            connection = connect(self.path)
+            connection.execute(f"PRAGMA busy_timeout = {WAIT_SECONDS * 1000}")
+            return connection
+
+        engine = sqlalchemy.create_engine("sqlite://", creator=patient, poolclass=sqlalchemy.NullPool)
         try:
             with engine.begin() as connection:
-                connection.exec_driver_sql("PRAGMA wal_autocheckpoint = 0")
                 # The driver starts no transaction for DDL, and two processes may create the store at once.
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
                 migrations.upgrade(connection)
@@ -181,7 +183,7 @@ def new_backup(target: Path) -> Iterator[Path]:
             raise unwritable(target, f"{cause}. Check the free space and any quota there") from None
 
 
-def _version(connection: sqlite3.Connection, path: Path) -> str | None:
+def format_of(connection: sqlite3.Connection, path: Path) -> str | None:
     """The format of a store, or None for an empty file."""
     tables = [
         name for (name,) in when_free(connection, "SELECT name FROM sqlite_master WHERE type = 'table'")
