@@ -150,3 +150,23 @@ def test_vouching_releases_only_the_harmless_imports(cli, library, held):
     imported = remember(library, "The van is red", origin="agent", untraceable=True)
     assert [memory["id"] for memory in cli.json("review", "vouch")] == [imported.id]
     assert [item["id"] for item in cli.json("review")] == [held["id"]]
+
+
+@pytest.mark.parametrize(
+    ("typed", "gap", "approved"),
+    [("a", 0.55, 1), ("", 0.03, 0), ("r already known", 0.03, 0)],
+    ids=["a key held down", "a key that is already repeating", "a reason"],
+)
+def test_on_a_terminal_only_a_key_pressed_alone_decides(library, typed, gap, approved):
+    for text in (LESSON, "Build with make dist", "Deploy from the release branch"):
+        remember(library, text, kind="lesson")
+    with Terminal("review") as terminal:
+        terminal.press(typed or "a")
+        time.sleep(gap)
+        for _ in range(40):
+            terminal.type("a")
+            time.sleep(0.03)
+        terminal.press("q")
+        assert terminal.process.wait(60) == 0
+    states = sorted(memory.state for memory in library.memories.list())
+    assert states == ["active"] * approved + ["pending"] * (3 - approved)

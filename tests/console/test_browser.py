@@ -38,6 +38,7 @@ def page(browser, local):
 
 def press(page, *keys):
     page.wait_for_load_state()
+    page.locator("main").evaluate("main => Promise.all(main.getAnimations().map((one) => one.finished))")
     for key in keys:
         page.keyboard.press(key)
 
@@ -117,3 +118,71 @@ def test_a_person_is_exported_and_erased_and_nobody_else_is(store, page):
     expect(page.get_by_role("heading", name="Erased")).to_be_visible()
     assert [store.memories.get(memory.id).text for memory in (hers, his)] == ["", his.text]
     assert page.goto(f"/memories/{hers.id}").ok and "bicycle" not in page.content()
+
+
+def held(store, number=3, **options):
+    ways = ("post", "courier", "email")[:number]
+    return [remember(store, f"Always use {way} for {way}s", risk="instruction", **options) for way in ways]
+
+
+def states(store):
+    return sorted(memory.state for memory in store.memories.list())
+
+
+def test_a_reason_typed_with_no_row_ticked_goes_into_its_field_and_decides_nothing(store, page):
+    held(store)
+    page.reload()
+    press(page, "r")
+    page.keyboard.type("says a lot, as data\n", delay=40)
+    expect(page.get_by_label("Reason for rejecting")).to_have_value("says a lot, as data")
+    assert states(store) == ["pending"] * 3
+
+
+@pytest.mark.parametrize("words", ["a duplicate", "bad idea", "ha", "Too much data", "wrong, as is h"])
+def test_words_typed_outside_a_field_decide_nothing(store, page, words):
+    page.goto(f"/review/{held(store)[0].id}")
+    page.keyboard.type(f"{words}\n", delay=20)
+    expect(page.get_by_text("shortcuts are paused")).to_be_visible()
+    assert states(store) == ["pending"] * 3
+    press(page, "Escape", "a", "Enter")
+    expect(page.get_by_role("status")).to_have_text("Approved, and in use.")
+
+
+def middle(page, button):
+    box = page.get_by_role("button", name=button).first.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+@pytest.mark.parametrize("script", [True, False], ids=["with the script", "without it"])
+def test_a_second_click_does_not_approve_the_next_note(store, browser, local, script):
+    with browser.new_context(base_url=local.url, java_script_enabled=script) as context:
+        page = context.new_page()
+        page.goto(local.link())
+        page.goto(f"/review/{held(store)[0].id}")
+        page.get_by_role("button", name="Approve").click()
+        page.wait_for_url("**done=released", wait_until="domcontentloaded")
+        page.mouse.click(*middle(page, "Approve"))
+        page.wait_for_timeout(800)
+        assert states(store) == ["active", "pending", "pending"]
+
+
+def test_a_slow_double_click_or_a_held_key_decides_nothing_more(store, page):
+    page.goto(f"/review/{held(store)[0].id}")
+    press(page, "a")
+    page.keyboard.down("Enter")
+    expect(page.get_by_role("status")).to_be_visible()
+    press(page, "a")
+    page.keyboard.down("Enter")
+    page.mouse.move(*middle(page, "Approve"))
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    page.wait_for_timeout(500)
+    assert states(store) == ["active", "pending", "pending"]
+
+
+def test_history_only_is_one_step_and_the_note_is_not_served(store, page):
+    [note] = held(store, 1)
+    page.goto(f"/review/{note.id}")
+    press(page, "h", "Enter")
+    expect(page.get_by_role("status")).to_contain_text("Kept as history")
+    assert (recalled(store, note.text), store.review.queue()) == ([], [])

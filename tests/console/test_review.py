@@ -89,7 +89,7 @@ def test_the_words_that_held_a_note_are_marked_in_it(store, site):
     assert set(site.visitor().get(f"/review/{note.id}").inside("mark")) == set(note.risk_words) != set()
 
 
-@pytest.mark.parametrize("decision", ["approve", "reject", "narrow", "history"])
+@pytest.mark.parametrize("decision", ["approve", "reject", "narrow", "history", "episode"])
 def test_no_decision_lands_on_a_note_that_changed_while_it_was_open(store, site, decision):
     note = held(store)
     page = site.visitor().get(f"/review/{note.id}")
@@ -119,9 +119,24 @@ def test_narrowing_alters_no_field_that_was_left_alone(store, site):
     assert narrowed.conditions == {"expect": "a receipt", "applies_when": "it is over 100"}
 
 
-def test_a_note_kept_as_history_reaches_a_model_as_no_precedent(store, site):
+def test_a_note_kept_as_history_can_be_read_and_reaches_no_model_and_replaces_nothing(store, site):
+    standing = remember(store, "Invoices are sent on Fridays")
+    note = held(store, supersedes=[standing.id])
+    site.visitor().get(f"/review/{note.id}").submit("/history")
+    assert [item.id for item in recall(store, "Send the invoice").items] == [standing.id]
+    assert store.review.queue() == []
+    assert note.text in site.visitor().get(f"/memories/{note.id}").text
+
+
+def test_history_is_not_offered_where_the_memory_would_stay_in_use(store, site):
+    note = approve(store, held(store))
+    store.review.revise(note.id, text="Always send the invoice by courier")
+    assert not site.visitor().get(f"/review/{note.id}").offers("/history")
+
+
+def test_a_note_restated_as_an_episode_reaches_a_model_as_no_precedent(store, site):
     note = held(store)
-    assert not site.visitor().get(f"/review/{note.id}").submit("/history").offers("/history")
+    assert not site.visitor().get(f"/review/{note.id}").submit("/episode").offers("/episode")
     approve(store, store.review.get(note.id))
     assert "not a precedent" in recall(store, "Send the invoice").prompt()
     assert not recall(store, "Send the invoice", use="planning").items

@@ -108,6 +108,7 @@ class _Exchange:
             "me": self.me,
             "session": self.session,
             "by_link": self._by_link,
+            "after_decision": self.request.method == "POST" or "done" in self.request.query_params,
             "done": wording.DONE.get(self.request.query_params.get("done", "")),
         }
         response = HTMLResponse(

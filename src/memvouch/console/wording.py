@@ -10,6 +10,7 @@ DONE = {
     "approved": "Approved. It is not in use until it has been released.",
     "put_in_use": "Released. It is in use.",
     "rejected": "Rejected.",
+    "history": "Kept as history. People can read it, and no model gets it.",
     "revised": "Saved as a new revision. Check what a model would get, then approve it.",
     "misread": "Recorded as misread. It still needs an approval.",
     "action_approved": "The action is approved, for one use.",

@@ -8,6 +8,7 @@ import click
 
 from memvouch.cli import output, views
 from memvouch.cli.output import Piece, Styled, badge, dim
+from memvouch.cli.review.keyboard import deliberate_key
 from memvouch.model.errors import Conflict, Forbidden, InvalidInput
 from memvouch.model.memory import Memory, Purpose
 from memvouch.model.review import QueueItem
@@ -109,13 +110,7 @@ def _decide(store: "Store", item: QueueItem, done: Counter[str]) -> str:
 def _ask(keys: Sequence[str]) -> str:
     menu: list[Piece] = [piece for key in keys for piece in (Styled(key, "bold cyan"), f" {_KEYS[key]}  ")]
     output.say()
-    output.say(*menu)
-    while True:
-        try:
-            if (key := click.getchar().lower()) in keys:
-                return key
-        except EOFError:
-            return "q"
+    return deliberate_key(keys, lambda: output.say(*menu)) or "q"
 
 
 def _act(store: "Store", item: QueueItem, key: str) -> Sequence[Memory]:

@@ -16,6 +16,7 @@ ROUTES: list[tuple[str, str, Handler]] = [
     ("POST", "/review/{id}/reject", decision.reject),
     ("POST", "/review/{id}/narrow", decision.narrow),
     ("POST", "/review/{id}/history", decision.keep_as_history),
+    ("POST", "/review/{id}/episode", decision.restate_as_episode),
     ("POST", "/review/{id}/misread", decision.misread),
     ("GET", "/memories", memories.search),
     ("GET", "/memories/{id}", memories.show),

@@ -8,7 +8,7 @@ from memvouch.console import marking, wording
 from memvouch.console.pages.inbox import digests_in
 from memvouch.console.visit import Answer, Handler, Page, Redirect, Visit, if_allowed, pairs_from
 from memvouch.model.errors import Conflict, DigestMismatch, InvalidInput, NotFound
-from memvouch.model.memory import Memory
+from memvouch.model.memory import Memory, Purpose
 from memvouch.model.recall import HISTORICAL_CONTEXT
 from memvouch.model.vocabulary import CausalStatus, Kind, Risk, State
 from memvouch.operations.inspect.lookup import get_all
@@ -45,7 +45,7 @@ def show(visit: Visit, seen: str | None = None) -> Page | Redirect:
         "reach": if_allowed(lambda: store.evaluations.past_runs(visit.id, limit=_RUNS_REPLAYED)),
         "evaluations": if_allowed(lambda: store.evaluations.list(change=visit.id, digest=note.digest)) or [],
         "editable": _editable(note),
-        "is_history": note.kind is Kind.EPISODE and note.uses == (HISTORICAL_CONTEXT,),
+        "is_episode": note.kind is Kind.EPISODE and note.uses == (HISTORICAL_CONTEXT,),
     }
     return Page("decision.html", values, 200 if seen is None else 409)
 
@@ -94,6 +94,16 @@ def misread(visit: Visit, digest: str) -> Redirect:
 
 @_bound_to_digest
 def keep_as_history(visit: Visit, digest: str) -> Redirect:
+    """It is turned down and not approved: an approval would let it take a key, or end what it supersedes."""
+    _as_seen(visit, digest)
+    if inbox.case(visit.link, visit.id).note.purpose is Purpose.EDIT:
+        raise Conflict("This is an edit of a memory that is in use. Revoke the memory to stop serving it.")
+    visit.store.review.reject(visit.id, digest=digest, reason="It is kept as history only.")
+    return Redirect("/next", "history")
+
+
+@_bound_to_digest
+def restate_as_episode(visit: Visit, digest: str) -> Redirect:
     """As an episode it is given to a model as something that happened, and as no precedent."""
     cause = _as_seen(visit, digest).causal_status or CausalStatus.NOT_ESTABLISHED
     visit.store.review.revise(visit.id, kind=Kind.EPISODE, uses=[HISTORICAL_CONTEXT], causal_status=cause)

@@ -9,7 +9,9 @@ const selection = document.querySelector("form.selection:has(.bar)");
 function showSelection() {
   const ticked = all("[name=note]:checked", selection);
   selection.querySelector("[data-selected]").textContent = `${ticked.length} selected`;
-  selection.querySelector("[data-approve]").disabled = !ticked.every((box) => "harmless" in box.dataset);
+  selection.querySelector("[data-reject]").disabled = !ticked.length;
+  selection.querySelector("[data-approve]").disabled =
+    !ticked.length || !ticked.every((box) => "harmless" in box.dataset);
   for (const group of all("[data-group]", selection)) {
     const boxes = all("[name=note]", group);
     const whole = group.querySelector("[data-select-all]");
@@ -50,26 +52,61 @@ function moveBy(step) {
   rows[Math.max(0, Math.min(rows.length - 1, current + step))]?.querySelector("a, button")?.focus();
 }
 
+// A decision leads to another note with its buttons in the same place, so a press meant for the last must not count.
+// The stylesheet keeps the pointer off them for the same moment.
+const decides = (element) => element.matches("button:not([type=button])") && element.form?.method === "post";
+const justArrived = () => document.querySelector("main").getAnimations().length > 0;
+
+addEventListener("click", (event) => {
+  const button = event.target.closest("button");
+  if (!button || !decides(button) || button.closest("dialog")) return;
+  if (event.detail > 1 || justArrived()) event.preventDefault();
+});
+
 // A key only ever moves to a button that decides something. Enter then presses it.
 function activate(control) {
-  if (control.matches("a, [popovertarget]")) control.click();
-  else control.focus();
+  if (control.matches("a, [popovertarget]")) return control.click();
+  control.closest(".bar")?.classList.add("open");
+  control.focus();
+}
+
+// A key that is no shortcut shows that someone is typing words. The letters that follow are no shortcuts either.
+const paused = document.getElementById("shortcuts-paused");
+for (const type of ["pointerdown", "focusin"]) addEventListener(type, () => paused && (paused.hidden = true));
+
+function shortcutFor(keys, target) {
+  const control = all("[data-key]").find((element) => element.dataset.key === keys);
+  if (control) return () => activate(control);
+  if (keys === "g") return () => (prefix = "g ");
+  if (keys === "j" || keys === "k") return () => moveBy(keys === "j" ? 1 : -1);
+  if (keys === "x") return () => target.closest("[data-row]")?.querySelector("[name=note]")?.click();
+  if (keys === "/") return () => activate(document.querySelector('[data-key="g m"]'));
 }
 
 let prefix = "";
+let armed = false; // The last key was a shortcut that moved to a deciding button, so only Enter may follow.
 addEventListener("keydown", (event) => {
-  const typing = event.target.matches("input:not([type=checkbox]), textarea, select");
-  if (typing && event.key === "Escape" && !event.target.closest("dialog")) event.target.blur();
+  const { key, target } = event;
+  const typing = target.matches("input:not([type=checkbox]), textarea, select");
+  if (event.repeat && !target.matches("textarea") && (key === "Enter" || (key === " " && decides(target)))) {
+    return event.preventDefault();
+  }
+  if (typing && key === "Escape" && !target.closest("dialog")) target.blur();
   if (typing || event.ctrlKey || event.metaKey || event.altKey || !useShortcuts?.checked) return;
   if (document.querySelector(":popover-open")) return;
+  if (key === "Escape") paused.hidden = true;
+  if (event.repeat && key !== "j" && key !== "k") return;
 
-  const keys = prefix + event.key;
-  prefix = keys === "g" ? "g " : "";
-  const control = all("[data-key]").find((element) => element.dataset.key === keys);
-  if (control) activate(control);
-  else if (keys === "j" || keys === "k") moveBy(keys === "j" ? 1 : -1);
-  else if (keys === "x") event.target.closest("[data-row]")?.querySelector("[name=note]")?.click();
-  else if (keys === "/") activate(document.querySelector('[data-key="g m"]'));
-  else return;
+  const [keys, wasArmed] = [prefix + key, armed && decides(target)];
+  if (key !== "Shift") [prefix, armed] = ["", false];
+  if ([...key].length > 1 || (keys === " " && !wasArmed && paused.hidden)) return;
   event.preventDefault();
+  const shortcut = paused.hidden && !wasArmed && shortcutFor(keys, target);
+  if (shortcut) {
+    shortcut();
+    armed = decides(document.activeElement);
+  } else {
+    document.activeElement.blur();
+    paused.hidden = false;
+  }
 });
