@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from memvouch.engine.operation import Link
 from memvouch.inference.endpoint import MODEL_VARIABLE, URL_VARIABLE, ChatEndpoint
 from memvouch.model.errors import InvalidInput
-from memvouch.model.fields import Names, checked, names_of
+from memvouch.model.fields import Names, checked, names_of, without_media
 from memvouch.model.memory import Evidence, Memory, Note, Observation
 from memvouch.model.vocabulary import Kind, Origin
 from memvouch.operations.write import observe, remember
@@ -26,7 +26,7 @@ class Learned(Struct, frozen=True):
 
 def turns_of(messages: Iterable[Mapping[str, Any]], audience: Names = ()) -> list[tuple[Note, Observation]]:
     """The messages that `ingest` would keep, each as a note and as what was seen."""
-    given = checked(messages, list[dict[str, Any]], "The messages")
+    given = checked(without_media(messages), list[dict[str, Any]], "The messages")
     turns = (remember.turn_of(message, f"Message {n}", audience) for n, message in enumerate(given, 1))
     return [(note, replace(seen, text=note.text)) for note, seen in filter(None, turns)]
 

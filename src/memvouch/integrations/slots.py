@@ -9,10 +9,12 @@ from msgspec.structs import replace
 from memvouch.api.run import Run
 from memvouch.api.store import Store
 from memvouch.integrations.context import decided, screened
-from memvouch.model.errors import Conflict
+from memvouch.model.errors import Conflict, InvalidInput
 from memvouch.model.memory import Evidence, Memory, Note
 from memvouch.model.recall import HISTORICAL_CONTEXT, Item
 from memvouch.model.vocabulary import Kind, Origin, State
+from memvouch.rules import life
+from memvouch.rules.scope import is_narrower
 
 T = TypeVar("T")
 
@@ -21,7 +23,7 @@ LOOKUP = "lookup"
 
 _FIRST_PAGE = 100
 _RACES_LOST = 32
-_DELETION = Note("Deleted.", evidence="Deleted.", kind=Kind.FACT, uses="deletion")
+_DELETION = Note("Deleted.", kind=Kind.FACT, uses="deletion")
 """It supersedes what a key held. No recall asks for its use, so none is given it."""
 
 
@@ -64,20 +66,47 @@ class Slots:
         notes: Sequence[Note] = (),
         *,
         deleted: Sequence[str] = (),
+        deleted_ids: Sequence[str] = (),
         moved: Mapping[str, str] | None = None,
     ) -> list[Memory]:
         """All or none. A note supersedes what its key holds, and what the key that it was `moved` from holds.
 
-        A deletion is a write too, so that the gate holds one that would remove a reviewed rule.
+        A deletion is a write too, so that the gate holds one that would remove a reviewed rule. `deleted_ids`
+        are of memories that have no key here.
         """
-        return on_the_latest(lambda: self._write(notes, deleted, moved or {}))
+        return on_the_latest(lambda: self._write(notes, deleted, deleted_ids, moved or {}))
 
-    def _write(self, notes: Sequence[Note], deleted: Sequence[str], moved: Mapping[str, str]) -> list[Memory]:
+    def _write(
+        self,
+        notes: Sequence[Note],
+        deleted: Sequence[str],
+        deleted_ids: Sequence[str],
+        moved: Mapping[str, str],
+    ) -> list[Memory]:
         writes = [self._in_place(note, moved.get(note.key or "")) for note in notes]
+        ended = [ids for key in deleted for ids in self._to_delete(key)]
+        ended += [[item.id] for item in decided(screened(self._run, deleted_ids)).items]
         writes += [
-            replace(_DELETION, supersedes=ids) for key in deleted if (ids := self._holders(self._stored(key)))
+            replace(_DELETION, evidence=self._evidence(_DELETION.text), supersedes=ids)
+            for ids in ended
+            if ids
         ]
         return self._run.remember_all(writes) if writes else []
+
+    def _to_delete(self, key: str) -> list[list[str]]:
+        """What the key holds, and apart from that what waits to take it, whose deletion must wait too."""
+        stored = self._stored(key)
+        waiting = [memory.id for memory in stored if memory.state in life.WAITING and not memory.audience]
+        holders = self._holders(stored)
+        if not (holders or waiting) and self.read(self._wider(key)):
+            raise InvalidInput(f"{key} was put in a wider scope than this one. Delete it there.")
+        return [holders, waiting]
+
+    def _wider(self, key: str) -> list[Memory]:
+        scope, listed = self._run.scope, self._store.memories.list
+        parts = [dict([pair]) for pair in scope.items() if len(scope) > 1]
+        found = (memory for part in parts for memory in listed(scope=part, key=key, state=State.ACTIVE))
+        return [memory for memory in found if is_narrower(scope, than=memory.scope)]
 
     def _in_place(self, note: Note, moved_from: str | None) -> Note:
         earlier = self._stored(note.key)
@@ -103,7 +132,7 @@ class Slots:
 
     def _holders(self, stored: Sequence[Memory]) -> list[str]:
         """One that the run may not see is left alone, as if it were not there."""
-        live = [memory for memory in stored if memory.state in (State.ACTIVE, State.DUE)]
+        live = [memory for memory in stored if memory.state in (*life.LIVE, State.DUE)]
         visible = {entry.item.id for entry in self.read([m for m in live if m.audience]).values()}
         return [memory.id for memory in live if not memory.audience or memory.id in visible]
 

@@ -20,6 +20,8 @@ _PAIRS = frozenset(
     {"scope", "write_scope", "about", "stated", "records", "sources", "versions", "depends_on"}
 )
 _ID_LISTS = frozenset({"derived_from", "supersedes", "runs", "ids", "memories"})
+NOT_TEXT = frozenset({"tool_calls", "function_call", "audio", "images", "refusal", "attachments", "files"})
+"""The fields of a message that providers send in the place of `content`."""
 _PLAIN = r"^(?!\s*$)[^\x00-\x1f\x7f-\x9f]*$(?!\n)"
 
 Name = Annotated[str, Meta(min_length=1, max_length=limits.NAME_CHARS, pattern=_PLAIN)]
@@ -28,6 +30,8 @@ Ids = Annotated[Sequence[Name], Meta(max_length=limits.BATCH_ITEMS)]
 Text = Annotated[str, Meta(max_length=limits.TEXT_CHARS)]
 Reason = Annotated[str, Meta(min_length=1, max_length=limits.TEXT_CHARS)]
 Pairs = Annotated[Mapping[Name, Name], Meta(max_length=limits.LIST_ITEMS)]
+_Remark = Annotated[str, Meta(min_length=1, max_length=limits.REMARK_CHARS, pattern=_PLAIN)]
+Remarks = Annotated[Mapping[Name, _Remark], Meta(max_length=limits.LIST_ITEMS)]
 Scope = Annotated[Mapping[Name, Name], Meta(max_length=limits.SCOPE_DIMENSIONS)]
 Moment = Annotated[datetime, Meta(tz=True)]
 Count = Annotated[int, Meta(ge=1, le=2**31)]
@@ -84,11 +88,29 @@ def as_meant(arguments: Mapping[str, Any]) -> dict[str, Any]:
         elif name in _ID_LISTS and value is not None:
             several = isinstance(value, Iterable) and not isinstance(value, str)
             meant[name] = [getattr(one, "id", one) for one in (value if several else [value])]
+        elif name == "messages":
+            meant[name] = without_media(value)
         elif name in ("id", "run", "run_id"):
             meant[name] = getattr(value, "id", value)
         elif name in ("at", "as_of") and type(value) is date:
             meant[name] = datetime.combine(value, time(), UTC)
     return meant
+
+
+def without_media(messages: Any) -> Any:
+    """Take pictures, sound and files out of messages. They are never stored, and may be bytes or an SDK's objects."""
+
+    def has_text(part: object) -> bool:
+        return isinstance(part, str) or (isinstance(part, Mapping) and "text" in part)
+
+    def kept(name: str, value: object) -> object:
+        if name == "content" and isinstance(value, list | tuple | Mapping):
+            return list(filter(has_text, [value] if isinstance(value, Mapping) else value))
+        return None if name in NOT_TEXT else value
+
+    if isinstance(messages, str | Mapping) or not isinstance(messages, Iterable):
+        return messages
+    return [{n: kept(n, v) for n, v in m.items()} if isinstance(m, Mapping) else m for m in messages]
 
 
 def _require_plain(value: object, depth: int) -> None:

@@ -18,6 +18,9 @@ BATCH_ITEMS = 100_000
 NAME_CHARS = 512
 """An agent, a person, a label, a key, a source, or a name or value in a scope."""
 
+REMARK_CHARS = 4_096
+"""A value in a memory's provenance. It has room for a name's worth of characters, each escaped as JSON."""
+
 LIST_ITEMS = 1_000
 """Evidence, sources, labels or identifiers on one memory or one recall."""
 

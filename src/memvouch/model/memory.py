@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 
 from memvouch.model import limits
-from memvouch.model.fields import Moment, Name, Names, Pairs, Ref, Refs, Text
+from memvouch.model.fields import Moment, Name, Names, Pairs, Ref, Refs, Remarks, Text
 from memvouch.model.vocabulary import CausalStatus, Kind, Origin, Risk, State
 
 Conditions = Annotated[Mapping[Name, Text | Sequence[Text]], Meta(max_length=limits.LIST_ITEMS)]
@@ -92,7 +92,7 @@ class Note(_Said, frozen=True, kw_only=True):
     """A role that its reviewer must hold. Naming one holds the note for review."""
     training_eligible: bool = False
     """It may enter a training dataset."""
-    provenance: Pairs = {}
+    provenance: Remarks = {}
     """Your own record of where it came from. A model is not shown it."""
     untraceable: bool = False
     """It was imported, and the run that made it cannot be found."""

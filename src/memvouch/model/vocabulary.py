@@ -97,3 +97,8 @@ class Role(StrEnum):
     OPERATOR = "operator"
     AUDITOR = "auditor"
     DATA_OWNER = "data_owner"
+
+
+LANGGRAPH_KEYS = "langgraph:"
+FILE_KEYS = "/memories/"
+"""How the keys start of what a framework puts, gets and deletes by name, each apart from the others."""

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from memvouch.model.memory import Content, Record
 from memvouch.model.policy import Life
-from memvouch.model.vocabulary import Kind, Origin, Risk, State
+from memvouch.model.vocabulary import FILE_KEYS, LANGGRAPH_KEYS, Kind, Origin, Risk, State
 from memvouch.rules.lineage import ancestors
 
 Versions = Callable[[str, str], str | None]
@@ -20,6 +20,8 @@ DISCREDITED = frozenset({State.REVOKED, State.ERASED, State.RETIRED, State.SUSPE
 WAITING = frozenset({State.PENDING, State.APPROVED})
 LIVE = frozenset({State.ACTIVE, State.SUSPECT})
 """Stored states of a memory that was released and has not ended."""
+
+_ENTRY_KEYS = (LANGGRAPH_KEYS, FILE_KEYS)
 
 
 def steers(content: Content) -> bool:
@@ -135,8 +137,8 @@ def state_of_sources(
         state = State.SUSPECT if source.marks.incidents else own_state(source, now, versions)[0]
         if state in DISCREDITED:
             return State.SUSPECT, f"A memory that it derives from is {state}."
-        if state is State.SUPERSEDED and source.marks.superseded_by == child.id:
-            # Replacing its source excuses that alone.
+        if state is State.SUPERSEDED and _outlives(child, source):
+            # That it was replaced is excused, and nothing else.
             state = own_state(replace(source, state=State.ACTIVE), now, versions)[0]
         if not reviewed and (state is not State.ACTIVE or source.marks.archived):
             forced = (
@@ -144,6 +146,12 @@ def state_of_sources(
                 f"A memory that it derives from is {'archived' if source.marks.archived else state}.",
             )
     return forced
+
+
+def _outlives(child: Record, source: Record) -> bool:
+    """Whether a memory stands when its source is replaced: it replaced it, or both are entries of a dictionary."""
+    are_entries = all((record.content.key or "").startswith(_ENTRY_KEYS) for record in (child, source))
+    return are_entries or source.marks.superseded_by == child.id
 
 
 def state_now(

@@ -11,7 +11,7 @@ from typing import Any
 from memvouch.model import limits
 from memvouch.model.dates import parse_date
 from memvouch.model.errors import InvalidInput, LimitExceeded
-from memvouch.model.fields import Name, checked
+from memvouch.model.fields import NOT_TEXT, Name, checked
 from memvouch.rules.lineage import date_of_evidence
 
 Message = dict[str, str | None]
@@ -136,7 +136,7 @@ class _Reader:
             role = "system"
         if role is None or role == "system":
             return {"role": role, "content": None}
-        if all(field not in fields for field in (*_TEXTS, "tool_calls", "function_call")):
+        if all(field not in fields for field in (*_TEXTS, *NOT_TEXT)):
             raise InvalidInput(f"The message has no `content`. It has: {', '.join(fields)}.")
         text = _text_of(_first(fields, _TEXTS))
         if len(text) > limits.TEXT_CHARS:

@@ -8,15 +8,14 @@ from memvouch.api.store import Store
 from memvouch.integrations.context import decided
 from memvouch.integrations.slots import Entry, Slots
 from memvouch.model.memory import Memory, Note
-from memvouch.model.vocabulary import Kind, State
+from memvouch.model.vocabulary import FILE_KEYS, Kind, State
 from memvouch.rules.rendering import normalised, visible
 from memvouch.rules.scope import contains
 
-ROOT = "/memories"
+ROOT = FILE_KEYS.rstrip("/")
 OTHER_NOTES = "recalled.md"
 """A read-only file with the scope's memory that is not in files. It exists only if there is some."""
 
-_PREFIX = f"{ROOT}/"
 _MOST_OTHER_NOTES = 50
 _OTHER_NOTES_TOKENS = 5_000
 _EMPTY = "(empty)"
@@ -29,31 +28,31 @@ class Files:
     def __init__(self, store: Store, run: Run) -> None:
         self._store = store
         self._run = run
-        self._slots = Slots(store, run, _PREFIX)
+        self._slots = Slots(store, run, FILE_KEYS)
 
     def read(self, name: str) -> str | None:
         if name == OTHER_NOTES:
             return self._other_notes() or None
-        entry = self._slots.get(_PREFIX + name)
+        entry = self._slots.get(FILE_KEYS + name)
         return None if entry is None else _content_of(entry)
 
     def below(self, folder: str) -> dict[str, str]:
         prefix = posixpath.join(ROOT, folder, "")
         found = self._slots.read([m for m in self._slots.candidates() if (m.key or "").startswith(prefix)])
-        return {key.removeprefix(_PREFIX): _content_of(entry) for key, entry in found.items()}
+        return {key.removeprefix(FILE_KEYS): _content_of(entry) for key, entry in found.items()}
 
     def write(self, name: str, content: str) -> list[Memory]:
         return self._slots.write([_note(name, content)])
 
     def delete(self, names: Iterable[str]) -> list[Memory]:
-        return self._slots.write(deleted=[_PREFIX + name for name in names])
+        return self._slots.write(deleted=[FILE_KEYS + name for name in names])
 
     def move(self, files: Mapping[str, str], old: str, new: str) -> list[Memory]:
         """Give these files, whose names start with `old`, names that start with `new`."""
         sources = {new + name.removeprefix(old): name for name in files}
         return self._slots.write(
             [_note(target, files[source]) for target, source in sources.items()],
-            moved={_PREFIX + target: _PREFIX + source for target, source in sources.items()},
+            moved={FILE_KEYS + target: FILE_KEYS + source for target, source in sources.items()},
         )
 
     def _other_notes(self) -> str:
@@ -62,7 +61,7 @@ class Files:
             memory.id: memory
             for pair in scope.items()
             for memory in self._store.memories.list(scope=dict([pair]), state=State.ACTIVE)
-            if contains(scope, memory.scope) and not (memory.key or "").startswith(_PREFIX)
+            if contains(scope, memory.scope) and not (memory.key or "").startswith(FILE_KEYS)
         }
         # What was distilled or reviewed comes before raw messages, and the new before the old.
         ranked = sorted(
@@ -87,7 +86,7 @@ def _note(name: str, content: str) -> Note:
     return Note(
         text or _EMPTY,
         kind=Kind.DOCUMENT,
-        key=_PREFIX + name,
+        key=FILE_KEYS + name,
         provenance=noted if text else {**noted, "empty": "yes"},
     )
 

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from contextvars import ContextVar
 from itertools import islice
 from typing import Any, NamedTuple
@@ -28,16 +28,15 @@ from memvouch.api.run import Run
 from memvouch.api.store import Store
 from memvouch.integrations import blocking, wording
 from memvouch.integrations.context import recalled_matching
-from memvouch.integrations.langgraph import values
+from memvouch.integrations.langgraph import filters, values
 from memvouch.integrations.slots import LOOKUP, Slots
 from memvouch.model.errors import Denied, InvalidInput
+from memvouch.model.ids import cited_ids
 from memvouch.model.memory import Memory
 from memvouch.model.recall import Item
 from memvouch.model.vocabulary import Origin
 
 log = logging.getLogger("memvouch")
-
-_OPERATORS = ("$eq", "$ne", "$gt", "$gte", "$lt", "$lte")
 
 
 class _Step(NamedTuple):
@@ -148,7 +147,7 @@ def _read(run: Run, slots: Slots, op: Op) -> Result:
             entry = slots.get(values.slot_of(op.namespace, op.key))
             return None if entry is None else StoreItem(**_fields(entry.item))
         case SearchOp():
-            _require_known_operators(op.filter or {})
+            filters.require_known_operators(op.filter or {})
             found = _recalled(run, op, op.query) if op.query and op.query.strip() else _listed(slots, op)
             return found[op.offset : op.offset + op.limit]
         case ListNamespacesOp():
@@ -170,7 +169,10 @@ def _write(slots: Slots, ops: Sequence[PutOp]) -> None:
         for slot, op in last.items()
         if op.value is not None
     ]
-    for memory in slots.write(notes, deleted=[slot for slot, op in last.items() if op.value is None]):
+    deleted = {slot: op.key for slot, op in last.items() if op.value is None}
+    # A query shows the scope's other memory under its id, so a key may be that.
+    others = [key for key in deleted.values() if cited_ids(key) == [key]]
+    for memory in slots.write(notes, deleted=list(deleted), deleted_ids=others):
         if not wording.is_usable(memory):
             log.warning("%s is %s, so it has changed nothing yet. %s", memory.id, memory.state, memory.reason)
             if step := _STEP.get():
@@ -195,7 +197,7 @@ def _recalled(run: Run, op: SearchOp, query: str) -> list[SearchItem]:
         if (item.key or "").startswith(values.PREFIX):
             return SearchItem(**_fields(item), score=item.score)
         # Memory that came in another way has no namespace, and is shown in the one that was searched.
-        value, date = {"content": item.rendered}, item.observed_at
+        value, date = values.Value(content=item.rendered), item.observed_at
         return SearchItem(op.namespace_prefix, item.id, value, date, date, item.score)
 
     def matches(item: Item) -> bool:
@@ -214,26 +216,12 @@ def _fields(item: Item) -> dict[str, Any]:
 
 
 def _matches(op: SearchOp, namespace: tuple[str, ...], value: dict[str, Any]) -> bool:
-    if namespace[: len(op.namespace_prefix)] != tuple(op.namespace_prefix):
-        return False
-    if not op.filter:
-        return True
-    # What is no number does not match a comparison. The error would quote a value that is not yet screened.
-    with suppress(TypeError, ValueError):
-        return bool(_reference([PutOp(namespace, "", value)]).batch([SearchOp((), op.filter)])[0])
-    return False
-
-
-def _require_known_operators(wanted: Mapping[str, Any]) -> None:
-    for name, value in wanted.items():
-        if name.startswith("$") and name not in _OPERATORS:
-            raise InvalidInput(f"Unsupported operator: {name}. Use one of {', '.join(_OPERATORS)}.")
-        if isinstance(value, Mapping):
-            _require_known_operators(value)
+    in_namespace = namespace[: len(op.namespace_prefix)] == tuple(op.namespace_prefix)
+    return in_namespace and filters.matches(value, op.filter or {})
 
 
 def _reference(puts: Iterable[PutOp]) -> InMemoryStore:
-    """LangGraph's own store decides what a filter or a namespace pattern matches."""
+    """LangGraph's own store decides what a namespace pattern matches."""
     store = InMemoryStore()
     store.batch(list(puts))
     return store

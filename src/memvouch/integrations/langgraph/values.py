@@ -8,14 +8,21 @@ from urllib.parse import unquote
 
 from memvouch.model.errors import InvalidInput
 from memvouch.model.memory import Note
-from memvouch.model.vocabulary import Kind
+from memvouch.model.vocabulary import LANGGRAPH_KEYS, Kind
 from memvouch.rules.rendering import normalised, visible
 
-PREFIX = "langgraph:"
+PREFIX = LANGGRAPH_KEYS
 _CONTENT = "content"
 """The one field of what LangMem writes. Such a value is stored as plain text."""
 _ESCAPES_IN_KEY = {code: f"%{code:02X}" for code in (*range(32), 127, ord("%"))}
 _ESCAPES = _ESCAPES_IN_KEY | {ord(mark): f"%{ord(mark):02X}" for mark in "./"}
+
+
+class Value(dict[str, Any]):
+    """A value as it was put. LangMem's manager reads `kind` and `content` of any, so both have a default."""
+
+    def __missing__(self, name: str) -> Any:
+        return {"kind": "Memory", _CONTENT: dict(self)}[name]
 
 
 def slot_of(namespace: tuple[str, ...], key: str) -> str:
@@ -51,7 +58,7 @@ def note_of(slot: str, value: Mapping[str, Any]) -> Note:
 def value_of(text: str) -> dict[str, Any]:
     shown = visible(text)
     fields = _fields_in(shown)
-    return {_CONTENT: shown} if fields is None else fields
+    return Value({_CONTENT: shown} if fields is None else fields)
 
 
 def _fields_in(text: str) -> dict[str, Any] | None:

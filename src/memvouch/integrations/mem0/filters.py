@@ -4,19 +4,25 @@ import operator
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from memvouch.integrations.comparing import comparables
 from memvouch.model.errors import InvalidInput
 
 Filter = Callable[[Mapping[str, Any]], bool]
 
+
+def _equal(value: Any, wanted: Any) -> bool:
+    return bool(operator.eq(*comparables(value, wanted)))
+
+
 _OPERATORS: dict[str, Callable[[Any, Any], bool]] = {
-    "eq": operator.eq,
-    "ne": operator.ne,
-    "gt": operator.gt,
-    "gte": operator.ge,
-    "lt": operator.lt,
-    "lte": operator.le,
-    "in": lambda value, wanted: value in wanted,
-    "nin": lambda value, wanted: value not in wanted,
+    "eq": _equal,
+    "ne": lambda value, wanted: not _equal(value, wanted),
+    "gt": lambda value, wanted: operator.gt(*comparables(value, wanted)),
+    "gte": lambda value, wanted: operator.ge(*comparables(value, wanted)),
+    "lt": lambda value, wanted: operator.lt(*comparables(value, wanted)),
+    "lte": lambda value, wanted: operator.le(*comparables(value, wanted)),
+    "in": lambda value, wanted: any(_equal(value, one) for one in wanted),
+    "nin": lambda value, wanted: not any(_equal(value, one) for one in wanted),
     "contains": lambda value, wanted: isinstance(value, str) and wanted in value,
     "icontains": lambda value, wanted: isinstance(value, str) and str.casefold(wanted) in value.casefold(),
 }

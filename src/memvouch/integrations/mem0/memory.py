@@ -21,6 +21,7 @@ from memvouch.integrations.mem0.filters import Filter
 from memvouch.integrations.slots import active_in, on_the_latest
 from memvouch.model.errors import InvalidInput, NotFound
 from memvouch.model.fields import Ref
+from memvouch.model.ids import digest_of
 from memvouch.model.memory import Memory as Stored
 from memvouch.model.memory import Note
 from memvouch.model.recall import Item
@@ -93,9 +94,16 @@ class Memory:
                 notes = [
                     replace(note, evidence=item) for (note, _), item in zip(turns, evidence, strict=True)
                 ]
-            written = run.remember_all(
-                [replace(note, provenance=noted, expires_at=expires) for note in notes]
-            )
+            notes = [replace(note, provenance=noted, expires_at=expires) for note in notes]
+            written = run.remember_all(notes)
+            # A repeat is the earlier memory, which a filter on the new metadata would not find.
+            if repeats := [
+                n for n, m in enumerate(written) if m.run_id != run.id and results.lacks(m, noted)
+            ]:
+                apart = f"metadata:{digest_of(repr(sorted(noted.items())))}"
+                again = run.remember_all([replace(notes[n], depends_on=apart) for n in repeats])
+                for number, memory in zip(repeats, again, strict=True):
+                    written[number] = memory
         return {"results": [results.added(memory) for memory in written]}
 
     def search(

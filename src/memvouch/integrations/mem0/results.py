@@ -1,12 +1,15 @@
 """Memories in mem0's shapes, and the provenance that keeps what those shapes need."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from typing import Any
 
 from memvouch.integrations import wording
 from memvouch.integrations.mem0.arguments import IDS
+from memvouch.model import limits
+from memvouch.model.errors import LimitExceeded
 from memvouch.model.fields import checked
 from memvouch.model.memory import Memory
 from memvouch.model.recall import Item
@@ -18,6 +21,8 @@ GONE = (State.REVOKED, State.ERASED)
 _METADATA = "metadata."
 _FIRST_ID = "first_id"
 _FIRST_DATE = "first_date"
+_ESCAPE = re.compile(r"\\u....|\\.")
+_CONTROL = re.compile(r"[\x7f-\x9f]")
 _EVENTS = {State.ACTIVE: "ADD", State.PENDING: "HELD", State.APPROVED: "HELD"}
 _SHOWN = (State.ACTIVE, State.SUPERSEDED)
 
@@ -25,7 +30,24 @@ _SHOWN = (State.ACTIVE, State.SUPERSEDED)
 def provenance_of(metadata: Mapping[str, Any] | None) -> dict[str, str]:
     """As in mem0, metadata cannot set an id."""
     plain = checked(metadata or {}, dict[str, Any], "The metadata")
-    return {_METADATA + name: json.dumps(value) for name, value in plain.items() if name not in IDS}
+    return {_METADATA + name: _as_json(name, value) for name, value in plain.items() if name not in IDS}
+
+
+def _as_json(name: str, value: Any) -> str:
+    text = json.dumps(value, ensure_ascii=False)
+    length = len(value) if isinstance(value, str) else len(_ESCAPE.sub("_", text))
+    if length > limits.NAME_CHARS:
+        raise LimitExceeded(
+            f"The metadata {name!r} has {length:,} characters, and the limit is {limits.NAME_CHARS}."
+        )
+    # JSON leaves these control characters as they are, and provenance takes none.
+    return _CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+def lacks(memory: Memory, noted: Mapping[str, str]) -> bool:
+    """Whether some of this metadata is not the memory's."""
+    stored = _metadata(memory.provenance)
+    return any(name not in stored or stored[name] != value for name, value in _metadata(noted).items())
 
 
 def provenance_after(old: Memory) -> dict[str, str]:
@@ -38,7 +60,7 @@ def id_of(memory: Memory) -> str:
 
 
 def filterable(memory: Memory) -> dict[str, Any]:
-    return {**_metadata(memory), **_fields(memory)}
+    return {**_metadata(memory.provenance), **_fields(memory)}
 
 
 def entry(item: Item, memory: Memory) -> dict[str, Any]:
@@ -47,7 +69,7 @@ def entry(item: Item, memory: Memory) -> dict[str, Any]:
         "id": id_of(memory),
         "memory": visible(item.text),
         "hash": memory.digest,
-        "metadata": _metadata(memory) or None,
+        "metadata": _metadata(memory.provenance) or None,
         **_fields(memory),
         "citation": item.citation,
         "rendered": item.rendered,
@@ -107,8 +129,8 @@ def _fields(memory: Memory) -> dict[str, str]:
     return {name: value for name, value in fields.items() if value}
 
 
-def _metadata(memory: Memory) -> dict[str, Any]:
-    noted = memory.provenance.items()
+def _metadata(provenance: Mapping[str, str]) -> dict[str, Any]:
+    noted = provenance.items()
     return {
         name.removeprefix(_METADATA): json.loads(value) for name, value in noted if name.startswith(_METADATA)
     }

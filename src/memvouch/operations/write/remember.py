@@ -14,7 +14,7 @@ from memvouch.model import limits
 from memvouch.model.access import Duty
 from memvouch.model.dates import parse_date
 from memvouch.model.errors import InvalidInput, LimitExceeded
-from memvouch.model.fields import Moment, Name, Names, Ref, Text, checked
+from memvouch.model.fields import NOT_TEXT, Moment, Name, Names, Ref, Text, checked
 from memvouch.model.memory import Content, Memory, Message, Note, Observation, Record
 from memvouch.model.vocabulary import Kind, Origin
 from memvouch.operations.recall import questions
@@ -37,8 +37,6 @@ _ORIGIN_OF_ROLE = {
     "tool": Origin.TOOL,
     "function": Origin.TOOL,
 }
-_NOT_TEXT = frozenset({"tool_calls", "function_call", "audio", "images", "refusal", "attachments", "files"})
-"""What providers send in the place of `content`."""
 _INSTRUCTING_ROLES = ("system", "developer")
 
 
@@ -202,7 +200,7 @@ def turn_of(raw: Mapping[str, Any], what: str, audience: Names) -> tuple[Note, O
         raise InvalidInput(
             f"{what} has the role {message.role!r}. Use user, assistant, tool or system, and put a name in `name`."
         )
-    if "content" not in raw and _NOT_TEXT.isdisjoint(raw):
+    if "content" not in raw and NOT_TEXT.isdisjoint(raw):
         raise InvalidInput(f"{what} has no `content`. It has: {', '.join(raw)}.")
     text = rendering.normalised(rendering.without_recalled(_text_of(message.content)))
     if len(text) > limits.TEXT_CHARS:
