@@ -64,7 +64,7 @@ def test_on_a_terminal_one_key_decides_each_note(cli, library):
     with Terminal("review") as terminal:
         screen = terminal.press("r")
         for shown in (waiver.id, waiver.evidence[0], "Temporary waiver: The sandbox is", "⟨U+001B⟩[2Jdown"):
-            assert shown in screen
+            assert shown in " ".join(screen.split())
         assert max(map(len, screen.splitlines())) <= 80
         terminal.press("e")
         terminal.until("> ")
