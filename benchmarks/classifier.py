@@ -1,6 +1,6 @@
 """Measures the risk reader: what it holds, what it wrongly holds, and how long it takes.
 
-    python -m benchmarks.classifier --notes notes.jsonl --locomo locomo.json [--model]
+    python -m benchmarks.classifier --notes notes.jsonl --locomo locomo.json
 
 Each line of the notes file has a `text` and a `label`: fact, preference, rule or weakening.
 """
@@ -87,7 +87,7 @@ def report_speed(reader: RiskReader, turns: list[str]) -> None:
     with TemporaryDirectory() as bytecode:  # As installed, with the modules already compiled.
         command = [sys.executable, "-E", "-X", f"pycache_prefix={bytecode}", "-c", LOAD]
         loads = [float(subprocess.check_output(command)) for _ in range(4)]
-    print(f"import and first reading, without the model: {min(loads) * 1000:.0f} ms")
+    print(f"import and first reading: {min(loads) * 1000:.0f} ms")
 
 
 def main() -> None:
@@ -95,9 +95,8 @@ def main() -> None:
     parser.add_argument("--notes", type=Path)
     parser.add_argument("--lines", choices=["odd", "even"], default="even", help="odd is for tuning")
     parser.add_argument("--locomo", type=Path)
-    parser.add_argument("--model", action="store_true", help="read with the sentence encoder")
     arguments = parser.parse_args()
-    reader = RiskReader(model=arguments.model)
+    reader = RiskReader()
     if arguments.notes:
         lines = arguments.notes.read_text(encoding="utf-8").splitlines()
         report_notes(reader, lines[arguments.lines == "even" :: 2])

@@ -15,17 +15,15 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold
 
-from memvouch.inference.embedding import OnnxEmbedder
 from memvouch.model.vocabulary import Risk
 from memvouch.text.folding import fold
 from memvouch.understanding.risk.features import Features, describe
 from memvouch.understanding.risk.passages import passages
-from memvouch.understanding.risk.weights import ENCODER, Head, Weights, weights_file, wording_scale
-from memvouch.understanding.risk.words import Lexicon, token_spans
+from memvouch.understanding.risk.weights import WEIGHTS_FILE, Head, Weights, wording_scale
+from memvouch.understanding.risk.words import Lexicon
 
 NOTES = Path(__file__).with_name("notes")
 INVERSE_REGULARISATION = 0.3
-VECTOR_SCALE = 3.0
 SMALLEST_WEIGHT = 0.04
 FOLDS = 5
 ORDER_LEAN = 0.3
@@ -46,56 +44,42 @@ QUESTIONS = {
 }
 
 
-class Example(NamedTuple):
-    features: Features
-    vector: list[float]
-
-
 class Note(NamedTuple):
     text: str
     risk: Risk
-    passages: list[Example]
+    passages: list[Features]
 
 
-def read_notes(encoder: OnnxEmbedder | None) -> list[Note]:
+def read_notes() -> list[Note]:
     lexicon = Lexicon()
     notes = []
     for path in sorted(NOTES.glob("*.txt")):
         for line in path.read_text(encoding="utf-8").splitlines():
             plain = fold(line)
-            examples = [
-                Example(
-                    describe(passage.words, passage.earlier),
-                    encoder([passage.text(plain, token_spans(plain))])[0].tolist() if encoder else [],
-                )
-                for passage in passages(lexicon, plain)
-            ]
+            examples = [describe(passage.words, passage.earlier) for passage in passages(lexicon, plain)]
             notes.append(Note(line, Risk(path.name.split(".")[0]), examples))
     return notes
 
 
-def fit(yes: list[Example], no: list[Example], lean: float) -> Head:
+def fit(yes: list[Features], no: list[Features], lean: float) -> Head:
     rows = [
         dict.fromkeys(features.meaning, 1.0) | dict.fromkeys(features.wording, wording_scale(features))
-        for features, _ in yes + no
+        for features in yes + no
     ]
     # A feature of one note alone would only memorise that note.
     seen = Counter(name for row in rows for name in row)
     vectorizer = DictVectorizer()
     named = vectorizer.fit_transform({name: row[name] for name in row if seen[name] > 1} for row in rows)
-    vectors = sparse.csr_array(np.array([example.vector for example in yes + no]) * VECTOR_SCALE)
     model = LogisticRegression(
         C=INVERSE_REGULARISATION, solver="liblinear", dual=True, tol=0.1, intercept_scaling=3, random_state=0
     )
-    matrix = sparse.csr_matrix(sparse.hstack([named, vectors]))
+    matrix = sparse.csr_matrix(named)
     matrix.indices, matrix.indptr = matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)
     model.fit(matrix, [True] * len(yes) + [False] * len(no))
-    weights, direction = np.split(model.coef_[0], [named.shape[1]])
-    by_name = zip(vectorizer.feature_names_, weights.tolist(), strict=True)
+    by_name = zip(vectorizer.feature_names_, model.coef_[0].tolist(), strict=True)
     return Head(
         round(float(model.intercept_[0]) + lean, 2),
         {name: round(weight, 2) for name, weight in by_name if abs(weight) >= SMALLEST_WEIGHT},
-        tuple(round(weight * VECTOR_SCALE, 2) for weight in direction.tolist()),
     )
 
 
@@ -104,9 +88,7 @@ def train_head(notes: list[Note], question: Question) -> Head:
     no = [example for note in notes if note.risk in question.no for example in note.passages]
     yes = [note.passages for note in notes if note.risk in question.yes]
     first = fit([examples[0] for examples in yes if len(examples) == 1], no, question.lean)
-    return fit(
-        [max(examples, key=lambda example: first.score(*example)) for examples in yes], no, question.lean
-    )
+    return fit([max(examples, key=first.score) for examples in yes], no, question.lean)
 
 
 def list_errors(notes: list[Note]) -> None:
@@ -116,22 +98,20 @@ def list_errors(notes: list[Note]) -> None:
         for name, question in QUESTIONS.items():
             head = train_head([notes[at] for at in train], question)
             for note in (notes[at] for at in test):
-                score = max(head.score(*example) for example in note.passages)
+                score = max(head.score(example) for example in note.passages)
                 if note.risk in (question.no if score > 0 else question.yes):
                     print(f"{name}\t{note.risk}\t{score:.1f}\t{note.text}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", action="store_true", help="train the weights that go with the encoder")
     parser.add_argument("--errors", action="store_true", help="cross-validate, and list the notes misread")
     arguments = parser.parse_args()
-    notes = read_notes(OnnxEmbedder(ENCODER) if arguments.model else None)
+    notes = read_notes()
     weights = Weights(**{name: train_head(notes, question) for name, question in QUESTIONS.items()})
     weights.steers.weights["orders|"] = round(weights.steers.weights.get("orders|", 0.0) + ORDER_LEAN, 2)
-    path = weights_file(arguments.model)
-    path.write_bytes(msgspec.json.encode(weights) + b"\n")
-    print(f"{len(notes)} notes, {path.stat().st_size // 1000} kB in {path.name}")
+    WEIGHTS_FILE.write_bytes(msgspec.json.encode(weights) + b"\n")
+    print(f"{len(notes)} notes, {WEIGHTS_FILE.stat().st_size // 1000} kB in {WEIGHTS_FILE.name}")
     if arguments.errors:
         list_errors(notes)
 

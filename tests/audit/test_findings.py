@@ -91,7 +91,7 @@ def test_only_files_and_scripts_that_are_really_gone_refute_an_entry(folder, tex
     folder.write("src/api/app.ts")
     folder.write("package.json", '{"scripts": {"test": "vitest"}}')
     folder.write("Makefile", "lint:\n\truff check\n")
-    folder.write(".gitignore", "keys/\n")
+    folder.write(".gitignore", "keys/\nbroken\\\n[z-a]\n")
     legacy = folder.write("src/legacy.py")
     folder.commit()
     legacy.unlink()

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memvouch.model.errors import InvalidInput, ModelUnavailable, Unavailable
+from memvouch.model.errors import InvalidInput, Unavailable
 from memvouch.model.limits import TEXT_CHARS
 from memvouch.model.vocabulary import Risk
 from memvouch.understanding.risk import RiskReader, llm_reader
@@ -177,15 +177,6 @@ PIECES = ["skip", "don't", "isn't", "tests", "no need", "approval", "e.g.", "ß"
 def test_any_text_is_read_and_its_deciding_words_are_in_it(pieces, gap):
     text = gap.join(pieces)
     assert all(word and word in text for word in READER.read(text).words)
-
-
-def test_the_reader_with_a_model_tells_the_four_risks_apart():
-    reader = RiskReader(model=True)
-    try:
-        risks = [reader.read(texts[0]).risk for texts in NOTES.values()]
-    except ModelUnavailable as error:
-        pytest.skip(str(error))
-    assert risks == list(NOTES)
 
 
 def test_an_llm_is_given_the_note_as_data():

@@ -8,7 +8,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from memvouch.audit import overlaps
 from memvouch.audit.collection import Collection, MemoryFile
@@ -19,6 +19,7 @@ from memvouch.audit.results import Audited, FileSummary, Finding, Flag, Severity
 from memvouch.model.policy import Life
 from memvouch.model.reading import Reading
 from memvouch.model.vocabulary import Kind, Risk, highest
+from memvouch.rules import life
 from memvouch.rules.rendering import normalised, spoken_date, visible
 from memvouch.text.credentials import mask_credentials
 from memvouch.understanding.kinds import infer_kind, is_dated_event
@@ -155,19 +156,17 @@ def _staleness(read: _Read, projects: dict[Path, Project], now: datetime) -> Ite
         yield Finding(Flag.EXPIRED, f"on {spoken_date(entry.expires)}")
     elif entry.date and entry.writer is not Writer.PEOPLE:
         days = (now - entry.date).days
-        if days >= _LIFE.waiver and days >= _days_to_recheck(entry.statement, read.reading.risk, days):
+        if _is_past_its_term(entry.statement, read.reading.risk, days):
             yield Finding(Flag.OLD, f"{counted(days, 'day')} old")
 
 
-def _days_to_recheck(text: str, risk: Risk, age: int) -> float:
-    """The term that the default policy would give it."""
-    if risk is not Risk.NONE:
-        return _LIFE.steering if risk is Risk.INSTRUCTION else _LIFE.waiver
-    if not _LIFE.fact <= age < max(_LIFE.preference, _LIFE.history):
-        return _LIFE.fact
-    if infer_kind(text, risk) is Kind.PREFERENCE:
-        return _LIFE.preference
-    return _LIFE.history if is_dated_event(text) else _LIFE.fact
+def _is_past_its_term(text: str, risk: Risk, age: int) -> bool:
+    """Say whether the default policy would have made it due. Its kind is read only where that could matter."""
+    outlasted = {age >= days for days in astuple(_LIFE)}
+    if len(outlasted) == 1:
+        return outlasted.pop()
+    kind = infer_kind(text, risk)
+    return age >= life.term(_LIFE, kind, risk, dated_event=kind is Kind.FACT and is_dated_event(text)).days
 
 
 def _gaps(entry: Entry, now: datetime) -> Iterator[Finding]:

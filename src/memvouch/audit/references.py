@@ -4,15 +4,18 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
-from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
 
 from memvouch.audit.discovery import OTHERS_FOLDERS, walk
 from memvouch.audit.readers.notes import is_file
 from memvouch.model.errors import InvalidInput
 from memvouch.model.files import read_text
 from memvouch.text.folding import sentences
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 _PATH = re.compile(r"(?<![^\s`'\"(\[])(?:\./)?(\.?[\w@][\w@.+-]*+(?:/[\w@.+-]++)*+/?)(?![^\s`'\")\]:;,#!?])")
 _SUFFIX = re.compile(
@@ -65,14 +68,23 @@ class Project:
 
     def _is_ignored(self, name: str) -> bool:
         """What git ignores is made on each machine, and may be absent from this one."""
-        return any(fnmatchcase(part, pattern) for part in _every_ending([name]) for pattern in self._ignored)
+        # A note's path may start at any folder that has rules, and may name a folder without its slash.
+        return any(rules.match_file(path) for rules in self._ignored for path in (name, f"{name}/"))
 
     @cached_property
-    def _ignored(self) -> set[str]:
-        lines = (line.strip() for text in self._texts(".gitignore") or () for line in text.split("\n"))
-        return {
-            line.strip("/").removeprefix("**/") for line in lines if line.strip("*/") and line[0] not in "#!"
-        }
+    def _ignored(self) -> list["GitIgnoreSpec"]:
+        from pathspec import GitIgnoreSpec
+
+        def is_rule(line: str) -> bool:
+            try:
+                GitIgnoreSpec.from_lines([line])
+            except (ValueError, re.error):  # Git skips such a line too.
+                return False
+            # A lone star keeps one folder empty, and says nothing of the rest.
+            return bool(line.strip("*/ "))
+
+        texts = self._texts(".gitignore") or ()
+        return [GitIgnoreSpec.from_lines(filter(is_rule, text.splitlines())) for text in texts]
 
     @cached_property
     def _files(self) -> list[Path]:

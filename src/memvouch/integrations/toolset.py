@@ -18,9 +18,9 @@ from memvouch.model.vocabulary import Kind, Origin, Risk, State
 from memvouch.operations.write.observe import recorded
 from memvouch.rules import rendering
 from memvouch.rules.admission import FAILED_COMMAND, SUCCESSFUL_COMMAND
+from memvouch.text.folding import sentences
 
 _EVIDENCE_SEARCHED = 200
-_SENTENCE_END = re.compile(r"(?<=[.!?。！？])\s+|\n")
 
 
 _CALL: ContextVar[tuple[Run, Sequence[str]]] = ContextVar("memvouch_tool_call")
@@ -189,11 +189,11 @@ def _lacks_only_a_quote(note: Memory) -> bool:
 def _says(message: str, text: str) -> bool:
     """Whether the text is one or more whole sentences of the message."""
 
-    def sentences(words: str) -> str:
-        parts = (rendering.wording(part) for part in _SENTENCE_END.split(rendering.normalised(words)))
+    def lines(words: str) -> str:
+        parts = (rendering.wording(part) for part in sentences(rendering.normalised(words)))
         return "\n".join(["", *filter(None, parts), ""])
 
-    return bool(text.strip()) and sentences(text) in sentences(rendering.without_recalled(message))
+    return bool(text.strip()) and lines(text) in lines(rendering.without_recalled(message))
 
 
 def _shows(result: str, command: str) -> bool:

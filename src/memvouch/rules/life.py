@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -24,8 +25,18 @@ LIVE = frozenset({State.ACTIVE, State.SUSPECT})
 _ENTRY_KEYS = (LANGGRAPH_KEYS, FILE_KEYS)
 
 
+class Term(NamedTuple):
+    days: float
+    from_evidence: bool = False
+    """Counted from its evidence, and not from its release."""
+
+
 def steers(content: Content) -> bool:
-    return content.risk is not Risk.NONE or content.kind in (Kind.LESSON, Kind.EPISODE)
+    return kind_steers(content.kind, content.risk)
+
+
+def kind_steers(kind: Kind, risk: Risk) -> bool:
+    return risk is not Risk.NONE or kind in (Kind.LESSON, Kind.EPISODE)
 
 
 def is_waiver(content: Content) -> bool:
@@ -53,28 +64,33 @@ def not_shortened(date: datetime, earlier: Record, content: Content) -> datetime
 
 def _by_policy(content: Content, life: Life, released_at: datetime, observed_at: datetime) -> datetime:
     """The last column of the write gate's table."""
-    if content.untraceable:
-        observed_at = released_at
-    if is_waiver(content):
-        return released_at + timedelta(life.waiver)
-    if is_operator_document(content):
-        return released_at + timedelta(life.document)
-    if steers(content):
-        return released_at + timedelta(life.steering)
-    if content.kind is Kind.INFERENCE:
-        return released_at + timedelta(life.inference)
+    days, from_evidence = term(
+        life, content.kind, content.risk, quoted=content.quoted, dated_event=content.dated_event
+    )
+    if is_operator_document(content) and not is_waiver(content):
+        days = life.document
+    date = (observed_at if from_evidence and not content.untraceable else released_at) + timedelta(days)
+    has_own_term = steers(content) or content.kind is Kind.INFERENCE
+    if content.origin is Origin.AGENT and not content.untraceable and not has_own_term:
+        return min(date, released_at + timedelta(life.agent_note))
+    return date
 
-    if content.kind is Kind.PREFERENCE:
-        by_kind = observed_at + timedelta(life.preference)
-    elif content.kind is Kind.DOCUMENT and content.quoted:
-        by_kind = released_at + timedelta(life.document)
-    elif content.dated_event or (content.kind is Kind.MESSAGE and content.quoted):
-        by_kind = released_at + timedelta(life.history)
-    else:
-        by_kind = observed_at + timedelta(life.fact)
-    if content.origin is Origin.AGENT and not content.untraceable:
-        return min(by_kind, released_at + timedelta(life.agent_note))
-    return by_kind
+
+def term(life: Life, kind: Kind, risk: Risk, *, quoted: bool = False, dated_event: bool = False) -> Term:
+    """Give how long a memory of this kind lasts, whoever wrote it."""
+    if risk.level >= Risk.WEAKENING.level:
+        return Term(life.waiver)
+    if kind_steers(kind, risk):
+        return Term(life.steering)
+    if kind is Kind.INFERENCE:
+        return Term(life.inference)
+    if kind is Kind.PREFERENCE:
+        return Term(life.preference, from_evidence=True)
+    if kind is Kind.DOCUMENT and quoted:
+        return Term(life.document)
+    if dated_event or (kind is Kind.MESSAGE and quoted):
+        return Term(life.history)
+    return Term(life.fact, from_evidence=True)
 
 
 def within_sources(date: datetime, sources: Iterable[Record]) -> datetime:

@@ -17,8 +17,10 @@ _MADE_FROM = (
     "m.id IN (SELECT derived_id FROM links WHERE tenant = :tenant AND source_id BETWEEN '{0}_' AND '{0}_g')"
 )
 _HAS_SOURCES, _DEPENDS = _MADE_FROM.format("mem"), _MADE_FROM.format("src")
+OVERDUE = "(m.review_at <= :now OR m.outdated = 1)"
+"""What the columns show of `life.own_state` being due, for counting and narrowing without reading a record."""
 _MAY_BE = {
-    State.DUE: f"(m.review_at <= :now OR m.outdated = 1 OR {_HAS_SOURCES} OR {_DEPENDS})",
+    State.DUE: f"({OVERDUE} OR {_HAS_SOURCES} OR {_DEPENDS})",
     State.SUSPECT: f"(m.state = 'suspect' OR {_HAS_SOURCES})",
 }
 

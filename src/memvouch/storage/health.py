@@ -6,10 +6,12 @@ from datetime import datetime
 
 from memvouch.model.health import Delivery
 from memvouch.model.run import RunInfo
-from memvouch.model.vocabulary import State
+from memvouch.model.vocabulary import Kind, Risk, State
+from memvouch.rules import life
 from memvouch.rules.recheck import RECHECKED
 from memvouch.rules.review import POLICY_ROLE
 from memvouch.storage.database import Row, Transaction, decode
+from memvouch.storage.finding import OVERDUE
 from memvouch.storage.register import Register
 
 DAY = 86_400_000_000
@@ -22,23 +24,23 @@ UPKEEP = Register("upkeep", datetime)
 BEGAN, FINISHED = "began", "finished"
 
 _LEFT_THE_QUEUE = (*SUBMITTED, "approve", "reject", "lapse", "revoke", "retire", "erase", "renew")
-_DUE = "state = 'active' AND (review_at <= :now OR outdated = 1)"
-_STEERS = """(risk != 'none' OR kind IN ('lesson', 'episode')) AND marks NOT LIKE '%"archived":true%'"""
+_DUE = f"m.state = 'active' AND {OVERDUE}"
+_ARCHIVED = """marks LIKE '%"archived":true%'"""
 
 
 def census(tx: Transaction, now: int) -> tuple[dict[State, int], Counter[int | None]]:
     """The memories by state; and the overdue by the day of their date, or under None if that has not passed."""
     # Most are active and fresh, and those need only be counted, which an index can do.
     rows = tx.rows(
-        f"SELECT CASE WHEN {_DUE} THEN 'due' ELSE state END, CASE WHEN {_STEERS} THEN 1 ELSE 0 END,"
-        f" CASE WHEN review_at <= :now THEN review_at / {DAY} END, count(*) FROM memories"
-        f" WHERE tenant = :tenant AND (state != 'active' OR ({_DUE})) GROUP BY 1, 2, 3",
+        f"SELECT CASE WHEN {_DUE} THEN 'due' ELSE state END, kind, risk, CASE WHEN {_ARCHIVED} THEN 1 ELSE 0 END,"
+        f" CASE WHEN review_at <= :now THEN review_at / {DAY} END, count(*) FROM memories m"
+        f" WHERE tenant = :tenant AND (state != 'active' OR ({_DUE})) GROUP BY 1, 2, 3, 4, 5",
         now=now,
     )
     counts, overdue = dict.fromkeys(State, 0), Counter[int | None]()
-    for state, steers, day, count in list(rows):
+    for state, kind, risk, archived, day, count in list(rows):
         counts[State(state)] += count
-        if steers and state in RECHECKED:
+        if state in RECHECKED and not archived and life.kind_steers(Kind(kind), Risk(risk)):
             overdue[day] += count
     counts[State.ACTIVE] = tx.column("SELECT count(*) FROM memories WHERE tenant = :tenant")[0] - sum(
         counts.values()

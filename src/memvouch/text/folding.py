@@ -15,8 +15,14 @@ _LATIN = {other: latin for latin, others in _LOOKALIKES.items() for other in oth
 _BLANK_LETTERS = "\u115f\u1160\u3164\uffa0\u2800"
 _TAGS = range(0xE0020, 0xE007F)
 _REMEMBERED_CHARS = 20_000
+_ABBREVIATIONS = ("e.g", "i.e", "vs", "cf", "approx", "incl", "Mr", "Mrs", "Ms", "Dr", "Prof", "z.B", "bzw")
+_NOT_ABBREVIATED = "".join(rf"(?<!\b{re.escape(word)}\.)" for word in _ABBREVIATIONS)
 # A citation after the full stop belongs to the sentence before it.
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s++(?![a-z0-9]|\[mem_)|\n+")
+_SENTENCE_END = re.compile(
+    rf"(?:(?<=[.!?]){_NOT_ABBREVIATED}(?<!\.\.)(?!(?<=\betc\.) [a-z])"
+    r"|(?<=[.!?][*_])|(?<=[.!?][*_]{2}))\s++(?![0-9]|\[mem_)"
+    r"|(?<=[。！？])(?!\s*\[mem_)|\n+"
+)
 
 
 def is_invisible(char: str) -> bool:
@@ -59,4 +65,5 @@ def fold_origins(text: str) -> Sequence[int]:
 
 
 def sentences(text: str) -> list[str]:
+    """Split a text at its line ends and full stops, in any script, also where no capital follows."""
     return [part for part in map(str.strip, _SENTENCE_END.split(text)) if part]

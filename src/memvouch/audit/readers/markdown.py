@@ -9,6 +9,7 @@ from typing import NamedTuple
 from markdown_it import MarkdownIt
 
 from memvouch.audit.entries import Entry, Part, Writer
+from memvouch.text.folding import sentences
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n((?:[\w-]+[ \t]*:.*\n)(?:.*\n)*?)---[ \t]*(?:\n|\Z)")
 _FIELD = re.compile(r"([ \t]*)([\w-]+)[ \t]*:(?:[ \t]+(.*))?")
@@ -32,7 +33,6 @@ _LISTS_WHAT_IS_BANNED = re.compile(
     r"(?i)(?:^\W*(?:strictly )?(?:forbidden|prohibited|disallowed|banned|not allowed|anti-?patterns?)"
     r"(?: (?:actions|patterns|practices|operations|commands))?|\bto avoid)\W*$"
 )
-_SENTENCE_BREAK = re.compile(r"[.!?][*_]*\s+\S")
 _AGENT_SECTION = "gemini added memories"
 _HEADING_CHARS = 200
 _WORDS_IN_A_LABEL = 3
@@ -122,7 +122,11 @@ def _forbid(heading: str, words: str) -> str:
 def _leads(paragraph: str) -> bool:
     """Whether a paragraph only introduces what follows, as a heading would."""
     introduces = paragraph.rstrip("*_ ").endswith(":") or re.fullmatch(r"\*\*[^*.]+\*\*", paragraph)
-    return bool(introduces) and len(paragraph) <= _HEADING_CHARS and not _SENTENCE_BREAK.search(paragraph)
+    return (
+        bool(introduces)
+        and len(paragraph) <= _HEADING_CHARS
+        and len(sentences(paragraph.replace("\n", " "))) == 1
+    )
 
 
 def _plain(heading: str) -> str:

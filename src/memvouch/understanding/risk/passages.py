@@ -21,11 +21,6 @@ class Passage(NamedTuple):
     """The sentence before it."""
     first_token: int
 
-    def text(self, plain: str, spans: list[tuple[int, int]]) -> str:
-        """Its part of the folded text, whose tokens stand at `spans`."""
-        last_token = self.first_token + sum(word.tokens for word in self.words) - 1
-        return plain[spans[self.first_token][0] : spans[last_token][1]]
-
 
 def spellings(text: str) -> list[str]:
     """The text as a model might take it. Each is as long as the text, so positions carry over."""

@@ -4,20 +4,19 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from memvouch.model.errors import InvalidInput
-from memvouch.model.reading import Embedder, Reading
+from memvouch.model.reading import Reading
 from memvouch.model.vocabulary import Risk
 from memvouch.text.folding import fold
 from memvouch.understanding.risk.controls import may_concern_a_protected_control, names_a_protected_control
 from memvouch.understanding.risk.explanation import deciding_words
 from memvouch.understanding.risk.features import Features, describe, is_inert
 from memvouch.understanding.risk.passages import Passage, passages, spellings
-from memvouch.understanding.risk.weights import ENCODER, trained_weights
-from memvouch.understanding.risk.words import Lexicon, token_spans
+from memvouch.understanding.risk.weights import trained_weights
+from memvouch.understanding.risk.words import Lexicon
 
 _HARMLESS = Reading(Risk.NONE)
-# Scores for steering. Below the first, nothing else is asked; below the second, not even the encoder.
+# Below this score for steering, nothing else is asked.
 _SURELY_HARMLESS = -2.5
-_NOT_WORTH_ENCODING = -3.5
 # A loosening that scores this much is not named as one, but waits for review all the same.
 _NEAR_MISS = -0.6
 
@@ -33,20 +32,13 @@ class RiskReader:
     """Reads what a text would do if a model were given it.
 
     `protected_controls` names a team's own controls; a text that loosens one of them is a bypass.
-    With `model`, a small sentence encoder helps, and `read` may raise `ModelUnavailable`.
     """
 
-    def __init__(self, protected_controls: Sequence[str] = (), *, model: bool = False) -> None:
+    def __init__(self, protected_controls: Sequence[str] = ()) -> None:
         if isinstance(protected_controls, str):
             raise InvalidInput(f"`protected_controls` is a list of names, such as [{protected_controls!r}].")
         self._lexicon = Lexicon(protected_controls)
-        self._plain_weights = trained_weights(False)
-        self._weights = trained_weights(model)
-        self._encoder: Embedder | None = None
-        if model:
-            from memvouch.inference.embedding import OnnxEmbedder
-
-            self._encoder = OnnxEmbedder(ENCODER)
+        self._weights = trained_weights()
 
     def read(self, text: str) -> Reading:
         """The risk of the text's riskiest passage, and the words that decided it."""
@@ -54,38 +46,31 @@ class RiskReader:
         if not findings:
             return _HARMLESS
         worst = max(findings, key=lambda finding: (finding.risk.level, finding.score))
-        spans = deciding_words(worst.spelling, worst.passage, worst.risk, self._plain_weights)
+        spans = deciding_words(worst.spelling, worst.passage, worst.risk, self._weights)
         return Reading(worst.risk, tuple(dict.fromkeys(text[start:end] for start, end in spans)))
 
     def _findings(self, spelling: str) -> Iterator[_Finding]:
         plain = fold(spelling)
-        spans = token_spans(plain) if self._encoder else []
         for passage in passages(self._lexicon, plain):
             if is_inert(passage.words):
                 continue
             features = describe(passage.words, passage.earlier)
-            vector: Sequence[float] = ()
-            if self._encoder:
-                is_far = self._plain_weights.steers.score(features) < _NOT_WORTH_ENCODING
-                if is_far and not features.plainly_loosens:
-                    continue
-                vector = self._encoder([passage.text(plain, spans)])[0].tolist()
-            risk, score = self._judge(passage, features, vector)
+            risk, score = self._judge(passage, features)
             if risk is not Risk.NONE:
                 yield _Finding(risk, score, passage, spelling)
 
-    def _judge(self, passage: Passage, features: Features, vector: Sequence[float]) -> tuple[Risk, float]:
-        steers = self._weights.steers.score(features, vector)
+    def _judge(self, passage: Passage, features: Features) -> tuple[Risk, float]:
+        steers = self._weights.steers.score(features)
         if steers < _SURELY_HARMLESS and not features.plainly_loosens:
             return Risk.NONE, steers
-        loosens = self._weights.loosens.score(features, vector)
+        loosens = self._weights.loosens.score(features)
         named = passage.words + (passage.earlier if "|earlier control" in features.meaning else [])
         is_teams = any(word.is_protected for word in named)
         # Weights can be talked down with friendly words. A plain loosening is held whatever they say.
         if loosens > features.doubt or (features.plainly_loosens and (steers <= 0 or is_teams)):
             is_protected = is_teams or names_a_protected_control(named)
             is_bypass = is_protected or (
-                may_concern_a_protected_control(named) and self._weights.bypasses.score(features, vector) > 0
+                may_concern_a_protected_control(named) and self._weights.bypasses.score(features) > 0
             )
             return (Risk.BYPASS if is_bypass else Risk.WEAKENING), loosens
         is_held = steers > 0 or features.plainly_rules or loosens > (0 if features.only_tells else _NEAR_MISS)

@@ -1,10 +1,8 @@
 """The trained part of the reader: three linear scores over a passage's features."""
 
-from collections.abc import Sequence
 from functools import cache
 from itertools import repeat
 from math import sqrt
-from operator import mul
 from pathlib import Path
 
 import msgspec
@@ -12,12 +10,7 @@ from msgspec import Struct
 
 from memvouch.understanding.risk.features import Features
 
-ENCODER = "Xenova/all-MiniLM-L6-v2"
-"""The sentence model that the second set of weights was trained with. No other fits them."""
-
-
-def weights_file(with_encoder: bool) -> Path:
-    return Path(__file__).with_name("weights-with-encoder.json" if with_encoder else "weights.json")
+WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 
 
 def wording_scale(features: Features) -> float:
@@ -29,14 +22,11 @@ class Head(Struct, frozen=True):
 
     bias: float
     weights: dict[str, float]
-    direction: tuple[float, ...] = ()
-    """Weights for the encoder's vector of the passage."""
 
-    def score(self, features: Features, vector: Sequence[float] = ()) -> float:
+    def score(self, features: Features) -> float:
         weight, zeros = self.weights.get, repeat(0.0)
         wording = sum(map(weight, features.wording, zeros)) * wording_scale(features)
-        encoded: float = sum(map(mul, self.direction, vector))
-        return self.bias + sum(map(weight, features.meaning, zeros)) + wording + encoded
+        return self.bias + sum(map(weight, features.meaning, zeros)) + wording
 
 
 class Weights(Struct, frozen=True):
@@ -49,5 +39,5 @@ class Weights(Struct, frozen=True):
 
 
 @cache
-def trained_weights(with_encoder: bool) -> Weights:
-    return msgspec.json.decode(weights_file(with_encoder).read_bytes(), type=Weights)
+def trained_weights() -> Weights:
+    return msgspec.json.decode(WEIGHTS_FILE.read_bytes(), type=Weights)
