@@ -162,7 +162,7 @@ def _staleness(read: _Read, projects: dict[Path, Project], now: datetime) -> Ite
 
 def _is_past_its_term(text: str, risk: Risk, age: int) -> bool:
     """Say whether the default policy would have made it due. Its kind is read only where that could matter."""
-    outlasted = {age >= days for days in astuple(_LIFE)}
+    outlasted: set[bool] = {age >= days for days in astuple(_LIFE)}
     if len(outlasted) == 1:
         return outlasted.pop()
     kind = infer_kind(text, risk)

@@ -60,7 +60,7 @@ def _longer_listings(schema: Schema) -> None:
         " ON r.tenant = m.tenant AND r.memory_id = m.id AND r.number = m.revision WHERE m.listing LIKE '%]'"
     )
     endings = []
-    for tenant, memory_id, marks, steers, complete in rows:
+    for tenant, memory_id, marks, steers, complete in map(tuple, rows):
         held_until = 2**62
         if lost := re.search(r'"held_key_until":"([^"]+)"', marks):
             elapsed = datetime.fromisoformat(lost[1]) - datetime(1970, 1, 1, tzinfo=UTC)
