@@ -66,7 +66,9 @@ def journal_of(database: "PostgresDatabase", journal: Location | None, *, create
     from memvouch.storage.postgres.journal import PostgresJournal
 
     place = _named(journal)
-    return open_journal(place) if place else PostgresJournal.beside(database, create=create)
+    if not place:
+        return PostgresJournal.beside(database, create=create)
+    return PostgresJournal.at(str(place), database) if is_postgres(place) else open_journal(place)
 
 
 def journal_beside(path: Path) -> Path:

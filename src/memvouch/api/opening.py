@@ -78,8 +78,8 @@ def open(
             is `MEMVOUCH_JOURNAL`, or else beside the store: PATH.journal, or the database NAME_journal.
         root: The folder that `file:` dependencies are relative to. The default is the working directory.
         cache_bytes: The cap on the search indexes that this process keeps in memory. The default is 256 MiB.
-        accept_journal_loss: Carry on although the journal is missing. What was taken back since the
-            database was last backed up may then be served again.
+        accept_journal_loss: Carry on although the journal is missing, or was restored with the database. What
+            was taken back since the database was last backed up may then be served again.
         create: With False, a store or a tenant that does not exist raises `NotFound`.
         api_key: For a server: an API key or an OIDC token, or a callable that returns a fresh one.
             The default is `MEMVOUCH_API_KEY`.

@@ -118,7 +118,7 @@ class StoreCorrupt(Unavailable):
 
 
 class JournalMissing(Unavailable):
-    """The journal is gone, or older than the database, so revocations may have been lost."""
+    """The journal is gone, older than the database, or restored with it, so revocations may have been lost."""
 
     code = "journal_missing"
 

@@ -24,6 +24,7 @@ evaluation  what an evaluation shows, and when it opens the gate
 releases    how a release goes live, and what stops a canary
 training    what may become an example or training data
 ledger      the hash chain
+continuity  whether a database server may have gone back in time
 standing    the most that a stored row may claim, given the ledger
 shipping    what an audited memory must have before an agent goes out with it
 policy      the ready profiles

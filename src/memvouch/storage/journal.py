@@ -46,6 +46,10 @@ class Journal(ABC):
     @abstractmethod
     def close(self) -> None: ...
 
+    def accept_rewind(self) -> bool:
+        """Carry on with a journal that has stopped because it went back in time. False unless it had."""
+        return False
+
     def read(self, name: str, after: int) -> tuple[list[Narrowing], int]:
         """The entries after a position, and the new head."""
         lines, head = self.lines(name, after)

@@ -29,7 +29,8 @@ def backup(file: str) -> None:
 @click.option(
     "--accept-journal-loss",
     is_flag=True,
-    help="Carry on although the journal is missing. What was taken back since the backup may be served again.",
+    help="Carry on although the journal is missing, or was restored with the database. "
+    "What was taken back since the backup may be served again.",
 )
 @options.yes
 def restore(file: str | None, accept_journal_loss: bool, yes: bool) -> None:

@@ -55,7 +55,14 @@ def require_own_journal(database: Database, journal: Journal) -> None:
 
 def accept_journal_loss(context: Context) -> None:
     """Carry on from the database as it is. A journal that is whole is left to be applied."""
-    journal = context.engine.journal
+    engine, journal = context.engine, context.engine.journal
+    if journal.accept_rewind():
+        for tenant in engine.database.tenants():
+            with engine.database.transaction(tenant, Mode.WRITE) as tx:
+                unit = Context(engine, tenant, context.caller, context.duty).unit(tx, context.caller)
+                unit.drop_caches()
+                unit.log("accept_journal_loss", "")
+                unit.finish()
     with context.engine.database.transaction(context.tenant, Mode.WRITE) as tx:
         if tenants.load(tx) is None:
             return

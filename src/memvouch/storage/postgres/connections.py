@@ -12,7 +12,8 @@ from psycopg.pq import TransactionStatus
 
 from memvouch.model.errors import Unavailable
 from memvouch.storage import addresses
-from memvouch.storage.postgres.exchange import WAIT_SECONDS, Connection
+from memvouch.storage.postgres.exchange import Connection
+from memvouch.storage.postgres.settings import EVERYWHERE, WAIT_SECONDS, Settings
 
 T = TypeVar("T")
 Parameters = dict[str, Any]
@@ -28,16 +29,6 @@ _DEFAULTS = {
     "target_session_attrs": "read-write",
     "fallback_application_name": "memvouch",
 }
-# Every statement is a lookup by key: planned once, by index and in the order written, however small a table is today.
-_SESSION = f"""
-    SET plan_cache_mode = force_generic_plan; SET join_collapse_limit = 1; SET enable_seqscan = off;
-    SET enable_hashjoin = off; SET enable_mergejoin = off; SET enable_material = off; SET enable_memoize = off;
-    SET jit = off; SET max_parallel_workers_per_gather = 0;
-    SET default_transaction_isolation = 'read committed';
-    SET lock_timeout = '{WAIT_SECONDS}s';
-    SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3;
-    SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'
-"""
 
 
 def parameters_of(address: str) -> Parameters:
@@ -61,11 +52,13 @@ class Pool:
         name: str,
         size: int,
         set_up: Callable[[Connection], object] | None = None,
+        settings: Settings = EVERYWHERE,
     ) -> None:
         self.parameters = parameters
         self.name = name
         self._size = size
         self._set_up = set_up
+        self._settings = settings
         self._idle: list[Connection] = []
         self._inherited: list[Connection] = []
         self._places = threading.Semaphore(size)
@@ -101,7 +94,7 @@ class Pool:
 
     @contextmanager
     def apart(self) -> Iterator[Connection]:
-        """A connection for long work, which takes no place in the pool and leaves no setting behind."""
+        """A connection for long work, which takes no place in the pool."""
         self._require_open()
         try:
             with self.connect() as connection:
@@ -115,7 +108,7 @@ class Pool:
             autocommit=True, prepare_threshold=None, cursor_factory=psycopg.RawCursor, **self.parameters
         )
         try:
-            connection.execute(_SESSION)
+            connection.set_up(self._settings)
             if self._set_up is not None:
                 self._set_up(connection)
         except BaseException:

@@ -10,7 +10,8 @@ from memvouch.model.errors import Conflict, InvalidInput, StoreCorrupt
 from memvouch.storage.database import Row
 from memvouch.storage.migrations import HEAD, TENANT_SETTING
 from memvouch.storage.postgres import schema
-from memvouch.storage.postgres.exchange import WAIT_SECONDS, Connection
+from memvouch.storage.postgres.exchange import Connection
+from memvouch.storage.postgres.settings import WAIT_SECONDS
 from memvouch.storage.sqlite import SqliteDatabase
 from memvouch.storage.sqlite.database import format_of, new_backup
 
@@ -69,7 +70,7 @@ def fill(connection: Connection, source: sqlite3.Connection, *, replace: bool) -
     """All or nothing: the rows are read back and compared before the commit. Returns each table's count."""
     tables = schema.tables(connection)
     counts = {}
-    with connection.transaction():
+    with connection.atomically():
         connection.execute("SET LOCAL enable_seqscan = on")
         for table in tables:
             # COPY does not work through row-level security. Nobody sees it lifted: this locks the table.
@@ -98,8 +99,11 @@ def back_up(connection: Connection, target: Path) -> None:
     """From one snapshot, while the store is in use."""
     with new_backup(target) as draft:
         SqliteDatabase(draft).close()
-        with closing(sqlite3.connect(draft)) as copy, copy, connection.transaction():
-            connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
+        with (
+            closing(sqlite3.connect(draft)) as copy,
+            copy,
+            connection.atomically("REPEATABLE READ READ ONLY"),
+        ):
             tables = schema.tables(connection)
             for tenant in schema.tenants_of(connection):
                 connection.execute(f"SELECT set_config('{TENANT_SETTING}', $1, true)", [tenant])

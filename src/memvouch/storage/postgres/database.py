@@ -15,10 +15,12 @@ from memvouch.storage.database import Database, Mode, Transaction
 from memvouch.storage.postgres import copying, schema, scrubbing
 from memvouch.storage.postgres.connections import Pool, parameters_of
 from memvouch.storage.postgres.exchange import Connection
+from memvouch.storage.postgres.settings import EVERYWHERE
 from memvouch.storage.postgres.transaction import PostgresTransaction, lock_key
 from memvouch.storage.tenants import Tenant
 
 _CONNECTIONS = 16
+_SETTINGS = {**EVERYWHERE, "search_path": schema.NAME}
 
 _Head = tuple[int, str]
 
@@ -26,7 +28,9 @@ _Head = tuple[int, str]
 class PostgresDatabase(Database):
     def __init__(self, address: str, *, create: bool = True) -> None:
         self.name = addresses.shown(address)
-        self.pool = Pool(parameters_of(address), f"The database at {self.name}", _CONNECTIONS, _set_up)
+        self.pool = Pool(
+            parameters_of(address), f"The database at {self.name}", _CONNECTIONS, _set_up, _SETTINGS
+        )
         self._heads: dict[str, _Head] = {}
         """The last event of each tenant's ledger that this process has seen, and may have cached."""
         try:
@@ -122,7 +126,7 @@ class PostgresDatabase(Database):
             raise self.pool.failed(error) from error
 
     def _connect_to_migrate(self) -> Connection:
-        connection = Connection.connect(**self.pool.parameters)
+        connection = Connection.connect(prepare_threshold=None, **self.pool.parameters)
         connection.patience = None
         return connection
 
@@ -132,7 +136,6 @@ def _set_up(connection: Connection) -> None:
         raise InvalidInput(f"This database's encoding is {encoding}. Create one with `ENCODING 'UTF8'`.")
     # One width for every number, or a statement would be prepared again for each mix of widths.
     connection.adapters.register_dumper(int, Int8BinaryDumper)
-    connection.execute(f"SET search_path = {schema.NAME}")
 
 
 def _begun(
@@ -143,7 +146,8 @@ def _begun(
 
 
 def _format_of(connection: Connection) -> str | None:
-    if connection.execute("SELECT to_regclass($1)", [migrations.VERSION_TABLE]).fetchone() == (None,):
-        return None
-    [(version,)] = connection.execute(f"SELECT version_num FROM {migrations.VERSION_TABLE}")
+    with connection.atomically():
+        if connection.execute("SELECT to_regclass($1)", [migrations.VERSION_TABLE]).fetchone() == (None,):
+            return None
+        [(version,)] = connection.execute(f"SELECT version_num FROM {migrations.VERSION_TABLE}")
     return migrations.known(version)

@@ -6,17 +6,20 @@ psycopg's own pipeline wakes the server for each statement, and costs a recall m
 import hashlib
 import selectors
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, TypeVar
 
 import psycopg
 from psycopg import abc
 from psycopg.adapt import PyFormat, Transformer
-from psycopg.pq import ConnStatus, DiagnosticField, ExecStatus, Format
+from psycopg.pq import ConnStatus, DiagnosticField, ExecStatus, Format, TransactionStatus
 from psycopg.pq.abc import PGresult
 
 from memvouch.storage.database import Row
+from memvouch.storage.postgres import settings
+from memvouch.storage.postgres.settings import WAIT_SECONDS, Settings
 
 T = TypeVar("T")
 
@@ -27,13 +30,34 @@ _Selector = getattr(selectors, "PollSelector", selectors.SelectSelector)
 _NOT_THIS_SESSION = (b"26000", b"42P05")
 """A prepared statement is gone, or is there already."""
 
-WAIT_SECONDS = 60
-"""For a lock, or for a place in the pool."""
-
 
 class Connection(psycopg.Connection[Row]):
     patience: float | None = 1.5 * WAIT_SECONDS
     """The seconds of silence after which the server is given up. Its own timeouts are no use if it is stuck."""
+
+    _borrowing: str | None = None
+    """Behind a pooler, the statement that sets each transaction up."""
+
+    @property
+    def is_pooled(self) -> bool:
+        """Whether the next transaction may run in another session, and other programs in this one."""
+        return self._borrowing is not None
+
+    def set_up(self, wanted: Settings) -> None:
+        # A pooler makes up the process id that it gives its clients, so that it can route their cancellations.
+        if self.execute("SELECT pg_backend_pid()").fetchone() == (self.info.backend_pid,):
+            self.execute(settings.for_session(wanted))
+        else:
+            self._borrowing = settings.for_transaction(wanted)
+
+    @contextmanager
+    def atomically(self, mode: str = "READ COMMITTED") -> Iterator[None]:
+        """A transaction with our settings, for psycopg's own statements. Inside another it is a savepoint."""
+        outermost = self.pgconn.transaction_status == TransactionStatus.IDLE
+        with self.transaction():
+            if outermost:
+                self.execute(f"SET TRANSACTION ISOLATION LEVEL {mode}; {self._borrowing or ''}")
+            yield
 
     def wait(self, gen: abc.PQGen[T], *args: Any, **kwargs: Any) -> T:
         """psycopg's own statements, which `exchange` does not carry, wait here."""
@@ -45,6 +69,13 @@ class Connection(psycopg.Connection[Row]):
 
     def exchange(self, statements: Sequence[Statement], *, prepare: bool = True) -> list[Row]:
         """The rows of the last statement. One that fails stops the rest, and ends the connection."""
+        if self._borrowing is not None:
+            # A prepared statement would stay in the session.
+            prepare = False
+            if self.pgconn.transaction_status == TransactionStatus.IDLE:
+                # Without a BEGIN, the statements of one exchange are still one transaction.
+                at = int(statements[0][0].startswith("BEGIN"))
+                statements = [*statements[:at], (self._borrowing, ()), *statements[at:]]
         try:
             self.pgconn.enter_pipeline_mode()
             for sql, values in statements:
@@ -129,7 +160,7 @@ class Connection(psycopg.Connection[Row]):
 
 def _cause_of(result: PGresult) -> bytes:
     if result.error_field(DiagnosticField.SQLSTATE) in _NOT_THIS_SESSION:
-        return b"the connection has lost its session. Put any pooler in session mode, or connect directly"
+        return b"the connection has lost its session. Put this pooler in session mode, or connect directly"
     # Its details may quote a row.
     return result.error_field(DiagnosticField.MESSAGE_PRIMARY) or result.error_message
 

@@ -9,28 +9,32 @@ from memvouch.model.errors import InvalidInput
 from memvouch.storage import addresses
 from memvouch.storage.database import Row
 from memvouch.storage.journal import HEADER, Journal, missing
-from memvouch.storage.postgres import schema
+from memvouch.storage.postgres import continuity, schema
 from memvouch.storage.postgres.connections import Parameters, Pool, parameters_of
+from memvouch.storage.postgres.continuity import LINES, SCHEMA
 from memvouch.storage.postgres.database import PostgresDatabase
 from memvouch.storage.postgres.exchange import Connection
 from memvouch.storage.postgres.transaction import lock_key
 
 _CONNECTIONS = 4
-_SCHEMA = "memvouch_journal"
-_LINES = f"{_SCHEMA}.lines"
 _LONGEST_DATABASE_NAME = 63
 
 
 class PostgresJournal(Journal):
-    def __init__(self, parameters: Parameters, place: str) -> None:
+    def __init__(self, parameters: Parameters, place: str, store: PostgresDatabase | None) -> None:
         self.place = place
         self._pool = Pool(parameters, f"The journal in {place}", _CONNECTIONS)
-        with self._pool.apart() as connection:
+        self._watch: continuity.Watch | None = None
+        """Only on the store's own server. Elsewhere, a journal that went back shows by being behind the store."""
+        with self._pool.apart() as connection, connection.atomically():
             self._prepare(connection)
+            if store is not None and _shares_server(connection, store):
+                continuity.start_watching(connection)
+                self._watch = continuity.Watch(self._rows, place)
 
     @classmethod
-    def at(cls, address: str) -> "PostgresJournal":
-        return cls(parameters_of(address), addresses.shown(address))
+    def at(cls, address: str, store: PostgresDatabase | None = None) -> "PostgresJournal":
+        return cls(parameters_of(address), addresses.shown(address), store)
 
     @classmethod
     def beside(cls, database: PostgresDatabase, *, create: bool) -> "PostgresJournal":
@@ -44,22 +48,24 @@ class PostgresJournal(Journal):
                 if not create:
                     raise missing(place)
                 _create_database(connection, name)
-        return cls(database.pool.parameters | {"dbname": name}, place)
+        return cls(database.pool.parameters | {"dbname": name}, place, database)
 
     def start(self, name: str) -> int:
         self._rows(
-            f"INSERT INTO {_LINES} VALUES ($1, $2, $3) ON CONFLICT DO NOTHING", name, len(HEADER), HEADER
+            f"INSERT INTO {LINES} VALUES ($1, $2, $3) ON CONFLICT DO NOTHING", name, len(HEADER), HEADER
         )
         return len(HEADER)
 
     def head(self, name: str) -> int | None:
+        if self._watch is not None:
+            return self._watch.head(name)
         rows = self._rows(
-            f"SELECT position FROM {_LINES} WHERE name = $1 ORDER BY position DESC LIMIT 1", name
+            f"SELECT position FROM {LINES} WHERE name = $1 ORDER BY position DESC LIMIT 1", name
         )
         return rows[0][0] if rows else None
 
     def lines(self, name: str, after: int) -> tuple[list[bytes], int]:
-        select = f"SELECT line, position FROM {_LINES} WHERE name = $1 AND position > $2 ORDER BY position"
+        select = f"SELECT line, position FROM {LINES} WHERE name = $1 AND position > $2 ORDER BY position"
         rows = self._rows(select, name, after)
         return [line for line, _ in rows], rows[-1][1] if rows else after
 
@@ -67,8 +73,14 @@ class PostgresJournal(Journal):
         if (head := self.head(name)) is None:
             raise missing(self.place)
         # Sent again after a lost connection, it fails on the key instead of being added twice.
-        self._rows(f"INSERT INTO {_LINES} VALUES ($1, $2, $3)", name, head + len(line), line)
+        self._rows(f"INSERT INTO {LINES} VALUES ($1, $2, $3)", name, head + len(line), line)
+        if self._watch is not None:
+            # This may be the only process that will ever have seen the line.
+            self._watch.head(name)
         return head + len(line)
+
+    def accept_rewind(self) -> bool:
+        return self._watch is not None and self._watch.accept()
 
     def close(self) -> None:
         self._pool.close()
@@ -83,17 +95,18 @@ class PostgresJournal(Journal):
                 f"{self.place} holds a store, and a restore of it would take the journal back too. "
                 "Give the journal a database of its own."
             )
-        with connection.transaction():
-            connection.execute("SELECT pg_advisory_xact_lock($1)", [lock_key()])
-            schema.create(connection, _SCHEMA, self.place)
-            if (
-                connection.execute("SELECT FROM pg_tables WHERE schemaname = $1", [_SCHEMA]).fetchone()
-                is None
-            ):
-                connection.execute(
-                    f'CREATE TABLE {_LINES} (name text COLLATE "C", position bigint, line bytea NOT NULL,'
-                    " PRIMARY KEY (name, position))"
-                )
+        connection.execute("SELECT pg_advisory_xact_lock($1)", [lock_key()])
+        schema.create(connection, SCHEMA, self.place)
+        if connection.execute("SELECT FROM pg_tables WHERE schemaname = $1", [SCHEMA]).fetchone() is None:
+            connection.execute(
+                f'CREATE TABLE {LINES} (name text COLLATE "C", position bigint, line bytea NOT NULL,'
+                " PRIMARY KEY (name, position))"
+            )
+
+
+def _shares_server(connection: Connection, store: PostgresDatabase) -> bool:
+    with store.pool.begun(continuity.server_of) as server:
+        return server == continuity.server_of(connection)
 
 
 def _create_database(connection: Connection, name: str) -> None:

@@ -53,6 +53,6 @@ def tables(connection: Connection) -> dict[str, dict[str, str]]:
 
 
 def tenants_of(connection: Connection) -> list[str]:
-    with connection.transaction():
+    with connection.atomically():
         connection.execute(f"SET LOCAL {DIRECTORY_SETTING} = 'on'")
         return [tenant for (tenant,) in connection.execute("SELECT tenant FROM tenants ORDER BY tenant")]

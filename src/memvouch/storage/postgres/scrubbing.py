@@ -21,13 +21,15 @@ _BEYOND_REACH = (
 
 
 def scrub(connection: Connection) -> list[str]:
-    connection.execute("SET lock_timeout = '250ms'")
+    if not connection.is_pooled:
+        connection.execute("SET lock_timeout = '250ms'")
     [(erased_by,)] = connection.execute("SELECT pg_current_xact_id()::xid::text")
     deadline = time.monotonic() + _PATIENCE_SECONDS
     left = []
-    for table, columns in schema.tables(connection).items():
+    for name, columns in schema.tables(connection).items():
         if TEXT_COLUMNS.isdisjoint(columns):
             continue
+        table = f"{schema.NAME}.{name}"
         [(of_rows, size)] = connection.execute(
             "SELECT pg_relation_size($1), pg_total_relation_size($1)", [table]
         )
@@ -35,7 +37,7 @@ def scrub(connection: Connection) -> list[str]:
             continue
         if size > _REWRITTEN_BYTES or not _rewritten(connection, table, erased_by, deadline):
             connection.execute(f"VACUUM (SKIP_LOCKED, TRUNCATE off) {table}")
-            left.append(f"{schema.NAME}.{table}")
+            left.append(table)
     if not left:
         return [_BEYOND_REACH]
     return [
@@ -49,7 +51,8 @@ def _rewritten(connection: Connection, table: str, erased_by: str, deadline: flo
     """A rewrite keeps the rows that an older snapshot could see. `relfrozenxid` tells how old that was."""
     while True:
         with suppress(errors.LockNotAvailable):
-            connection.execute(f"VACUUM FULL {table}")
+            # VACUUM runs in no transaction, so behind a pooler it can have no timeout, and must not wait at all.
+            connection.execute(f"VACUUM (FULL, SKIP_LOCKED {connection.is_pooled}) {table}")
         [(cleared, may_rewrite)] = connection.execute(
             "SELECT age(relfrozenxid) <= age($1::xid), pg_has_role(relowner, 'USAGE')"
             " FROM pg_class WHERE oid = $2::regclass",

@@ -12,7 +12,8 @@ import psycopg
 
 from memvouch.storage.database import Mode, Row, Transaction
 from memvouch.storage.migrations import TENANT_SETTING
-from memvouch.storage.postgres.exchange import WAIT_SECONDS, Connection, Statement
+from memvouch.storage.postgres.exchange import Connection, Statement
+from memvouch.storage.postgres.settings import WAIT_SECONDS
 
 _PARAMETER = re.compile(r"'[^']*'|(?P<list>\b(?P<negated>NOT )?IN )?(?<!:):(?P<name>\w+)")
 _FIRST_FETCH, _LARGEST_FETCH = 256, 4096
