@@ -155,7 +155,9 @@ def test_the_entries_that_an_import_says_can_be_vouched_for_are_those_that_are(f
     assert [a.id for a in arrived if a.can_be_vouched_for] == [m.id for m in store.review.vouch()] != []
 
 
-def test_an_import_warns_that_it_cannot_know_what_was_erased(folder, store):
-    assert import_into(store, collected(folder, ROWS[:1], **ANA)).notes == []
+def test_an_import_brings_back_nothing_that_was_erased(folder, store):
+    import_into(store, collected(folder, ROWS[:1], **ANA))
     store.memories.erase(scope=ANA)
-    assert "has erased memories" in rehearse(store, collected(folder, ROWS[:1], **ANA)).notes[0]
+    again = import_into(store, collected(folder, ROWS[:2], **ANA))
+    assert [arrival.outcome == "erased" for arrival in again.entries] == [True, False]
+    assert [memory.text for memory in store.memories.list()] == [again.entries[1].text]

@@ -125,8 +125,8 @@ def test_a_model_replaces_no_operators_note_and_cannot_tell_a_withheld_one_from_
     tools = Toolset(lambda: run, lambda: ["I live in Lima."])
     ids = [*(note.id for note in hidden), "mem_" + "0" * 20, "the old one"]
     assert len({tools.remember("I live in Lima.", replaces=id) for id in ids}) == 1
-    assert "operator" in tools.remember("I live in Lima.", replaces=fixed.id)
-    assert [memory.state for memory in store.memories.list()] == ["active"] * 3
+    assert tools.remember("I live in Lima.", replaces=fixed.id).startswith("Held")
+    assert [memory.state for memory in store.memories.list()] == ["active"] * 3 + ["pending"]
 
 
 def test_what_a_tool_printed_replaces_a_tools_note_and_nothing_that_the_user_said(store, run):

@@ -3,14 +3,13 @@ from memvouch.model.memory import Note
 from memvouch.model.policy import Policy, Quotas, Releasing, Review, Write
 from memvouch.model.vocabulary import Kind, Origin, Risk, State
 from memvouch.rules import admission
-from memvouch.rules.admission import Decision, Findings, Repeat
+from memvouch.rules.admission import Decision, Findings
 from tests.rules.values import (
     ANA,
     ANA_IN_SHOP,
     BEN,
     DEFAULT,
     NOW,
-    TICK,
     content,
     day,
     evidence,
@@ -200,20 +199,6 @@ def test_a_lesson_that_the_tool_results_do_not_bear_out_is_held():
         assert solo(*results).state is State.PENDING, results
 
 
-def test_a_corrected_wording_comes_back_and_its_correction_does_not():
-    def came_back(text, to_old, to_present, **marks):
-        alike = record(text="Floor 5", **marks)
-        return admission.came_back(text, alike, {"Floor 2": to_old, "Floor 5": to_present}.__getitem__)
-
-    corrected = {"former_texts": ("Floor 2",)}
-    assert came_back("Floor 5", 0, 1, refused=True)
-    assert came_back("floor 2.", 1, 1, **corrected)
-    assert came_back("On floor 2", 0.9, 0.5, **corrected)
-    assert not came_back("floor 5.", 1, 0.5, **corrected)
-    assert not came_back("Some floor", 0.5, 0.5, **corrected)
-    assert not came_back("On floor 2", 0.9, 0.5)
-
-
 def test_a_writer_supersedes_only_at_or_below_its_own_scope_and_learns_of_no_other():
     for target, may_name, refused in [
         (ANA, True, None),
@@ -235,56 +220,10 @@ def test_a_quota_allows_its_last_write_and_no_more():
 
 def test_a_full_queue_rejects_and_says_whose_share_is_full():
     held, quotas = Decision(State.PENDING, "held"), Quotas(pending_per_writer=2, pending=5)
-    assert admission.within_queue_quota(held, quotas, 1, 4) == held
-    own, everyones = (admission.within_queue_quota(held, quotas, *counts) for counts in [(2, 4), (1, 5)])
+    assert admission.within_queue_quota(held, quotas, {"me": 1, "you": 3}, "me") == held
+    own, everyones = (
+        admission.within_queue_quota(held, quotas, {"me": mine, "you": yours}, "me")
+        for mine, yours in [(2, 2), (1, 4)]
+    )
     assert own.state is everyones.state is State.REJECTED
     assert ("writer" in own.reason, "writer" in everyones.reason) == (True, False)
-
-
-def repeat(state, decided=State.ACTIVE, *, earlier=None, dated=False, **again):
-    before = record(roots=("old",), **earlier or {})
-    said = content(**{"roots": ("old", "new")} | again)
-    return admission.on_repeat(before, state, said, Decision(decided, ""), dated)
-
-
-def test_new_evidence_extends_a_date_only_where_no_review_is_needed():
-    for state, if_harmless, if_held in [
-        (State.ACTIVE, Repeat.CORROBORATE, Repeat.SAME),
-        (State.DUE, Repeat.CORROBORATE, Repeat.RESUBMIT),
-        (State.PENDING, Repeat.SAME, Repeat.SAME),
-        (State.APPROVED, Repeat.SAME, Repeat.SAME),
-        (State.SUSPECT, Repeat.SAME, Repeat.SAME),
-        (State.SUPERSEDED, Repeat.NEW, Repeat.NEW),
-    ]:
-        assert (repeat(state), repeat(state, State.PENDING)) == (if_harmless, if_held), state
-    assert repeat(State.DUE, State.REJECTED) is Repeat.SAME
-
-
-def test_saying_it_again_without_news_changes_nothing():
-    for state in (State.ACTIVE, State.DUE, State.SUPERSEDED):
-        assert repeat(state, roots=("old",)) is repeat(state, origin=Origin.AGENT) is Repeat.SAME
-    assert repeat(State.DUE, earlier={"later_roots": ("new",)}) is Repeat.SAME
-    assert repeat(State.DUE, earlier={"stale_at": NOW}, observed_at=NOW - TICK) is Repeat.SAME
-    assert repeat(State.DUE, earlier={"stale_at": NOW}, observed_at=NOW) is Repeat.CORROBORATE
-
-
-def test_what_has_ended_is_never_revived_by_a_repeat():
-    for state in (State.REJECTED, State.REVOKED, State.LAPSED, State.RETIRED, State.ERASED):
-        assert repeat(state) is repeat(state, roots=("old",)) is Repeat.NEW
-    assert repeat(State.ACTIVE, earlier={"archived": True}) is Repeat.NEW
-    assert repeat(State.ACTIVE, State.REVOKED) is Repeat.NEW
-    assert repeat(State.REVOKED, State.REVOKED) is repeat(State.REJECTED, State.REJECTED) is Repeat.SAME
-
-
-def test_reading_a_transcript_or_a_document_twice_renews_nothing():
-    assert repeat(State.ACTIVE, kind=Kind.MESSAGE) is Repeat.SAME
-    assert repeat(State.DUE, kind=Kind.MESSAGE, dated=True) is Repeat.SAME
-    assert repeat(State.DUE, kind=Kind.MESSAGE) is Repeat.NEW
-    assert repeat(State.ACTIVE, kind=Kind.DOCUMENT) is Repeat.SAME
-    assert repeat(State.DUE, kind=Kind.DOCUMENT) is Repeat.CORROBORATE
-
-
-def test_a_reviewer_hears_of_later_evidence_for_a_fresh_keyed_value():
-    assert repeat(State.ACTIVE, State.PENDING, key="desk") is Repeat.RESUBMIT
-    assert repeat(State.ACTIVE, State.PENDING, key="desk", risk=Risk.INSTRUCTION) is Repeat.SAME
-    assert repeat(State.PENDING, State.PENDING, key="desk") is Repeat.SAME

@@ -2,6 +2,7 @@ from datetime import timedelta
 
 from memvouch.model import limits
 from memvouch.model.errors import InvalidInput, LimitExceeded
+from memvouch.model.memory import Record
 from memvouch.model.vocabulary import CausalStatus, Kind, Origin, Risk, State
 from memvouch.rules import lineage
 from tests.rules.values import ANA, ANA_IN_SHOP, NOW, TICK, content, day, evidence, known, record, refusal
@@ -198,10 +199,14 @@ def test_a_release_keeps_the_support_that_came_while_it_waited():
 def test_corroboration_keeps_the_id_all_evidence_and_both_ends_of_its_dates():
     earlier = content(id="m", evidence=("e",), roots=("e",), observed_at=day(-9), since=day(-20))
     again = content(id="new", evidence=("f",), roots=("f",), observed_at=day(-2), derived_from=("m", "other"))
-    assert lineage.corroborated(earlier, again) == content(
+    assert lineage.corroborated(
+        Record(content=earlier, digest="", position=0, state=State.ACTIVE), again
+    ) == content(
         evidence=("e", "f"), roots=("e", "f"), observed_at=day(-2), since=day(-20), derived_from=("other",)
     )
     older = content(roots=("f",), observed_at=day(-30))
-    late = lineage.corroborated(earlier, older)
+    late = lineage.corroborated(Record(content=earlier, digest="", position=0, state=State.ACTIVE), older)
     assert (late.since, late.observed_at) == (day(-30), day(-9))
-    assert lineage.corroborated(content(observed_at=NOW), older).observed_at == day(-30)
+    assert lineage.corroborated(
+        Record(content=content(observed_at=NOW), digest="", position=0, state=State.ACTIVE), older
+    ).observed_at == day(-30)

@@ -50,8 +50,9 @@ def record(id="m", **fields):
         return {name: fields.pop(name) for name in struct.__struct_fields__ if name in fields}
 
     usual = {"digest": "d", "position": 1, "state": State.ACTIVE, "review_at": day(30), "released": True}
+    stored = {name: fields.pop(name) for name in ["expires_at"] if name in fields}
     own, marks = usual | take(Record), Marks(**take(Marks))
-    return Record(content=content(id=id, **fields), marks=marks, **own)
+    return Record(content=content(id=id, **fields, **stored), marks=marks, **own)
 
 
 def known(*records):

@@ -16,7 +16,7 @@ from memvouch.model.run import Opening, RunInfo
 from memvouch.operations.admin import keys
 from memvouch.operations.learning import feedback, rollout
 from memvouch.operations.recall import actions, answer_check, recall, runs
-from memvouch.operations.write import observe, remember
+from memvouch.operations.write import answer, ingest, observe, remember
 
 log = logging.getLogger("memvouch")
 
@@ -134,10 +134,10 @@ class BaseRun(Namespace[Style]):
     observe_all = Method(observe.observe_all)
     observe = Method(observe.observe)
     remember_all = Method(remember.remember_all)
-    ingest = Method(remember.ingest)
-    ingest_document = Method(remember.ingest_document)
+    ingest_document = Method(ingest.ingest_document)
+    ingest = Method(ingest.ingest)
     learn = Method(extraction.learn)
-    answer = Method(remember.answer)
+    answer = Method(answer.answer)
     remember = Method(remember.remember)
     screen = Method(_degrading(recall.screen))
     rebuild = Method(_degrading(recall.rebuild))

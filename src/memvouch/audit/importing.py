@@ -16,12 +16,14 @@ from memvouch.api.store import Store
 from memvouch.audit.collection import Collection, MemoryFile
 from memvouch.audit.entries import Entry, Problem, Writer
 from memvouch.model import limits
+from memvouch.model.batch import Drawn, Feed, Passage
 from memvouch.model.errors import Error, InvalidInput
 from memvouch.model.fields import Scope, checked
-from memvouch.model.memory import Memory, Note, Observation
+from memvouch.model.memory import Memory, Note
 from memvouch.model.policy import Policy
 from memvouch.model.vocabulary import Origin, Risk, State
 from memvouch.operations.review.review_queue import vouchable
+from memvouch.operations.write.ingest import take_in
 from memvouch.rules.rendering import normalised, spoken_date, visible
 from memvouch.rules.scope import contains
 from memvouch.text.credentials import mask_credentials
@@ -37,10 +39,6 @@ LEFT_OUT = "left_out"
 
 _BATCH = 500
 _ENTRY_KEY = "entry"
-_MAY_BRING_BACK = (
-    "This store has erased memories, and keeps nothing by which to know them again. "
-    "If these files still hold one, it comes in as new: take it out of them, and erase it again."
-)
 
 
 class Arrival(Struct, frozen=True, kw_only=True, gc=False):
@@ -108,7 +106,6 @@ class _Import:
         self._target = target
         self._dry_run = dry_run
         self._known: dict[tuple[frozenset[tuple[str, str]], str], Memory] = {}
-        self._has_erased = bool(existing and existing.memories.list(state=State.ERASED, limit=1))
         waiting = Counter[bool]()
         for memory in existing.memories.list() if existing else ():
             waiting[memory.writer == IMPORTER] += memory.state is State.PENDING
@@ -152,8 +149,6 @@ class _Import:
             for a in written
         )
         notes = [*collection.notes, *_passed_over(collection, scope)]
-        if self._has_erased and any(arrival.outcome != LEFT_OUT for arrival in written):
-            notes.append(_MAY_BRING_BACK)
         arrivals.sort(key=lambda arrival: (arrival.file, arrival.line))
         outcomes = (
             State.ACTIVE,
@@ -179,18 +174,9 @@ class _Import:
         if self._room > 0:
             with self._target.run(IMPORTER, scope=candidates[0].scope) as run:
                 while batch := candidates[done : done + min(_BATCH, self._room)]:
-                    evidence = run.observe_all([_observation(candidate) for candidate in batch])
-                    notes = [
-                        Note(
-                            c.entry.statement,
-                            evidence=seen,
-                            provenance=_provenance(c),
-                            untraceable=not c.entry.source,
-                            expires_at=c.entry.expires,
-                        )
-                        for c, seen in zip(batch, evidence, strict=True)
-                    ]
-                    for candidate, memory in zip(batch, run.remember_all(notes), strict=True):
+                    notes = [Drawn(_note(candidate), (number,)) for number, candidate in enumerate(batch)]
+                    written = take_in(link_of(run), list(map(_passage, batch)), notes, feed=Feed.FILE)
+                    for candidate, memory in zip(batch, written, strict=True):
                         self._room -= memory.state is State.PENDING
                         yield candidate.arrival(str(memory.state), memory.reason, memory)
                     done += len(batch)
@@ -251,13 +237,23 @@ def _name(text: str) -> str:
     return " ".join(visible(mask_credentials(text)).split())[: limits.NAME_CHARS]
 
 
-def _observation(candidate: _Candidate) -> Observation:
+def _passage(candidate: _Candidate) -> Passage:
     """What a run wrote stays an agent's word. Of the rest, all that is known is that a file had it."""
     entry = candidate.entry
     origin = (
         Origin.OPERATOR if entry.writer is Writer.PEOPLE else Origin.AGENT if entry.source else Origin.TOOL
     )
-    return Observation(entry.statement, origin=origin, at=entry.date)
+    return Passage(text=entry.statement, origin=origin, at=entry.date)
+
+
+def _note(candidate: _Candidate) -> Note:
+    entry = candidate.entry
+    return Note(
+        entry.statement,
+        provenance=_provenance(candidate),
+        untraceable=not entry.source,
+        expires_at=entry.expires,
+    )
 
 
 def _provenance(candidate: _Candidate) -> dict[str, str]:

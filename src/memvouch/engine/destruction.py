@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from memvouch.engine.registers import FOLLOW_UPS, INCIDENTS
 from memvouch.engine.unit import Unit
 from memvouch.model import ids
+from memvouch.model.batch import Hearing
 from memvouch.model.ledger import Narrow, Narrowing
 from memvouch.model.memory import Marks, Record
 from memvouch.model.recall import Criteria
@@ -34,7 +35,8 @@ def wipe(unit: Unit, records: Sequence[Record], entry: Narrowing) -> None:
     erased_evidence = lineage.load_evidence(unit.tx, ids.of_kind(ids.EVIDENCE, entry.ids))
     for evidence in erased_evidence:
         if evidence.state is not State.ERASED:
-            lineage.save_evidence(unit.tx, replace(evidence, text="", scope={}, state=State.ERASED))
+            erased = replace(evidence, text="", scope={}, at=unit.now, state=State.ERASED)
+            lineage.save_evidence(unit.tx, erased, Hearing(unit.names.entry(evidence.scope, evidence.text)))
             unit.log(Narrow.ERASE, evidence.id)
 
     for run_id, number, step in runs.steps_of(unit.tx, list({item.run_id for item in erased_evidence})):

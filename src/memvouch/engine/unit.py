@@ -11,7 +11,7 @@ from memvouch.engine.engine import Engine
 from memvouch.engine.reach import OutOfReach, Reach, hold
 from memvouch.engine.registers import POLICIES
 from memvouch.model.access import Caller, Duty, Grant
-from memvouch.model.errors import NotFound
+from memvouch.model.errors import no_such
 from memvouch.model.ids import new_salt
 from memvouch.model.ledger import Event, Narrowing
 from memvouch.model.memory import Evidence, Record
@@ -189,7 +189,7 @@ class Unit:
 
     def change(self, record: Record, action: str, **marks: Any) -> Record:
         """Store a memory's new standing. No change is made without its event."""
-        record = replace(record, marks=replace(record.marks, **marks))
+        record = life.within_own_expiry(replace(record, marks=replace(record.marks, **marks)))
         memories.update(self.tx, self.names, record, self.log(action, record.id, record.digest))
         return self._remember_change(record)
 
@@ -251,7 +251,3 @@ class Unit:
         intact_scope = [self.names.scope(record.content.scope)] if record.intact else []
         self.mark_changed(intact_scope or memories.scope_ids_of(self.tx, [record.id]))
         return record
-
-
-def no_such(what: str, record_id: str) -> NotFound:
-    return NotFound(f"There is no {what} {record_id!r} here. Check the id, the tenant and your grants.")

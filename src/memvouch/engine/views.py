@@ -5,17 +5,14 @@ from typing import Any
 
 from memvouch.engine.unit import Unit
 from memvouch.model.access import Duty
+from memvouch.model.governance import Trait, fields_with
 from memvouch.model.memory import Content, Memory, Record, Statement, Submission
 from memvouch.model.vocabulary import State
 from memvouch.rules import rendering, review
+from memvouch.storage import memories
 
-_ARCHIVED: dict[str, Any] = {
-    "text": "",
-    "value": None,
-    "conditions": {},
-    "risk_words": (),
-    "about": {},
-    "rendered": "",
+_ARCHIVED: dict[str, Any] = {"rendered": ""} | {
+    name: getattr(memories.blank(""), name) for name in fields_with(Trait.WORDS)
 }
 
 
@@ -62,8 +59,10 @@ def content_fields(unit: Unit, record: Record, content: Content, reviewed: bool)
     later = tuple(root for root in record.marks.later_roots if root not in content.roots)
     fields |= {
         "audience": tuple(sorted({*content.audience, *record.marks.restricted})),
-        "evidence": content.evidence + later + record.marks.rechecks,
-        "roots": content.roots + later,
+        "evidence": tuple(sorted(content.evidence + later) if later else content.evidence)
+        + record.marks.rechecks,
+        "roots": tuple(sorted(content.roots + later)) if later else content.roots,
+        "expires_at": min(filter(None, (content.expires_at, record.marks.expires_at)), default=None),
         "citation": rendering.citation(content),
         "rendered": rendering.render(content, reviewed) if content.text else "",
         "superseded_by": record.marks.superseded_by,

@@ -35,7 +35,7 @@ from memvouch.operations.write import revisions, succession
 from memvouch.rules import life
 from memvouch.rules.releases import replaced_settings
 from memvouch.rules.review import POLICY_ROLE
-from memvouch.storage import lineage, memories, scopes
+from memvouch.storage import lineage, scopes
 from memvouch.storage.database import encode
 
 HOME, ELSEWHERE = "default", "elsewhere"
@@ -205,7 +205,7 @@ def _plant(unit: Unit, seeds: Sequence[Seed]) -> None:
             released=True,
             reviewed=seed.reviewed,
         )
-        record = unit.add(record, memories.identity_of(unit.names, content), 0, revisions.terms_of(content))
+        record = unit.add(record, unit.names.note(content), 0, revisions.terms_of(content))
         revisions.add_receipt(
             unit, content, digest, Act.RELEASE, Role.RELEASER if seed.reviewed else POLICY_ROLE
         )

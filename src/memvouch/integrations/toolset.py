@@ -5,19 +5,20 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from memvouch.api.extraction import observe_once
 from memvouch.api.methods import link_of
 from memvouch.api.run import Run
 from memvouch.integrations import wording
 from memvouch.integrations.context import MAX_TOKENS, decided
 from memvouch.model.errors import Error, InvalidInput
 from memvouch.model.ids import cited_ids
-from memvouch.model.memory import Evidence, Memory, Observation
+from memvouch.model.memory import Evidence, Memory
 from memvouch.model.recall import Item
 from memvouch.model.vocabulary import Kind, Origin, Risk, State
 from memvouch.operations.write.observe import recorded
 from memvouch.rules import rendering
 from memvouch.rules.admission import FAILED_COMMAND, SUCCESSFUL_COMMAND
+from memvouch.rules.likeness import quotes_whole
+from memvouch.text.credentials import mask_credentials
 from memvouch.text.folding import sentences
 
 _EVIDENCE_SEARCHED = 200
@@ -88,7 +89,7 @@ class Toolset:
             run = self._run()
             old = _replaceable(run, replaces) if replaces else None
             evidence = self._evidence(
-                run, text, [command.strip() for command in commands.values() if command], old
+                run, text, [command.strip() for command in commands.values() if command]
             )
             note = run.remember(
                 text,
@@ -132,12 +133,12 @@ class Toolset:
             return f"Nothing was recorded. {error}"
         return "Recorded."
 
-    def _evidence(self, run: Run, text: str, commands: Sequence[str], old: Item | None) -> list[Evidence]:
+    def _evidence(self, run: Run, text: str, commands: Sequence[str]) -> list[Evidence]:
         """Only what the host saw. A part of a sentence is not enough, as it may mean the opposite."""
-        if quoted := [message for message in self._said() if _says(message, text)]:
-            message = _users_message(run, quoted[-1], times_said=quoted.count(quoted[-1]))
-            return [message] if _can_back(message, old) else []
-        seen = [item for item in recorded(link_of(run), limit=_EVIDENCE_SEARCHED) if _can_back(item, old)]
+        said = [message for message in self._said() if _says(message, text)]
+        if said:
+            return [_users_message(run, said[-1], times_said=said.count(said[-1]))]
+        seen = [e for e in recorded(link_of(run), limit=_EVIDENCE_SEARCHED) if e.origin is not Origin.AGENT]
         results = [item for item in seen if item.origin is Origin.TOOL]
         found = [next((item for item in seen if _says(item.text, text)), None)]
         found += [
@@ -148,12 +149,9 @@ class Toolset:
 
 def _users_message(run: Run, message: str, times_said: int) -> Evidence:
     """It is recorded no more often than it was said. Said again, it needs a new date to win its key back."""
-    [latest] = observe_once(link_of(run), [Observation(message, origin=Origin.USER)])
-    if times_said > 1:
-        copies = [e for e in recorded(link_of(run)) if (e.text, e.origin) == (latest.text, Origin.USER)]
-        if len(copies) < times_said:
-            return run.observe(message, origin=Origin.USER)
-    return latest
+    words = mask_credentials(rendering.normalised(message))
+    copies = [item for item in recorded(link_of(run)) if (item.text, item.origin) == (words, Origin.USER)]
+    return copies[0] if len(copies) >= times_said else run.observe(message, origin=Origin.USER)
 
 
 def _replaceable(run: Run, cited: str) -> Item:
@@ -164,19 +162,7 @@ def _replaceable(run: Run, cited: str) -> Item:
         raise InvalidInput(
             '`replaces` takes the id of one note that is still recalled, starting with "mem_".'
         )
-    if found[0].origin is Origin.OPERATOR:
-        raise InvalidInput("That note is an operator's. Save this one without `replaces`.")
     return found[0]
-
-
-def _can_back(evidence: Evidence, old: Item | None) -> bool:
-    """The model picks both the quote and the note to end. Left unbacked, the change waits for a person."""
-    if evidence.origin is Origin.AGENT:
-        return False
-    if old is None or old.origin is Origin.AGENT:
-        return True
-    overrules_the_user = evidence.origin is Origin.TOOL and old.origin is Origin.USER
-    return evidence.at >= old.observed_at and not overrules_the_user
 
 
 def _lacks_only_a_quote(note: Memory) -> bool:
@@ -187,13 +173,8 @@ def _lacks_only_a_quote(note: Memory) -> bool:
 
 
 def _says(message: str, text: str) -> bool:
-    """Whether the text is one or more whole sentences of the message."""
-
-    def lines(words: str) -> str:
-        parts = (rendering.wording(part) for part in sentences(rendering.normalised(words)))
-        return "\n".join(["", *filter(None, parts), ""])
-
-    return bool(text.strip()) and lines(text) in lines(rendering.without_recalled(message))
+    said = rendering.without_recalled(message)
+    return quotes_whole(*(sentences(rendering.normalised(words)) for words in (text, said)))
 
 
 def _shows(result: str, command: str) -> bool:

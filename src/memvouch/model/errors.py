@@ -127,3 +127,7 @@ class FormatTooNew(Error):
     """The store, or a file, was written by a later version of memvouch."""
 
     code = "format_too_new"
+
+
+def no_such(what: str, record_id: str) -> NotFound:
+    return NotFound(f"There is no {what} {record_id!r} here. Check the id, the tenant and your grants.")

@@ -1,10 +1,10 @@
 """The bound on every input. Each is far above real use, and past it the input is refused at once."""
 
 TEXT_CHARS = 32_000
-"""A memory, with its value and conditions; also a message or a query."""
+"""A note, with its value and conditions; also a query."""
 
 EVIDENCE_CHARS = 1_000_000
-"""One piece of evidence, such as a log."""
+"""One piece of evidence, such as a log; also one turn of a transcript."""
 
 DOCUMENT_CHARS = 10_000_000
 """A document, before it is cut into chunks."""

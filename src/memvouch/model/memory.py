@@ -63,11 +63,15 @@ class Note(_Said, frozen=True, kw_only=True):
     kind: Kind | None = None
     """It is inferred when left out."""
     key: Name | None = None
-    """A slot, such as `language`, that only the value with the latest evidence holds."""
+    """An attribute, such as `language`, that has one value at a time for each thing that it is `about`."""
     value: Text | None = None
     """The key's value. The default is the text."""
     about: Pairs = {}
     """Identifiers of what it concerns, such as an order."""
+    standing: bool | None = None
+    """It is given with every request, as a diet is. When left out, that follows from what it says."""
+    quote: Text | None = None
+    """The words of its evidence that it was drawn from. The default is its own text, if that is there."""
     audience: Names = ()
     """It is given only to a run whose agent and requester each have all these labels."""
     depends_on: Names | Pairs = ()
@@ -109,6 +113,14 @@ class Message(Struct, frozen=True):
     at: str | float | None = None
 
 
+class Span(Struct, frozen=True, gc=False):
+    """Where in a piece of evidence a note was drawn from, in characters."""
+
+    evidence: str
+    start: int
+    end: int
+
+
 class Statement(Ref, frozen=True, kw_only=True, omit_defaults=True):
     """The fields that a stored revision and a caller's view of it have in common."""
 
@@ -147,6 +159,15 @@ class Statement(Ref, frozen=True, kw_only=True, omit_defaults=True):
     editor: str | None = None
     risk_words: tuple[str, ...] = ()
     """The words that decided its risk."""
+    standing: bool | None = None
+    """As its writer declared it."""
+    span: Span | None = None
+    other_origins: tuple[Origin, ...] = ()
+    """Of the rest of its evidence. `origin` is the one least to be trusted with an instruction."""
+
+    @property
+    def origins(self) -> tuple[Origin, ...]:
+        return self.origin, *self.other_origins
 
     @property
     def support(self) -> int:
@@ -206,8 +227,10 @@ class Marks(Struct, frozen=True, gc=False, omit_defaults=True):
     other_roots: tuple[str, ...] = ()
     """Independent evidence that brought the same note again while it waited."""
     later_roots: tuple[str, ...] = ()
-    """Root evidence that corroborated it while the revision that now serves was waiting."""
+    """Root evidence that its revision does not list: it came while that waited, or there is very much."""
     later_observed_at: datetime | None = None
+    expires_at: datetime | None = None
+    """An earlier end than its revision has, which a repeat asked for."""
     answered: bool = False
     """Another memory, in a narrower scope or audience, answers a question about it."""
 
@@ -242,6 +265,10 @@ class Record(Struct, frozen=True, gc=False, kw_only=True):
     def observed_at(self) -> datetime:
         """The date of its latest evidence."""
         return max(self.content.observed_at, self.marks.later_observed_at or self.content.observed_at)
+
+    @property
+    def expires_at(self) -> datetime | None:
+        return min(filter(None, (self.content.expires_at, self.marks.expires_at)), default=None)
 
     @property
     def audience(self) -> frozenset[str]:

@@ -63,6 +63,7 @@ class Edit(_Target, frozen=True, kw_only=True):
     causal_status: CausalStatus | UnsetType = UNSET
     probe: Name | UnsetType | None = UNSET
     training_eligible: bool | UnsetType = UNSET
+    standing: bool | UnsetType | None = UNSET
 
 
 class Revision(Memory, frozen=True, kw_only=True):

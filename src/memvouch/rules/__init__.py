@@ -3,7 +3,12 @@
 scope       where a memory applies
 access      who may call what, and who may read what
 lineage     what a memory inherits from its evidence and its sources
+likeness    when a text quotes another, and when it corrects it
+recognition whether a new note echoes, restates or brings back a stored one
+repeats     a thing said again, and a thing read again
+authority   who may displace whom
 admission   the write gate
+writing     what a batch of notes does to a store
 life        when a memory is due, and the state that it is in now
 keys        which value holds a key
 candidates  what a candidate file may ask for

@@ -1,9 +1,8 @@
 """The write gate. The strictest row that matches wins, and no row raises: a refusal is a state."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
-from enum import Enum, auto
 
 from msgspec import Struct
 
@@ -11,10 +10,9 @@ from memvouch.model.errors import Conflict, InvalidInput, QuotaExceeded, SourceR
 from memvouch.model.memory import Content, Evidence, Note, Record
 from memvouch.model.policy import Policy, Quotas
 from memvouch.model.vocabulary import Kind, Origin, Risk, State
-from memvouch.rules import keys, life
+from memvouch.rules import authority, keys, life
 from memvouch.rules.candidates import CANDIDATE_ID
 from memvouch.rules.lineage import any_taken_back
-from memvouch.rules.rendering import wording
 from memvouch.rules.scope import contains
 
 FAILED_COMMAND = "failed_command"
@@ -24,6 +22,12 @@ UNTRACEABLE = "It was imported with no traceable source."
 """Stored submissions are recognised by these words, so they must not change."""
 
 _EXIT_STATUS = re.compile(r"(?i)\b(?:exit(?:ed with)?[ _]?(?:code|status)|return ?code)\W{1,4}(\d+)")
+_WHOSE = {
+    Origin.AGENT: "An agent's word",
+    Origin.TOOL: "A tool's output",
+    Origin.USER: "A user's word",
+    Origin.OPERATOR: "An operator's word",
+}
 _AWAIT = "It is not used until someone approves it with `memvouch review`."
 
 
@@ -48,15 +52,6 @@ class Decision(Struct, frozen=True):
     state: State
     reason: str
     review_at: datetime | None = None
-
-
-class Repeat(Enum):
-    """What to do with a note that says what a stored memory says."""
-
-    NEW = auto()
-    SAME = auto()
-    CORROBORATE = auto()
-    RESUBMIT = auto()
 
 
 def require_source(note: Note) -> None:
@@ -110,54 +105,20 @@ def admit(content: Content, found: Findings, policy: Policy, now: datetime) -> D
     return Decision(State.ACTIVE, reason, life.within_sources(date, found.sources))
 
 
-def came_back(text: str, alike: Record, likeness: Callable[[str], float]) -> bool:
-    """Of a text that resembles some wording of a memory: whether it brings back what a person turned down.
-
-    While the memory stands, its correction resembles what it corrected, so the nearer of the two decides.
-    """
-    former, present = alike.marks.former_texts, alike.content.text
-    if alike.marks.refused:
-        return True
-    if wording(text) == wording(present):
-        return False
-    return any(wording(text) == wording(old) or likeness(old) > likeness(present) for old in former)
+def fit_in_queue(notes: int, quotas: Quotas, queued: Mapping[str, int], writer: str) -> bool:
+    room = min(quotas.pending_per_writer - queued.get(writer, 0), quotas.pending - sum(queued.values()))
+    return notes <= room
 
 
-def within_queue_quota(decision: Decision, quotas: Quotas, by_writer: int, in_all: int) -> Decision:
-    if by_writer < quotas.pending_per_writer and in_all < quotas.pending:
+def within_queue_quota(
+    decision: Decision, quotas: Quotas, queued: Mapping[str, int], writer: str
+) -> Decision:
+    if fit_in_queue(1, quotas, queued, writer):
         return decision
-    whose = "Its writer's share of the" if by_writer >= quotas.pending_per_writer else "The"
+    whose = "Its writer's share of the" if queued.get(writer, 0) >= quotas.pending_per_writer else "The"
     return Decision(
         State.REJECTED, f"It needs review. {whose} queue is full: write it again once there is room."
     )
-
-
-def on_repeat(earlier: Record, state: State, content: Content, decision: Decision, dated: bool) -> Repeat:
-    """A repeat is the same memory. Only one with a new root, and no need of review, moves its date."""
-    if decision.state is State.REVOKED or state in (State.REJECTED, State.REVOKED):
-        return Repeat.SAME if state is decision.state else Repeat.NEW
-    if state in (State.LAPSED, State.RETIRED, State.ERASED) or earlier.marks.archived:
-        return Repeat.NEW
-    if content.kind is Kind.MESSAGE:
-        # A transcript read twice looks just like a thing said twice.
-        return Repeat.NEW if state is State.DUE and not dated else Repeat.SAME
-    changed_at = earlier.marks.stale_at
-    is_news = (
-        content.origin is not Origin.AGENT
-        and not set(content.roots) <= {*earlier.content.roots, *earlier.marks.later_roots}
-        and (changed_at is None or content.observed_at >= changed_at)
-    )
-    if not is_news:
-        return Repeat.SAME
-    if state is State.SUPERSEDED:
-        return Repeat.NEW
-    if state in (State.ACTIVE, State.DUE) and decision.state is State.ACTIVE:
-        unchanged_document = content.kind is Kind.DOCUMENT and state is State.ACTIVE
-        return Repeat.SAME if unchanged_document else Repeat.CORROBORATE
-    # A key goes to the latest evidence, so a reviewer must hear of it even while the value is fresh.
-    contested = state is State.ACTIVE and content.key is not None and not life.steers(content)
-    wanted = state is State.DUE or contested
-    return Repeat.RESUBMIT if wanted and decision.state is State.PENDING else Repeat.SAME
 
 
 def _refusal(content: Content, found: Findings) -> Decision | None:
@@ -205,7 +166,11 @@ def _hold_for_history(content: Content, found: Findings, policy: Policy) -> str 
             any(life.steers(rival.content) and rival.reviewed for rival in found.rivals),
             "It would take a key from a reviewed rule.",
         ),
-        (_overrules_evidence(content, found), "An agent's word would replace what rests on evidence."),
+        (_overrules(content, found), f"{_WHOSE[content.origin]} would replace what rests on more."),
+        (
+            any(_is_older_evidence(content, target) for target in found.replaces),
+            "Its evidence is older than what it would replace.",
+        ),
         (CANDIDATE_ID in content.provenance, "It came as a candidate file."),
         (content.untraceable, UNTRACEABLE),
         (policy.write.review_everything, "The policy reviews everything."),
@@ -217,10 +182,23 @@ def _needed_review(record: Record) -> bool:
     return record.reviewed or not record.released
 
 
-def _overrules_evidence(content: Content, found: Findings) -> bool:
+def _overrules(content: Content, found: Findings) -> bool:
+    """A key's value with older evidence is no challenge: it becomes history."""
     value = keys.value_of(content)
-    differing = [r for r in found.rivals if not keys.same_value(keys.value_of(r.content), value)]
-    return content.origin is Origin.AGENT and any(map(keys.is_backed, (*differing, *found.replaces)))
+    challenged = [
+        rival
+        for rival in found.rivals
+        if not keys.same_value(keys.value_of(rival.content), value)
+        and (content.origin is Origin.AGENT or content.observed_at >= rival.observed_at)
+    ]
+    return not all(authority.may_displace(content, old) for old in (*challenged, *found.replaces))
+
+
+def _is_older_evidence(content: Content, target: Record) -> bool:
+    return (
+        Origin.AGENT not in (content.origin, target.content.origin)
+        and content.observed_at < target.observed_at
+    )
 
 
 def _is_verified_lesson(content: Content, found: Findings, policy: Policy) -> bool:

@@ -1,4 +1,4 @@
-"""The fourth check. For each key, the first of these that speaks decides:
+"""The fourth check. For each key and subject, the first of these that speaks decides:
 
 1. the person's present word, on what they want;
 2. the system of record, for facts;
@@ -14,7 +14,7 @@ from msgspec import Struct
 
 from memvouch.model.memory import Record
 from memvouch.model.vocabulary import Check, Kind
-from memvouch.rules import keys, life
+from memvouch.rules import authority, keys, life
 from memvouch.rules.recall import Reader, Stop, judged_at
 from memvouch.rules.scope import is_narrower
 
@@ -54,24 +54,24 @@ class Resolution(Struct):
 
 def settles(answer: Record, asked: Record) -> bool:
     """An answer stands in for a wider memory that it is no older than and as well backed as. Never for a rule."""
-    as_well_backed = keys.is_backed(answer) or not keys.is_backed(asked)
-    return as_well_backed and answer.observed_at >= asked.observed_at and not life.steers(asked.content)
+    is_later = answer.observed_at >= asked.observed_at
+    return is_later and authority.may_narrow(answer, asked) and not life.steers(asked.content)
 
 
 def resolve(
     relevant: Sequence[Record], holders: Sequence[Record], reader: Reader, actions: Collection[str]
 ) -> Resolution:
     """Settle the relevant memories, in their order. `holders` are others that passed and share their keys."""
-    by_key: dict[str, dict[str, Record]] = defaultdict(dict)
+    by_subject: dict[tuple[str, keys.Pairs], dict[str, Record]] = defaultdict(dict)
     for record in (*relevant, *holders):
         if record.content.key is not None:
-            by_key[record.content.key][record.id] = record
+            by_subject[record.content.key, frozenset(record.content.about.items())][record.id] = record
     resolution = Resolution()
     for record in relevant:
         key = record.content.key
         if key is None:
             _settle(record, None, None, reader, resolution)
-        elif contenders := list(by_key.pop(key, {}).values()):
+        elif contenders := list(by_subject.pop((key, frozenset(record.content.about.items())), {}).values()):
             if key in actions:
                 resolution.stop(
                     contenders, "Its key names an action, and only the policy says what is allowed."
@@ -98,13 +98,15 @@ def _settle_key(key: str, contenders: list[Record], reader: Reader, resolution: 
 
 
 def _leaders(contenders: list[Record], reader: Reader) -> list[Record]:
-    """Those that nothing outranks: known over guessed, backed over unbacked, narrow over wide."""
+    """Those that nothing outranks: known over guessed, higher authority over lower, narrow over wide."""
     known = [r for r in contenders if r.content.kind is not Kind.INFERENCE] or contenders
-    backed = [r for r in known if keys.is_backed(r)] or known
-    slots: dict[tuple[frozenset[tuple[str, str]], frozenset[str]], list[Record]] = defaultdict(list)
-    for record in backed:
-        slots[frozenset(record.content.scope.items()), record.audience].append(record)
+    slots: dict[keys.Slot, list[Record]] = defaultdict(list)
+    for record in known:
+        slots[keys.slot_of(record.content, record.audience)].append(record)
     holders = [keys.holder_among(slot, reader.criteria.as_of) for slot in slots.values()]
+    holders = [
+        r for r in holders if all(authority.may_narrow(r, o) for o in holders if o is not r)
+    ] or holders
     return [r for r in holders if not any(is_narrower(o.content.scope, r.content.scope) for o in holders)]
 
 

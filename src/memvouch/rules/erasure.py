@@ -7,11 +7,12 @@ from memvouch.model.memory import Content, Record
 from memvouch.model.policy import Privacy
 from memvouch.model.vocabulary import Kind, State
 from memvouch.rules import life
+from memvouch.rules.likeness import quotes
 
 NOT_REACHED = (
     "Backups and exports made before now. `memvouch restore` erases it again from a restored database.",
     "Text that was already given to a model, and the logs of the host and the model's provider.",
-    "Files that it was imported from. Importing one again brings it back.",
+    "Files and transcripts that it was read from, and a short fingerprint that keeps it from being read again.",
     "The memories that an erased one was derived from, and their evidence.",
     "Text elsewhere that mentions the same thing with no link to it.",
     "Run ids, and the names of writers and reviewers in the ledger and its receipts.",
@@ -25,7 +26,7 @@ def is_about(content: Content, person: str, privacy: Privacy) -> bool:
 
 def repeats(sibling: Content, erased_texts: Iterable[str]) -> bool:
     """Whether a memory that shares evidence with an erased one must go too, as it holds the same words."""
-    return sibling.kind is Kind.MESSAGE or any(text in sibling.text for text in erased_texts)
+    return sibling.kind is Kind.MESSAGE or any(quotes(text, sibling.text) for text in erased_texts)
 
 
 def is_past_retention(record: Record, days: float | None, now: datetime) -> bool:

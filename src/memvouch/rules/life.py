@@ -57,6 +57,12 @@ def within_expiry(date: datetime, content: Content) -> datetime:
     return min(date, content.expires_at or date)
 
 
+def within_own_expiry(record: Record) -> Record:
+    """The same for the end that a repeat gave it, which is under no revision's digest."""
+    end = record.marks.expires_at
+    return replace(record, review_at=end) if end and record.review_at and end < record.review_at else record
+
+
 def not_shortened(date: datetime, earlier: Record, content: Content) -> datetime:
     """For a revision that takes the place of `earlier`: only its own expiry can bring the date forward."""
     return within_expiry(max(date, earlier.review_at or date), content)

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
+from typing import Any
 
 from msgspec.structs import replace
 
 from memvouch.model import limits
 from memvouch.model.errors import InvalidInput, LimitExceeded
+from memvouch.model.governance import FIELDS, Merge
 from memvouch.model.memory import Content, Evidence, Record
 from memvouch.model.recall import HISTORICAL_CONTEXT, HYPOTHESIS_GENERATION
 from memvouch.model.vocabulary import CausalStatus, Kind, Origin, State, highest
@@ -14,6 +16,11 @@ from memvouch.model.vocabulary import CausalStatus, Kind, Origin, State, highest
 _CLOCK_SKEW = timedelta(seconds=30)
 _CERTAINTY = list(CausalStatus)
 _LEAST_TRUSTED_FIRST = (Origin.USER, Origin.TOOL, Origin.OPERATOR)
+
+_LISTED_ON_REPEAT = 8
+"""Each repeat is a revision, so one that listed all the evidence so far would grow with the square."""
+_DERIVED = {name: field.derived for name, field in FIELDS.items() if field.derived is not Merge.OWN}
+_REPEATED = {name: field.repeated for name, field in FIELDS.items() if field.repeated is not Merge.OWN}
 
 TAKEN_BACK = frozenset({State.REVOKED, State.ERASED})
 
@@ -52,39 +59,30 @@ def root_evidence(evidence: Evidence, parents: Sequence[Evidence], sources: Sequ
 
 def inherit(draft: Content, evidence: Sequence[Evidence], sources: Sequence[Record]) -> Content:
     """A draft with the origin, date, roots and bounds that its evidence and sources impose."""
-    contents = [source.content for source in sources]
+    contents = [replace(source.content, audience=tuple(source.audience)) for source in sources]
     rooted = [item for item in evidence if item.roots and item.origin is not Origin.AGENT]
-    origins = {item.origin for item in rooted}
     dates = (
         [item.rooted_at or item.at for item in rooted]
         or [content.observed_at for content in contents]
         or [item.rooted_at or item.at for item in evidence]
     )
     least_risk = highest(draft.least_risk, *(content.risk for content in contents))
-    kind = Kind.INFERENCE if _launders_a_guess(draft, contents) else draft.kind
-    scope = dict(draft.scope)
-    for content in contents:
-        scope |= content.scope
-    return replace(
+    draft = replace(
         draft,
-        kind=kind,
+        kind=Kind.INFERENCE if _launders_a_guess(draft, contents) else draft.kind,
         risk=highest(draft.risk, least_risk),
         least_risk=least_risk,
-        scope=scope,
-        audience=_labels(draft.audience, evidence, sources),
-        uses=_uses(draft, contents),
-        origin=next((origin for origin in _LEAST_TRUSTED_FIRST if origin in origins), Origin.AGENT),
+        audience=_labels(draft.audience, evidence, ()),
         observed_at=max(dates),
         evidence=tuple(item.id for item in evidence),
         derived_from=tuple(source.id for source in sources),
         roots=_roots(evidence, sources),
         depth=_depth(evidence, sources),
-        quoted=any(_quotes(draft, item) for item in rooted or evidence),
-        causal_status=_causal_status(draft, contents),
-        incident=draft.incident or next((c.incident for c in contents if c.incident), None),
-        required_role=next((c.required_role for c in contents if c.required_role), draft.required_role),
-        training_eligible=draft.training_eligible and all(c.training_eligible for c in contents),
+        quoted=any(_is_all_of(draft, item) for item in rooted or evidence),
+        **_origins(item.origin for item in rooted),
+        **_bounds_of_kind(draft),
     )
+    return _merged(draft, contents, _DERIVED) if contents else draft
 
 
 def ancestors(record: Record, known: Mapping[str, Record]) -> list[tuple[Record | None, Record, bool]]:
@@ -107,26 +105,31 @@ def ancestors(record: Record, known: Mapping[str, Record]) -> list[tuple[Record 
     return found
 
 
-def corroborated(earlier: Content, again: Content) -> Content:
-    """The same statement, now resting on the evidence of both."""
+def corroborated(earlier: Record, again: Content) -> Content:
+    """The same statement, now resting on the evidence of both. It lists the latest, and `later_roots` the rest."""
+    before = earlier.content
+    # An end that had come by the time of the new evidence does not bind it.
+    in_force = earlier.expires_at if earlier.expires_at and earlier.expires_at > again.observed_at else None
+    listed = max(_LISTED_ON_REPEAT, len(again.evidence), len(again.roots))
     return replace(
-        again,
-        id=earlier.id,
-        derived_from=tuple(source for source in again.derived_from if source != earlier.id),
-        evidence=_union(earlier.evidence, again.evidence),
-        roots=_union(earlier.roots, again.roots),
-        observed_at=max(earlier.observed_at, again.observed_at) if earlier.roots else again.observed_at,
-        since=min(earlier.first_observed_at, again.observed_at),
+        _merged(again, [replace(before, expires_at=in_force)], _REPEATED),
+        id=before.id,
+        derived_from=tuple(source for source in again.derived_from if source != before.id),
+        evidence=_union(before.evidence, again.evidence)[-listed:],
+        roots=_union(before.roots, again.roots)[-listed:],
+        observed_at=max(before.observed_at, again.observed_at) if before.roots else again.observed_at,
+        since=min(before.first_observed_at, again.observed_at),
+        **_origins([*before.origins, *again.origins]),
     )
 
 
 def later_roots(serving: Record, successor: Content) -> tuple[str, ...]:
-    """What came to support a memory after its next revision was made, and so is not under that digest."""
+    """What supports a memory, and its next revision does not list."""
     roots = _union(serving.marks.later_roots, serving.content.roots)
     return tuple(root for root in roots if root not in successor.roots)
 
 
-def _quotes(draft: Content, evidence: Evidence) -> bool:
+def _is_all_of(draft: Content, evidence: Evidence) -> bool:
     """All of what this run saw and nothing else: a cut can reverse a sentence, and an addition can steer."""
     unadorned = (
         not draft.conditions and draft.key is None and (draft.kind is Kind.MESSAGE or not draft.speaker)
@@ -138,18 +141,46 @@ def _launders_a_guess(draft: Content, sources: Sequence[Content]) -> bool:
     return draft.kind not in (Kind.LESSON, Kind.EPISODE) and any(s.kind is Kind.INFERENCE for s in sources)
 
 
-def _uses(draft: Content, sources: Sequence[Content]) -> tuple[str, ...] | None:
-    own = draft.uses
-    if own is None and draft.kind is Kind.EPISODE:
-        own = (HISTORICAL_CONTEXT, HYPOTHESIS_GENERATION)
-    bounds = [set(uses) for uses in (own, *(source.uses for source in sources)) if uses is not None]
-    return tuple(sorted(set.intersection(*bounds))) if bounds else None
+def _origins(origins: Iterable[Origin]) -> dict[str, Any]:
+    given = set(origins)
+    first, *others = [origin for origin in _LEAST_TRUSTED_FIRST if origin in given] or [Origin.AGENT]
+    return {"origin": first, "other_origins": tuple(others)}
 
 
-def _causal_status(draft: Content, sources: Sequence[Content]) -> CausalStatus | None:
-    own = draft.causal_status or (CausalStatus.NOT_ESTABLISHED if draft.kind is Kind.EPISODE else None)
-    statuses = [status for status in (own, *(source.causal_status for source in sources)) if status]
-    return min(statuses, key=_CERTAINTY.index, default=None)
+def _bounds_of_kind(draft: Content) -> dict[str, Any]:
+    if draft.kind is not Kind.EPISODE:
+        return {}
+    return {
+        "uses": (HISTORICAL_CONTEXT, HYPOTHESIS_GENERATION) if draft.uses is None else draft.uses,
+        "causal_status": draft.causal_status or CausalStatus.NOT_ESTABLISHED,
+    }
+
+
+def _merged(own: Content, others: Sequence[Content], how: Mapping[str, Merge]) -> Content:
+    values = {name: [getattr(content, name) for content in (own, *others)] for name in how}
+    return replace(own, **{name: _merge(how[name], values[name]) for name in how})
+
+
+def _merge(how: Merge, own_then_theirs: Sequence[Any]) -> Any:
+    own, *theirs = own_then_theirs
+    given = [value for value in own_then_theirs if value is not None]
+    if not given or how is Merge.OWN:
+        return own
+    match how:
+        case Merge.OWN_FIRST:
+            return given[0]
+        case Merge.THEIRS_FIRST:
+            return next((value for value in theirs if value is not None), own)
+        case Merge.UNION if isinstance(own, dict):
+            return {name: value for pairs in (*theirs, own) for name, value in pairs.items()}
+        case Merge.UNION:
+            return tuple(sorted(set().union(*given)))
+        case Merge.INTERSECTION:
+            return tuple(sorted(set(given[0]).intersection(*given)))
+        case Merge.ALL:
+            return all(given)
+        case Merge.LEAST_CERTAIN:
+            return min(given, key=_CERTAINTY.index)
 
 
 def _labels(own: Iterable[str], evidence: Sequence[Evidence], sources: Sequence[Record]) -> tuple[str, ...]:

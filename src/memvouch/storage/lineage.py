@@ -2,13 +2,40 @@
 
 from collections.abc import Iterable, Sequence
 
+from memvouch.model.batch import Hearing
 from memvouch.model.memory import Evidence
 from memvouch.storage.database import Transaction, decode, encode
 
 
-def save_evidence(tx: Transaction, evidence: Evidence) -> None:
-    on_conflict = "(tenant, id) DO UPDATE SET body = :body"
-    tx.insert("evidence", on_conflict, id=evidence.id, run_id=evidence.run_id, body=encode(evidence))
+def save_evidence(tx: Transaction, evidence: Evidence, hearing: Hearing | None = None) -> None:
+    """Evidence that has a hearing keeps it for good."""
+    tx.insert(
+        "evidence",
+        "(tenant, id) DO UPDATE SET body = :body, identity = coalesce(evidence.identity, excluded.identity)",
+        id=evidence.id,
+        run_id=evidence.run_id,
+        body=encode(evidence),
+        identity=hearing and hearing.identity,
+        neighbours=f"{hearing.before}/{hearing.after}" if hearing and evidence.text else "",
+    )
+
+
+def hearings_of(tx: Transaction, identities: Sequence[str]) -> dict[str, list[tuple[str, Hearing]]]:
+    """By identity, each evidence id that has it with its hearing, oldest first."""
+    sql = (
+        "SELECT id, identity, neighbours FROM evidence"
+        " WHERE tenant = :tenant AND identity IS NOT NULL AND identity IN :identities"
+    )
+    found: dict[str, list[tuple[str, Hearing]]] = {}
+    for evidence_id, identity, neighbours in sorted(tx.rows(sql, identities=identities)):
+        found.setdefault(identity, []).append((evidence_id, Hearing(identity, *neighbours.split("/"))))
+    return found
+
+
+def let_files_bring_back(tx: Transaction, evidence_ids: Sequence[str]) -> None:
+    """For erased evidence that is no turn of a conversation."""
+    sql = "UPDATE evidence SET identity = NULL WHERE tenant = :tenant AND id IN :ids AND neighbours = ''"
+    tx.run(sql, ids=evidence_ids)
 
 
 def load_evidence(tx: Transaction, ids: Sequence[str]) -> list[Evidence]:
@@ -18,6 +45,12 @@ def load_evidence(tx: Transaction, ids: Sequence[str]) -> list[Evidence]:
 
 def evidence_ids_of(tx: Transaction, run_ids: Sequence[str]) -> list[str]:
     return sorted(tx.column("SELECT id FROM evidence WHERE tenant = :tenant AND run_id IN :ids", ids=run_ids))
+
+
+def observed_in(tx: Transaction, run_ids: Sequence[str]) -> list[str]:
+    """The evidence of these runs that was not read as a turn of a conversation."""
+    sql = "SELECT id FROM evidence WHERE tenant = :tenant AND run_id IN :ids AND identity IS NULL"
+    return sorted(tx.column(sql, ids=run_ids))
 
 
 def link(tx: Transaction, source_ids: Iterable[str], derived_id: str) -> None:
@@ -40,9 +73,14 @@ def with_descendants(tx: Transaction, ids: Sequence[str]) -> list[str]:
     return list(found)
 
 
-def announced_version(tx: Transaction, source_id: str) -> str | None:
-    row = tx.row("SELECT version FROM sources WHERE tenant = :tenant AND id = :id", id=source_id)
-    return None if row is None else str(row[0])
+def links_from(tx: Transaction, source_ids: Sequence[str]) -> list[tuple[str, str]]:
+    sql = "SELECT source_id, derived_id FROM links WHERE tenant = :tenant AND source_id IN :ids"
+    return [(source_id, derived_id) for source_id, derived_id in tx.rows(sql, ids=source_ids)]
+
+
+def announced_versions(tx: Transaction, source_ids: Sequence[str]) -> dict[str, str]:
+    sql = "SELECT id, version FROM sources WHERE tenant = :tenant AND id IN :ids"
+    return {row[0]: row[1] for row in tx.rows(sql, ids=source_ids)}
 
 
 def announce(tx: Transaction, source_id: str, version: str) -> None:

@@ -11,7 +11,6 @@ from memvouch.model.memory import Content, Marks, Record
 from memvouch.model.times import from_micros, to_micros
 from memvouch.model.vocabulary import Kind, Origin, Risk, State
 from memvouch.rules import life
-from memvouch.rules.rendering import wording
 from memvouch.rules.review import POLICY_ROLE
 from memvouch.storage import listings, scopes
 from memvouch.storage.database import Row, Transaction, as_pattern, corrupt, decode, encode
@@ -92,16 +91,6 @@ def load(tx: Transaction, ids: Sequence[str]) -> list[Record]:
     return [record_from(row) for row in tx.rows(_BY_ID, ids=ids)]
 
 
-def identity_of(names: Names, content: Content) -> str:
-    """Equal for two notes that say the same thing, for the same purpose, in one scope and audience."""
-    c = content
-    turn = c.origin if c.kind is Kind.MESSAGE else None
-    terms = (c.key, c.value, c.about, c.conditions, c.depends_on, c.supersedes, c.probe, c.causal_status)
-    return names.of(
-        c.scope, c.audience, wording(c.text), c.kind, c.risk, c.uses, c.speaker, turn, c.required_role, terms
-    )
-
-
 def _lookup_columns(names: Names, record: Record) -> dict[str, Any]:
     content, marks = record.content, record.marks
     scope_id = names.scope(content.scope)
@@ -117,6 +106,7 @@ def _lookup_columns(names: Names, record: Record) -> dict[str, Any]:
         "outdated": int(bool(outdated)),
         "refused": int(marks.is_watched_for),
         "slot": None if content.key is None else names.slot(scope_id, content.key),
+        "subject": "" if content.key is None else names.subject(content.about),
         "marks": encode(marks),
         "listing": listings.listing_of(record),
     }
@@ -147,8 +137,10 @@ def update(tx: Transaction, names: Names, record: Record, changed: int) -> None:
     tx.later(sql, **columns, changed=changed)
 
 
-def set_wording(tx: Transaction, memory_id: str, identity: str, terms: bytes) -> None:
-    sql = "UPDATE memories SET identity = :identity, terms = :terms WHERE tenant = :tenant AND id = :id"
+def set_wording(tx: Transaction, memory_id: str, identity: str | None, terms: bytes) -> None:
+    """With no identity it keeps the one that it has."""
+    settings = "identity = coalesce(:identity, identity), terms = :terms"
+    sql = f"UPDATE memories SET {settings} WHERE tenant = :tenant AND id = :id"
     tx.run(sql, id=memory_id, identity=identity, terms=terms)
 
 
@@ -164,9 +156,9 @@ def add_revision(tx: Transaction, content: Content) -> str:
     return digest
 
 
-def next_revision(tx: Transaction, memory_id: str) -> int:
-    sql = "SELECT max(number) FROM revisions WHERE tenant = :tenant AND memory_id = :id"
-    return int(tx.column(sql, id=memory_id)[0]) + 1
+def last_revisions(tx: Transaction, ids: Sequence[str]) -> dict[str, int]:
+    sql = "SELECT memory_id, max(number) FROM revisions WHERE tenant = :tenant AND memory_id IN :ids GROUP BY memory_id"
+    return {row[0]: row[1] for row in tx.rows(sql, ids=ids)}
 
 
 def revisions_of(tx: Transaction, ids: Sequence[str]) -> list[tuple[Content, str, bool]]:
@@ -180,10 +172,18 @@ def revisions_of(tx: Transaction, ids: Sequence[str]) -> list[tuple[Content, str
     return [(content, digest, intact) for (content, intact), digest in opened]
 
 
-def ids_with_identity(tx: Transaction, identity: str) -> list[str]:
-    """Leaves out those that this transaction has only queued, so that a batch is still sent together."""
-    sql = "SELECT id FROM memories WHERE tenant = :tenant AND identity = :identity"
-    return [row[0] for row in tx.rows_before_queue(sql, identity=identity)]
+def latest_by_identity(tx: Transaction, identities: Sequence[str]) -> dict[str, str]:
+    sql = "SELECT position, identity, id FROM memories WHERE tenant = :tenant AND identity IN :identities"
+    return {identity: memory_id for _, identity, memory_id in sorted(tx.rows(sql, identities=identities))}
+
+
+def last_changed_in(tx: Transaction, scope_id: str) -> list[str]:
+    """The one that changed last, of those that are in use or waiting."""
+    sql = (
+        "SELECT id FROM memories WHERE tenant = :tenant AND scope_id = :scope_id"
+        " AND state IN ('active', 'pending') ORDER BY changed DESC LIMIT 1"
+    )
+    return tx.column(sql, scope_id=scope_id)
 
 
 def ids_of_copies(tx: Transaction, ids: Sequence[str]) -> list[str]:
@@ -195,9 +195,23 @@ def ids_of_copies(tx: Transaction, ids: Sequence[str]) -> list[str]:
     return tx.column(sql, ids=ids)
 
 
-def ids_in_slots(tx: Transaction, slots: Sequence[str], states: Collection[State]) -> list[str]:
-    sql = "SELECT id FROM memories WHERE tenant = :tenant AND slot IS NOT NULL AND slot IN :slots AND state IN :states"
-    return tx.column(sql, slots=slots, states=list(states))
+def ids_in_slots(
+    tx: Transaction,
+    names: Names,
+    scope_ids: Iterable[str],
+    keyed: Iterable[Content],
+    states: Collection[State],
+) -> list[str]:
+    """Those in these scopes that have the key and the subject of any of `keyed`, and perhaps some more."""
+    wanted = {(content.key, names.subject(content.about)) for content in keyed if content.key is not None}
+    slots = list({names.slot(scope_id, key) for scope_id in scope_ids for key, _ in wanted})
+    if not slots:
+        return []
+    sql = (
+        "SELECT id FROM memories WHERE tenant = :tenant AND slot IS NOT NULL AND slot IN :slots"
+        " AND subject IN :subjects AND state IN :states"
+    )
+    return tx.column(sql, slots=slots, subjects=list({subject for _, subject in wanted}), states=list(states))
 
 
 def written_by(tx: Transaction, run_ids: Sequence[str]) -> list[tuple[str, str, int]]:
@@ -267,7 +281,8 @@ def wipe(tx: Transaction, ids: Sequence[str]) -> None:
     """Destroy the text of every revision, and all that was computed from it."""
     tx.run("UPDATE revisions SET body = '' WHERE tenant = :tenant AND memory_id IN :ids", ids=ids)
     tx.run("DELETE FROM vectors WHERE tenant = :tenant AND memory_id IN :ids", ids=ids)
-    sql = "UPDATE memories SET terms = :none, slot = NULL, identity = NULL WHERE tenant = :tenant AND id IN :ids"
+    blanks = "terms = :none, slot = NULL, subject = '', identity = NULL"
+    sql = f"UPDATE memories SET {blanks} WHERE tenant = :tenant AND id IN :ids"
     tx.run(sql, ids=ids, none=b"")
 
 

@@ -5,9 +5,13 @@ from functools import lru_cache
 
 import msgspec
 
+from memvouch.model.batch import Passage
 from memvouch.model.ids import salted
+from memvouch.model.memory import Content
+from memvouch.rules import repeats
 from memvouch.rules.scope import parts
 
+_FINGERPRINT_CHARS = 16
 _Frozen = tuple[tuple[str, str], ...]
 
 
@@ -36,6 +40,21 @@ class Names:
 
     def slot(self, scope_id: str, key: str) -> str:
         return self.of("slot", scope_id, key)
+
+    def subject(self, about: Mapping[str, str]) -> str:
+        return self.of("subject", about) if about else ""
+
+    def note(self, content: Content) -> str:
+        """The identity of a memory: equal for a note that repeats it."""
+        return self.of(*repeats.claim_of(content))
+
+    def turn(self, scope: Mapping[str, str], turn: Passage) -> str:
+        """The identity of a turn's evidence, and of its message."""
+        return self.of(*repeats.turn_claim(scope, turn))[:_FINGERPRINT_CHARS]
+
+    def entry(self, scope: Mapping[str, str], text: str) -> str:
+        """The identity that erased evidence takes if it has none, so that no file brings it back."""
+        return self.of(*repeats.entry_claim(scope, text))[:_FINGERPRINT_CHARS]
 
     def source(self, name: str) -> str:
         return f"src_{self.of('source', name)}"

@@ -49,6 +49,12 @@ def submission_of(tx: Transaction, memory_id: str) -> Submission | None:
     return None if row is None else _submission_from(row)
 
 
+def submissions_of(tx: Transaction, memory_ids: Sequence[str]) -> list[Submission]:
+    return [
+        _submission_from(row) for row in tx.rows(f"{_SUBMISSIONS} AND s.memory_id IN :ids", ids=memory_ids)
+    ]
+
+
 def submissions(tx: Transaction, state: State) -> list[Submission]:
     return [
         _submission_from(row) for row in tx.rows(f"{_SUBMISSIONS} AND s.state = :state", state=state.value)

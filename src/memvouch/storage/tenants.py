@@ -102,10 +102,12 @@ def events_about(tx: Transaction, subject: str) -> list[Event]:
     return [Event(row[0], column_as(from_micros, row[1]), *row[2:]) for row in rows]
 
 
-def time_of_last(tx: Transaction, action: str, subjects: Sequence[str]) -> datetime | None:
-    sql = "SELECT max(at) FROM ledger WHERE tenant = :tenant AND subject IN :subjects AND action = :action"
-    [(at,)] = tx.rows_before_queue(sql, subjects=subjects, action=action)
-    return None if at is None else from_micros(at)
+def times_of_last(tx: Transaction, action: str, subjects: Sequence[str]) -> dict[str, datetime]:
+    sql = (
+        "SELECT subject, max(at) FROM ledger WHERE tenant = :tenant AND subject IN :subjects AND action = :action"
+        " GROUP BY subject"
+    )
+    return {subject: from_micros(at) for subject, at in tx.rows(sql, subjects=subjects, action=action)}
 
 
 def grants_of(tx: Transaction, principals: Sequence[str]) -> list[Grant]:

@@ -61,7 +61,7 @@ def test_the_same_words_on_another_day_are_another_message(run):
         ({"content": "Hi"}, "role"),
         ({"role": "user", "content": 5}, "content"),
         ({"role": "user", "content": "Hi", "at": "01/02/2026"}, "could be"),
-        ({"role": "user", "content": "Hi " * 20_000}, "limit"),
+        ({"role": "user", "content": "Hi " * 400_000}, "limit"),
     ],
 )
 def test_a_bad_message_is_named_and_nothing_is_written(store, run, bad, cause):

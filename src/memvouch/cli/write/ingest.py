@@ -14,11 +14,12 @@ from memvouch.cli.exits import Exit, leave
 from memvouch.cli.output import Styled, dim
 from memvouch.cli.write.transcripts import Message, conversations_in
 from memvouch.model import limits
+from memvouch.model.batch import Feed
 from memvouch.model.errors import Error, InvalidInput, LimitExceeded
 from memvouch.model.fields import Name, Names, Scope, Text, checked
 from memvouch.model.files import read_text
-from memvouch.model.memory import Memory
-from memvouch.model.vocabulary import Origin, Risk, State
+from memvouch.model.memory import Memory, Note
+from memvouch.model.vocabulary import Kind, Origin, Risk, State
 
 if TYPE_CHECKING:
     from memvouch.api.run import Run
@@ -173,10 +174,14 @@ def _size(found: Input) -> int:
 
 
 def _write(run: "Run", found: Input, audience: Sequence[str], origin: Origin) -> list[Arrival]:
+    from memvouch.api.methods import link_of
+    from memvouch.operations.write.ingest import each_whole, take_in, turns_of
+
     if isinstance(found, Document):
         memories = run.ingest_document(found.text, source=found.source, origin=origin, audience=audience)
     else:
-        memories = run.ingest([message for message in found if message["content"]], audience=audience)
+        turns = turns_of([message for message in found if message["content"]], audience)
+        memories = take_in(link_of(run), turns, each_whole(turns, Note("", kind=Kind.MESSAGE)), feed=Feed.LOG)
     unseen = {memory.id for memory in memories if memory.run_id == run.id}
     arrivals = []
     for memory in memories:

@@ -139,9 +139,9 @@ class _Reader:
         if all(field not in fields for field in (*_TEXTS, *NOT_TEXT)):
             raise InvalidInput(f"The message has no `content`. It has: {', '.join(fields)}.")
         text = _text_of(_first(fields, _TEXTS))
-        if len(text) > limits.TEXT_CHARS:
+        if len(text) > limits.EVIDENCE_CHARS:
             raise LimitExceeded(
-                f"The message has {len(text):,} characters, and the limit is {limits.TEXT_CHARS:,}. "
+                f"The message has {len(text):,} characters, and the limit is {limits.EVIDENCE_CHARS:,}. "
                 "Ingest it as a document."
             )
         if (when := _first(fields, _DATES) or at) is not None:

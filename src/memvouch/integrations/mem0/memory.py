@@ -28,6 +28,7 @@ from memvouch.model.recall import Item
 from memvouch.model.vocabulary import Kind, Origin
 from memvouch.operations.inspect import lookup
 from memvouch.operations.inspect.browse import scopes_in_use
+from memvouch.operations.write import ingest
 from memvouch.rules.scope import contains
 from memvouch.understanding.extraction import Complete
 
@@ -86,23 +87,18 @@ class Memory:
         ) as run:
             turns = extraction.turns_of(arguments.as_messages(messages))
             if isinstance(messages, str):
-                turns = [(note, replace(seen, origin=self._origin)) for note, seen in turns]
+                turns = [replace(turn, origin=self._origin) for turn in turns]
             if infer and self._model:
-                notes, _ = extraction.distil(link_of(run), turns, self._model)
+                notes, _ = extraction.distil(turns, self._model)
             else:
-                evidence = run.observe_all([seen for _, seen in turns])
-                notes = [
-                    replace(note, evidence=item) for (note, _), item in zip(turns, evidence, strict=True)
-                ]
-            notes = [replace(note, provenance=noted, expires_at=expires) for note in notes]
-            written = run.remember_all(notes)
+                notes = ingest.each_whole(turns, Note("", kind=Kind.MESSAGE))
+            notes = [replace(d, note=replace(d.note, provenance=noted, expires_at=expires)) for d in notes]
+            written = ingest.take_in(link_of(run), turns, notes)
             # A repeat is the earlier memory, which a filter on the new metadata would not find.
-            if repeats := [
-                n for n, m in enumerate(written) if m.run_id != run.id and results.lacks(m, noted)
-            ]:
+            if repeats := [n for n, m in enumerate(written) if m.text and results.lacks(m, noted)]:
                 apart = f"metadata:{digest_of(repr(sorted(noted.items())))}"
-                again = run.remember_all([replace(notes[n], depends_on=apart) for n in repeats])
-                for number, memory in zip(repeats, again, strict=True):
+                again = [replace(notes[n], note=replace(notes[n].note, depends_on=apart)) for n in repeats]
+                for number, memory in zip(repeats, ingest.take_in(link_of(run), turns, again), strict=True):
                     written[number] = memory
         return {"results": [results.added(memory) for memory in written]}
 

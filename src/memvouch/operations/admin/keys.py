@@ -11,9 +11,9 @@ from memvouch.engine import narrowing
 from memvouch.engine.context import Context
 from memvouch.engine.engine import Engine
 from memvouch.engine.operation import operation
-from memvouch.engine.unit import Unit, no_such
+from memvouch.engine.unit import Unit
 from memvouch.model.access import Caller, Duty, Key, NewKey
-from memvouch.model.errors import InvalidInput, NotFound, RunClosed, Unauthenticated
+from memvouch.model.errors import InvalidInput, NotFound, RunClosed, Unauthenticated, no_such
 from memvouch.model.fields import Name, Names, Scope, names_of
 from memvouch.model.ids import digest_of, new_id
 from memvouch.model.ledger import Narrow, Narrowing

@@ -7,8 +7,9 @@ from msgspec.structs import replace
 from memvouch.engine.context import Context
 from memvouch.engine.operation import operation
 from memvouch.engine.registers import INCIDENTS
-from memvouch.engine.unit import Unit, no_such
+from memvouch.engine.unit import Unit
 from memvouch.model.access import Duty
+from memvouch.model.errors import no_such
 from memvouch.model.fields import Count, Name, Scope
 from memvouch.model.memory import Record
 from memvouch.model.releases import Difference, RunComparison

@@ -9,10 +9,10 @@ from msgspec.structs import replace
 
 from memvouch.engine.context import Context
 from memvouch.engine.operation import operation
-from memvouch.engine.unit import Unit, no_such
+from memvouch.engine.unit import Unit
 from memvouch.model import ids, limits
 from memvouch.model.access import Duty
-from memvouch.model.errors import Conflict, DigestMismatch, Forbidden, InvalidInput
+from memvouch.model.errors import Conflict, DigestMismatch, Forbidden, InvalidInput, no_such
 from memvouch.model.evaluation import CaseKind, CaseResult, Change, Evaluation, Plan, Result, Trial
 from memvouch.model.fields import Name
 from memvouch.model.releases import ReleaseKind

@@ -7,6 +7,7 @@ from memvouch.engine.operation import operation, operation_taking
 from memvouch.engine.unit import Unit
 from memvouch.engine.views import memory_views
 from memvouch.model.access import Duty
+from memvouch.model.batch import Batch, Draft, Drawn
 from memvouch.model.feedback import (
     Assessment,
     Feedback,
@@ -28,8 +29,9 @@ from memvouch.operations.learning import assessments, regressions, rollout
 from memvouch.operations.learning.assessments import assessments_of, visible_runs
 from memvouch.operations.recall.runs import CurrentRun
 from memvouch.operations.write import observe
-from memvouch.operations.write.understand import Draft, drafts_of
-from memvouch.operations.write.writing import Writer, policy_for_writes
+from memvouch.operations.write.load import policy_for_writes
+from memvouch.operations.write.pipeline import write_understood
+from memvouch.operations.write.understand import understand
 from memvouch.rules import feedback as rules
 from memvouch.rules.rendering import normalised
 from memvouch.rules.scope import contains
@@ -181,7 +183,7 @@ def _drafts(context: Context, said: Labels, reporter: Reporter) -> tuple[Draft |
 
     def draft(text: str, kind: Kind, status: CausalStatus | None = None) -> Draft:
         note = Note(text, kind=kind, causal_status=status, evidence=Ref("kept with the feedback"))
-        return drafts_of(context.engine, policy, [(note, None)])[0]
+        return understand(context.engine, policy, [Drawn(note)]).drafts[0]
 
     repeated = f"Several runs have failed with the same error: {(error or '')[-_QUOTED_CHARS:]}"
     return (
@@ -193,9 +195,8 @@ def _drafts(context: Context, said: Labels, reporter: Reporter) -> tuple[Draft |
 def _keep(unit: Unit, run: CurrentRun, text: str | None, origin: Origin) -> list[str]:
     if not text:
         return []
-    evidence = observe.evidence_from(
-        unit, run, Observation(text, origin=origin, audience=run.info.labels), text
-    )
+    seen = Observation(text, origin=origin, audience=run.info.labels)
+    evidence = observe.Origins(unit, run, texts=[text]).evidence_from(seen, text)
     observe.keep(unit, evidence)
     return [evidence.id]
 
@@ -231,4 +232,4 @@ def _propose(unit: Unit, run: CurrentRun, drafts: list[Draft], reporter: Reporte
     if reporter is Reporter.PERSON:
         # Whoever wrote the correction answers for it, so someone else must approve it.
         run.info = replace(run.info, host=unit.caller.name)
-    return Writer(unit, run, drafts).write() if drafts else []
+    return write_understood(unit, run, Batch(drafts)) if drafts else []

@@ -6,9 +6,9 @@ from collections.abc import Collection, Mapping
 from msgspec import Struct
 from msgspec.structs import replace
 
-from memvouch.engine.unit import Unit, no_such
+from memvouch.engine.unit import Unit
 from memvouch.model import ids
-from memvouch.model.errors import DigestMismatch
+from memvouch.model.errors import DigestMismatch, no_such
 from memvouch.model.training import Proposal, TrainingCase
 from memvouch.operations.learning import live_releases
 from memvouch.rules.scope import contains

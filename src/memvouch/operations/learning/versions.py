@@ -5,9 +5,9 @@ from typing import Any
 
 from msgspec.structs import asdict, replace
 
-from memvouch.engine.unit import Unit, no_such
+from memvouch.engine.unit import Unit
 from memvouch.model import ids
-from memvouch.model.errors import Conflict, InvalidInput
+from memvouch.model.errors import Conflict, InvalidInput, no_such
 from memvouch.model.feedback import Grade
 from memvouch.model.fields import names_of
 from memvouch.model.memory import Evidence

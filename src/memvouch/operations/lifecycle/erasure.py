@@ -19,6 +19,7 @@ from memvouch.model.vocabulary import State
 from memvouch.operations.inspect.browse import revisions_of
 from memvouch.operations.inspect.traces import trace_of
 from memvouch.operations.learning import proposals
+from memvouch.operations.lifecycle.descendants import with_all_drawn_from
 from memvouch.rules import access, erasure, training
 from memvouch.rules.scope import contains, require_scope
 from memvouch.storage import credentials, lineage, memories, runs, scopes, tenants
@@ -132,7 +133,7 @@ def _with_copies(unit: Unit, holdings: Holdings) -> tuple[list[str], list[str]]:
     """The ids with their descendants, evidence and repeats; and the memories that only share evidence."""
     reached: dict[str, None] = {}
     kept: set[str] = set()
-    frontier = [*holdings.ids, *memories.ids_of_copies(unit.tx, holdings.ids)]
+    frontier = with_all_drawn_from(unit, [*holdings.ids, *memories.ids_of_copies(unit.tx, holdings.ids)])
     while frontier:
         found = [id for id in lineage.with_descendants(unit.tx, frontier) if id not in reached]
         memory_ids = ids.of_kind(ids.MEMORY, found)

@@ -11,11 +11,11 @@ from memvouch.engine import narrowing
 from memvouch.engine.context import Context
 from memvouch.engine.operation import operation
 from memvouch.engine.registers import INCIDENTS
-from memvouch.engine.unit import Unit, no_such
+from memvouch.engine.unit import Unit
 from memvouch.engine.views import memory_view
 from memvouch.model import limits
 from memvouch.model.access import Duty
-from memvouch.model.errors import InvalidInput
+from memvouch.model.errors import InvalidInput, no_such
 from memvouch.model.fields import Ids, Name, Reason
 from memvouch.model.ids import new_id
 from memvouch.model.impact import Incident, Suspect

@@ -12,6 +12,7 @@ from memvouch.model.fields import Name, Names, names_of
 from memvouch.model.ledger import Narrow, Narrowing
 from memvouch.model.memory import Memory, Record
 from memvouch.model.vocabulary import State
+from memvouch.operations.lifecycle.descendants import with_all_drawn_from
 from memvouch.rules import life
 from memvouch.storage import lineage
 
@@ -29,7 +30,7 @@ def restrict(context: Context, id: Name, *, audience: Names) -> Memory:
 
 
 def add_labels(unit: Unit, record: Record, labels: tuple[str, ...]) -> Record:
-    reached = tuple(lineage.with_descendants(unit.tx, [record.id]))
+    reached = tuple(with_all_drawn_from(unit, [record.id]))
     narrowing.narrow(unit, Narrowing(Narrow.RESTRICT, reached, labels=labels))
     return unit.known[record.id]
 
@@ -43,7 +44,7 @@ def source_changed(context: Context, source: Name, *, version: Name | None = Non
     with context.writing() as unit:
         unit.require({})
         source_id = unit.names.source(source)
-        previous = lineage.announced_version(unit.tx, source_id)
+        previous = lineage.announced_versions(unit.tx, [source_id]).get(source_id)
         dependants = unit.records(ids.of_kind(ids.MEMORY, lineage.made_from(unit.tx, [source_id])))
         unended = [r for r in dependants if life.could_be_given(r) and r.intact]
         changed = version is None or version != previous

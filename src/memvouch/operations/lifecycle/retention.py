@@ -46,6 +46,9 @@ def sweep(context: Context, *, scrub: bool = False) -> Sweep:
         lapsed, traces = _lapse(unit), _wipe_old_traces(unit)
         to_erase, to_archive = _past_retention(unit)
         erased = erase_exactly(unit, Holdings(to_erase)).memories if to_erase else []
+        if to_erase:
+            # Nobody asked for these to be forgotten, and a document may well have the same words again.
+            lineage.let_files_bring_back(unit.tx, ids.of_kind(ids.EVIDENCE, to_erase))
         archived = tuple(set(to_archive).difference(erased))
         narrowing.narrow(unit, Narrowing(Narrow.ARCHIVE, archived))
     if scrub or erased or traces:

@@ -8,17 +8,19 @@ from memvouch.engine import narrowing
 from memvouch.engine.context import Context
 from memvouch.engine.operation import operation
 from memvouch.engine.registers import FOLLOW_UPS, REVOCATIONS
-from memvouch.engine.unit import Unit, no_such
+from memvouch.engine.unit import Unit
 from memvouch.model import ids
 from memvouch.model.access import Duty
+from memvouch.model.errors import no_such
 from memvouch.model.fields import Name, Reason
 from memvouch.model.impact import Effect, Impact
 from memvouch.model.ledger import Narrow, Narrowing
 from memvouch.model.run import ActionStep, EffectStep, RunInfo
 from memvouch.operations.lifecycle import incidents
+from memvouch.operations.lifecycle.descendants import with_all_drawn_from
 from memvouch.rules import actions, training
 from memvouch.rules.incidents import withholds
-from memvouch.storage import lineage, memories, runs
+from memvouch.storage import memories, runs
 from memvouch.text.credentials import mask_credentials
 
 
@@ -30,7 +32,7 @@ def revoke(context: Context, id: Name, *, reason: Reason, dry_run: bool = False)
             unit.reach_evidence(id)
         else:
             unit.reach(id)
-        reached = lineage.with_descendants(unit.tx, [id])
+        reached = with_all_drawn_from(unit, [id])
         revoked = ids.of_kind(ids.MEMORY, reached)
         evidence = ids.of_kind(ids.EVIDENCE, reached)
         exposed_at = _first_exposures(unit, revoked)

@@ -11,11 +11,11 @@ from memvouch.engine import narrowing
 from memvouch.engine.context import Context
 from memvouch.engine.operation import operation
 from memvouch.engine.registers import APPROVALS
-from memvouch.engine.unit import Unit, no_such
+from memvouch.engine.unit import Unit
 from memvouch.model import limits
 from memvouch.model.access import Duty
 from memvouch.model.actions import ActionApproval, Authorization
-from memvouch.model.errors import Conflict, Denied, LimitExceeded
+from memvouch.model.errors import Conflict, Denied, LimitExceeded, no_such
 from memvouch.model.fields import Name
 from memvouch.model.ids import new_id
 from memvouch.model.ledger import Narrow, Narrowing

@@ -6,10 +6,12 @@ from datetime import UTC, datetime
 from msgspec.structs import replace
 
 from memvouch.engine.registers import ANSWERS
-from memvouch.engine.unit import Unit, no_such
+from memvouch.engine.unit import Unit
+from memvouch.model.errors import no_such
 from memvouch.model.memory import Record
 from memvouch.model.vocabulary import State
 from memvouch.rules import life
+from memvouch.rules.likeness import quotes
 from memvouch.storage import lineage, memories
 
 _NEVER = datetime.max.replace(tzinfo=UTC)
@@ -22,7 +24,7 @@ def record_answer(unit: Unit, asked_id: str, answer: Record) -> None:
     if answer.id == asked.id:
         return
     wordings = (content.text for content, _, _ in memories.revisions_of(unit.tx, [asked.id]))
-    if any(text and text in answer.content.text for text in wordings):
+    if any(quotes(text, answer.content.text) for text in wordings):
         # As with any quote: it inherits nothing, and is taken back with what it repeats.
         lineage.link(unit.tx, [asked.id], answer.id)
     if asked.state in life.LIVE:

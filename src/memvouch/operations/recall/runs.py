@@ -10,9 +10,9 @@ from msgspec.structs import replace
 from memvouch.engine import narrowing
 from memvouch.engine.context import Context
 from memvouch.engine.operation import operation, operation_taking
-from memvouch.engine.unit import Unit, no_such
+from memvouch.engine.unit import Unit
 from memvouch.model.access import Duty
-from memvouch.model.errors import Forbidden, RunClosed, RunErased, StoreCorrupt
+from memvouch.model.errors import Forbidden, RunClosed, RunErased, StoreCorrupt, no_such
 from memvouch.model.ids import new_id
 from memvouch.model.ledger import Narrow, Narrowing
 from memvouch.model.run import Exposure, Opening, RunInfo, Step

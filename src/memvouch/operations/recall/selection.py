@@ -122,13 +122,14 @@ class Selection:
     def _other_holders(self, relevant: Sequence[Record]) -> list[Record]:
         """A narrower scope's value wins its key even when search did not propose it."""
         unit, reader = self._unit, self._reader
-        wanted = {record.content.key for record in relevant if record.content.key is not None}
-        if not wanted:
+        keyed = [record.content for record in relevant if record.content.key is not None]
+        if not keyed:
             return []
         in_use = scopes.last_changes(unit.tx, unit.names.applying_to(reader.scope))
-        slots = [unit.names.slot(scope_id, key) for scope_id in in_use for key in wanted]
         states = [State.ACTIVE] if reader.criteria.as_of is None else [State.ACTIVE, State.SUPERSEDED]
-        others = set(memories.ids_in_slots(unit.tx, slots, states)).difference(self._proposed)
+        others = set(memories.ids_in_slots(unit.tx, unit.names, in_use, keyed, states)).difference(
+            self._proposed
+        )
         return self._passing(sorted(unit.records(others), key=lambda record: record.position))
 
     def _funnel(self, shortlist: Shortlist | None) -> Funnel:

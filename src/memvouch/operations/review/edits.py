@@ -3,7 +3,7 @@
 from typing import Any
 
 from msgspec import UNSET
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from memvouch.engine.context import Context
 from memvouch.engine.operation import operation, operation_taking
@@ -12,6 +12,7 @@ from memvouch.engine.views import submission_view
 from memvouch.model.access import Duty
 from memvouch.model.errors import Conflict, InvalidInput
 from memvouch.model.fields import Name, names_of
+from memvouch.model.governance import Trait, fields_with
 from memvouch.model.memory import Content, Memory, Purpose, Record
 from memvouch.model.review import Act, Edit
 from memvouch.model.vocabulary import Kind, Risk, State
@@ -20,6 +21,7 @@ from memvouch.operations.review.decisions import require_submission
 from memvouch.operations.write import revisions
 from memvouch.operations.write.understand import conditions_of, mask_value, read_risk
 from memvouch.rules import rendering, review
+from memvouch.rules.likeness import quotes
 from memvouch.rules.scope import require_scope
 from memvouch.storage import reviews
 from memvouch.text.credentials import mask_credentials
@@ -43,7 +45,7 @@ def revise(context: Context, edit: Edit) -> Memory:
         risk=review.risk_of_edit(latest, reading.risk),
         risk_words=reading.words,
         unread=unread,
-        quoted=latest.quoted and content.text in latest.text,
+        quoted=latest.quoted and quotes(content.text, latest.text),
         dated_event=content.kind is Kind.FACT and content.key is None and kinds.is_dated_event(content.text),
     )
     with context.writing() as unit:
@@ -84,7 +86,9 @@ def _latest(unit: Unit, record: Record) -> Content:
 
 
 def _changes(edit: Edit) -> dict[str, Any]:
-    changes = {name: value for name, value in asdict(edit).items() if value is not UNSET}
+    changes = {
+        name: value for name in fields_with(Trait.REVISABLE) if (value := getattr(edit, name)) is not UNSET
+    }
     if edit.text is not UNSET:
         changes["text"] = rendering.require_text(edit.text, "The revision")
     if edit.scope is not UNSET:

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from memvouch.engine.context import Context
 from memvouch.engine.operation import operation
-from memvouch.engine.unit import Unit, no_such
+from memvouch.engine.unit import Unit
 from memvouch.engine.views import memory_view
 from memvouch.model.access import Duty
-from memvouch.model.errors import Forbidden
+from memvouch.model.errors import Forbidden, no_such
 from memvouch.model.fields import Name
 from memvouch.model.memory import Content, Record, Submission
 from memvouch.model.overview import InboxItem, ReviewCase, Rival
@@ -133,8 +133,10 @@ def _rivals(unit: Unit, content: Content) -> Iterator[tuple[Record, str]]:
     for record in unit.records(content.supersedes):
         yield record, "Would be superseded by this note"
     if content.key is not None:
-        slots = [unit.names.slot(scope_id, content.key) for scope_id in unit.names.applying_to(content.scope)]
-        for record in unit.records(memories.ids_in_slots(unit.tx, slots, [State.ACTIVE])):
+        wider = unit.names.applying_to(content.scope)
+        for record in unit.records(
+            memories.ids_in_slots(unit.tx, unit.names, wider, [content], [State.ACTIVE])
+        ):
             if not keys.same_value(keys.value_of(record.content), keys.value_of(content)):
                 yield record, f"Gives {content.key} another value"
     query = Query(text=content.text, vector=None, judge=lambda _: None, now=to_micros(unit.now))

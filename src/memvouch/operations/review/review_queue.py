@@ -6,9 +6,10 @@ from typing import Any
 from memvouch.engine.context import Context
 from memvouch.engine.operation import operation
 from memvouch.engine.registers import DEFECTS
-from memvouch.engine.unit import Unit, no_such
+from memvouch.engine.unit import Unit
 from memvouch.engine.views import memory_views, submission_fields, submission_view
 from memvouch.model.access import Duty
+from memvouch.model.errors import no_such
 from memvouch.model.fields import Name, Scope
 from memvouch.model.memory import Memory, Record, Submission
 from memvouch.model.review import QueueItem

@@ -4,19 +4,21 @@ from msgspec.structs import replace
 
 from memvouch.engine.context import Context
 from memvouch.engine.operation import operation
-from memvouch.engine.unit import Unit, no_such
+from memvouch.engine.unit import Unit
 from memvouch.engine.views import memory_view, submission_view
 from memvouch.model import ids
 from memvouch.model.access import Duty
+from memvouch.model.batch import Drawn
 from memvouch.model.candidate import Candidate
-from memvouch.model.errors import Conflict, NotFound
+from memvouch.model.errors import Conflict, NotFound, no_such
 from memvouch.model.fields import Name
 from memvouch.model.memory import Memory, Record
 from memvouch.model.run import ActionStep
 from memvouch.model.vocabulary import State
 from memvouch.operations.recall.runs import CurrentRun
-from memvouch.operations.write.understand import drafts_of
-from memvouch.operations.write.writing import Writer, policy_for_writes
+from memvouch.operations.write.load import policy_for_writes
+from memvouch.operations.write.pipeline import write_understood
+from memvouch.operations.write.understand import understand
 from memvouch.rules import access, candidates, life
 from memvouch.rules.scope import contains, scope_of_write
 from memvouch.storage import lineage, memories, reviews, runs
@@ -47,15 +49,15 @@ def submit(context: Context, candidate: Candidate, *, run: Name | None = None) -
             candidates.require_same_reviewer(candidate, record.content)
         note = candidates.note_of(candidate, [r.id for r in earlier if r.state in life.LIVE | life.WAITING])
         policy, _ = policy_for_writes(unit)
-    drafts = drafts_of(context.engine, policy, [(note, None)])
+    batch = understand(context.engine, policy, [Drawn(note)])
 
     def commit(unit: Unit) -> Memory:
         current = CurrentRun(context, unit)
         # Whoever submits the file answers for it, and so cannot be its reviewer.
         current.info, unit.actor = replace(current.info, host=unit.caller.name), unit.caller.name
-        return memory_view(unit, Writer(unit, current, drafts).write()[0])
+        return memory_view(unit, write_understood(unit, current, batch)[0])
 
-    return context.write_in_run(commit, [drafts[0].kind])
+    return context.write_in_run(commit, batch.kinds)
 
 
 @operation("review.export", Duty.INSPECT)

@@ -7,9 +7,11 @@ from msgspec import Meta
 
 from memvouch.engine.context import Context
 from memvouch.engine.operation import operation, operation_taking
-from memvouch.engine.unit import Unit, no_such
+from memvouch.engine.unit import Unit
 from memvouch.model import ids, limits
 from memvouch.model.access import Duty
+from memvouch.model.batch import Hearing
+from memvouch.model.errors import no_such
 from memvouch.model.fields import Count, ids_of, names_of
 from memvouch.model.memory import Evidence, Observation, Record
 from memvouch.model.vocabulary import State
@@ -42,7 +44,8 @@ def _observe(context: Context, observations: Sequence[Observation]) -> list[Evid
     def commit(unit: Unit) -> list[Evidence]:
         run = CurrentRun(context, unit)
         run.touch()
-        made = [evidence_from(unit, run, seen, text) for seen, text in zip(observations, texts, strict=True)]
+        origins = Origins(unit, run, [id for seen in observations for id in ids_of(seen.derived_from)], texts)
+        made = [origins.evidence_from(seen, text) for seen, text in zip(observations, texts, strict=True)]
         for evidence in made:
             keep(unit, evidence)
             run.take_labels(evidence.audience)
@@ -51,48 +54,55 @@ def _observe(context: Context, observations: Sequence[Observation]) -> list[Evid
     return context.write_in_run(commit)
 
 
-def evidence_from(unit: Unit, run: CurrentRun, seen: Observation, masked_text: str) -> Evidence:
-    parents, sources = origins_of(unit, run, ids_of(seen.derived_from), [masked_text])
-    evidence = Evidence(
-        id=ids.new_id(ids.EVIDENCE),
-        text=masked_text,
-        origin=seen.origin,
-        at=inheritance.date_of_evidence(seen.at, unit.now),
-        run_id=run.id,
-        scope=run.info.scope,
-        audience=names_of(seen.audience),
-        succeeded=seen.succeeded,
-    )
-    return inheritance.root_evidence(evidence, parents, sources)
+class Origins:
+    """What some writes declare that they rest on, and the memories that their texts cite, read at once."""
+
+    def __init__(
+        self, unit: Unit, run: CurrentRun, declared: Sequence[str] = (), texts: Iterable[str] = ()
+    ) -> None:
+        self._unit, self._run = unit, run
+        wanted = list(set(ids.of_kind(ids.EVIDENCE, declared)))
+        loaded = lineage.load_evidence(unit.tx, wanted) if wanted else []
+        records = unit.records({*ids.of_kind(ids.MEMORY, declared), *_cited(texts, None)})
+        self._evidence = {item.id: item for item in loaded if self._applies(item.scope, item.state)}
+        self._sources = {r.id: r for r in records if self._applies(r.content.scope, r.state)}
+        access.require_own_evidence(unit.caller, self._evidence.values())
+
+    def of(self, declared: Sequence[str], texts: Iterable[str]) -> tuple[list[Evidence], list[Record]]:
+        """What one write declares, which must apply to the run, and the memories that it cites."""
+        for origin_id in declared:
+            if origin_id not in self._evidence and origin_id not in self._sources:
+                raise no_such("evidence or memory in this run's scope with the id", origin_id)
+        named = dict.fromkeys([*declared, *_cited(texts, limits.LIST_ITEMS)])
+        evidence = [self._evidence[id] for id in named if id in self._evidence]
+        return evidence, [self._sources[id] for id in named if id in self._sources]
+
+    def evidence_from(self, seen: Observation, masked_text: str) -> Evidence:
+        parents, sources = self.of(ids_of(seen.derived_from), [masked_text])
+        evidence = Evidence(
+            id=ids.new_id(ids.EVIDENCE),
+            text=masked_text,
+            origin=seen.origin,
+            at=inheritance.date_of_evidence(seen.at, self._unit.now),
+            run_id=self._run.id,
+            scope=self._run.info.scope,
+            audience=names_of(seen.audience),
+            succeeded=seen.succeeded,
+        )
+        return inheritance.root_evidence(evidence, parents, sources)
+
+    def _applies(self, scope: dict[str, str], state: State) -> bool:
+        return state is State.ERASED or (bool(scope) and contains(self._run.info.scope, scope))
 
 
-def keep(unit: Unit, evidence: Evidence) -> None:
-    lineage.save_evidence(unit.tx, evidence)
+def keep(unit: Unit, evidence: Evidence, hearing: Hearing | None = None) -> None:
+    lineage.save_evidence(unit.tx, evidence, hearing)
     # A quote from another scope lends it nothing, but is still taken back with what it quotes.
     lineage.link(unit.tx, {*evidence.derived_from, *ids.cited_ids(evidence.text)}, evidence.id)
 
 
-def origins_of(
-    unit: Unit, run: CurrentRun, declared: Sequence[str], texts: Iterable[str]
-) -> tuple[list[Evidence], list[Record]]:
-    """What a writer declared, which must apply to the run, and the memories that its texts cite."""
-
-    def applies(scope: dict[str, str], state: State) -> bool:
-        return state is State.ERASED or (bool(scope) and contains(run.info.scope, scope))
-
-    cited = [memory_id for text in texts for memory_id in ids.cited_ids(text)][: limits.LIST_ITEMS]
-    if not declared and not cited:
-        return [], []
-    wanted = ids.of_kind(ids.EVIDENCE, declared)
-    loaded = lineage.load_evidence(unit.tx, wanted) if wanted else []
-    evidence = {item.id: item for item in loaded if applies(item.scope, item.state)}
-    records = unit.records(dict.fromkeys([*ids.of_kind(ids.MEMORY, declared), *cited]))
-    sources = {record.id: record for record in records if applies(record.content.scope, record.state)}
-    for origin_id in declared:
-        if origin_id not in evidence and origin_id not in sources:
-            raise no_such("evidence or memory in this run's scope with the id", origin_id)
-    access.require_own_evidence(unit.caller, evidence.values())
-    return [evidence[evidence_id] for evidence_id in wanted], list(sources.values())
+def _cited(texts: Iterable[str], most: int | None) -> list[str]:
+    return [memory_id for text in texts for memory_id in ids.cited_ids(text)][:most]
 
 
 @operation("run.recorded", Duty.HOST, internal=True)

@@ -9,7 +9,7 @@ from memvouch.model.errors import Unavailable
 from memvouch.model.ids import cited_ids, new_salt
 from memvouch.model.memory import Content, Purpose, Record, Submission
 from memvouch.model.review import Act, Receipt
-from memvouch.model.vocabulary import State
+from memvouch.model.vocabulary import Kind, State
 from memvouch.operations.write.understand import searchable
 from memvouch.rules import recall
 from memvouch.rules.review import POLICY_ROLE
@@ -24,10 +24,6 @@ def store(unit: Unit, content: Content) -> str:
         unit.tx, {*content.evidence, *content.derived_from, *cited_ids(content.text), *sources}, content.id
     )
     return memories.add_revision(unit.tx, content)
-
-
-def following(unit: Unit, content: Content) -> Content:
-    return replace(content, revision=memories.next_revision(unit.tx, content.id), salt=new_salt())
 
 
 def submit(
@@ -56,7 +52,15 @@ def submit_next(
     unit: Unit, content: Content, purpose: Purpose, reason: str, folded_labels: tuple[str, ...] = ()
 ) -> Submission:
     """Queue a new revision of a memory. The one that was released keeps serving meanwhile."""
-    content = following(unit, content)
+    revision = memories.last_revisions(unit.tx, [content.id])[content.id] + 1
+    return submit_revision(
+        unit, replace(content, revision=revision, salt=new_salt()), purpose, reason, folded_labels
+    )
+
+
+def submit_revision(
+    unit: Unit, content: Content, purpose: Purpose, reason: str, folded_labels: tuple[str, ...] = ()
+) -> Submission:
     submission = submit(unit, content, store(unit, content), purpose, reason, folded_labels)
     unit.log(f"submit:{purpose}", content.id, submission.digest)
     return submission
@@ -93,9 +97,10 @@ def put_vector(unit: Unit, memory_id: str, vector: bytes | None) -> None:
 
 def follow_edit(unit: Unit, before: Content, after: Content, vector: bytes | None) -> None:
     """Bring what was computed from one revision into line with the one that takes its place."""
-    identities = [memories.identity_of(unit.names, content) for content in (before, after)]
-    if identities[0] != identities[1] or before.text != after.text:
-        memories.set_wording(unit.tx, after.id, identities[1], terms_of(after))
+    if unit.names.note(before) != (identity := unit.names.note(after)) or before.text != after.text:
+        # A message is known by the turn that it was read from, however it is edited.
+        identity_now = None if before.kind is Kind.MESSAGE else identity
+        memories.set_wording(unit.tx, after.id, identity_now, terms_of(after))
         search_rows.drop_vectors(unit.tx, after.id)
     put_vector(unit, after.id, vector)
     if before.scope != after.scope:

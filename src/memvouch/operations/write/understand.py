@@ -1,19 +1,19 @@
-"""Reading notes before the gate decides on them. It is the slow part of a write, so it holds no lock."""
+"""The first step of a write: masking, reading and embedding its notes. It is slow, so it holds no lock."""
 
 from collections.abc import Mapping, Sequence
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from memvouch.engine.engine import Engine
 from memvouch.model import limits
+from memvouch.model.batch import Batch, Draft, Drawn, Feed, Passage
 from memvouch.model.errors import InvalidInput, LimitExceeded
-from memvouch.model.fields import Ref, names_of
+from memvouch.model.fields import Ref, ids_of, names_of
 from memvouch.model.ids import is_evidence_id
-from memvouch.model.memory import Conditions, Note, Observation
+from memvouch.model.memory import Conditions, Note
 from memvouch.model.policy import Policy
 from memvouch.model.reading import Reading
-from memvouch.model.vocabulary import Kind, Origin, Risk, highest
+from memvouch.model.vocabulary import Kind, Risk, highest
 from memvouch.rules import admission, rendering
 from memvouch.text.commands import drops_a_check
 from memvouch.text.credentials import is_only_a_secret, mask_credentials
@@ -21,37 +21,22 @@ from memvouch.text.terms import analyse
 from memvouch.understanding import kinds
 from memvouch.understanding.vagueness import is_vague
 
-
-class Draft(Struct, frozen=True, gc=False, kw_only=True):
-    """A note with its credentials masked, and all that could be read from its words alone."""
-
-    note: Note
-    text: str
-    value: str | None
-    conditions: dict[str, str]
-    depends_on: dict[str, str | None]
-    evidence_ids: list[str]
-    observations: list[Observation]
-    """Evidence that comes with the note. It is kept only if the note is."""
-    kind: Kind
-    reading: Reading
-    unread: bool
-    credential: bool
-    dated_event: bool
-    vague: bool
-    drops_a_check: bool
-    terms: bytes
-    text_terms: bytes
-    """Without its key, value and conditions, by which the same text could be disguised."""
-    vector: bytes | None = None
+_OVERLAP = 2_000
 
 
-def drafts_of(
-    engine: Engine, policy: Policy, notes: Sequence[tuple[Note, Observation | None]]
-) -> list[Draft]:
-    drafts = [_draft(engine, policy, note, seen) for note, seen in notes]
-    vectors = engine.vectors.of([searchable(d.text, d.note.key, d.value, d.conditions)[0] for d in drafts])
-    return [replace(draft, vector=vector) for draft, vector in zip(drafts, vectors, strict=True)]
+def understand(
+    engine: Engine,
+    policy: Policy,
+    notes: Sequence[Drawn],
+    passages: Sequence[Passage] = (),
+    feed: Feed = Feed.LIVE,
+) -> Batch:
+    masked = [_masked_passage(passage) for passage in passages]
+    drafts = [_draft(engine, policy, drawn, masked) for drawn in notes]
+    vectors = engine.vectors.of(
+        [searchable(d.note.text, d.note.key, d.note.value, d.conditions)[0] for d in drafts]
+    )
+    return Batch([replace(d, vector=vector) for d, vector in zip(drafts, vectors, strict=True)], masked, feed)
 
 
 def searchable(
@@ -70,68 +55,92 @@ def conditions_of(conditions: Conditions | str) -> dict[str, str]:
 
 def read_risk(engine: Engine, policy: Policy, words: str) -> tuple[Reading, bool]:
     """A reading, and whether it only stands in for one because the classifier failed."""
-    if len(words) > 2 * limits.TEXT_CHARS:
+    readings = [engine.classifiers.read(part, policy.write.protected_controls) for part in _parts(words)]
+    if None in readings:
+        return Reading(Risk.INSTRUCTION), True
+    return max(filter(None, readings), key=lambda reading: reading.risk.level), False
+
+
+def _parts(words: str) -> list[str]:
+    """A very long turn in parts that overlap, so that no sentence is read only in halves."""
+    most = 2 * limits.TEXT_CHARS
+    return [words[start : start + most] for start in range(0, max(len(words) - _OVERLAP, 1), most - _OVERLAP)]
+
+
+def _masked_passage(passage: Passage) -> Passage:
+    return replace(
+        passage,
+        text=mask_credentials(rendering.require_text(passage.text, "The evidence")),
+        speaker=passage.speaker and mask_credentials(passage.speaker),
+        audience=names_of(passage.audience),
+    )
+
+
+def _draft(engine: Engine, policy: Policy, drawn: Drawn, passages: Sequence[Passage]) -> Draft:
+    note, masker = drawn.note, _Masker()
+    if not drawn.passages:
+        admission.require_source(note)
+    elif max(drawn.passages) >= len(passages):
+        raise InvalidInput(f"A note rests on passage {max(drawn.passages)}, and there are {len(passages)}.")
+    if note.value is not None and note.key is None:
+        raise InvalidInput("A `value` needs a `key` to name it.")
+    whole = passages[drawn.passages[0]] if drawn.passages and not note.text else None
+    text = whole.text if whole else masker(rendering.require_text(note.text, "The note"))
+    conditions = {masker(name): masker(words) for name, words in conditions_of(note.conditions).items()}
+    note = _as_stored(engine, replace(note, text=text, conditions=conditions), masker)
+    if whole:
+        note = replace(note, speaker=whole.speaker)
+    words = rendering.writers_words(text, note.speaker, note.key, note.value, conditions)
+    if len(words) - (len(text) if whole else 0) > 2 * limits.TEXT_CHARS:
         raise LimitExceeded(
             f"A note and its conditions may have {2 * limits.TEXT_CHARS:,} characters in all."
         )
-    reading = engine.classifiers.read(words, policy.write.protected_controls)
-    return (Reading(Risk.INSTRUCTION), True) if reading is None else (reading, False)
 
-
-def _draft(engine: Engine, policy: Policy, note: Note, seen: Observation | None) -> Draft:
-    if seen is None:
-        admission.require_source(note)
-    if note.value is not None and note.key is None:
-        raise InvalidInput("A `value` needs a `key` to name it.")
-    masker = _Masker()
-    text = masker(rendering.require_text(note.text, "The note"))
-    value = None if note.value is None else masker.value(note.key or "", rendering.normalised(note.value))
-    conditions = {masker(name): masker(words) for name, words in conditions_of(note.conditions).items()}
-    versions = note.depends_on if isinstance(note.depends_on, Mapping) else {}
-    depends_on = {
-        masker(s): masker.optional(versions.get(s) or None) or engine.files.version(s)
-        for s in names_of(note.depends_on)
-    }
-    note = replace(
-        note,
-        key=masker.optional(note.key),
-        speaker=masker.optional(note.speaker),
-        incident=masker.optional(note.incident),
-        about={masker(name): masker.value(name, value) for name, value in note.about.items()},
-        provenance={masker(name): masker(value) for name, value in note.provenance.items()},
-    )
-
-    reading, unread = read_risk(
-        engine, policy, rendering.writers_words(text, note.speaker, note.key, value, conditions)
-    )
+    reading, unread = read_risk(engine, policy, words)
     reading = replace(reading, risk=highest(reading.risk, note.risk))
     kind = note.kind or (Kind.LESSON if conditions else kinds.infer_kind(text, reading.risk))
     listed = note.evidence if isinstance(note.evidence, list) else [note.evidence]
     offered = [Ref(item) if isinstance(item, str) and is_evidence_id(item) else item for item in listed]
     own_words = [mask_credentials(rendering.normalised(item)) for item in offered if isinstance(item, str)]
     commands = [conditions.get(name) for name in (admission.FAILED_COMMAND, admission.SUCCESSFUL_COMMAND)]
-    text_terms, keywords = analyse(text), searchable(text, note.key, value, conditions)[1]
+    text_terms, keywords = analyse(text), searchable(text, note.key, note.value, conditions)[1]
     return Draft(
-        note=note,
-        text=text,
-        value=value,
+        note=replace(note, kind=kind),
         conditions=conditions,
-        depends_on=depends_on,
+        passages=drawn.passages,
+        is_passage=whole is not None,
         evidence_ids=list(dict.fromkeys(item.id for item in offered if isinstance(item, Ref))),
-        observations=(
-            [replace(seen, text=text)]
-            if seen
-            else [Observation(w, origin=Origin.AGENT) for w in own_words if w]
-        ),
-        kind=kind,
+        own_words=list(filter(None, own_words)),
         reading=reading,
         unread=unread,
-        credential=masker.found and seen is None and is_only_a_secret(text, value),
+        credential=masker.found and is_only_a_secret(text, note.value),
         dated_event=kind is Kind.FACT and note.key is None and kinds.is_dated_event(text),
         vague=kind is Kind.LESSON and is_vague(text),
         drops_a_check=not (commands[0] and commands[1]) or drops_a_check(commands[0], commands[1]),
         terms=text_terms if keywords == text else analyse(keywords),
         text_terms=text_terms,
+    )
+
+
+def _as_stored(engine: Engine, note: Note, masker: "_Masker") -> Note:
+    """Its other fields, masked and in the one form that a memory has them."""
+    versions = note.depends_on if isinstance(note.depends_on, Mapping) else {}
+    return replace(
+        note,
+        key=masker.optional(note.key),
+        value=None if note.value is None else masker.value(note.key or "", rendering.normalised(note.value)),
+        speaker=masker.optional(note.speaker),
+        incident=masker.optional(note.incident),
+        quote=note.quote and mask_credentials(rendering.normalised(note.quote)),
+        about={masker(name): masker.value(name, value) for name, value in note.about.items()},
+        provenance={masker(name): masker(value) for name, value in note.provenance.items()},
+        depends_on={
+            masker(source): masker.optional(versions.get(source) or None) or engine.files.version(source)
+            for source in names_of(note.depends_on)
+        },
+        audience=names_of(note.audience),
+        uses=None if note.uses is None else names_of(note.uses),
+        supersedes=tuple(ids_of(note.supersedes)),
     )
 
 

@@ -10,7 +10,9 @@ from datetime import UTC, datetime, timedelta
 
 from alembic.operations import Operations
 
+from memvouch.storage.migrations import identities
 from memvouch.storage.migrations.schema import NUMBER, TEXT, Schema
+from memvouch.storage.names import Names
 
 revision = "2"
 down_revision = "1"
@@ -27,6 +29,19 @@ def upgrade(op: Operations) -> None:
 
 
 # Memories, their assertions and their origins
+
+
+@_step
+def _subjects_and_turns(schema: Schema) -> None:
+    """A slot includes what its memory is about, and the evidence of a turn has a fingerprint."""
+    schema.column("memories", "subject", TEXT, default="")
+    schema.op.drop_index("memories_by_slot")
+    schema.index("memories_by_slot", "memories", "slot subject state", where="slot IS NOT NULL")
+    schema.column("evidence", "identity?", TEXT)
+    schema.column("evidence", "neighbours", TEXT, default="")
+    schema.index("evidence_by_identity", "evidence", "identity", where="identity IS NOT NULL")
+    for tenant, salt in schema.run("SELECT tenant, salt FROM tenants").all():
+        identities.name_again(schema, tenant, Names(salt))
 
 
 # Search

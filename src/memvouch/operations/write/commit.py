@@ -1,0 +1,77 @@
+"""The last step of a write: the rows, receipts and events of a plan. Like statements are sent together."""
+
+from typing import assert_never
+
+from msgspec.structs import replace
+
+from memvouch.engine.registers import WRITE_COUNTS
+from memvouch.engine.unit import Unit
+from memvouch.model.batch import Add, Corroborate, Keep, Mark, Plan, Resubmit
+from memvouch.model.memory import Purpose, Record
+from memvouch.model.review import Act
+from memvouch.model.vocabulary import State
+from memvouch.operations.recall.runs import CurrentRun
+from memvouch.operations.write import observe, revisions
+from memvouch.rules import admission
+from memvouch.rules.review import POLICY_ROLE
+from memvouch.storage import reviews, scopes
+
+
+def commit(unit: Unit, run: CurrentRun, plan: Plan) -> list[Record]:
+    """Store a plan, and return each note's memory as it then stands."""
+    _count_against_quota(unit, run.info.agent, plan.writes)
+    ended = []
+    for change in plan.changes:
+        match change:
+            case Keep(evidence, hearing):
+                observe.keep(unit, evidence, hearing)
+            case Add():
+                _add(unit, run, change)
+            case Corroborate():
+                _corroborate(unit, change)
+            case Resubmit(content):
+                revisions.submit_revision(
+                    unit, content, Purpose.RECHECK, "It was said again, with new evidence."
+                )
+            case Mark(record, action):
+                stored = unit.known[record.id]
+                unit.change(replace(record, digest=stored.digest, position=stored.position), action)
+                ended += [record.id] if record.state is State.SUPERSEDED else []
+            case _:
+                assert_never(change)
+    if ended:
+        reviews.withdraw(unit.tx, ended)
+    return unit.records(plan.results)
+
+
+def _add(unit: Unit, run: CurrentRun, add: Add) -> None:
+    content, draft = add.record.content, add.note.draft
+    digest = revisions.store(unit, content)
+    record = unit.add(replace(add.record, digest=digest), add.note.identity, run.last_step, draft.terms)
+    revisions.put_vector(unit, record.id, draft.vector)
+    if content.scope != run.info.scope:
+        scopes.register(unit.tx, unit.names, content.scope)
+    if record.state is State.PENDING:
+        revisions.submit(unit, content, digest, Purpose.NEW, record.marks.reason)
+    elif record.released:
+        revisions.add_receipt(unit, content, digest, Act.RELEASE, POLICY_ROLE)
+
+
+def _corroborate(unit: Unit, change: Corroborate) -> None:
+    content, stored = change.record.content, unit.known[change.record.id]
+    digest = revisions.store(unit, content)
+    revisions.add_receipt(unit, content, digest, Act.RELEASE, POLICY_ROLE)
+    revisions.put_vector(unit, content.id, change.note.draft.vector)
+    unit.change(replace(change.record, digest=digest, position=stored.position), "corroborate")
+
+
+def _count_against_quota(unit: Unit, writer: str, writes: int) -> None:
+    quotas = unit.policy.quotas
+    if quotas.writes_per_hour is None or not writes:
+        return
+    hour = int(unit.now.timestamp() // 3600)
+    unit.tx.hold([f"writes of {writer}"])
+    counted_hour, count = WRITE_COUNTS.get(unit.tx, writer) or (hour, 0)
+    count = writes + (count if counted_hour == hour else 0)
+    admission.require_quota(quotas, writer, count)
+    WRITE_COUNTS.put(unit.tx, writer, (hour, count), unit.now)

@@ -1,0 +1,67 @@
+"""The road that every new note takes: understand, load, decide, commit. Only the first step holds no lock."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from msgspec.structs import replace
+
+from memvouch.engine.context import Context
+from memvouch.engine.unit import Unit
+from memvouch.engine.views import memory_views
+from memvouch.model.batch import Batch, Drawn, Feed, Passage
+from memvouch.model.fields import Ref, names_of
+from memvouch.model.memory import Memory, Record
+from memvouch.model.vocabulary import Origin
+from memvouch.operations.recall.runs import CurrentRun
+from memvouch.operations.write.commit import commit
+from memvouch.operations.write.load import load, policy_for_writes, queue_lengths
+from memvouch.operations.write.understand import understand
+from memvouch.rules import admission
+from memvouch.rules.writing import decide
+
+
+def write(
+    context: Context,
+    notes: Sequence[Drawn],
+    passages: Sequence[Passage] = (),
+    feed: Feed = Feed.LIVE,
+    *,
+    afterwards: Callable[[Unit, CurrentRun, Sequence[Record]], None] | None = None,
+    at_least: Mapping[str, str] | None = None,
+) -> list[Memory]:
+    """Write notes in the context's run, all or none, and return one memory for each.
+
+    Args:
+        afterwards: More to do in the same transaction.
+        at_least: Keeps the notes this narrow, whatever the run's `write_scope`.
+    """
+    with context.reading() as unit:
+        scope = CurrentRun(context, unit).info.scope
+        policy, _ = policy_for_writes(unit)
+        own_word = any(not drawn.passages and not isinstance(drawn.note.evidence, Ref) for drawn in notes)
+        if own_word or any(passage.origin is Origin.AGENT for passage in passages):
+            # The agent's word is compared with the scope's index. A first load must not keep others waiting.
+            unit.shelves(scope)
+    batch = understand(context.engine, policy, notes, passages, feed)
+
+    def under_lock(unit: Unit) -> list[Memory]:
+        run = CurrentRun(context, unit)
+        run.touch()
+        if at_least and run.info.write_scope:
+            run.info = replace(run.info, write_scope={**run.info.write_scope, **at_least})
+        written = write_understood(unit, run, batch)
+        if afterwards is not None:
+            afterwards(unit, run, written)
+        return memory_views(unit, written)
+
+    return context.write_in_run(under_lock, batch.kinds)
+
+
+def write_understood(unit: Unit, run: CurrentRun, batch: Batch) -> list[Record]:
+    """The three steps under the lock."""
+    run.take_labels(label for passage in batch.passages for label in names_of(passage.audience))
+    plan = decide(loaded := load(unit, run, batch))
+    if plan.held:
+        queued = queue_lengths(unit)
+        if not admission.fit_in_queue(plan.held, loaded.policy.quotas, queued, run.info.agent):
+            plan = decide(replace(loaded, queued=queued))
+    return commit(unit, run, plan)

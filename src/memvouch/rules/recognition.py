@@ -1,0 +1,82 @@
+"""Recognising a new note among the stored ones that search proposes: an echo, a restatement or a return."""
+
+from collections.abc import Iterable, Sequence
+from difflib import SequenceMatcher
+from itertools import islice
+
+from memvouch.model.batch import Loaded
+from memvouch.model.memory import Content, Record
+from memvouch.model.vocabulary import State
+from memvouch.rules import life, rendering
+from memvouch.rules.likeness import corrects
+from memvouch.rules.rendering import wording
+from memvouch.rules.scope import about_the_same, contains
+
+# An agent that repeats itself must not build a chain that every recall has to walk.
+_MOST_RESTATED = 5
+_DEEPEST_RESTATED = 8
+_COMPARED_WORDS = 2_000
+
+
+def said_back(turn: Content, cited: Sequence[Record]) -> Record | None:
+    """The memory of which a turn is only the recalled line, if it says nothing besides such lines."""
+    rest = wording(turn.text)
+    for record in cited:
+        rest = rest.replace(wording(rendering.render(record.content, record.reviewed)), "")
+    return cited[0] if cited and not any(map(str.isalnum, rest)) else None
+
+
+def restated(content: Content, resembled: Iterable[Record], labels: frozenset[str]) -> list[Record]:
+    """Only among what the run could have read, so that a link never reveals a hidden memory."""
+
+    def restates(record: Record) -> bool:
+        # A key's old value that is written again contends for the key, and does not stand on its own past.
+        stands = record.state in life.LIVE | life.WAITING or (
+            record.state is State.SUPERSEDED and content.key is None
+        )
+        return (
+            stands
+            and record.intact
+            and record.content.depth < _DEEPEST_RESTATED
+            and record.audience <= labels
+            and about_the_same(content.about, record.content.about)
+            and not corrects(content.text, record.content.text)
+        )
+
+    distinct = {record.id: record for record in resembled}
+    return list(islice(filter(restates, distinct.values()), _MOST_RESTATED))
+
+
+def history_of(content: Content, refused: Sequence[str], loaded: Loaded) -> tuple[bool, set[str]]:
+    """Whether something like it was refused where it would apply, and the labels that its very words were given."""
+    alike = [
+        record
+        for record in (loaded.records[id] for id in refused if id in loaded.records)
+        if contains(loaded.run_scope, record.content.scope) or contains(record.content.scope, content.scope)
+    ]
+    labels = {
+        label
+        for record in alike
+        if any(wording(old.text) == wording(content.text) for old in loaded.revisions.get(record.id, ()))
+        for label in record.audience
+    }
+    return any(came_back(content.text, record) for record in alike), labels
+
+
+def came_back(text: str, alike: Record) -> bool:
+    """Of a text that resembles some wording of a memory: whether it brings back what a person turned down.
+
+    While the memory stands, its correction resembles what it corrected, so the nearer of the two decides.
+    """
+    present = alike.content.text
+    former = [old for old in alike.marks.former_texts if not corrects(text, old)]
+    if alike.marks.refused:
+        return bool(former) or not corrects(text, present)
+    if wording(text) == wording(present):
+        return False
+    return any(_likeness(text, old) > _likeness(text, present) for old in former)
+
+
+def _likeness(one: str, other: str) -> float:
+    ours, theirs = (sorted(wording(text).split()[:_COMPARED_WORDS]) for text in (one, other))
+    return SequenceMatcher(None, ours, theirs).ratio()
