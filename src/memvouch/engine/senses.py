@@ -3,6 +3,10 @@
 import logging
 from collections import defaultdict
 from collections.abc import Sequence
+from copy import copy
+from zlib import crc32
+
+import msgspec
 
 from memvouch.engine.readers import Vectors
 from memvouch.inference.embedding import OnnxEmbedder
@@ -31,6 +35,18 @@ class Senses:
     def version(self) -> str | None:
         """What each of its assertions carries as `version`, or None when it is off."""
         return self._reader.version if self._reader else None
+
+    def beside(self, vectors: Vectors) -> "Senses":
+        """Give the same reader, with another source of vectors."""
+        other = copy(self)
+        other._vectors = vectors
+        return other
+
+    def version_with(self, added: Catalogue) -> str:
+        """Name the reader and the attributes that a policy adds. What another has read is to be read again."""
+        if self._reader is None:
+            return ""
+        return self._reader.version + (f"+{crc32(msgspec.json.encode(added)):x}" if added else "")
 
     def of(self, utterances: Sequence[Utterance], added: Catalogue) -> Sequence[Sense | None]:
         """Read texts, given the attributes that the policy adds."""

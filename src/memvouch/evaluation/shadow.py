@@ -20,6 +20,7 @@ from memvouch.engine.engine import Engine
 from memvouch.engine.readers import Vectors
 from memvouch.engine.unit import Unit
 from memvouch.evaluation.suites import Case, Fixture, Suite
+from memvouch.inference.embedding import Share
 from memvouch.model import ids
 from memvouch.model.access import OWNER, Caller, Duty
 from memvouch.model.evaluation import Arm, Change, Seed, Snapshot
@@ -137,6 +138,7 @@ class Shadows:
             engine,
             clock=None if at is None else lambda: at,
             vectors=self._vectors,
+            senses=self._like.senses.beside(self._vectors),
             reranker=self._like.reranker,
             classifiers=self._like.classifiers,
         )
@@ -151,7 +153,7 @@ class _Remembered(Vectors):
         self._known: dict[str, bytes | None] = {}
         self._lock = threading.Lock()
 
-    def of(self, texts: Sequence[str]) -> Sequence[bytes | None]:
+    def of(self, texts: Sequence[str], share: Share | None = None) -> Sequence[bytes | None]:
         with self._lock:
             new = [text for text in dict.fromkeys(texts) if text not in self._known]
             self._known.update(zip(new, self._source.of(new), strict=True))

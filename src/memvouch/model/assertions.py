@@ -101,3 +101,17 @@ class Sense(Struct, frozen=True, gc=False, omit_defaults=True):
     assertions: tuple[Assertion, ...] = ()
     enquiries: tuple[Enquiry, ...] = ()
     forget: ForgetRequest | None = None
+
+
+class Readings(Struct, frozen=True, gc=False, kw_only=True, omit_defaults=True):
+    """What each reader made of one memory. It is kept beside it, outside its digest, and erased with it."""
+
+    version: str = ""
+    """Of the built-in reader. Empty until that has read it."""
+    sense: Sense = Sense()
+    declared: tuple[Assertion, ...] = ()
+    """By the host."""
+    drawn: tuple[Assertion, ...] = ()
+    """By an LLM."""
+    corrected: tuple[Assertion, ...] | None = None
+    """A person's word, in the place of all the others."""

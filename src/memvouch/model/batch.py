@@ -8,6 +8,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from memvouch.model import limits
+from memvouch.model.assertions import Assertion, Sense
 from memvouch.model.fields import Moment, Name, Names
 from memvouch.model.memory import Content, Evidence, Note, Record
 from memvouch.model.policy import Policy
@@ -41,6 +42,8 @@ class Drawn(Struct, frozen=True, gc=False):
 
     note: Note
     passages: tuple[Annotated[int, Meta(ge=0)], ...] = ()
+    assertions: Annotated[tuple[Assertion, ...], Meta(max_length=limits.LIST_ITEMS)] = ()
+    """What an LLM read in it, which takes the place of the built-in reader's reading."""
 
 
 class Draft(Struct, frozen=True, gc=False, kw_only=True):
@@ -64,6 +67,10 @@ class Draft(Struct, frozen=True, gc=False, kw_only=True):
     text_terms: bytes
     """Without its key, value and conditions, by which the same text could be disguised."""
     vector: bytes | None = None
+    sense: Sense | None = None
+    """What the built-in reader found, or None if it did not run."""
+    assertions: tuple[Assertion, ...] = ()
+    """An LLM's."""
 
 
 class Batch(Struct, frozen=True):

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 
 from memvouch.model import limits
+from memvouch.model.assertions import Readings
 from memvouch.model.fields import Moment, Name, Names, Pairs, Ref, Refs, Remarks, Text
 from memvouch.model.vocabulary import CausalStatus, Kind, Origin, Risk, State
 
@@ -256,6 +257,7 @@ class Record(Struct, frozen=True, gc=False, kw_only=True):
     """A release receipt names this digest."""
     reviewed: bool = False
     """A person approved this digest."""
+    readings: Readings | None = None
 
     @property
     def id(self) -> str:

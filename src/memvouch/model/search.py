@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from memvouch.model.assertions import Readings
 from memvouch.model.vocabulary import Check
 
 FOREVER = 2**62
@@ -35,6 +36,7 @@ class Entry(Struct, frozen=True, gc=False):
     """Its `offered_until` is read against the present, even by a recall `as_of` an earlier time."""
     held_until: int = FOREVER
     """When another value took its key."""
+    readings: Readings | None = None
 
 
 class Query(Struct, frozen=True):

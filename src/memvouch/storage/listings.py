@@ -11,6 +11,7 @@ import msgspec
 from msgspec import Meta, Raw, Struct
 from msgspec.structs import replace
 
+from memvouch.model.assertions import Readings
 from memvouch.model.memory import Record
 from memvouch.model.search import FOREVER, Entry
 from memvouch.model.times import to_micros
@@ -43,6 +44,7 @@ class _Listing(Struct, array_like=True, frozen=True, gc=False):
 
 
 _Listings = list[_Listing]
+_READINGS = msgspec.json.Decoder(Readings)
 
 
 def listing_of(record: Record) -> str:
@@ -68,7 +70,7 @@ def listing_of(record: Record) -> str:
 
 
 def entries_from(rows: Sequence[Row], *, all_words: bool = False) -> tuple[list[Entry], list[str]]:
-    """Read each (id, position, listing, terms, vector). Also returns the ids whose listing is not complete.
+    """Read each (id, position, listing, terms, vector, readings). Also returns the ids whose listing is not complete.
 
     What no recall can be given needs no words. Raises `StoreCorrupt` if a listing cannot be read.
     """
@@ -78,7 +80,7 @@ def entries_from(rows: Sequence[Row], *, all_words: bool = False) -> tuple[list[
         raise corrupt("a listing is not one JSON array")
     facets: dict[bytes, tuple[recall.Facet, bool]] = {}
     entries = []
-    for (memory_id, position, _, terms, vector), listed in zip(rows, listings, strict=True):
+    for (memory_id, position, _, terms, vector, readings), listed in zip(rows, listings, strict=True):
         if (stored := bytes(listed.facet)) not in facets:
             facet = recall.Facet(*decode(stored.decode(), _StoredFacet))
             facets[stored] = facet, all_words or recall.can_be_served(facet)
@@ -99,14 +101,23 @@ def entries_from(rows: Sequence[Row], *, all_words: bool = False) -> tuple[list[
                 listed.thread,
                 listed.steers,
                 listed.held_until,
+                readings_from(readings) if searched else None,
             )
         )
     return entries, [row[0] for row, listed in zip(rows, listings, strict=True) if not listed.complete]
 
 
+def readings_from(stored: str) -> Readings | None:
+    """Give None for what is unread, and for what is damaged, which is then read again."""
+    try:
+        return _READINGS.decode(stored) if stored else None
+    except (msgspec.DecodeError, TypeError):
+        return None
+
+
 def entry_of(record: Record, terms: bytes, vector: bytes | None, *, all_words: bool = False) -> Entry:
-    row = record.id, record.position, listing_of(record), terms, vector
-    return entries_from([row], all_words=all_words)[0][0]
+    row = record.id, record.position, listing_of(record), terms, vector, ""
+    return replace(entries_from([row], all_words=all_words)[0][0], readings=record.readings)
 
 
 def completed(entry: Entry, record: Record, known: Mapping[str, Record]) -> Entry:

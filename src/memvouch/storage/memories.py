@@ -19,7 +19,7 @@ from memvouch.storage.names import Names
 _CONTENT = msgspec.json.Decoder(Content)
 _LONG_AGO = datetime(1970, 1, 1, tzinfo=UTC)
 
-COLUMNS = "m.id, m.position, m.state, m.review_at, m.marks, r.body, r.digest, c.digest, c.role"
+COLUMNS = "m.id, m.position, m.state, m.review_at, m.marks, r.body, r.digest, c.digest, c.role, m.readings"
 JOINED = (
     "memories m"
     " LEFT JOIN revisions r ON r.tenant = m.tenant AND r.memory_id = m.id AND r.number = m.revision"
@@ -84,6 +84,7 @@ def record_from(row: Row) -> Record:
         intact=intact,
         released=released,
         reviewed=released and released_by != POLICY_ROLE,
+        readings=listings.readings_from(row[9]),
     )
 
 
@@ -122,6 +123,7 @@ def insert(tx: Transaction, names: Names, record: Record, identity: str, step: i
         step=step,
         identity=identity,
         terms=terms,
+        readings=encode(record.readings) if record.readings else "",
     )
 
 
@@ -281,7 +283,7 @@ def wipe(tx: Transaction, ids: Sequence[str]) -> None:
     """Destroy the text of every revision, and all that was computed from it."""
     tx.run("UPDATE revisions SET body = '' WHERE tenant = :tenant AND memory_id IN :ids", ids=ids)
     tx.run("DELETE FROM vectors WHERE tenant = :tenant AND memory_id IN :ids", ids=ids)
-    blanks = "terms = :none, slot = NULL, subject = '', identity = NULL"
+    blanks = "terms = :none, slot = NULL, subject = '', readings = '', identity = NULL"
     sql = f"UPDATE memories SET {blanks} WHERE tenant = :tenant AND id IN :ids"
     tx.run(sql, ids=ids, none=b"")
 

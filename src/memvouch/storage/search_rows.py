@@ -1,4 +1,4 @@
-"""The rows that search is built from: each memory's listing, terms and vectors. All can be computed again."""
+"""The rows that search is built from: each memory's listing, terms, vectors and readings. All can be computed again."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -8,20 +8,21 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
+from memvouch.model.assertions import Readings
 from memvouch.model.errors import StoreCorrupt
 from memvouch.model.memory import Record
 from memvouch.model.search import Entry
 from memvouch.model.vocabulary import State
 from memvouch.rules.lineage import ancestors
 from memvouch.storage import listings
-from memvouch.storage.database import Row, Transaction
+from memvouch.storage.database import Row, Transaction, encode
 from memvouch.storage.memories import COLUMNS, JOINED, load, record_from
 from memvouch.text.terms import analyse
 
 _LOADED_AT_ONCE = 10_000
 _LARGEST_COMPONENT = 1.001
 _VECTOR = "LEFT JOIN vectors v ON v.tenant = m.tenant AND v.memory_id = m.id AND v.embedder = :embedder"
-_ENTRY = "m.id, m.position, m.listing, m.terms, v.vector"
+_ENTRY = "m.id, m.position, m.listing, m.terms, v.vector, m.readings"
 _CHANGED = "m.tenant = :tenant AND m.scope_id = :scope_id AND m.changed > :position"
 
 
@@ -144,13 +145,18 @@ def read_back(tx: Transaction, memory_id: str, embedder: str) -> tuple[Record, E
     row = tx.row(sql, id=memory_id, embedder=embedder)
     if row is None:
         return None
-    [entry], _ = listings.entries_from([row[-5:]], all_words=True)
+    [entry], _ = listings.entries_from([row[-6:]], all_words=True)
     return record_from(row), entry
 
 
 def put_vector(tx: Transaction, memory_id: str, embedder: str, vector: bytes) -> None:
     on_conflict = "(tenant, memory_id, embedder) DO UPDATE SET vector = excluded.vector"
     tx.insert("vectors", on_conflict, memory_id=memory_id, embedder=embedder, vector=vector)
+
+
+def put_readings(tx: Transaction, memory_id: str, readings: Readings) -> None:
+    sql = "UPDATE memories SET readings = :readings WHERE tenant = :tenant AND id = :id"
+    tx.later(sql, id=memory_id, readings=encode(readings))
 
 
 def drop_vectors(tx: Transaction, memory_id: str) -> None:

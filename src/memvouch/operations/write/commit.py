@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from memvouch.engine.registers import WRITE_COUNTS
 from memvouch.engine.unit import Unit
+from memvouch.model.assertions import Readings
 from memvouch.model.batch import Add, Corroborate, Keep, Mark, Plan, Resubmit
 from memvouch.model.memory import Purpose, Record
 from memvouch.model.review import Act
@@ -14,7 +15,7 @@ from memvouch.operations.recall.runs import CurrentRun
 from memvouch.operations.write import observe, revisions
 from memvouch.rules import admission
 from memvouch.rules.review import POLICY_ROLE
-from memvouch.storage import reviews, scopes
+from memvouch.storage import reviews, scopes, search_rows
 
 
 def commit(unit: Unit, run: CurrentRun, plan: Plan) -> list[Record]:
@@ -35,7 +36,10 @@ def commit(unit: Unit, run: CurrentRun, plan: Plan) -> list[Record]:
                 )
             case Mark(record, action):
                 stored = unit.known[record.id]
-                unit.change(replace(record, digest=stored.digest, position=stored.position), action)
+                unit.change(
+                    replace(record, digest=stored.digest, position=stored.position, readings=stored.readings),
+                    action,
+                )
                 ended += [record.id] if record.state is State.SUPERSEDED else []
             case _:
                 assert_never(change)
@@ -47,7 +51,10 @@ def commit(unit: Unit, run: CurrentRun, plan: Plan) -> list[Record]:
 def _add(unit: Unit, run: CurrentRun, add: Add) -> None:
     content, draft = add.record.content, add.note.draft
     digest = revisions.store(unit, content)
-    record = unit.add(replace(add.record, digest=digest), add.note.identity, run.last_step, draft.terms)
+    readings = revisions.readings_of(unit, content, draft.sense, Readings(drawn=draft.assertions))
+    record = unit.add(
+        replace(add.record, digest=digest, readings=readings), add.note.identity, run.last_step, draft.terms
+    )
     revisions.put_vector(unit, record.id, draft.vector)
     if content.scope != run.info.scope:
         scopes.register(unit.tx, unit.names, content.scope)
@@ -62,7 +69,13 @@ def _corroborate(unit: Unit, change: Corroborate) -> None:
     digest = revisions.store(unit, content)
     revisions.add_receipt(unit, content, digest, Act.RELEASE, POLICY_ROLE)
     revisions.put_vector(unit, content.id, change.note.draft.vector)
-    unit.change(replace(change.record, digest=digest, position=stored.position), "corroborate")
+    readings = stored.readings
+    if drawn := change.note.draft.assertions:
+        readings = revisions.readings_of(unit, content, None, replace(readings or Readings(), drawn=drawn))
+        search_rows.put_readings(unit.tx, content.id, readings)
+    unit.change(
+        replace(change.record, digest=digest, position=stored.position, readings=readings), "corroborate"
+    )
 
 
 def _count_against_quota(unit: Unit, writer: str, writes: int) -> None:

@@ -5,6 +5,7 @@ from datetime import timedelta
 from msgspec.structs import replace
 
 from memvouch.engine.unit import Unit
+from memvouch.model.assertions import Readings, Sense
 from memvouch.model.errors import Unavailable
 from memvouch.model.ids import cited_ids, new_salt
 from memvouch.model.memory import Content, Purpose, Record, Submission
@@ -12,6 +13,7 @@ from memvouch.model.review import Act, Receipt
 from memvouch.model.vocabulary import Kind, State
 from memvouch.operations.write.understand import searchable
 from memvouch.rules import recall
+from memvouch.rules.readings import declared, utterance_in
 from memvouch.rules.review import POLICY_ROLE
 from memvouch.storage import lineage, memories, reviews, runs, scopes, search_rows
 from memvouch.text.terms import analyse
@@ -95,6 +97,15 @@ def put_vector(unit: Unit, memory_id: str, vector: bytes | None) -> None:
         search_rows.put_vector(unit.tx, memory_id, unit.engine.vectors.name, vector)
 
 
+def readings_of(unit: Unit, content: Content, sense: Sense | None, earlier: Readings | None) -> Readings:
+    """Put the host's reading and the built-in reader's, if that ran, beside what an LLM or a person said."""
+    readings = replace(earlier or Readings(), declared=declared(content))
+    if sense is None and utterance_in(content) is not None:
+        return readings
+    version = unit.engine.senses.version_with(unit.policy.attributes)
+    return replace(readings, version=version, sense=sense or Sense())
+
+
 def follow_edit(unit: Unit, before: Content, after: Content, vector: bytes | None) -> None:
     """Bring what was computed from one revision into line with the one that takes its place."""
     if unit.names.note(before) != (identity := unit.names.note(after)) or before.text != after.text:
@@ -103,6 +114,9 @@ def follow_edit(unit: Unit, before: Content, after: Content, vector: bytes | Non
         memories.set_wording(unit.tx, after.id, identity_now, terms_of(after))
         search_rows.drop_vectors(unit.tx, after.id)
     put_vector(unit, after.id, vector)
+    if (utterance_in(before), declared(before)) != (utterance_in(after), declared(after)):
+        # The next recall reads the new words.
+        search_rows.put_readings(unit.tx, after.id, Readings(declared=declared(after)))
     if before.scope != after.scope:
         scopes.register(unit.tx, unit.names, after.scope)
         runs.move_exposures(unit.tx, after.id, unit.names.scope(before.scope), unit.names.scope(after.scope))

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from memvouch.engine.engine import Engine
 from memvouch.model import limits
+from memvouch.model.assertions import Assertion, ReadBy
 from memvouch.model.batch import Batch, Draft, Drawn, Feed, Passage
 from memvouch.model.errors import InvalidInput, LimitExceeded
 from memvouch.model.fields import Ref, ids_of, names_of
@@ -15,6 +16,7 @@ from memvouch.model.policy import Policy
 from memvouch.model.reading import Reading
 from memvouch.model.vocabulary import Kind, Risk, highest
 from memvouch.rules import admission, rendering
+from memvouch.rules.readings import utterance_of
 from memvouch.text.commands import drops_a_check
 from memvouch.text.credentials import is_only_a_secret, mask_credentials
 from memvouch.text.terms import analyse
@@ -33,10 +35,31 @@ def understand(
 ) -> Batch:
     masked = [_masked_passage(passage) for passage in passages]
     drafts = [_draft(engine, policy, drawn, masked) for drawn in notes]
-    vectors = engine.vectors.of(
-        [searchable(d.note.text, d.note.key, d.note.value, d.conditions)[0] for d in drafts]
+    vectors, senses = engine.senses.with_vectors(
+        [searchable(d.note.text, d.note.key, d.note.value, d.conditions)[0] for d in drafts],
+        [
+            utterance_of(d.note.text, d.note.kind, masked[d.passages[0]].origin if d.is_passage else None)
+            for d in drafts
+        ],
+        policy.attributes,
     )
-    return Batch([replace(d, vector=vector) for d, vector in zip(drafts, vectors, strict=True)], masked, feed)
+    read = zip(drafts, vectors, senses, strict=True)
+    return Batch([replace(draft, vector=vector, sense=sense) for draft, vector, sense in read], masked, feed)
+
+
+def masked_assertions(assertions: Sequence[Assertion], reader: ReadBy) -> tuple[Assertion, ...]:
+    """Give assertions from outside as they are stored: under the name of their real reader, with no credential."""
+    return tuple(
+        replace(
+            one,
+            reader=reader,
+            attribute=mask_credentials(one.attribute),
+            value=mask_value(one.topic or one.attribute, rendering.normalised(one.value)),
+            subject=mask_credentials(one.subject),
+            topic=mask_credentials(one.topic),
+        )
+        for one in assertions
+    )
 
 
 def searchable(
@@ -119,6 +142,7 @@ def _draft(engine: Engine, policy: Policy, drawn: Drawn, passages: Sequence[Pass
         drops_a_check=not (commands[0] and commands[1]) or drops_a_check(commands[0], commands[1]),
         terms=text_terms if keywords == text else analyse(keywords),
         text_terms=text_terms,
+        assertions=masked_assertions(drawn.assertions, ReadBy.LLM),
     )
 
 

@@ -12,7 +12,7 @@ FORMATS = ("1", "2")
 HEAD = FORMATS[-1]
 VERSION_TABLE = "memvouch_format"
 
-TEXT_COLUMNS = frozenset({"body", "marks", "listing", "terms", "vector"})
+TEXT_COLUMNS = frozenset({"body", "marks", "listing", "terms", "vector", "readings"})
 """They hold users' text, or what was computed from it."""
 
 TENANT_SETTING = "memvouch.tenant"

@@ -44,6 +44,12 @@ def _subjects_and_turns(schema: Schema) -> None:
         identities.name_again(schema, tenant, Names(salt))
 
 
+@_step
+def _readings(schema: Schema) -> None:
+    """Keep what was read in a memory beside it. Those that are there are read when a recall meets them."""
+    schema.column("memories", "readings", TEXT, default="")
+
+
 # Search
 
 
