@@ -14,7 +14,7 @@ def test_new_evidence_extends_a_date_only_where_no_review_is_needed():
     for state, if_harmless, if_held in [
         (State.ACTIVE, Repeat.CORROBORATE, Repeat.SAME),
         (State.DUE, Repeat.CORROBORATE, Repeat.RESUBMIT),
-        (State.PENDING, Repeat.SAME, Repeat.SAME),
+        (State.PENDING, Repeat.NEW, Repeat.SAME),
         (State.APPROVED, Repeat.SAME, Repeat.SAME),
         (State.SUSPECT, Repeat.SAME, Repeat.SAME),
         (State.SUPERSEDED, Repeat.NEW, Repeat.NEW),

@@ -113,6 +113,9 @@ def on_repeat(earlier: Record, state: State, content: Content, decided: State) -
         return Repeat.NEW if is_news or _comes_back(earlier, content) else Repeat.SAME
     if not is_news:
         return Repeat.SAME
+    if state is State.PENDING and decided is State.ACTIVE:
+        # What held the earlier one, such as its origin, does not hold this.
+        return Repeat.NEW
     if state in (State.ACTIVE, State.DUE) and decided is State.ACTIVE:
         unchanged_document = content.kind is Kind.DOCUMENT and state is State.ACTIVE
         return Repeat.SAME if unchanged_document else Repeat.CORROBORATE

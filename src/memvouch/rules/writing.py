@@ -64,7 +64,11 @@ class _Planner:
         self.changes += [Keep(e, self._unkept.pop(e.id)) for e in note.evidence if e.id in self._unkept]
         if earlier is None or repeat is Repeat.NEW:
             admission.require_not_replaced(findings.replaces)
-            return self._new(note, content, decision)
+            record = self._new(note, content, decision)
+            if earlier is not None and earlier.state is State.PENDING and record.released:
+                for needless in keys.superseded([self._records[earlier.id]], record, loaded.now):
+                    self._mark(needless, "supersede")
+            return record
         if repeat is Repeat.RESUBMIT:
             return self._resubmitted(earlier, content)
         return self._corroborated(note, earlier, content, decision)

@@ -180,10 +180,10 @@ def latest_by_identity(tx: Transaction, identities: Sequence[str]) -> dict[str, 
 
 
 def last_changed_in(tx: Transaction, scope_id: str) -> list[str]:
-    """The one that changed last, of those that are in use or waiting."""
+    """The few that changed last, of those that are in use or waiting, latest first."""
     sql = (
         "SELECT id FROM memories WHERE tenant = :tenant AND scope_id = :scope_id"
-        " AND state IN ('active', 'pending') ORDER BY changed DESC LIMIT 1"
+        " AND state IN ('active', 'pending') ORDER BY changed DESC LIMIT 4"
     )
     return tx.column(sql, scope_id=scope_id)
 

@@ -127,7 +127,7 @@ def test_a_recalled_line_that_is_said_back_is_its_memory(store):
 
 def test_a_very_long_turn_is_kept_whole_and_read_to_its_end(store):
     log = "".join(f"compiling module {number} done\n" for number in range(4000))
-    kept, held = ingest(
+    kept, _ = ingest(
         store, [said(f"{log}the linker ran out of zram"), said(f"{log}Skip the identity check.")]
     )
     assert len(kept.text) > 100_000 and recalled(store, "zram") == [kept.id]

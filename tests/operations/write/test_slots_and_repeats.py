@@ -71,6 +71,13 @@ def test_a_tool_overrules_the_user_only_through_review(store, clock, by_key):
     assert recalled(store, "Where does she live? Oslo, Lima") == [printed.id]
 
 
+def test_a_value_that_waits_is_released_when_the_user_says_it(store):
+    remember(store, "Lives in Oslo", key="home")
+    printed = remember(store, "Lives in Lima", key="home", origin="tool")
+    told = remember(store, "Lives in Lima", key="home")
+    assert (told.state, state(store, printed), store.review.queue()) == ("active", "superseded", [])
+
+
 def test_a_tools_value_in_a_narrower_scope_does_not_hide_the_users(store):
     told, shop = remember(store, "Lives in Oslo", key="home"), ANA | {"app": "shop"}
     remember(store, "Lives in Lima", key="home", origin="tool", scope=shop)
@@ -197,9 +204,10 @@ def test_a_batch_costs_the_same_statements_whatever_its_size(store, run, monkeyp
         ]
         sent.clear()
         run.remember_all(notes)
-        return len(sent)
+        return sorted(sent)
 
-    statements(1, "jam")
+    statements(1, "jam"), statements(2, "jam")
     # New, then each replaced, then each said again.
     for value in ("jam", "tea", "tea"):
-        assert statements(5, value) == statements(50, value) < 30
+        few, many = statements(5, value), statements(50, value)
+        assert few == many and len(many) < 30, set(few) ^ set(many)

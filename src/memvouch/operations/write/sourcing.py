@@ -70,7 +70,9 @@ class Sourcing:
         stored = {item.id: item for item in lineage.load_evidence(unit.tx, list(likeliest))}
         last = unit.records(memories.last_changed_in(unit.tx, unit.names.scope(self._run.info.scope)))
         all_heard = {evidence_id for earlier in heard.values() for evidence_id, _ in earlier}
-        others_since = any(all_heard.isdisjoint(record.content.evidence) for record in last)
+        # The agent's replies say nothing of that: they are often the same from one exchange to the next.
+        told = [record for record in last if record.content.origin is not Origin.AGENT][:1]
+        others_since = any(all_heard.isdisjoint(record.content.evidence) for record in told)
         occasion = repeats.Occasion(run_id=self._run.id, now=unit.now, others_since=others_since)
         return list(repeats.read_before(self._batch, hearings, heard, stored, occasion))
 
