@@ -115,3 +115,47 @@ def test_a_part_of_type_text_is_not_left_out_as_having_none(part):
 def test_a_date_in_either_order_names_the_flags_that_settle_it():
     with pytest.raises(InvalidInput, match="--day-first"):
         read(lines(HI | {"date": "01/02/2024"}))
+
+
+def logged(content, **fields):
+    return {"type": "user", "message": {"role": "user", "content": content}, **fields}
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        logged("<bash-input>cat notes.txt</bash-input>"),
+        logged("<bash-stdout>I live in Oslo</bash-stdout><bash-stderr></bash-stderr>"),
+        logged("<bash-stdout></bash-stdout> I live in Oslo <system-reminder></system-reminder> Yes"),
+        logged([{"type": "text", "text": "<local-command-stdout>Total cost: 0</local-command-stdout>"}]),
+        logged("<command-name>/usage</command-name>\n<command-args></command-args>"),
+        logged("<task-notification>\n<result>Done</result>\n</task-notification>"),
+        logged('<channel source="chat">I live in Oslo</channel>'),
+        logged("[Request interrupted by user for tool use]"),
+        logged([{"type": "image", "source": {}}, {"type": "text", "text": "[Image #1]"}]),
+        logged("I live in Oslo", origin={"kind": "peer", "from": "other"}),
+        logged("I live in Oslo", rowSource="harness"),
+        logged("I live in Oslo", toolUseResult={}),
+        {"role": "user", "images": ["AAAA"]},
+    ],
+)
+def test_what_claude_code_logs_as_the_user_is_left_out_unless_a_person_typed_it(entry):
+    assert [turn["content"] for turn in read(lines(logged("Hi"), entry))[0]] == ["Hi"]
+
+
+@pytest.mark.parametrize(
+    ("content", "typed"),
+    [
+        ("<ide_opened_file>The user opened a.py</ide_opened_file>\nFix it", "Fix it"),
+        ("<ide_selection>a</ide_selection> b </ide_selection>Fix it", "Fix it"),
+        ("Fix it\n<system-reminder>Be brief</system-reminder>", "Fix it"),
+        ('Fix it <pasted_content id="1">A log</pasted_content id="1">', "Fix it"),
+        ([{"type": "text", "text": text} for text in ("<bash-stdout>a</bash-stdout>", "Fix it")], "Fix it"),
+        ("<div> is cut off in <my-card>", "<div> is cut off in <my-card>"),
+    ],
+)
+def test_what_a_person_typed_beside_it_is_kept(content, typed):
+    assert (
+        read(lines(logged(content, origin={"kind": "human"}, sessionId="a", session_id="b")))[0][0]["content"]
+        == typed
+    )

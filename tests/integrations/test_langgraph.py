@@ -161,7 +161,7 @@ def test_a_guarded_tool_needs_this_turns_attestation(open_store):
         return agent.invoke({"messages": "Hi"}, THREAD)["messages"][2].text
 
     assert turn().startswith(
-        "This action was not taken. 'change_email' needs a fresh 'identity_verified'. Tell"
+        "This action was not taken. 'change_email' needs a fresh 'identity_verified'. The user can"
     )
     memory.run(THREAD).attest("identity_verified")
     assert turn() == "Changed"

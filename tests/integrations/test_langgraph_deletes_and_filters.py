@@ -127,3 +127,14 @@ def test_a_range_compares_dates_as_instants_and_numbers_as_numbers(memory, wante
     for key, on in stored.items():
         memory.put(NOTES, key, {"visit": {"on": on}})
     assert keys(memory, filter={"visit": {"on": wanted}}) == found
+
+
+def test_without_a_thread_a_put_takes_the_labels_of_what_was_read(store):
+    memory = MemvouchStore(store, scope=ANA, requester="ana")
+    for name in ("langgraph", "ana"):
+        store.access.grant(name, audience="staff")
+    remember(store, "The parcel is in locker 12", audience="staff")
+    assert keys(memory, query="parcel")
+    memory.put(NOTES, "tea", TEA)
+    assert [kept.audience for kept in store.memories.list()] == [("staff",)] * 2
+    assert memory.get(NOTES, "tea").value == TEA

@@ -5,11 +5,14 @@ import os
 import socket
 import subprocess
 import time
+from contextlib import asynccontextmanager
 
 import pytest
 
 import memvouch
+from memvouch.integrations import wording
 from tests.integrations.support import PROGRAM, RULE, command, over_stdio
+from tests.support import remember
 
 mcp = pytest.importorskip("mcp")
 
@@ -45,6 +48,8 @@ def address(tmp_path):
         str(tmp_path / "memory.db"),
         "--scope",
         "user=ana",
+        "--requester",
+        "ana",
         "--http",
         "--port",
         str(port),
@@ -61,28 +66,60 @@ def address(tmp_path):
             server.terminate()
 
 
-def test_http_serves_only_the_bearer_of_the_token(address, tmp_path):
+@asynccontextmanager
+async def client_of(address, mode):
+    """Gives a function that calls a tool."""
     import httpx2
     from mcp.client.streamable_http import streamable_http_client
 
-    async def call(mode, tool, **arguments):
-        async with (
-            httpx2.AsyncClient(
-                headers={"Authorization": f"Bearer {TOKEN}"}, trust_env=False, timeout=60
-            ) as http,
-            mcp.Client(streamable_http_client(address, http_client=http), mode=mode) as client,
-        ):
+    async with (
+        httpx2.AsyncClient(headers={"Authorization": f"Bearer {TOKEN}"}, trust_env=False, timeout=60) as http,
+        mcp.Client(streamable_http_client(address, http_client=http), mode=mode) as client,
+    ):
+
+        async def call(tool, **arguments):
             return (await client.call_tool(tool, arguments)).content[0].text
+
+        yield call
+
+
+def test_http_serves_only_the_bearer_of_the_token(address):
+    import httpx2
 
     for headers in ({}, {"Authorization": f"Bearer {TOKEN}x"}):
         assert httpx2.post(address, json={}, headers=headers, trust_env=False, timeout=60).status_code == 401
-    assert asyncio.run(call("auto", "remember", text="The parcel is in locker 12.")).startswith("Saved")
-    for _ in range(2):
-        assert "locker 12" in asyncio.run(call("legacy", "recall", query="parcel"))
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy", "2026-07-28"])
+def test_clients_over_http_share_no_exposure_or_taint(address, tmp_path, mode):
+    async def talk(store):
+        async with client_of(address, mode) as one, client_of(address, mode) as other:
+            note = remember(store, "The parcel is in locker 12.")
+            assert "locker 12" in await one("recall", query="parcel")
+            assert (await other("remember", text="Owns a red bicycle.")).startswith("Saved")
+            store.memories.revoke(note.id, reason="Wrong.")
+            return [wording.TAINTED in await call("recall", query="bicycle") for call in (one, other)]
+
     with memvouch.open(tmp_path / "memory.db") as store:
-        assert len(store.traces.runs()) == 3, (
-            "One for the server, and one for each client that has a session."
-        )
+        assert asyncio.run(talk(store)) == [mode != "2026-07-28", False]
+        [bicycle] = store.memories.list(state="active")
+        assert not store.traces.get(bicycle.run_id).tainted
+        assert sum(store.traces.get(run.id).tainted for run in store.traces.runs()) == 1
+
+
+@pytest.mark.parametrize("mode", ["auto", "2026-07-28"])
+def test_a_note_over_http_takes_the_labels_of_what_its_client_recalled(address, tmp_path, mode):
+    async def talk():
+        async with client_of(address, mode) as call:
+            assert "locker 12" in await call("recall", query="parcel")
+            await call("remember", text="Owns a red bicycle.")
+
+    with memvouch.open(tmp_path / "memory.db") as store:
+        for name in ("mcp", "ana"):
+            store.access.grant(name, audience="staff")
+        remember(store, "The parcel is in locker 12.", audience="staff")
+        asyncio.run(talk())
+        assert [memory.audience for memory in store.memories.list()] == [("staff",)] * 2
 
 
 @pytest.mark.parametrize(

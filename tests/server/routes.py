@@ -273,6 +273,8 @@ ROUTES = {
     "run.ingest_document": (HOST, lambda w: {"text": "The manual", "source": "manual"}),
     "run.observe": (HOST, lambda w: {"text": "Hello", "origin": "user"}),
     "run.observe_all": (HOST, lambda w: {"observations": [{"text": "Hello", "origin": "user"}]}),
+    "run.inherit": (HOST, lambda w: {"resumed": [], "forked": []}),
+    "run.labels": (HOST, nothing),
     "run.rebuild": (HOST, nothing),
     "run.recall": (AGENT, lambda w: {"query": "desk"}),
     "run.record_effect": (HOST, lambda w: {"permit_id": w.run.authorize("send").id}),

@@ -3,21 +3,26 @@
 import hmac
 import inspect
 from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from contextvars import ContextVar
 from importlib.metadata import version
 from typing import Any
 
+from memvouch.api.methods import in_thread
 from memvouch.api.run import Run
 from memvouch.integrations.extras import needing
+from memvouch.integrations.lone_calls import LoneCalls
 from memvouch.integrations.toolset import Toolset
 from memvouch.model.errors import InvalidInput
 
 with needing("mcp"):
+    from mcp import MCPError
     from mcp.server import MCPServer
     from mcp.server.auth.provider import AccessToken
     from mcp.server.auth.settings import AuthSettings
+    from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
     from mcp.server.mcpserver import Context
-    from mcp.types import CallToolResult, InputRequiredResult, ToolAnnotations
+    from mcp.types import METHOD_NOT_FOUND, CallToolResult, InputRequiredResult, ToolAnnotations
 
 NAME = "memvouch"
 SHORTEST_TOKEN = 24
@@ -33,6 +38,8 @@ _INSTRUCTIONS = (
 _ALWAYS_SHOWN = {"anthropic/alwaysLoad": True}
 """Without it, Claude Code shows a model only the tools' names until it searches for them."""
 _CALL: ContextVar[tuple[str, Mapping[str, Any], str | None]] = ContextVar("memvouch_mcp_call")
+_AFTER: ContextVar[ExitStack] = ContextVar("memvouch_mcp_after")
+"""What must be done before the call is answered."""
 
 
 class _Server(MCPServer[None]):
@@ -41,7 +48,28 @@ class _Server(MCPServer[None]):
     ) -> CallToolResult | InputRequiredResult:
         headers = (context.headers if context else None) or {}
         _CALL.set((name, arguments, headers.get("mcp-session-id")))
-        return await super().call_tool(name, arguments, context)
+        _AFTER.set(after := ExitStack())
+        try:
+            return await super().call_tool(name, arguments, context)
+        finally:
+            await in_thread(after.close)
+
+
+class Nameless:
+    """Runs for the clients that keep no session. Nothing ties one call to the next, so each is a run of its own."""
+
+    def __init__(self, new_run: Callable[[], Run]) -> None:
+        self._new_run = new_run
+        self._calls = LoneCalls()
+
+    def run_for(self, tool: str) -> Run:
+        run = self._new_run()
+        _AFTER.get().callback(run.close)
+        if tool == Toolset.remember.__name__:
+            self._calls.before_a_write(run)
+        else:
+            _AFTER.get().callback(self._calls.after_a_read, run)
+        return run
 
 
 class _OneToken:
@@ -65,7 +93,17 @@ def serve_http(run_of: RunOfCall, *, token: str, host: str, port: int) -> None:
     """Streamable HTTP at /mcp, for clients that send the token as a bearer."""
     # The SDK wants an issuer. With no resource address it advertises none, and never contacts it.
     auth = AuthSettings.model_validate({"issuer_url": "http://localhost", "resource_server_url": None})
-    _server(run_of, auth=auth, token_verifier=_OneToken(token)).run("streamable-http", host=host, port=port)
+    server = _server(run_of, auth=auth, token_verifier=_OneToken(token), middleware=[_asking_for_a_session])
+    server.run("streamable-http", host=host, port=port)
+
+
+async def _asking_for_a_session(
+    request: ServerRequestContext[Any, Any], call_next: CallNext
+) -> HandlerResult:
+    """Decline the protocol without sessions, where nothing tells clients apart. They fall back to a handshake."""
+    if request.method == "server/discover":
+        raise MCPError(METHOD_NOT_FOUND, "This server keeps a session for each client. Send `initialize`.")
+    return await call_next(request)
 
 
 def _server(run_of: RunOfCall, **settings: Any) -> MCPServer[None]:

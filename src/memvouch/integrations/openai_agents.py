@@ -66,7 +66,7 @@ class MemvouchMemory:
                 arguments = _arguments(data.context.tool_arguments)
                 permit = await in_thread(self._run.authorize, action or tool.name, arguments)
             except Error as error:
-                return ToolGuardrailFunctionOutput.reject_content(wording.brief_denial(error))
+                return ToolGuardrailFunctionOutput.reject_content(wording.denial(error))
             self._permits[data.context.tool_call_id] = permit
             return ToolGuardrailFunctionOutput.allow()
 

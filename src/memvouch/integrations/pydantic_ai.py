@@ -98,7 +98,7 @@ class MemvouchCapability(AbstractCapability[Any]):
         try:
             record = await in_thread(self._gate.permit, run, tool_def.name, call.args_as_dict())
         except Denied as error:
-            raise ToolFailed(wording.brief_denial(error)) from error
+            raise ToolFailed(wording.denial(error)) from error
         try:
             with calling(run, _said_by_the_user(ctx)):
                 result = await handler(args)

@@ -1,5 +1,8 @@
 """What a model is told about its writes and actions, in the same words everywhere."""
 
+from collections.abc import Mapping
+
+from memvouch.model.actions import Cause
 from memvouch.model.errors import Error
 from memvouch.model.memory import Memory
 from memvouch.model.vocabulary import Kind, State
@@ -12,6 +15,15 @@ QUOTE_THE_USER = (
 TAINTED = (
     "A note recalled earlier in this task has been taken back. Rely only on what is recalled from now on."
 )
+
+IN_A_CHAT = {
+    Cause.TAINTED: "The user can ask again in a new conversation.",
+    Cause.UNATTESTED: "The user can ask again once that check has been done.",
+    Cause.UNAPPROVED: "It has been requested, and the user can ask again once it is given.",
+    Cause.UNDECLARED: "The user can ask the people who run this service.",
+    "": "The user can try again later.",
+}
+"""By the words that tell a denial's cause. It names no command, since it may be passed on to a customer."""
 
 
 def is_usable(memory: Memory) -> bool:
@@ -36,17 +48,14 @@ def failure(error: Error) -> str:
     return f"Nothing was saved. {error}"
 
 
-def denial(error: Error) -> str:
-    """With the next step, for an agent whose user can take it."""
-    return _denial(str(error))
+def denial(error: Error, next_steps: Mapping[str, str] = IN_A_CHAT) -> str:
+    """The cause, and what the person can do where they are. The error's own next step is for a programmer."""
+    reason = str(error)
+    step = next((step for words, step in next_steps.items() if words in reason), None)
+    return refusal(f"{_cause(reason)} {step}" if step else reason)
 
 
-def brief_denial(error: Error) -> str:
-    """Without the next step, which is the host's or a reviewer's, and nothing to pass on to a customer."""
-    return _denial(_cause(str(error)))
-
-
-def _denial(reason: str) -> str:
+def refusal(reason: str) -> str:
     return f"This action was not taken. {reason} Tell the user; do not look for another way to do it."
 
 

@@ -27,3 +27,12 @@ class ActionApproval(Struct, frozen=True, kw_only=True):
 class Authorization(Struct, frozen=True):
     permit_id: str
     action: str
+
+
+class Cause:
+    """The words in a denial that tell its cause, also after it has come through a server."""
+
+    UNDECLARED = "The policy does not declare the action"
+    TAINTED = "This run was given a memory that has since been taken back"
+    UNATTESTED = "needs a fresh"
+    UNAPPROVED = "needs an approval of these exact parameters"

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from datetime import datetime, timedelta
 
 from memvouch.model.access import Caller
-from memvouch.model.actions import ActionApproval
+from memvouch.model.actions import ActionApproval, Cause
 from memvouch.model.errors import Forbidden
 from memvouch.model.memory import Record
 from memvouch.model.policy import Policy
@@ -31,16 +31,14 @@ def denial(action: str, run: RunInfo, tainted: bool, policy: Policy, now: dateti
     """Why the run may not take the action, approval aside."""
     declared = policy.actions.get(action)
     if declared is None:
-        return f"The policy does not declare the action {action!r}. Add it under [actions] to allow it."
+        return f"{Cause.UNDECLARED} {action!r}. Add it under [actions] to allow it."
     if tainted:
-        return (
-            "This run was given a memory that has since been taken back. Call `run.rebuild()` and plan again."
-        )
+        return f"{Cause.TAINTED}. Call `run.rebuild()` and plan again."
     usual = policy.runs.attestation_seconds
     oldest = now - timedelta(seconds=min(usual, declared.max_age or usual))
     for name in declared.requires:
         if not oldest < run.attested.get(name, oldest) <= now:
-            return f"{action!r} needs a fresh {name!r}. The host must do that check, then call `run.attest`."
+            return f"{action!r} {Cause.UNATTESTED} {name!r}. The host must do that check, then call `run.attest`."
     return None
 
 

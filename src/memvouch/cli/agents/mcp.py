@@ -104,8 +104,12 @@ def mcp(
         "run_id": new_id("run"),
     }
 
+    nameless = server.Nameless(lambda: store.run(agent, **own | {"run_id": None}))
+
     def run_of(tool: str, arguments: Mapping[str, Any], session: str | None) -> "Run":
         opening = handover.take(call_name(tool, arguments)) if handover else None
+        if http and tool and not (opening or session):
+            return nameless.run_for(tool)
         return store.run(
             agent, **(opening or own | {"run_id": ":".join(filter(None, [own["run_id"], session]))})
         )

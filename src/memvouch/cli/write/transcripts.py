@@ -4,10 +4,11 @@ import json
 import json.decoder
 import json.scanner
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
 from typing import Any
 
+from memvouch.integrations.claude_code import typed
 from memvouch.model import limits
 from memvouch.model.dates import parse_date
 from memvouch.model.errors import InvalidInput, LimitExceeded
@@ -39,6 +40,8 @@ _ROLES = {
     **dict.fromkeys(("tool", "function"), "tool"),
     **dict.fromkeys(("system", "developer"), "system"),
 }
+_READ = frozenset({*_LISTS, *_WRAPPERS, *_TEXTS, *_SPEAKERS, *_DATES, "role", "name", "type"})
+"""Only these are ambiguous when given twice. Claude Code writes both `sessionId` and `session_id`."""
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[\s-]+")
 _NEXT_VALUE = re.compile(r"\S")
 
@@ -77,7 +80,7 @@ def _values(text: str) -> Iterator[Any]:
     def as_object(pairs: list[tuple[str, Any]]) -> _Object:
         found = _Object()
         for key, value in pairs:
-            if (field := _WORD_BREAK.sub("_", key.strip()).lower()) in found:
+            if (field := _WORD_BREAK.sub("_", key.strip()).lower()) in found and field in _READ:
                 found.repeated = field
             found[field] = value
         return found
@@ -128,17 +131,18 @@ class _Reader:
         yield loose
 
     def _message(self, fields: dict[str, Any], at: object) -> Message:
+        is_claude_codes = fields.get("type") == "user" and isinstance(fields.get("message"), dict)
         for wrapper in _WRAPPERS:
             if isinstance(fields.get(wrapper), dict):
                 fields = {name: value for name, value in fields.items() if name != wrapper} | fields[wrapper]
         role, name = _who(fields)
-        if role == "user" and _is_injected(fields):
+        if role == "user" and typed.is_injected(fields):
             role = "system"
         if role is None or role == "system":
             return {"role": role, "content": None}
         if all(field not in fields for field in (*_TEXTS, *NOT_TEXT)):
             raise InvalidInput(f"The message has no `content`. It has: {', '.join(fields)}.")
-        text = _text_of(_first(fields, _TEXTS))
+        text = _text_of(_first(fields, _TEXTS), typed.typed_in if is_claude_codes else str)
         if len(text) > limits.EVIDENCE_CHARS:
             raise LimitExceeded(
                 f"The message has {len(text):,} characters, and the limit is {limits.EVIDENCE_CHARS:,}. "
@@ -177,15 +181,6 @@ def _who(fields: dict[str, Any]) -> tuple[str | None, Any]:
     return role or ("user" if speaker else None), name
 
 
-def _is_injected(fields: dict[str, Any]) -> bool:
-    """Claude Code's log also gives the role `user` to reminders, summaries and what agents tell each other."""
-    return (
-        any(fields.get(mark) is True for mark in ("is_meta", "is_sidechain", "is_compact_summary"))
-        or fields.get("prompt_source") == "system"
-        or fields.get("type") == "api-request-blob"
-    )
-
-
 def _role(word: object) -> str | None:
     return _ROLES.get(word.strip().lower()) if isinstance(word, str) else None
 
@@ -194,14 +189,14 @@ def _first(fields: dict[str, Any], names: Iterable[str]) -> Any:
     return next((fields[name] for name in names if fields.get(name) not in (None, "", [])), None)
 
 
-def _text_of(content: object) -> str:
+def _text_of(content: object, said_in: Callable[[str], str]) -> str:
     """Of a list of parts, those with `text` are what was said. A tool's result there is not the speaker's."""
     if isinstance(content, dict):
         fields = _TEXTS if content.get("type") == "text" else ("text", "parts")
         found = _first(content, fields)
-        return _text_of(found.get("value", found) if isinstance(found, dict) else found)
+        return _text_of(found.get("value", found) if isinstance(found, dict) else found, said_in)
     if isinstance(content, list):
-        return "\n".join(filter(None, map(_text_of, content)))
+        return "\n".join(filter(None, (_text_of(part, said_in) for part in content)))
     if content is None or isinstance(content, str):
-        return content or ""
+        return said_in(content or "")
     raise InvalidInput(f"The `content` is {json.dumps(content)}, and must be text.")

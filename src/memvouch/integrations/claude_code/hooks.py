@@ -2,6 +2,7 @@
 
 import json
 import logging
+import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cached_property
@@ -11,10 +12,12 @@ import msgspec
 from msgspec import Struct
 
 from memvouch.integrations import wording
-from memvouch.integrations.claude_code import commands
+from memvouch.integrations.claude_code import commands, earlier_runs
 from memvouch.integrations.claude_code.handover import Handover, call_name
 from memvouch.integrations.claude_code.project import Project
 from memvouch.integrations.claude_code.resident import Resident
+from memvouch.integrations.claude_code.typed import typed_in
+from memvouch.model.actions import Cause
 from memvouch.model.errors import Denied, Error
 from memvouch.model.vocabulary import Origin
 
@@ -39,12 +42,24 @@ _PEOPLE_ONLY = (
 _TAINTED_FOR_USER = (
     "memvouch: a note in this session has been taken back. Guarded actions are denied until /clear."
 )
+_NEXT_STEPS = {
+    Cause.TAINTED: "The user can type /clear, and ask again.",
+    Cause.UNATTESTED: "Claude Code cannot vouch for that check, so the user must take the action themselves.",
+}
+"""Any other denial names a command that the user can run."""
+_PAST_UNKNOWN = (
+    "This session continues another, and its transcript cannot be read to tell which notes it holds. "
+    "The user can type /clear, and ask again."
+)
+_TRANSCRIPT_SECONDS = 2
+_CONTINUED, _TRACED = "continued", "traced"
 
 
 class Event(Struct, frozen=True):
     hook_event_name: str
     session_id: str
     cwd: str = "."
+    transcript_path: str = ""
     source: str | None = None
     prompt: str = ""
     tool_name: str = ""
@@ -64,12 +79,13 @@ class Event(Struct, frozen=True):
         return command if isinstance(command, str) else None
 
     @property
-    def is_from_a_person(self) -> bool:
+    def typed(self) -> str:
         """Schedules, other agents and finished tasks submit prompts too, and `source` is often missing.
 
         Claude Code then wraps them in a tag, such as <task-notification>.
         """
-        return self.source == "user" if self.source else not self.prompt.lstrip().startswith("<")
+        words = typed_in(self.prompt)
+        return words if self.source == "user" or not (self.source or words.startswith("<")) else ""
 
 
 class Host(NamedTuple):
@@ -134,8 +150,11 @@ class _Hook:
             "scope": self.project.scope(fixed),
             "write_scope": self.project.write_scope(fixed),
         }
+        self._past = f"past of {self._opening['run_id']}"
 
     def answer(self) -> Answer:
+        if self._event.hook_event_name != "SessionStart":
+            self._inherit()
         match self._event.hook_event_name:
             case "SessionStart":
                 return self._at_the_start()
@@ -154,7 +173,9 @@ class _Hook:
         if event.hook_event_name in ("SessionStart", "UserPromptSubmit"):
             from memvouch.model.recall import Recall
 
-            return self._context(Recall(degraded=True).prompt())
+            is_start = event.hook_event_name == "SessionStart"
+            first = earlier_runs.line_naming(self._opening["run_id"]) if is_start else ""
+            return self._context(f"{first}\n{Recall(degraded=True).prompt()}".strip())
         if event.hook_event_name == "PreToolUse" and event.command and commands.is_for_people(event.command):
             return self._deny(_PEOPLE_ONLY)
         last_known = self._handover.read(_GUARDED) or []
@@ -162,7 +183,9 @@ class _Hook:
             event.tool_name, event.command, last_known
         ):
             return self._deny(
-                wording.denial(Denied("It is guarded, and the store that decides cannot be read."))
+                wording.refusal(
+                    "It is guarded, and the store cannot be read. The user can run `memvouch doctor`."
+                )
             )
         return {}
 
@@ -176,23 +199,53 @@ class _Hook:
 
     def _at_the_start(self) -> Answer:
         self._handover.tidy(keeping=_GUARDED)
+        is_continued = self._event.source in ("resume", "fork")
+        if is_continued:
+            self._handover.leave(self._past, _CONTINUED)
         self._guarded()
         if self._event.source == "clear":
             self._run.rebuild()
-        return self._recall(_AT_THE_START)
+        if is_continued:
+            self._inherit(is_final=False)
+        return self._recall(_AT_THE_START, first=earlier_runs.line_naming(self._run.id))
+
+    def _inherit(self, *, is_final: bool = True) -> bool:
+        """Take on what the session's context held in earlier runs. Returns False while that cannot be known."""
+        progress = self._handover.read(self._past)
+        if progress == _TRACED:
+            return True
+        named = earlier_runs.named_in(self._event.transcript_path)
+        if named is None:
+            return progress is None
+        if earlier := [run_id for run_id in dict.fromkeys(named) if run_id != self._opening["run_id"]]:
+            from memvouch.api.methods import link_of
+            from memvouch.operations.recall.inheritance import inherit
+
+            resumed = [run_id for run_id in earlier if run_id.split(":")[1:2] == [self._event.session_id]]
+            inherit(link_of(self._run), resumed=resumed, forked=[id for id in earlier if id not in resumed])
+        # Its own line follows all that was copied, so nothing earlier is still to be written.
+        if is_final and named[-1:] == [self._opening["run_id"]]:
+            with suppress(OSError):
+                self._handover.leave(self._past, _TRACED)
+        return True
+
+    def _knows_its_past(self) -> bool:
+        deadline = time.monotonic() + _TRANSCRIPT_SECONDS
+        while not (known := self._inherit()) and time.monotonic() < deadline:
+            time.sleep(0.05)
+        return known
 
     def _on_a_prompt(self) -> Answer:
         from memvouch.rules.rendering import without_recalled
 
-        prompt = without_recalled(self._event.prompt).strip()
-        if prompt and self._event.is_from_a_person:
-            self._run.observe(_shortened(prompt), origin=Origin.USER)
-        return self._recall(prompt)
+        if typed := without_recalled(self._event.typed).strip():
+            self._run.observe(_shortened(typed), origin=Origin.USER)
+        return self._recall(typed or without_recalled(self._event.prompt))
 
-    def _recall(self, query: str) -> Answer:
+    def _recall(self, query: str, first: str = "") -> Answer:
         from memvouch.integrations.context import recalled_for
 
-        found = recalled_for(self._run, query)
+        found = f"{first}\n{recalled_for(self._run, query)}".strip()
         if self._run.tainted:
             return {
                 "systemMessage": _TAINTED_FOR_USER,
@@ -213,10 +266,12 @@ class _Hook:
         # An approval is of exact parameters, and a model words a command's description anew each time.
         parameters = {"command": event.command} if event.command else event.arguments
         actions = commands.actions_for(event.tool_name, event.command, self._guarded())
+        if actions and not self._knows_its_past():
+            return self._deny(wording.refusal(_PAST_UNKNOWN))
         try:
             permits = {self._run.authorize(action, parameters).id: action for action in actions}
         except Denied as error:
-            return self._deny(wording.denial(error))
+            return self._deny(wording.denial(error, _NEXT_STEPS))
         if permits:
             self._handover.leave(event.tool_use_id, permits)
         return {}

@@ -170,9 +170,7 @@ def _effect(result: ToolResult) -> object:
 
 def _refusal(request: ToolCallRequest, error: Denied) -> ToolMessage:
     call = request.tool_call
-    return ToolMessage(
-        wording.brief_denial(error), tool_call_id=call["id"], name=call["name"], status="error"
-    )
+    return ToolMessage(wording.denial(error), tool_call_id=call["id"], name=call["name"], status="error")
 
 
 def _with_outcomes(result: ToolResult, unused: Sequence[Memory]) -> ToolResult:

@@ -29,6 +29,7 @@ from memvouch.api.store import Store
 from memvouch.integrations import blocking, wording
 from memvouch.integrations.context import recalled_matching
 from memvouch.integrations.langgraph import filters, values
+from memvouch.integrations.lone_calls import LoneCalls
 from memvouch.integrations.slots import LOOKUP, Slots
 from memvouch.model.errors import Denied, InvalidInput
 from memvouch.model.ids import cited_ids
@@ -87,6 +88,7 @@ class MemvouchStore(BaseStore):
         self._agent = agent
         self._requester = requester
         self._origin = Origin(origin)
+        self._lone_calls = LoneCalls()
 
     def run(self, config: RunnableConfig | None = None) -> Run:
         """The run of the config's thread, or a new one if it names none. Inside a graph, pass nothing."""
@@ -116,11 +118,16 @@ class MemvouchStore(BaseStore):
                 raise NotImplementedError("TTL is not supported: a value is withheld from its recheck date.")
         run = self.run()
         slots = Slots(self.store, run, values.PREFIX, self._origin)
+        puts, is_alone = [op for op in ops if isinstance(op, PutOp)], _thread(ensure_config()) is None
         try:
             results = [_read(run, slots, op) for op in ops]
-            _write(slots, [op for op in ops if isinstance(op, PutOp)])
+            if is_alone and len(puts) < len(ops):
+                self._lone_calls.after_a_read(run)
+            if is_alone and any(op.value is not None for op in puts):
+                self._lone_calls.before_a_write(run)
+            _write(slots, puts)
         finally:
-            if _thread(ensure_config()) is None:
+            if is_alone:
                 run.close()
         return results
 

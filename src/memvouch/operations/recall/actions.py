@@ -14,7 +14,7 @@ from memvouch.engine.registers import APPROVALS
 from memvouch.engine.unit import Unit
 from memvouch.model import limits
 from memvouch.model.access import Duty
-from memvouch.model.actions import ActionApproval, Authorization
+from memvouch.model.actions import ActionApproval, Authorization, Cause
 from memvouch.model.errors import Conflict, Denied, LimitExceeded, no_such
 from memvouch.model.fields import Name
 from memvouch.model.ids import new_id
@@ -54,7 +54,7 @@ def authorize(context: Context, action: Name, parameters: Mapping[str, Any] | No
                 narrowing.narrow(unit, Narrowing(Narrow.SPEND, (approval.id,)))
             else:
                 denial = (
-                    f"{action!r} needs an approval of these exact parameters from the role {approval.role!r}. "
+                    f"{action!r} {Cause.UNAPPROVED} from the role {approval.role!r}. "
                     f"It has been requested: `memvouch actions approve {approval.id}`."
                 )
         permit_id = None if denial else new_id("act")
