@@ -84,7 +84,7 @@ def test_each_spelling_of_a_date_gives_the_same_moment(text):
         ('{"role": "user", "content": "Hi", "role": "tool"}', "`role` twice"),
         ('{"role": "user", "content": "Hi", "at": "01/02/2024"}', "could be"),
         ('{"role": "user", "content": "\\ud83d"}', "surrogate"),
-        (json.dumps({"role": "user", "content": "x" * 40_000}), "limit"),
+        (json.dumps({"role": "user", "content": "x" * 1_000_001}), "limit"),
     ],
     ids=lambda value: value[:40],
 )
