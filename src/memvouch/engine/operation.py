@@ -1,4 +1,4 @@
-"""An operation is a workflow with a name, a duty and typed arguments.
+"""An operation is a function with a name, a duty and typed arguments.
 
 It is declared once. The library, its async form, the remote client and the server's routes all come from
 that declaration, so none can skip a check that another makes.
@@ -38,14 +38,14 @@ class Operation(Generic[P, R]):
     """Called with a link and its arguments. One whose name starts with `run.` acts inside a run."""
 
     def __init__(
-        self, name: str, duty: Duty, workflow: Callable[..., R], takes: type[Struct] | None, internal: bool
+        self, name: str, duty: Duty, function: Callable[..., R], takes: type[Struct] | None, internal: bool
     ) -> None:
         self.name = name
         self.duty = duty
         self.internal = internal
         self.in_run = name.startswith("run.")
-        self.__doc__ = workflow.__doc__
-        self._workflow = workflow
+        self.__doc__ = function.__doc__
+        self._function = function
         self._takes = takes
         OPERATIONS[name] = self
 
@@ -65,15 +65,15 @@ class Operation(Generic[P, R]):
         if context.caller.run_id is not None:
             access.require_agents_own_word(arguments)
         if self._takes is not None:
-            return self._workflow(context, arguments)
-        return self._workflow(context, **msgspec.structs.asdict(arguments))
+            return self._function(context, arguments)
+        return self._function(context, **msgspec.structs.asdict(arguments))
 
     @cached_property
     def arguments(self) -> type[Struct]:
         if self._takes is not None:
             return self._takes
-        hints = get_type_hints(self._workflow, include_extras=True)
-        parameters = list(inspect.signature(self._workflow).parameters.values())[1:]
+        hints = get_type_hints(self._function, include_extras=True)
+        parameters = list(inspect.signature(self._function).parameters.values())[1:]
 
         def fields(kind: object) -> list[Any]:
             defaults = (
@@ -99,7 +99,7 @@ class Operation(Generic[P, R]):
 
     @cached_property
     def result(self) -> Any:
-        return get_type_hints(self._workflow)["return"]
+        return get_type_hints(self._function)["return"]
 
     @property
     def __signature__(self) -> inspect.Signature:
@@ -112,12 +112,12 @@ class Operation(Generic[P, R]):
 def operation(
     name: str, duty: Duty, *, internal: bool = False
 ) -> Callable[[Callable[Concatenate[Context, P], R]], Operation[P, R]]:
-    """Declares a workflow whose parameters, after the context, are the operation's arguments."""
-    return lambda workflow: Operation(name, duty, workflow, None, internal)
+    """Declare a function whose parameters, after the context, are the operation's arguments."""
+    return lambda function: Operation(name, duty, function, None, internal)
 
 
 def operation_taking(
     takes: Callable[P, A], name: str, duty: Duty, *, internal: bool = False
 ) -> Callable[[Callable[[Context, A], R]], Operation[P, R]]:
-    """Declares a workflow that takes one value, whose fields are the operation's arguments."""
-    return lambda workflow: Operation(name, duty, workflow, cast("type[Struct]", takes), internal)
+    """Declare a function that takes one value, whose fields are the operation's arguments."""
+    return lambda function: Operation(name, duty, function, cast("type[Struct]", takes), internal)

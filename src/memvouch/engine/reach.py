@@ -27,7 +27,7 @@ class Reach(Struct, frozen=True):
 
 
 class OutOfReach(BaseException):
-    """Unwinds a write that must start again with more held. No workflow may take it for a failure of its own."""
+    """Unwinds a write that must start again with more held. No operation may take it for a failure of its own."""
 
     def __init__(self, scope_ids: frozenset[str] | None) -> None:
         self.scope_ids = scope_ids

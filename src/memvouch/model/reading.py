@@ -1,4 +1,4 @@
-"""What the language layer finds in a text."""
+"""What the risk reader finds in a text, and the models that a host may supply."""
 
 from collections.abc import Sequence
 from typing import Any, Protocol

@@ -98,7 +98,7 @@ def carry_out(engine: Engine, request: Request) -> Reply:
 
 
 class _AlreadyDone(BaseException):
-    """Unwinds the workflow, which must not take it for a failure of its own."""
+    """Unwinds the operation, which must not take it for a failure of its own."""
 
     def __init__(self, reply: Reply) -> None:
         self.reply = reply

@@ -1,4 +1,4 @@
-"""Recording evidence."""
+"""Recording evidence, and finding what a write says that it rests on."""
 
 from collections.abc import Iterable, Sequence
 from typing import Annotated
