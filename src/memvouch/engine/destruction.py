@@ -41,11 +41,11 @@ def wipe(unit: Unit, records: Sequence[Record], entry: Narrowing) -> None:
 
     for run_id, number, step in runs.steps_of(unit.tx, list({item.run_id for item in erased_evidence})):
         if isinstance(step, FeedbackStep) and not set(step.evidence).isdisjoint(entry.ids):
-            runs.replace_step(unit.tx, run_id, number, _without_text(step))
+            runs.replace_step(unit.tx, run_id, number, without_text(step))
     for run_id, number, step in runs.steps_of(unit.tx, entry.redacted_runs):
         if isinstance(step, RecallStep | FeedbackStep) or _repeats(step, quoted):
-            runs.replace_step(unit.tx, run_id, number, _without_text(step))
-    wipe_steps(unit, entry.erased_runs)
+            runs.replace_step(unit.tx, run_id, number, without_text(step))
+    _wipe_steps(unit, entry.erased_runs)
     for run in runs.load_all(unit.tx, entry.erased_runs):
         blank = replace(
             run, scope={}, write_scope=None, requester=None, versions={}, attested={}, erased=True
@@ -65,9 +65,9 @@ def wipe(unit: Unit, records: Sequence[Record], entry: Narrowing) -> None:
             INCIDENTS.put(unit.tx, incident.id, replace(incident, reason=_ERASED), unit.now)
 
 
-def wipe_steps(unit: Unit, run_ids: Sequence[str]) -> None:
+def _wipe_steps(unit: Unit, run_ids: Sequence[str]) -> None:
     for run_id, number, step in runs.steps_of(unit.tx, run_ids):
-        runs.replace_step(unit.tx, run_id, number, _without_text(step))
+        runs.replace_step(unit.tx, run_id, number, without_text(step))
 
 
 def _repeats(step: AnyStep, quoted: Iterable[str]) -> bool:
@@ -81,7 +81,7 @@ def _repeats(step: AnyStep, quoted: Iterable[str]) -> bool:
     return data is not None and any(map(encode(data).__contains__, quoted))
 
 
-def _without_text(step: AnyStep) -> AnyStep:
+def without_text(step: AnyStep) -> AnyStep:
     match step:
         case RecallStep():
             return replace(step, query="", criteria=Criteria(), erased=True)

@@ -28,6 +28,8 @@ class Engine:
     clock: Callable[[], datetime] | None = None
     policies: dict[str, tuple[tuple[str, int], Policy]] = field(default_factory=dict)
     """Each tenant's parsed policy, with the epoch and version that it is of."""
+    next_trace_expiry: dict[str, datetime] = field(default_factory=dict)
+    """When this process next looks for each tenant's old traces."""
 
     def now(self) -> datetime:
         if self.clock is None:

@@ -1,5 +1,7 @@
 """The kinds of record that the core keeps in the register."""
 
+from datetime import datetime
+
 from memvouch.model.actions import ActionApproval
 from memvouch.model.impact import Effect, Incident
 from memvouch.model.policy import PolicyVersion
@@ -19,3 +21,7 @@ ANSWERS = Register("answer", str)
 """The id of a memory that answers a question about another, under the names of that one and its own scope."""
 WRITE_COUNTS = Register("write_count", tuple[int, int])
 """For each writer, an hour and the notes written in it."""
+TRACE_ROUNDS = Register("trace_round", tuple[tuple[str, int], datetime | None])
+"""The step that the search for old traces has reached, or when its last round ended."""
+UNSCRUBBED = Register("unscrubbed", bool)
+"""There while text that `trace_days` deleted may still lie in the database's files."""

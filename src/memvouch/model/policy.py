@@ -100,6 +100,8 @@ class Retention(_Section, frozen=True):
     trace_days: Days | None = None
     archive_days: Days | None = None
     erase_days: Days | None = None
+    routine_trace_days: Days | None = None
+    """For runs that no person labelled. A new tenant starts with 90, and a policy without it changes nothing."""
 
 
 class Privacy(_Section, frozen=True):

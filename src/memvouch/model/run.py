@@ -48,6 +48,8 @@ class RunInfo(Struct, frozen=True, kw_only=True, omit_defaults=True):
     issued_token: bool = False
     """In its present spell."""
     erased: bool = False
+    last_expired_step: int = 0
+    """The highest number among the steps that retention has deleted."""
 
 
 class Step(Struct, frozen=True, kw_only=True, omit_defaults=True, tag_field="step"):

@@ -21,6 +21,7 @@ recheck     what a probe's verdict does
 actions     the action gate, and taint
 incidents   what an incident withholds
 erasure     what counts as one person's, and what retention removes
+traces      what retention takes from a trace
 feedback    what observations and labels come to, and who gets credit
 diagnosis   where a lesson was lost
 splits      which cases and records share a root incident

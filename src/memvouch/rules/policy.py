@@ -3,8 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
+from msgspec.structs import replace
+
 from memvouch.model.fields import checked, require_readable
 from memvouch.model.policy import Policy
+from memvouch.rules.traces import ROUTINE_DAYS
 
 PROFILES: Mapping[str, Mapping[str, Mapping[str, Any]]] = {
     "default": {},
@@ -20,3 +23,11 @@ def policy_from(settings: Mapping[str, Any], what: str = "The policy") -> Policy
     for section, values in PROFILES[checked(settings, Policy, what).profile].items():
         merged[section] = {**values, **settings.get(section, {})}
     return checked(merged, Policy, what)
+
+
+def succeeding(policy: Policy, current: Policy | None) -> Policy:
+    """One that is silent on routine traces keeps the period in force, so no upgrade starts deleting them."""
+    if policy.retention.routine_trace_days is not None:
+        return policy
+    days = ROUTINE_DAYS if current is None else current.retention.routine_trace_days
+    return replace(policy, retention=replace(policy.retention, routine_trace_days=days))

@@ -97,6 +97,10 @@ class Database(ABC):
     def scrub(self) -> list[str]:
         """Clear deleted data from the files, and say what could not be cleared."""
 
+    def is_sparse(self) -> bool:
+        """Whether a scrub would give back enough space to be worth the wait. Free space is reused without one."""
+        return False
+
     @abstractmethod
     def backup(self, target: Path) -> None: ...
 

@@ -20,7 +20,10 @@ def load(tx: Transaction, run_id: str) -> tuple[RunInfo, str, int] | None:
         " FROM runs WHERE tenant = :tenant AND id = :id",
         id=run_id,
     )
-    return None if row is None else (decode(row[0], RunInfo), row[1], row[2] or 0)
+    if row is None:
+        return None
+    run = decode(row[0], RunInfo)
+    return run, row[1], max(row[2] or 0, run.last_expired_step)
 
 
 def load_all(tx: Transaction, ids: Sequence[str]) -> list[RunInfo]:
@@ -77,15 +80,6 @@ def steps_mentioning(tx: Transaction, run_id: str, record_id: str) -> list[AnySt
 def replace_step(tx: Transaction, run_id: str, number: int, step: Step) -> None:
     sql = "UPDATE steps SET body = :body WHERE tenant = :tenant AND run_id = :run_id AND number = :number"
     tx.later(sql, run_id=run_id, number=number, body=encode(step))
-
-
-def ids_with_text_before(tx: Transaction, micros: int) -> list[str]:
-    """Runs whose steps are all older than this, and still hold text."""
-    return tx.column(
-        "SELECT run_id FROM steps WHERE tenant = :tenant GROUP BY run_id"
-        """ HAVING max(at) < :before AND max(CASE WHEN body LIKE '%"erased":true%' THEN 0 ELSE 1 END) = 1""",
-        before=micros,
-    )
 
 
 def expose(tx: Transaction, names: Names, run_id: str, step: int, records: Sequence[Record]) -> None:

@@ -271,7 +271,7 @@ def test_retention_archives_then_erases_what_has_ended_and_nothing_in_use(open_s
         (sweep.erased, sweep.traces) for sweep in (store.maintenance.sweep(), store.maintenance.sweep())
     ] == [(1, 1), (0, 0)]
     assert store.memories.list() == [in_use]
-    assert store.traces.get(run.id).recalls[0].query == ""
+    assert run.id not in [kept.id for kept in store.traces.runs()]
 
 
 def test_retention_waits_for_a_reviewed_memory_that_derives_from_an_old_one(open_store, clock):

@@ -15,7 +15,7 @@ from memvouch.model.errors import InvalidInput, LimitExceeded, StoreCorrupt
 from memvouch.model.files import path_from, read_text
 from memvouch.model.ids import digest_of
 from memvouch.model.policy import Policy, PolicyVersion
-from memvouch.rules.policy import PROFILES, policy_from
+from memvouch.rules.policy import PROFILES, policy_from, succeeding
 from memvouch.storage.database import encode
 
 PolicySource = str | PathLike[str] | Mapping[str, Any] | Policy
@@ -71,7 +71,7 @@ def apply(context: Context, policy: Policy) -> PolicyVersion:
         # An unreadable policy must not stop the one that replaces it.
         with suppress(StoreCorrupt):
             current = POLICIES.get(unit.tx, str(unit.tenant.policy_version))
-            if current is not None and current.policy == policy:
+            if current is not None and current.policy == (policy := succeeding(policy, current.policy)):
                 return current
         return put_in_force(unit, policy)
 

@@ -11,6 +11,7 @@ from memvouch.model.policy import Policy
 from memvouch.model.vocabulary import Role
 from memvouch.operations.admin.policy import put_in_force
 from memvouch.rules.ledger import EMPTY
+from memvouch.rules.policy import succeeding
 from memvouch.storage import tenants
 from memvouch.storage.database import Database, Mode
 from memvouch.storage.journal import Journal, missing
@@ -31,10 +32,10 @@ def set_up(context: Context, policy: Policy | None, *, create: bool = True) -> N
                 tenant = Tenant(salt, new_salt(), 0, EMPTY.position, EMPTY.hash, journal_position)
                 unit = Unit(engine, tx, tenant, context.caller, context.duty)
                 unit.grant(Grant(principal=context.caller.name, type="role", name=Role.OWNER))
-                put_in_force(unit, policy or Policy())
+                put_in_force(unit, succeeding(policy or Policy(), None))
                 unit.finish()
     with context.reading() as unit:
-        if policy is not None and policy != unit.policy:
+        if policy is not None and succeeding(policy, unit.policy) != unit.policy:
             raise Conflict(
                 "This store already has another policy. Open it without `policy=`, or change the policy "
                 "with `store.policy.apply(...)` or `memvouch policy apply`."

@@ -1,12 +1,11 @@
 """Housekeeping: the archive and the retention periods. Safety never waits for it."""
 
-from datetime import timedelta
-
 from msgspec.structs import replace
 
-from memvouch.engine import destruction, narrowing
+from memvouch.engine import narrowing
 from memvouch.engine.context import Context
 from memvouch.engine.operation import operation
+from memvouch.engine.registers import UNSCRUBBED
 from memvouch.engine.unit import Unit
 from memvouch.engine.views import memory_view
 from memvouch.model import ids
@@ -16,11 +15,11 @@ from memvouch.model.fields import Name
 from memvouch.model.impact import Sweep
 from memvouch.model.ledger import Narrow, Narrowing
 from memvouch.model.memory import Memory, Record
-from memvouch.model.times import to_micros
 from memvouch.model.vocabulary import State
+from memvouch.operations.lifecycle import trace_expiry
 from memvouch.operations.lifecycle.erasure import Holdings, erase_exactly
 from memvouch.rules import erasure, life, review
-from memvouch.storage import lineage, memories, register, reviews, runs
+from memvouch.storage import lineage, memories, reviews
 
 
 @operation("memories.archive", Duty.OWN_DATA)
@@ -41,9 +40,13 @@ def sweep(context: Context, *, scrub: bool = False) -> Sweep:
 
     `scrub` clears deleted data from the database's files even when nothing was erased this time.
     """
+    with context.reading() as unit:
+        unit.require({})
+    traces = trace_expiry.expire_all(context)
     with context.writing() as unit:
         unit.require({})
-        lapsed, traces = _lapse(unit), _wipe_old_traces(unit)
+        lapsed, unscrubbed = _lapse(unit), UNSCRUBBED.get(unit.tx, "")
+        UNSCRUBBED.delete(unit.tx, [""])
         to_erase, to_archive = _past_retention(unit)
         erased = erase_exactly(unit, Holdings(to_erase)).memories if to_erase else []
         if to_erase:
@@ -51,7 +54,7 @@ def sweep(context: Context, *, scrub: bool = False) -> Sweep:
             lineage.let_files_bring_back(unit.tx, ids.of_kind(ids.EVIDENCE, to_erase))
         archived = tuple(set(to_archive).difference(erased))
         narrowing.narrow(unit, Narrowing(Narrow.ARCHIVE, archived))
-    if scrub or erased or traces:
+    if scrub or erased or unscrubbed or context.engine.database.is_sparse():
         context.engine.database.scrub()
     return Sweep(lapsed=lapsed, archived=len(archived), erased=len(erased), traces=traces)
 
@@ -70,17 +73,6 @@ def _lapse(unit: Unit) -> int:
                 replace(record, state=State.LAPSED), "lapse", reason=reason, ended_at=submission.lapses_at
             )
     return len(lapsed)
-
-
-def _wipe_old_traces(unit: Unit) -> int:
-    if (days := unit.policy.retention.trace_days) is None:
-        return 0
-    old = runs.ids_with_text_before(unit.tx, to_micros(unit.now - timedelta(days)))
-    if old:
-        destruction.wipe_steps(unit, old)
-        register.delete_about(unit.tx, old)
-        unit.log("expire_traces", "")
-    return len(old)
 
 
 def _rests_on(record: Record) -> tuple[str, ...]:

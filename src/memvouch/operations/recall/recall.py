@@ -15,6 +15,7 @@ from memvouch.model.access import Duty
 from memvouch.model.errors import Error, Unavailable
 from memvouch.model.recall import Criteria, Recall, Request, Screening
 from memvouch.model.run import RebuildStep, RecallStep
+from memvouch.operations.lifecycle import trace_expiry
 from memvouch.operations.recall.runs import CurrentRun
 from memvouch.operations.recall.search import Search
 from memvouch.operations.recall.selection import Selection, criteria_of, reader_of
@@ -31,6 +32,7 @@ def recall(context: Context, request: Request) -> Recall:
     """The memories that pass all four checks for this run and this request, best first."""
     criteria = criteria_of(request)
     with _failing_closed():
+        trace_expiry.expire_some_if_due(context)
         search = Search(context, normalised(request.query))
         with context.tracing() as unit:
             run = CurrentRun(context, unit)

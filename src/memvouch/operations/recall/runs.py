@@ -17,6 +17,7 @@ from memvouch.model.ids import new_id
 from memvouch.model.ledger import Narrow, Narrowing
 from memvouch.model.run import Exposure, Opening, RunInfo, Step
 from memvouch.operations.learning import live_releases
+from memvouch.operations.lifecycle import trace_expiry
 from memvouch.rules import access, actions, releases
 from memvouch.rules.scope import require_scope
 from memvouch.storage import runs, scopes
@@ -92,6 +93,7 @@ def tainting(unit: Unit, exposures: Iterable[Exposure]) -> list[str]:
 def open_run(context: Context, opening: Opening) -> RunInfo:
     """Open a run, or resume the one with this id, with its exposure and taint."""
     require_scope(opening.scope, opening.write_scope)
+    trace_expiry.expire_some_if_due(context)
     run_id = opening.run_id or new_id("run")
     with replace(context, run_id=run_id).tracing() as unit:
         run = RunInfo(
@@ -120,6 +122,7 @@ def open_run(context: Context, opening: Opening) -> RunInfo:
                 releases=before.releases if still_open else run.releases,
                 opened_at=before.opened_at,
                 labels=before.labels,
+                last_expired_step=before.last_expired_step,
                 # A change of host ends the earlier host's tokens for good.
                 reopened=before.reopened + (not still_open or before.host != run.host),
                 versions=before.versions | run.versions,

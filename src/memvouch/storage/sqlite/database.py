@@ -19,6 +19,7 @@ from memvouch.storage.sqlite.pool import Pool
 _LIST_PARAMETER = re.compile(r"\bIN :(\w+)")
 _READER_SECONDS = 10
 """How long a scrub waits for readers of old pages."""
+_SPARSE_SHARE = 0.2
 _READ_FAILURES = (sqlite3.SQLITE_IOERR_READ, sqlite3.SQLITE_IOERR_SHORT_READ)
 _WRITE_FAILURES = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN)
 
@@ -103,6 +104,11 @@ class SqliteDatabase(Database):
             if checkpoints.empty_log(self._pool, connection, _READER_SECONDS):
                 return []
         return ["Old pages of the file: a reader held them open. Run `memvouch sweep --scrub`."]
+
+    def is_sparse(self) -> bool:
+        with self._connection() as connection:
+            [(free, pages)] = when_free(connection, "SELECT * FROM pragma_freelist_count, pragma_page_count")
+        return bool(free > pages * _SPARSE_SHARE)
 
     def backup(self, target: Path) -> None:
         with (
