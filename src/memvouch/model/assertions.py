@@ -4,6 +4,8 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from memvouch.model.identifiers import Mentions
+
 
 class Holds(StrEnum):
     """When an assertion is true."""
@@ -115,3 +117,5 @@ class Readings(Struct, frozen=True, gc=False, kw_only=True, omit_defaults=True):
     """By an LLM."""
     corrected: tuple[Assertion, ...] | None = None
     """A person's word, in the place of all the others."""
+    mentions: Mentions | None = None
+    """Its identifiers, which take no model to read."""

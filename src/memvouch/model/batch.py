@@ -10,6 +10,7 @@ from msgspec import Meta, Struct
 from memvouch.model import limits
 from memvouch.model.assertions import Assertion, Sense
 from memvouch.model.fields import Moment, Name, Names
+from memvouch.model.identifiers import Mentions
 from memvouch.model.memory import Content, Evidence, Note, Record
 from memvouch.model.policy import Policy
 from memvouch.model.reading import Reading
@@ -66,6 +67,7 @@ class Draft(Struct, frozen=True, gc=False, kw_only=True):
     terms: bytes
     text_terms: bytes
     """Without its key, value and conditions, by which the same text could be disguised."""
+    mentions: Mentions | None = None
     vector: bytes | None = None
     sense: Sense | None = None
     """What the built-in reader found, or None if it did not run."""

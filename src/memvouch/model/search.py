@@ -37,6 +37,8 @@ class Entry(Struct, frozen=True, gc=False):
     held_until: int = FOREVER
     """When another value took its key."""
     readings: Readings | None = None
+    borrows_date: bool = False
+    """It has the date of what it derives from, as a stock phrase has that of its first use."""
 
 
 class Query(Struct, frozen=True):

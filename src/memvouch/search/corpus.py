@@ -2,13 +2,14 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from memvouch.model.identifiers import Mentions
 from memvouch.model.search import Query
 from memvouch.search import view as flag
 from memvouch.search.index import ScopeIndex
@@ -31,7 +32,18 @@ _TELLING = np.where(
 class Traits:
     """What ranking knows of each slot before it reads the query."""
 
-    __slots__ = ("answers", "brevity", "flags", "follows", "length", "prior", "session", "standing", "starts")
+    __slots__ = (
+        "answers",
+        "brevity",
+        "chats",
+        "flags",
+        "follows",
+        "length",
+        "prior",
+        "session",
+        "standing",
+        "starts",
+    )
 
     def __init__(self, views: Sequence[View]) -> None:
         self.flags: NDArray[np.uint8] = _joined([view.flags for view in views])
@@ -43,6 +55,8 @@ class Traits:
         """BM25's allowance for length, for each unit of a posting's weight."""
         self.standing: Rows = self.has(flag.STANDING).nonzero()[0]
         self.prior: Floats | None = None
+        self.chats: Any = None
+        """What `search.things` has worked out."""
         self.starts: Rows | None = None
         """The first slot of each session, unless every slot stands alone."""
         if self.follows.any():
@@ -131,6 +145,12 @@ class Corpus:
             for term, keys in index.postings.find(terms).items():
                 totals[term] += int(np.count_nonzero(view.slots.take(rows_of(keys)) >= 0))
         return +totals
+
+    def mentions(self) -> Iterator[tuple[int, Mentions]]:
+        for start, (index, view) in zip(self._starts, self._parts, strict=True):
+            for id, mentions in index.mentions.items():
+                if (slot := view.slots.item(index.row_of[id])) >= 0:
+                    yield start + slot, mentions
 
     def about(self, wanted: Mapping[str, str]) -> tuple[Mask, Mask]:
         """The slots that are about one of these things, and those that are about another of the same name."""

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from memvouch.model.identifiers import Mentions
 from memvouch.model.search import FOREVER, Entry
 from memvouch.search import overlap
 from memvouch.search.postings import Postings
@@ -53,6 +54,7 @@ class ScopeIndex:
         self._about_pairs = 0
         self._about: dict[str, tuple[array[int], list[str]]] = {}
         """For each name, the rows that are about one and the value of each."""
+        self.mentions: dict[str, Mentions] = {}
         self._unembedded: dict[str, None] = {}
         self._term_bytes = 0
 
@@ -63,7 +65,7 @@ class ScopeIndex:
     def nbytes(self) -> int:
         """The memory that it takes, with room for the view that a query leaves behind."""
         arrays = self.codes.nbytes + len(self.codes) * _COLUMN_BYTES + self.postings.nbytes
-        tags = len(self._facet_of) + self._about_pairs // 4
+        tags = len(self._facet_of) + self._about_pairs // 4 + len(self.mentions)
         rows = len(self.ids) * (_ROW_BYTES + View.ROW_BYTES)
         return _EMPTY_BYTES + arrays + rows + self._term_bytes + tags * _TAG_BYTES
 
@@ -81,6 +83,7 @@ class ScopeIndex:
         new["since"][:] = [entry.since for entry in entries]
         new["held_until"][:] = [entry.held_until for entry in entries]
         new["steers"][:] = [entry.steers for entry in entries]
+        new["borrows_date"][:] = [entry.borrows_date for entry in entries]
         new["observed_at"][:] = [entry.observed_at for entry in entries]
         postings, new["flags"][:], new["length"][:], new["distinct"][:], new["sketch"][:] = tabulate(
             entries, start
@@ -100,6 +103,8 @@ class ScopeIndex:
             self.row_of[entry.id] = row
             if entry.about:
                 self._tag(entry, row)
+            if entry.readings and entry.readings.mentions:
+                self.mentions[entry.id] = entry.readings.mentions
             if entry.terms and entry.vector is None:
                 self._unembedded[entry.id] = None
         self._add_vectors(entries, start)
@@ -196,6 +201,7 @@ class ScopeIndex:
 
     def _forget(self, id: str) -> int:
         row = self.row_of.pop(id)
+        self.mentions.pop(id, None)
         self._unembedded.pop(id, None)
         self._term_bytes -= len(self.terms[row])
         self.terms[row] = b""

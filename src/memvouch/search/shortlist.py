@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from msgspec.structs import replace
 
 from memvouch.model.limits import TRACED_IDS
 from memvouch.model.search import Query, Shortlist
@@ -11,6 +12,7 @@ from memvouch.search.corpus import Corpus
 from memvouch.search.index import ScopeIndex
 from memvouch.search.relevance import relevant
 from memvouch.search.signals import Signals
+from memvouch.search.things import subject_of
 from memvouch.search.vectors import Floats, Rows
 
 _RERANKER_WEIGHT = 0.4
@@ -32,15 +34,17 @@ def shortlist(indexes: Sequence[ScopeIndex], query: Query) -> Shortlist:
     if not corpus.size:
         return Shortlist(candidates, stopped, stopped_ids, ranked=[], standing=[], more=False)
 
+    if subject := subject_of(corpus, query):
+        query = replace(query, text=subject.words)
     signals = Signals(corpus, query)
     score = signals.score()
     standing = signals.traits.standing
-    if query.about:
-        same, other = corpus.about(query.about)
+    if subject:
+        same, other = subject.same, subject.other
         score[other] = -np.inf
         found = relevant(signals, score, query) & ~other | same
         standing = standing[~other[standing]]
-        score[same] += _ABOUT_THE_SAME
+        score[same] += _ABOUT_THE_SAME + subject.worth[same]
     else:
         found = relevant(signals, score, query)
 

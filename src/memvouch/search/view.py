@@ -26,6 +26,7 @@ COLUMNS: dict[str, type[np.generic]] = {
     "held_until": np.int64,
     "steers": np.bool_,
     "observed_at": np.int64,
+    "borrows_date": np.bool_,
     "thread": np.int64,
     "length": np.float32,
     "distinct": np.int32,
@@ -63,7 +64,10 @@ class View:
         """It comes next after the slot before it, in one session of one thread."""
         if index.has_threads:
             thread, at = index.table["thread"].take(self.rows), index.table["observed_at"].take(self.rows)
-            self.follows[1:] = (thread[1:] == thread[:-1]) & (np.abs(at[1:] - at[:-1]) < _SESSION_GAP)
+            self.follows[1:] = thread[1:] == thread[:-1]
+            dated = (~index.table["borrows_date"].take(self.rows)).nonzero()[0]
+            pauses = (np.diff(thread[dated]) == 0) & (np.abs(np.diff(at[dated])) >= _SESSION_GAP)
+            self.follows[dated[1:][pauses]] = False
             self.follows &= thread != 0
         self.identity = object()
         self.derived: tuple[list[object], Any] = [], None

@@ -128,6 +128,7 @@ def completed(entry: Entry, record: Record, known: Mapping[str, Record]) -> Entr
         own,
         facet=recall.facet_with_sources(record, known),
         offered_until=min([own.offered_until, *dates]),
+        borrows_date=True,
         steers=own.steers or any(life.steers(source.content) for source in sources),
     )
 

@@ -51,7 +51,9 @@ def commit(unit: Unit, run: CurrentRun, plan: Plan) -> list[Record]:
 def _add(unit: Unit, run: CurrentRun, add: Add) -> None:
     content, draft = add.record.content, add.note.draft
     digest = revisions.store(unit, content)
-    readings = revisions.readings_of(unit, content, draft.sense, Readings(drawn=draft.assertions))
+    readings = revisions.readings_of(
+        unit, content, draft.sense, Readings(drawn=draft.assertions, mentions=draft.mentions)
+    )
     record = unit.add(
         replace(add.record, digest=digest, readings=readings), add.note.identity, run.last_step, draft.terms
     )

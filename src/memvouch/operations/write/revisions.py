@@ -11,7 +11,7 @@ from memvouch.model.ids import cited_ids, new_salt
 from memvouch.model.memory import Content, Purpose, Record, Submission
 from memvouch.model.review import Act, Receipt
 from memvouch.model.vocabulary import Kind, State
-from memvouch.operations.write.understand import searchable
+from memvouch.operations.write.understand import mentions_of, searchable
 from memvouch.rules import recall
 from memvouch.rules.readings import declared, utterance_in
 from memvouch.rules.review import POLICY_ROLE
@@ -99,11 +99,18 @@ def put_vector(unit: Unit, memory_id: str, vector: bytes | None) -> None:
 
 def readings_of(unit: Unit, content: Content, sense: Sense | None, earlier: Readings | None) -> Readings:
     """Put the host's reading and the built-in reader's, if that ran, beside what an LLM or a person said."""
-    readings = replace(earlier or Readings(), declared=declared(content))
+    readings = _without_a_model(content, earlier or Readings())
     if sense is None and utterance_in(content) is not None:
         return readings
     version = unit.engine.senses.version_with(unit.policy.attributes)
     return replace(readings, version=version, sense=sense or Sense())
+
+
+def _without_a_model(content: Content, earlier: Readings) -> Readings:
+    mentions = earlier.mentions
+    if mentions is None:
+        mentions = mentions_of(content.text, content.kind, content.about)
+    return replace(earlier, declared=declared(content), mentions=mentions or None)
 
 
 def follow_edit(unit: Unit, before: Content, after: Content, vector: bytes | None) -> None:
@@ -114,9 +121,10 @@ def follow_edit(unit: Unit, before: Content, after: Content, vector: bytes | Non
         memories.set_wording(unit.tx, after.id, identity_now, terms_of(after))
         search_rows.drop_vectors(unit.tx, after.id)
     put_vector(unit, after.id, vector)
-    if (utterance_in(before), declared(before)) != (utterance_in(after), declared(after)):
+    was, now = (_without_a_model(content, Readings()) for content in (before, after))
+    if (utterance_in(before), was) != (utterance_in(after), now):
         # The next recall reads the new words.
-        search_rows.put_readings(unit.tx, after.id, Readings(declared=declared(after)))
+        search_rows.put_readings(unit.tx, after.id, now)
     if before.scope != after.scope:
         scopes.register(unit.tx, unit.names, after.scope)
         runs.move_exposures(unit.tx, after.id, unit.names.scope(before.scope), unit.names.scope(after.scope))

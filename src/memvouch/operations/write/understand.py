@@ -10,6 +10,7 @@ from memvouch.model.assertions import Assertion, ReadBy
 from memvouch.model.batch import Batch, Draft, Drawn, Feed, Passage
 from memvouch.model.errors import InvalidInput, LimitExceeded
 from memvouch.model.fields import Ref, ids_of, names_of
+from memvouch.model.identifiers import Mentions
 from memvouch.model.ids import is_evidence_id
 from memvouch.model.memory import Conditions, Note
 from memvouch.model.policy import Policy
@@ -19,6 +20,7 @@ from memvouch.rules import admission, rendering
 from memvouch.rules.readings import utterance_of
 from memvouch.text.commands import drops_a_check
 from memvouch.text.credentials import is_only_a_secret, mask_credentials
+from memvouch.text.identifiers import mentions_in
 from memvouch.text.terms import analyse
 from memvouch.understanding import kinds
 from memvouch.understanding.vagueness import is_vague
@@ -60,6 +62,11 @@ def masked_assertions(assertions: Sequence[Assertion], reader: ReadBy) -> tuple[
         )
         for one in assertions
     )
+
+
+def mentions_of(text: str, kind: Kind, about: Mapping[str, str]) -> Mentions:
+    """Read a memory's identifiers. A document or a lesson that names one order still bears on the others."""
+    return mentions_in(text if utterance_of(text, kind, None) else "", about)
 
 
 def searchable(
@@ -142,6 +149,7 @@ def _draft(engine: Engine, policy: Policy, drawn: Drawn, passages: Sequence[Pass
         drops_a_check=not (commands[0] and commands[1]) or drops_a_check(commands[0], commands[1]),
         terms=text_terms if keywords == text else analyse(keywords),
         text_terms=text_terms,
+        mentions=mentions_of(text, kind, note.about),
         assertions=masked_assertions(drawn.assertions, ReadBy.LLM),
     )
 
