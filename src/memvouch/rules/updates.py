@@ -42,6 +42,8 @@ _FILLERS = _set("""
 _PRONOUNS = _set("he she they him them el ella er sie il elle 他 她")
 _OF_CHANGE = _set("new curre lates updat revis incre total overa now")
 """Stems that a topic gains or loses when its value changes."""
+_OF_ANY_TOPIC = _set("date sched sessi amoun numbe figur level alloc setti")
+"""Stems that say only that something is dated or measured: the launch date is the launch."""
 _NUMBERS = dict(
     zip(
         ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"),
@@ -57,6 +59,11 @@ _UNITS = {
     "size": _set("kb mb gb tb byte"),
     "length": _set("km kilom mile meter metre"),
 }
+_SUBSCRIBER_DIGITS = 9
+"""The end of a phone number, which is the same with or without its country's code."""
+_DAY_OR_MONTH = re.compile(
+    r"^(jan|feb|mar|apr|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)[a-z]*"
+)
 _PLACES = _set("home delivery_address billing_address workplace place")
 
 
@@ -84,7 +91,7 @@ def _contradicts(later: Assertion, earlier: Assertion, attribute: Attribute) -> 
         return Outdates.NO
     ends = later.holds is Holds.PAST or not later.affirmed
     replaces = later.change is Change.REPLACES
-    new, old = _words(later.value), _words(earlier.value)
+    new, old = _value(later), _value(earlier)
     alike = bool(new and old) and (new <= old or old <= new)
     if later.attribute != earlier.attribute:
         return _sure(replaces and not ends and not alike and earlier.affirmed)
@@ -106,6 +113,21 @@ def _contradicts(later: Assertion, earlier: Assertion, attribute: Attribute) -> 
     return Outdates.UNSURE if unlike and not replaces else Outdates.SURE
 
 
+def _value(assertion: Assertion) -> frozenset[str]:
+    """Return what tells a value from another of its attribute, however it is spelled."""
+    text = assertion.value
+    if assertion.attribute == "email":
+        return frozenset([text.casefold()])
+    if assertion.attribute == "phone" and (digits := re.sub(r"\D", "", text)):
+        return frozenset([digits[-_SUBSCRIBER_DIGITS:]])
+    words = _words(text)
+    if assertion.attribute in ("date", "birthday"):
+        # "Sept" is "September", but 3/5 is not 5/3.
+        numeric = re.findall(r"\d+(?:[/-]\d+)+", text)
+        return frozenset([*numeric, *(_DAY_OR_MONTH.sub(r"\1", word) for word in words)])
+    return frozenset(word for word in words if word[:5] not in _UNITS["money"]) or words
+
+
 def _same_subject(one: str, other: str) -> Outdates:
     if not one or not other:
         return _sure(one == other)
@@ -124,18 +146,28 @@ def _same_subject(one: str, other: str) -> Outdates:
 def _same_topic(later: Assertion, earlier: Assertion) -> Outdates:
     if later.attribute == "amount" and not _same_unit(later.value, earlier.value):
         return Outdates.NO
-    ours, theirs = _stems(later.topic) - _OF_CHANGE, _stems(earlier.topic) - _OF_CHANGE
+    ours, theirs = _topic(later), _topic(earlier)
     if not ours or not theirs:
         # The status of order 42 needs no topic.
         return _sure(bool(later.subject) and ours == theirs)
+    shared, replaces = len(ours & theirs), later.change is Change.REPLACES
     if ours == theirs:
-        return Outdates.SURE
-    replaces = later.change is Change.REPLACES
+        return Outdates.SURE if replaces or later.topic or earlier.topic else Outdates.UNSURE
     if ours < theirs or theirs < ours:
-        return Outdates.SURE if replaces or len(ours & theirs) > 1 else Outdates.UNSURE
-    if _has_number(ours - theirs) and _has_number(theirs - ours):
+        return Outdates.SURE if replaces or shared > 1 else Outdates.UNSURE
+    if 2 * shared <= min(len(ours), len(theirs)) or (
+        _has_number(ours - theirs) and _has_number(theirs - ours)
+    ):
         return Outdates.NO
-    return Outdates.UNSURE if topic_overlap(later.topic, earlier.topic) > 0.5 else Outdates.NO
+    # Each has a word of its own, which may be a synonym or the very thing that tells them apart.
+    return Outdates.UNSURE
+
+
+def _topic(assertion: Assertion) -> frozenset[str]:
+    """Return the stems of a topic, with those of what an amount counts: "12 seats" is about seats."""
+    counted = _unit(assertion.value).difference(_UNITS) if assertion.attribute == "amount" else frozenset()
+    stems = (_stems(assertion.topic) | counted) - _OF_CHANGE
+    return stems - _OF_ANY_TOPIC or stems
 
 
 def _same_unit(one: str, other: str) -> bool:
