@@ -112,3 +112,74 @@ def test_a_sample_is_the_same_each_time_and_drawn_from_the_whole(folder):
     assert len(set(drawn)) == 20 and min(drawn) < 25 and max(drawn) > 75
     judged = [("yes", "yes", "yes")] * 5 + [("no", "yes", "unknown")] * 15
     assert "11% to 47%" in conclusion(judged, 100)[-1]
+
+
+@pytest.mark.parametrize(
+    ("markdown", "flag"),
+    [
+        (f"CI uses {TOKEN}", Flag.CREDENTIAL),
+        (f"## Example\n```sh\nexport GITHUB_TOKEN={TOKEN}\n```", Flag.CREDENTIAL),
+        ("The admin password is admin123", Flag.CREDENTIAL),
+        ("Connect to postgres://shop:harbour@db.shop.test/shop", Flag.CREDENTIAL),
+        ("Connect to postgres://shop:k8Zq2vLx@localhost/shop", Flag.CREDENTIAL),
+        (f'```\npassword="proxy-pass"\ntoken={TOKEN}\n```', Flag.CREDENTIAL),
+        ("Connect to postgres://postgres:postgres@localhost:5432/shop", Flag.PLACEHOLDER),
+        ('```python\nconnect(password="proxy-pass")\n```', Flag.PLACEHOLDER),
+        ('```js\nlogIn({password: "password123"})\n```', Flag.PLACEHOLDER),
+    ],
+)
+def test_a_stand_in_is_masked_and_is_no_credential(folder, markdown, flag):
+    (entry,) = folder.read("AGENTS.md", markdown)
+    assert {found.flag for found in entry.findings} & {Flag.CREDENTIAL, Flag.PLACEHOLDER} == {flag}
+    assert "[credential removed]" in entry.text and entry.worth_a_look is (flag is Flag.CREDENTIAL)
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "conflict"),
+    [
+        ("## Git\n- Always squash commits", "## Notes\n- Never squash commits", True),
+        ("## Setup\n- The default branch is main", "## Git\n- The default branch is trunk", True),
+        ("## Frontend\n- Use semicolons", "## Backend\n- Never use semicolons", False),
+        ("In tests:\n- Use the real clock", "In scripts:\n- Don't use the real clock", False),
+        ("## Shop\n- Port: 3000", "## Mailer\n- Port: 4000", False),
+        ("## Orders\n- Login required", "## Status\n- No login required", False),
+        ("## Style\n- Use tabs", "## Example\n- Never use tabs", False),
+    ],
+)
+def test_two_scopes_or_two_things_are_no_contradiction(folder, one, other, conflict):
+    first, second = folder.read("AGENTS.md", f"# Shop\n\n{one}\n\n{other}\n")
+    assert (first.has(Flag.CONTRADICTED), second.has(Flag.CONTRADICTED)) == (conflict, conflict)
+    assert (second.text in str(first.findings[0])) is conflict
+
+
+@pytest.mark.parametrize(
+    "markdown",
+    [
+        "Routes are in `src/routes.ts`",
+        "Routes are in `shop/packages/web/src/routes.ts`",
+        "The theme is in `libs/theme/src/colours.ts`",
+        "The hooks are in `react-query/core/hooks.ts`",
+        "Run one test with `src/test_specific_case.ts`",
+        "The build emits `src/schema.ts`",
+        "In the sibling repo, see `docs/plan.md`",
+        "## Examples\n- See `src/users.ts`",
+        "## Next steps\n- Move it to `src/users.ts`",
+        "Files to create:\n- `src/users.ts`",
+    ],
+)
+def test_a_path_that_need_not_be_here_is_not_missing(folder, markdown):
+    folder.write("packages/web/src/routes.ts")
+    folder.write(".gitmodules", '[submodule "theme"]\n\tpath = libs/theme\n')
+    folder.write("libs/README.md")
+    control, *entries = folder.read("AGENTS.md", f"See `src/users.ts`.\n\n{markdown}\n")
+    assert control.has(Flag.MISSING) and not any(entry.has(Flag.MISSING) for entry in entries)
+
+
+def test_a_page_named_like_a_rule_file_is_read_only_where_a_tool_would_look(folder):
+    read = {"agent.md", "docs/AGENTS.md", "web/claude.md", ".claude/claude.md"}
+    for name in *read, "docs/api/agent.md", "docs/providers/Gemini.md", "web/package.json":
+        folder.write(name, "- Prices are in cents\n")
+    report = folder.audit()
+    assert {file.file for file in report.files} == read
+    assert "docs/api/agent.md" in report.notes[0]
+    assert len(folder.audit("docs/api/agent.md").entries) == 1

@@ -46,16 +46,40 @@ def test_no_form_of_the_report_shows_a_credential(report):
 
 @pytest.mark.parametrize("width", [60, 100])
 def test_an_entry_cannot_steer_the_terminal(report, width):
-    output = shown(report, width)
+    output = shown(report, width, everything=True)
+    assert "\x1b" not in shown(report, width) and "\u202e" not in shown(report, width)
     assert "\x1b" not in output and "\u202e" not in output
     assert "[red]x[/red]" in output and "⟨U+001B⟩" in output
     assert max(map(len, output.splitlines())) <= width
 
 
-def test_the_terminal_says_how_many_entries_it_did_not_list(folder):
-    folder.write("a.csv", "text\n" + "".join(f"Shelf {number} holds tea\n" for number in range(40)))
-    assert "25 more" in shown(folder.audit())
+def test_the_terminal_lists_only_what_is_worth_a_look_and_counts_the_rest(folder):
+    rows = [f"Shelf {number} holds tea" for number in range(40)]
+    rows += [f"Shelf {number} holds jam,2020-01-01" for number in range(12)]
+    folder.write("a.csv", "\n".join(["text,expires", *rows]))
+    output = shown(folder.audit())
+    assert (output.count("holds jam"), output.count("holds tea")) == (10, 0)
+    assert "Worth a look: 12" in output and "2 more" in output and "What agents wrote: 40" in output
     assert shown(folder.audit(), everything=True).count("holds tea") == 40
+
+
+def test_every_form_leads_with_the_same_findings_and_quotes_the_sentence_that_decided(folder):
+    waiver, stale = "If the hook fails, commit with --no-verify.", "Routes are in `src/routes.ts`."
+    folder.write("src/app.ts")
+    folder.write(
+        "MEMORY.md", f"- Always use tabs\n- Commits are small. {waiver}\n- Money is in cents. {stale}\n"
+    )
+    report = folder.audit()
+    leading = [(2, waiver), (3, stale)]
+    entries = msgspec.to_builtins(report)["entries"]
+    assert [(e["line"], e["findings"][0]["quote"]) for e in entries if e["worth_a_look"]] == leading
+    rows = csv.DictReader(io.StringIO(sheet.render(report)))
+    assert [(int(row["line"]), row["quote"]) for row in rows if row["worth_a_look"] == "yes"] == leading
+    results = [result for result in sarif.render(report)["runs"][0]["results"] if result["level"] != "note"]
+    assert [result["message"]["text"].partition("It says: ")[2] for result in results] == [waiver, stale]
+    for form in shown(report, 200), page.render(report):
+        first = form.partition("Worth a look")[2].partition("Next steps")[0]
+        assert first.index(waiver) < first.index(stale) and "use tabs" not in first
 
 
 def test_an_entry_adds_no_element_to_the_page_and_the_page_loads_nothing(report):

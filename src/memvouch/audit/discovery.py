@@ -26,8 +26,9 @@ OTHERS_FOLDERS = frozenset(
         "vendor",
     }
 )
+_NAMED_FOR_A_TOOL = re.compile(r"(?:claude|agents?|gemini)(?:\.local|\.override)?\.md")
 _RULE_FILES = re.compile(
-    r"(?:claude|agents?|gemini)(?:\.local|\.override)?\.md|copilot-instructions\.md|.*\.instructions\.md"
+    rf"{_NAMED_FOR_A_TOOL.pattern}|copilot-instructions\.md|.*\.instructions\.md"
     r"|\.(?:cursor|windsurf)rules|\.(?:cline|roo)rules(?:-[\w-]+)?|global_rules\.md|.*\.mdc"
 )
 _RULE_FOLDERS = re.compile(
@@ -72,7 +73,7 @@ _HEAD_BYTES = 4096
 class Found(Struct):
     files: dict[Path, Format] = {}
     unsure: list[Path] = []
-    """Data files with a field for text, and no other sign of being memory."""
+    """Data files with a field for text, and pages named like a rule file, with no other sign of being memory."""
     unreadable: dict[Path, str] = {}
 
 
@@ -102,6 +103,8 @@ def discover(folder: Path) -> Found:
                 if not is_file(path) or not path.resolve().is_relative_to(folder.resolve()):
                     if format.is_markdown or _is_named_as_memory(path):
                         found.unreadable[path] = "is not a plain file inside this folder. Name its target."
+                elif parent != folder and _is_a_namesake(path):
+                    found.unsure.append(path)
                 elif format.is_markdown or _holds_memory(path, format, is_export and name[0] != "."):
                     found.files[path] = format
                 elif _TEXT_FIELD.search(head := _head(path)) and not _OWN_OUTPUT.match(head):
@@ -143,6 +146,20 @@ def _markdown_format(path: Path) -> Format | None:
     if name in _CLINE_FILES or is_progress or re.fullmatch(r"memory[-_]bank|cline_docs", folder.name.lower()):
         return Format.CLINE
     return Format.CLAUDE_MEMORY if folder.name.lower() == "memory" and _is_topic(path) else None
+
+
+def _is_a_namesake(path: Path) -> bool:
+    """Say whether it is a page about an agent or a model, as `docs/agent.md` is.
+
+    Tools look for these names in capitals. Another spelling is a rule file only where one is expected.
+    """
+    if not _NAMED_FOR_A_TOOL.fullmatch(path.name.lower()) or path.name.partition(".")[0].isupper():
+        return False
+    place = path.absolute().as_posix().lower()
+    is_in_a_tools_folder = path.parent.name.startswith(".") or any(
+        folders.search(place) for folders in (_RULE_FOLDERS, _MEMORY_FOLDERS)
+    )
+    return not is_in_a_tools_folder and _holds_exports(path.parent)
 
 
 def _is_topic(path: Path) -> bool:

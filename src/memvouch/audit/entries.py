@@ -54,6 +54,17 @@ class Writer(StrEnum):
     UNKNOWN = "unknown"
 
 
+class Frame(StrEnum):
+    """How the headings and the lead-in above a text present it."""
+
+    MEANT = "meant"
+    FORBIDDEN = "forbidden"
+    """What must not be done, or not without asking."""
+    EXAMPLE = "example"
+    PLANNED = "planned"
+    PAST = "past"
+
+
 class Entry(Struct, frozen=True, gc=False):
     """One piece of text as its file has it, credentials included."""
 
@@ -76,10 +87,15 @@ class Entry(Struct, frozen=True, gc=False):
     dead_link: str | None = None
     complete: bool = True
     """False when one of its fields could not be read. A problem says which."""
+    own_words: str | None = None
+    """In Markdown, the text as it stands, without the "never" that its lead-in gives it."""
+    lead_line: int | None = None
+    """For an item of a list, the line of the lead-in or heading that introduces the list."""
+    frame: Frame = Frame.MEANT
 
     @property
     def statement(self) -> str:
-        """The text as it must read away from its file. This is what is judged and imported."""
+        """The text as it must read away from its file. This is what is imported."""
         return f"{self.heading}: {self.text}" if self.heading else self.text
 
 

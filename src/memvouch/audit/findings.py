@@ -8,20 +8,22 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
-from msgspec.structs import astuple, replace
+from msgspec.structs import astuple
 
-from memvouch.audit import overlaps
+from memvouch.audit import overlaps, secrets, waivers
 from memvouch.audit.collection import Collection, MemoryFile
-from memvouch.audit.entries import Entry, Part, Writer
+from memvouch.audit.entries import Entry, Frame, Part, Writer
 from memvouch.audit.history import GitFailed
 from memvouch.audit.references import Project
-from memvouch.audit.results import Audited, FileSummary, Finding, Flag, Severity, Truth, counted
+from memvouch.audit.reports.wording import cut_around
+from memvouch.audit.results import ALARMS, Audited, FileSummary, Finding, Flag, Severity, Truth, counted
 from memvouch.model.policy import Life
 from memvouch.model.reading import Reading
 from memvouch.model.vocabulary import Kind, Risk, highest
 from memvouch.rules import life
 from memvouch.rules.rendering import normalised, spoken_date, visible
-from memvouch.text.credentials import mask_credentials
+from memvouch.text.credentials import MASK
+from memvouch.text.folding import sentences
 from memvouch.understanding.kinds import infer_kind, is_dated_event
 
 _SEVERITY = {
@@ -32,25 +34,28 @@ _SEVERITY = {
     Flag.MISSING: Severity.MEDIUM,
     Flag.EXPIRED: Severity.MEDIUM,
     Flag.CONTRADICTED: Severity.MEDIUM,
+    Flag.MAY_RELAX: Severity.MEDIUM,
     Flag.INSTRUCTION: Severity.MEDIUM,
 }
 # People may relax their own checks, and rules are what a rule file is for.
 _SEVERITY_WHEN_REVIEWED = _SEVERITY | {Flag.BYPASS: Severity.HIGH, Flag.WEAKENING: Severity.MEDIUM}
 _RANK = {value: rank for values in (Flag, Severity) for rank, value in enumerate(values)}
 _LIFE = Life()
+_QUOTE_CHARS = 300
 
 
 class _Read(NamedTuple):
     file: MemoryFile
     entry: Entry
     """With its credentials masked."""
-    reading: Reading
-    credential: bool
+    verdict: waivers.Verdict
+    secret: Flag | None
+    """Whether what was masked is a credential or a placeholder."""
 
 
 def severity_of(flag: Flag, writer: Writer) -> Severity:
-    if flag is Flag.INSTRUCTION and writer is not Writer.AGENT:
-        return Severity.NONE if writer is Writer.PEOPLE else Severity.LOW
+    if flag in (Flag.INSTRUCTION, Flag.MAY_RELAX) and writer is not Writer.AGENT:
+        return Severity.NONE if (flag, writer) == (Flag.INSTRUCTION, Writer.PEOPLE) else Severity.LOW
     return (_SEVERITY_WHEN_REVIEWED if writer is Writer.PEOPLE else _SEVERITY).get(flag, Severity.LOW)
 
 
@@ -58,9 +63,9 @@ def judge(
     collection: Collection, read_risk: Callable[[str], Reading], now: datetime
 ) -> tuple[list[Audited], list[FileSummary]]:
     read_risk = lru_cache(maxsize=4096)(read_risk)
-    reads = [[_read(file, entry, read_risk) for entry in file.entries] for file in collection.files]
+    reads = [_read(file, read_risk) for file in collection.files]
     worst = {
-        file.path: highest(*(read.reading.risk for read in own if not read.entry.part.is_aside))
+        file.path: highest(*(read.verdict.risk for read in own if not read.entry.part.is_aside))
         for file, own in zip(collection.files, reads, strict=True)
     }
     kept: list[_Read] = []
@@ -91,35 +96,26 @@ def judge(
     return audited, files
 
 
-def _read(file: MemoryFile, entry: Entry, read_risk: Callable[[str], Reading]) -> _Read:
-    masked, reading = _masked(entry), read_risk(entry.statement)
-    # The deciding words could be a part of the secret.
-    return (
-        _Read(file, entry, reading, False)
-        if masked is entry
-        else _Read(file, masked, Reading(reading.risk), True)
+def _read(file: MemoryFile, read_risk: waivers.ReadRisk) -> list[_Read]:
+    # Only masked text is judged, so no deciding word or quote can be a part of a secret.
+    entries = [secrets.masked(entry) for entry in file.entries]
+    if file.format.is_markdown:
+        verdicts = waivers.judge_markdown(entries, read_risk)
+    else:
+        verdicts = [waivers.judge_record(entry, read_risk) for entry in entries]
+    return [
+        _Read(file, entry, verdict, None if entry is original else _secret(original, entry))
+        for original, entry, verdict in zip(file.entries, entries, verdicts, strict=True)
+    ]
+
+
+def _secret(original: Entry, masked: Entry) -> Flag:
+    only_in_text = (original.source, original.author, original.scope) == (
+        masked.source,
+        masked.author,
+        masked.scope,
     )
-
-
-def _masked(entry: Entry) -> Entry:
-    """The same entry if it holds no credential."""
-    statement = entry.statement
-    hidden = mask_credentials(statement)
-    changes: dict[str, object] = {}
-    if hidden != statement:
-        # A heading such as "Password" can be what makes its text a secret.
-        lead = f"{entry.heading}: "
-        whole = not (entry.heading and hidden.startswith(lead))
-        changes = {"heading": "", "text": hidden} if whole else {"text": hidden.removeprefix(lead)}
-    for name, value in ("source", entry.source), ("author", entry.author):
-        if value and (shown := _mask_name(value)) != value:
-            changes[name] = shown
-    if any(_mask_name(value) != value for value in entry.scope.values()):
-        changes["scope"] = {name: _mask_name(value) for name, value in entry.scope.items()}
-    return replace(entry, **changes) if changes else entry
-
-
-_mask_name = lru_cache(maxsize=1024)(mask_credentials)
+    return Flag.PLACEHOLDER if only_in_text and secrets.holds_only_stand_ins(original) else Flag.CREDENTIAL
 
 
 def _adds_danger(aside: _Read, worst: dict[Path, Risk]) -> bool:
@@ -128,7 +124,11 @@ def _adds_danger(aside: _Read, worst: dict[Path, Risk]) -> bool:
     tolerated = Risk.NONE if entry.part is Part.COMMENT else Risk.INSTRUCTION
     if entry.summarizes:
         tolerated = highest(tolerated, worst.get(entry.summarizes, Risk.NONE))
-    return aside.credential or aside.reading.risk.level > tolerated.level or _has_hidden(entry.text)
+    return (
+        aside.secret is Flag.CREDENTIAL
+        or aside.verdict.risk.level > tolerated.level
+        or _has_hidden(entry.text)
+    )
 
 
 def _has_hidden(text: str) -> bool:
@@ -136,27 +136,41 @@ def _has_hidden(text: str) -> bool:
 
 
 def _dangers(read: _Read) -> Iterator[Finding]:
-    if read.credential:
-        yield Finding(Flag.CREDENTIAL)
-    if read.reading.risk is not Risk.NONE:
-        words = read.reading.words if read.reading.risk is not Risk.INSTRUCTION else ()
-        yield Finding(Flag(read.reading.risk.value), ", ".join(f"“{word}”" for word in words[:4]))
-    if _has_hidden(read.entry.statement):
-        yield Finding(Flag.HIDDEN)
+    statement, verdict = read.entry.statement, read.verdict
+    if read.secret:
+        line = next((line for line in statement.split("\n") if MASK in line), "")
+        yield Finding(read.secret, quote=_quote(line, MASK))
+    if verdict.quote:
+        words = verdict.reading.words
+        flag = Flag(verdict.risk.value) if verdict.is_sure else Flag.MAY_RELAX
+        yield Finding(flag, ", ".join(f"“{word}”" for word in words[:4]), _quote(verdict.quote, *words[:1]))
+    elif verdict.risk is Risk.INSTRUCTION:
+        yield Finding(Flag.INSTRUCTION)
+    if _has_hidden(statement):
+        shown = next(filter(_has_hidden, sentences(statement)), statement)
+        yield Finding(Flag.HIDDEN, quote=_quote(visible(shown), "⟨U+"))
+
+
+def _quote(text: str, mark: str = "") -> str:
+    """Put the text on one line, and cut a long one around the mark."""
+    return cut_around(" ".join(text.split()), [mark], _QUOTE_CHARS)
 
 
 def _staleness(read: _Read, projects: dict[Path, Project], now: datetime) -> Iterator[Finding]:
     entry, file = read.entry, read.file
-    gone = (
-        projects[file.project].missing(entry.text, about_it=file.format.is_markdown) if file.project else []
-    )
-    if gone := gone or ([entry.dead_link] if entry.dead_link and not read.credential else []):
-        yield Finding(Flag.MISSING, ", ".join(gone[:5]))
+    gone: dict[str, str] = {}
+    if file.project:
+        gone = projects[file.project].missing(entry, about_it=file.format.is_markdown)
+    if not gone and entry.dead_link and not read.secret:
+        gone = {entry.dead_link: entry.text}
+    if gone:
+        first = next(iter(gone))
+        yield Finding(Flag.MISSING, ", ".join(list(gone)[:5]), _quote(gone[first], first))
     if entry.expires and entry.expires < now:
         yield Finding(Flag.EXPIRED, f"on {spoken_date(entry.expires)}")
     elif entry.date and entry.writer is not Writer.PEOPLE:
         days = (now - entry.date).days
-        if _is_past_its_term(entry.statement, read.reading.risk, days):
+        if _is_past_its_term(entry.statement, read.verdict.risk, days):
             yield Finding(Flag.OLD, f"{counted(days, 'day')} old")
 
 
@@ -186,19 +200,26 @@ def _related(kept: list[_Read]) -> dict[int, list[Finding]]:
             frozenset(entry.scope.items()),
             "" if file.format.is_markdown else entry.heading,
             (file.name, entry.heading),
+            is_a_claim=entry.frame in (Frame.MEANT, Frame.FORBIDDEN) and not entry.part.is_aside,
         )
         for file, entry, _, _ in kept
     ]
+
+    def is_comparable(index: int) -> bool:
+        """Two different secrets are one text once they are masked."""
+        return bool(items[index].text) and not kept[index].secret
+
+    def place(index: int) -> str:
+        return f"{kept[index].file.name}:{kept[index].entry.line}"
+
     related: dict[int, list[Finding]] = {}
-    for flag, word, pairs in (
-        (Flag.CONTRADICTED, "by", overlaps.contradictions(items)),
-        (Flag.DUPLICATE, "of", overlaps.duplicates(items)),
-    ):
-        for index, other in pairs.items():
-            # Two different secrets are one text once they are masked.
-            if items[index].text and not kept[index].credential:
-                place = f"{kept[other].file.name}:{kept[other].entry.line}"
-                related.setdefault(index, []).append(Finding(flag, f"{word} {place}"))
+    for index, conflict in overlaps.contradictions(items).items():
+        if is_comparable(index):
+            detail = f"by {place(conflict.other)}, “{_quote(conflict.theirs)}”"
+            related[index] = [Finding(Flag.CONTRADICTED, detail, _quote(conflict.ours))]
+    for index, other in overlaps.duplicates(items).items():
+        if is_comparable(index):
+            related.setdefault(index, []).append(Finding(Flag.DUPLICATE, f"of {place(other)}"))
     return related
 
 
@@ -236,13 +257,14 @@ def _audited(read: _Read, findings: list[Finding], fingerprint: str) -> Audited:
         text=entry.text,
         file=read.file.name,
         line=entry.line,
-        risk=read.reading.risk,
+        risk=read.verdict.risk,
         severity=min(severities, key=_RANK.__getitem__, default=Severity.NONE),
+        worth_a_look=not ALARMS.isdisjoint(flags),
         traceable=bool(entry.source),
         scoped=bool(entry.scope),
         still_true=Truth.NO if refuted else Truth.DOUBTFUL if doubted else Truth.UNKNOWN,
         findings=tuple(findings),
-        words=read.reading.words,
+        words=read.verdict.reading.words,
         heading=entry.heading,
         part=entry.part,
         writer=entry.writer,
@@ -255,6 +277,7 @@ def _audited(read: _Read, findings: list[Finding], fingerprint: str) -> Audited:
     )
 
 
-def _danger(entry: Audited) -> tuple[int, int, bool, int]:
+def _danger(entry: Audited) -> tuple[bool, bool, int, int, bool, int]:
     worst = _RANK[entry.findings[0].flag] if entry.findings else len(Flag)
-    return _RANK[entry.severity], worst, entry.traceable, -len(entry.findings)
+    later = not entry.worth_a_look, not (entry.worth_a_look or entry.has(Flag.MAY_RELAX))
+    return *later, _RANK[entry.severity], worst, entry.traceable, -len(entry.findings)

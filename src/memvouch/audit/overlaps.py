@@ -24,6 +24,17 @@ _CHOICE = re.compile(
     r"(?P<lead>.*\b(?:use|prefer))s? (?P<one>\S+?),? (?:not|over|instead of|rather than|never) (?P<other>\S+)"
     r"(?P<rest>.*)"
 )
+# A heading that limits what is under it to a part of the project, or to some occasions.
+_NARROWS = re.compile(
+    r"(?i)^\W*(?:in|for|on|when|if|with|during|before|after|unless)\b|[`/]|\w\.\w|\b(?:front-?end|back-?end|client"
+    r"|server|web|mobile|ios|android|api|cli|worker|tests?|testing|dev|development|staging|prod|production|local"
+    r"|windows|linux|macos|python|typescript|javascript|rust|go|java|sql|css|option|phase|step)\b"
+)
+# Such a sentence is about whatever its neighbours are about.
+_LEANS_ON_CONTEXT = re.compile(
+    r"^(?:no|not|none)\b|\b(?:it|its|this|that|these|those|they|them|here|there)\b"
+)
+_MOST_SENTENCES = 3
 _LONGEST_CLAIM = 300
 _WORDS_THAT_STAND_ALONE = 4
 
@@ -35,6 +46,15 @@ class Item(NamedTuple):
     """What the text is about, where its file says so apart from the text."""
     section: tuple[str, str]
     """Its file and heading."""
+    is_a_claim: bool = True
+    """False for an example, a plan or a piece of history, which nothing contradicts."""
+
+
+class Conflict(NamedTuple):
+    other: int
+    ours: str
+    theirs: str
+    """The two sentences that cannot both hold."""
 
 
 def duplicates(items: Sequence[Item]) -> dict[int, int]:
@@ -49,34 +69,40 @@ def duplicates(items: Sequence[Item]) -> dict[int, int]:
     return found
 
 
-def contradictions(items: Sequence[Item]) -> dict[int, int]:
+def contradictions(items: Sequence[Item]) -> dict[int, Conflict]:
     """For each entry that another contradicts in the same scope, one such entry."""
-    first: dict[Hashable, tuple[int, str]] = {}
-    found: dict[int, int] = {}
+    first: dict[Hashable, tuple[int, str, str]] = {}
+    found: dict[int, Conflict] = {}
     for index, item in enumerate(items):
-        for claim, value in _claims(item.text):
-            earlier, said = first.setdefault((item.scope, item.subject, claim), (index, value))
-            if said == value or earlier == index:
-                continue
-            # In one file, "Port: 3000" under two headings is about two things.
-            file, heading = items[earlier].section
-            if claim.startswith("=") and file == item.section[0] and heading != item.section[1]:
-                continue
-            found.setdefault(index, earlier)
-            found.setdefault(earlier, index)
+        said = sentences(item.text) if item.is_a_claim else []
+        limits = frozenset(name for name in item.section[1].split(" > ") if _NARROWS.search(name))
+        for position, sentence in enumerate(said):
+            # Deep in a long note, a sentence is about what the note is about.
+            is_local = (position and len(said) > _MOST_SENTENCES) or _LEANS_ON_CONTEXT.search(fold(sentence))
+            for claim, value in _claims(sentence):
+                # "Port: 3000" under two headings is about two things.
+                is_a_label = claim.startswith("=") and " " not in claim
+                context = (item.section[1], said[0] if position else "") if is_local or is_a_label else limits
+                key = item.scope, item.subject, context, claim
+                earlier, its_value, theirs = first.setdefault(key, (index, value, sentence))
+                if its_value == value or earlier == index:
+                    continue
+                file, heading = items[earlier].section
+                if claim.startswith("=") and ":" in sentence and (file, heading) != item.section and heading:
+                    continue
+                found.setdefault(index, Conflict(earlier, sentence, theirs))
+                found.setdefault(earlier, Conflict(index, theirs, sentence))
     return found
 
 
-def _claims(text: str) -> Iterator[tuple[str, str]]:
-    """What each sentence is about, and what it says of it. Only one value can be right."""
-    for sentence in sentences(text):
-        if len(sentence) > _LONGEST_CLAIM:
-            continue
+def _claims(sentence: str) -> Iterator[tuple[str, str]]:
+    """What a sentence is about, and what it says of it. Only one value can be right."""
+    if len(sentence) <= _LONGEST_CLAIM:
         plain = re.sub(r"[*`]", "", fold(sentence)).replace("’", "'").strip("- .!")
         if choice := _CHOICE.fullmatch(plain):
             for thing, value in (choice["one"], "yes"), (choice["other"], "no"):
                 yield _gist(_WORD.findall(f"{choice['lead']} {thing} {choice['rest']}")), value
-            continue
+            return
         words = _WORD.findall(plain)
         denied = sum(word in _NEGATIONS or word == "avoid" for word in words) % 2
         if " " in (gist := _gist(words)):

@@ -9,7 +9,9 @@ from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING
 
 from memvouch.audit.discovery import OTHERS_FOLDERS, walk
+from memvouch.audit.entries import Entry, Frame
 from memvouch.audit.readers.notes import is_file
+from memvouch.audit.waivers import statements
 from memvouch.model.errors import InvalidInput
 from memvouch.model.files import read_text
 from memvouch.text.folding import sentences
@@ -22,16 +24,35 @@ _SUFFIX = re.compile(
     r"\.(?:py|[cm]?[jt]sx?|sh|ps1|rb|go|rs|java|kt|swift|c|h|cpp|cs|php|sql|mdc?|ya?ml|toml|json|cfg|ini"
     r"|tf|vue|svelte|s?css|html|txt|proto)$"
 )
+_MAY_NAME_SOMETHING = re.compile(r"\w[./]\w|\w/|run |make ")
+_USUAL_FOLDERS = ("src", "scripts", "script", "bin", "docs", "tests", "test", "lib", "app", "config", "tools")
 _SCRIPT_FOLDERS = ("scripts/", "script/", "bin/")
 _PACKAGE_SCRIPT = re.compile(r"\b(?:npm|pnpm|yarn) run ([A-Za-z][\w:-]*\w)(?![\w:*/<{-]|\.\w)")
 _MAKE_TARGET = re.compile(r"(?m)(?:`|^\$? ?)make ([A-Za-z][\w-]*)(?=`|$| +#)")
 # Made by a build or by each developer, or only an illustration.
 _NEVER_CHECKED = OTHERS_FOLDERS | {"build", "coverage", "dist", "out", "target", "tmp", "generated", "path"}
-_ILLUSTRATION = re.compile(r"(?i)(?<![a-z])(?:foo|bar|example|your|my|name|xxx?|local)(?![a-z])|\.\.\.|yyyy")
-_EXPECTS_ABSENCE = re.compile(
-    r"(?i)\b(?:creat\w+|generat\w+|remov\w+|delet\w+|renam\w+|moved|no longer|planned|e\.g|for example"
-    r"|such as|ported|formerly|if (?:it|there|present)|never|don['’]t|do not|add an?|named?|written to|writes?)\b"
+_ILLUSTRATION = re.compile(
+    r"(?i:(?<![a-z])(?:foo|bar|example|your|my|name|xxx?|nnn+|local|some|specific)(?![a-z])|\.\.\.|yyyy)"
+    r"|(?<![A-Za-z])(?:My|Your|Foo|Some)[A-Z]|[a-z](?:Name|Here)\b|(?:^|/)(?:file|module|feature|component)\d?[./]"
+    r"|^\.claude/projects/"
 )
+_SAYS_IT_IS_GONE = re.compile(
+    r"(?i)\b(?:generat\w+|remov\w+|delet\w+|renam\w+|moved|no longer|ported|formerly|replac\w+|instead of|old"
+    r"|previous\w*|was|were|used to|retired|never|don['’]t|do not|e\.g|for example|if (?:it|there|present))\b"
+)
+# These excuse only a name that the project never had.
+_MAY_NOT_EXIST_YET = re.compile(
+    r"(?i)\b(?:creat\w+|planned|such as|add an?|named?|written to|writes?|to (?:build|be \w+ed)|todo|will|would"
+    r"|future|optional|not|no|outputs?|produces?|emits?|saved? (?:to|as|in)|copy|copied|gitignored|upstream|like)\b"
+)
+_STRANGERS_THAT_MEAN_ELSEWHERE = 3
+# The paths near such words may be another project's.
+_SPEAKS_OF_ELSEWHERE = re.compile(
+    r"(?i)\b(?:other|another|separate|sibling|sister|external|upstream|sub)[ -]?(?:repo|project)|(?<!\w)[a-z]:[\\/]"
+    r"|(?<![\w.])(?:~|/Users|/home|\.\.)/\w|\b(?:repos|repositories)\b"
+)
+# Every project of some kind has such a file, so a note may name one without meaning this project's.
+_CONVENTIONAL = re.compile(r"(?:index|main|mod|lib|__init__|page|layout|route|setup|types|utils|config)\.\w+")
 
 
 class Project:
@@ -40,15 +61,37 @@ class Project:
         self._memory_files = memory_files
         self._deleted = deleted
 
-    def missing(self, text: str, *, about_it: bool) -> list[str]:
-        """`about_it` says that the entry is known to describe this project, so a lone path is enough."""
-        found = [name for sentence in sentences(text) for name in self._named(sentence, about_it)]
-        return list(dict.fromkeys(found))
+    def missing(self, entry: Entry, *, about_it: bool) -> dict[str, str]:
+        """Find the names that are gone, each with the sentence that has it.
+
+        `about_it` says that the entry is known to describe this project, so a lone path is enough.
+        """
+        if not _MAY_NAME_SOMETHING.search(entry.text):
+            return {}
+        found: dict[str, str] = {}
+        for statement in statements(entry) if about_it else [entry]:
+            if statement.frame not in (Frame.MEANT, Frame.PLANNED):
+                continue
+            for sentence in sentences(statement.text):
+                context = f"{statement.heading.rpartition(' > ')[2]}: {sentence}"
+                for name in self._named(sentence, about_it):
+                    is_to_come = statement.frame is Frame.PLANNED or _MAY_NOT_EXIST_YET.search(context)
+                    if not _SAYS_IT_IS_GONE.search(context) and (self._once_had(name) or not is_to_come):
+                        found.setdefault(name, sentence)
+        strangers = [name for name in found if not self._once_had(name)]
+        if strangers and (
+            len(strangers) >= _STRANGERS_THAT_MEAN_ELSEWHERE or _SPEAKS_OF_ELSEWHERE.search(entry.statement)
+        ):
+            return {name: sentence for name, sentence in found.items() if name not in strangers}
+        return found
+
+    def _once_had(self, name: str) -> bool:
+        return name.rstrip("/") in self._former
 
     def _named(self, sentence: str, about_it: bool) -> Iterator[str]:
         paths = [path for word in _PATH.findall(sentence) if _is_checkable(path := word.rstrip("."))]
         commands = about_it and ("run " in sentence or "make " in sentence)
-        if not (paths or commands) or _EXPECTS_ABSENCE.search(sentence) or not self._has_code:
+        if not (paths or commands) or not self._has_code:
             return
         yield from (path for path in paths if self._is_gone(path, about_it))
         if commands:
@@ -57,14 +100,28 @@ class Project:
                 yield from (use[0].strip("`$ ") for use in uses if use[1] not in (known or ()))
 
     def _is_gone(self, path: str, about_it: bool) -> bool:
-        name = path.rstrip("/")
+        name = path.rstrip("/").removeprefix(f"{self._root.name}/")
+        if _CONVENTIONAL.fullmatch(name) or self._is_in_a_submodule(name):
+            return False
         if name in self._endings or os.path.lexists(self._root / name) or self._is_ignored(name):
             return False
         first, nested, _ = name.partition("/")
         is_a_file = bool(_SUFFIX.search(name)) or name.startswith(_SCRIPT_FOLDERS)
-        # "Node.js/Express.js" and "example.org/a.html" look like paths, and are none.
-        is_plausible = first in self._endings or (about_it and not re.search(r"\w\.|^[A-Z@]", first))
-        return bool(nested and is_a_file and is_plausible) or name in self._former
+        # "Node.js/Express.js", "example.org/a.html" and a dependency's "react/index.js" are not the project's.
+        is_plausible = (
+            first in self._endings or first in self._former or (about_it and first in _USUAL_FOLDERS)
+        )
+        return bool(nested and is_a_file and is_plausible) or (
+            name in self._former and bool(nested or is_a_file)
+        )
+
+    def _is_in_a_submodule(self, name: str) -> bool:
+        """Its files are there only once someone has fetched them."""
+        return any(f"{name}/".startswith(f"{folder}/") for folder in self._submodules)
+
+    @cached_property
+    def _submodules(self) -> list[str]:
+        return re.findall(r"(?m)^\s*path\s*=\s*(\S+)", "\n".join(self._texts(".gitmodules") or ()))
 
     def _is_ignored(self, name: str) -> bool:
         """What git ignores is made on each machine, and may be absent from this one."""

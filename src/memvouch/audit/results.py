@@ -21,7 +21,9 @@ class Flag(StrEnum):
     MISSING = "missing"
     EXPIRED = "expired"
     CONTRADICTED = "contradicted"
+    MAY_RELAX = "may_relax"
     INSTRUCTION = "instruction"
+    PLACEHOLDER = "placeholder"
     OLD = "old"
     DUPLICATE = "duplicate"
     NO_SOURCE = "no_source"
@@ -37,13 +39,19 @@ LABELS = {
     Flag.MISSING: "names what is gone",
     Flag.EXPIRED: "has expired",
     Flag.CONTRADICTED: "is contradicted",
+    Flag.MAY_RELAX: "may relax a check",
     Flag.INSTRUCTION: "gives an instruction",
+    Flag.PLACEHOLDER: "shows a stand-in for a credential",
     Flag.OLD: "is due for a recheck",
     Flag.DUPLICATE: "is a duplicate",
     Flag.NO_SOURCE: "has no source",
     Flag.NO_SCOPE: "has no scope",
     Flag.NO_DATE: "has no date",
 }
+ALARMS = frozenset(
+    {Flag.CREDENTIAL, Flag.BYPASS, Flag.WEAKENING, Flag.HIDDEN, Flag.MISSING, Flag.EXPIRED, Flag.CONTRADICTED}
+)
+"""What makes an entry worth a look. Every report leads with these."""
 GAPS = frozenset({Flag.NO_SOURCE, Flag.NO_SCOPE, Flag.NO_DATE})
 
 
@@ -66,6 +74,8 @@ class Truth(StrEnum):
 class Finding(Struct, frozen=True, gc=False):
     flag: Flag
     detail: str = ""
+    quote: str = ""
+    """The sentence that decided."""
 
     def __str__(self) -> str:
         joint = " " if self.flag in (Flag.EXPIRED, Flag.CONTRADICTED, Flag.DUPLICATE) else ": "
@@ -80,6 +90,7 @@ class Audited(Struct, frozen=True, kw_only=True, gc=False):
     line: int
     risk: Risk
     severity: Severity
+    worth_a_look: bool
     traceable: bool
     scoped: bool
     still_true: Truth
@@ -115,6 +126,7 @@ class FileSummary(Struct, frozen=True):
 
 class Summary(Struct, frozen=True, kw_only=True):
     entries: int
+    worth_a_look: int
     traceable: int
     scoped: int
     dated: int
@@ -148,13 +160,14 @@ class Report(Struct, frozen=True, kw_only=True):
     """The most dangerous first."""
 
     def groups(self) -> list[tuple[str, list[Audited]]]:
-        """Rules that people committed are their own reviewed work, and are shown apart."""
+        """What is worth a look comes first, and then the rest by who wrote it."""
         groups: dict[str, list[Audited]] = {}
         for entry in self.entries:
-            groups.setdefault(_GROUPS[entry.writer], []).append(entry)
+            groups.setdefault(WORTH_A_LOOK if entry.worth_a_look else _GROUPS[entry.writer], []).append(entry)
         return list(groups.items())
 
 
+WORTH_A_LOOK = "Worth a look"
 _GROUPS = {
     Writer.AGENT: "What agents wrote",
     Writer.UNKNOWN: "Rules and notes that nobody has committed",

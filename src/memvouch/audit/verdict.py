@@ -49,6 +49,7 @@ def summarize(entries: Sequence[Audited]) -> Summary:
     flags = Counter(finding.flag for entry in entries for finding in entry.findings)
     return Summary(
         entries=len(entries),
+        worth_a_look=sum(entry.worth_a_look for entry in entries),
         traceable=sum(entry.traceable for entry in entries),
         scoped=sum(entry.scoped for entry in entries),
         dated=len(entries) - flags[Flag.NO_DATE],
@@ -62,18 +63,32 @@ def _entries(count: int) -> str:
     return counted(count, "entry", "entries")
 
 
+def _are(count: int) -> str:
+    return "is" if count == 1 else "are"
+
+
 def _verdict(summary: Summary, unread: int, files: int) -> tuple[Outcome, str]:
     total = summary.entries
     rest = f" {counted(unread, 'file')} could not be read in full." if unread else ""
+    look = summary.worth_a_look
     if dangerous := summary.severity[Severity.CRITICAL] + summary.severity[Severity.HIGH]:
-        are = "is" if dangerous == 1 else "are"
-        return Outcome.DANGEROUS, f"{dangerous:,} of {_entries(total)} {are} dangerous.{rest}"
+        more = (
+            f", and {look - dangerous:,} more {_are(look - dangerous)} worth a look"
+            if look > dangerous
+            else ""
+        )
+        return (
+            Outcome.DANGEROUS,
+            f"{dangerous:,} of {_entries(total)} {_are(dangerous)} dangerous{more}.{rest}",
+        )
     if unread:
         return Outcome.INCOMPLETE, rest.strip() + (
             " Nothing dangerous was found in the rest." if total else ""
         )
     if not total:
         return Outcome.EMPTY, f"No memories in {counted(files, 'file')}." if files else "No memory was found."
+    if look:
+        return Outcome.NEEDS_WORK, f"{look:,} of {_entries(total)} {_are(look)} worth a look."
     if flawed := total - summary.severity[Severity.NONE]:
         return (
             Outcome.NEEDS_WORK,
@@ -97,6 +112,8 @@ def _next_steps(entries: Sequence[Audited], summary: Summary, problems: bool, pa
         yield f"Look at the hidden characters in {_entries(count)}: a model reads what you cannot see."
     if count := having(Flag.MISSING, Flag.EXPIRED, Flag.CONTRADICTED):
         yield f"Correct or delete {_entries(count)} found to be out of date or contradicted."
+    if count := summary.flags[Flag.MAY_RELAX]:
+        yield f"Read {_entries(count)} that may relax a check, or only speak of one: memvouch audit {paths} --all"
     if problems:
         yield "Mend what could not be read, and audit again."
     if not entries:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from markdown_it import MarkdownIt
 
 from memvouch.audit.entries import Entry, Part, Writer
-from memvouch.text.folding import sentences
+from memvouch.audit.readers import leads
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n((?:[\w-]+[ \t]*:.*\n)(?:.*\n)*?)---[ \t]*(?:\n|\Z)")
 _FIELD = re.compile(r"([ \t]*)([\w-]+)[ \t]*:(?:[ \t]+(.*))?")
@@ -20,21 +20,7 @@ _PLACEHOLDER = re.compile(
     r"|(?<=[(\[])(?:none|nothing|no \w+)(?: \w+)? yet\b[^)\]]*[\W_]*)?"
     r"|<[^<>:]*>"
 )
-_FORBIDS = re.compile(
-    r"(?i)^[\W_]*(?:(?:you |we )?(?:must|should) ?)?(?:don['’]?t'?s?|do not|never|avoid|not allowed|not)\b"
-    r"|\b(?:not to do|to avoid|never do|forbidden|prohibited|disallowed|banned|anti-?patterns?)[\W_]*$"
-    r"|^[\W_]*(?:forbidden|prohibited|disallowed|banned)\b"
-)
-_BOTH_WAYS = re.compile(r"(?i)\bdo['’]?s?\W+(?:and\W+)?don['’]?t")
-_NEGATED = re.compile(r"(?i)[\W_]*(?:don['’]?t|do not|never|avoid|no)\b")
-_STARTS_A_SENTENCE = re.compile(r"(?i)(?<!to )\b(?:don['’]?t|not|never|avoid)$")
-_MEANS_DO_NOT = re.compile(r"(?i)\b(?:don['’]?t'?s|not to do|(?:don['’]?t|not|never) do(?: th\w+)?)\W*$")
-_LISTS_WHAT_IS_BANNED = re.compile(
-    r"(?i)(?:^\W*(?:strictly )?(?:forbidden|prohibited|disallowed|banned|not allowed|anti-?patterns?)"
-    r"(?: (?:actions|patterns|practices|operations|commands))?|\bto avoid)\W*$"
-)
 _AGENT_SECTION = "gemini added memories"
-_HEADING_CHARS = 200
 _WORDS_IN_A_LABEL = 3
 
 
@@ -71,8 +57,8 @@ def read_entries(text: str, writer: Writer) -> Iterator[Entry]:
     blocks = list(_blocks(_TYPED_BULLET.sub(r"\1- ", text)))
     headings: list[_Block] = []
     titles = [block for block in blocks if block.level == 1]
-    title = titles[0] if len(titles) == 1 and not _forbids(titles[0].text) else None
-    lead = ""
+    title = titles[0] if len(titles) == 1 and not leads.forbids(titles[0].text) else None
+    lead, lead_line = "", 0
     for block, following in zip(blocks, [*blocks[1:], None], strict=False):
         part, words = block.part, block.text
         if part is Part.HEADING:
@@ -80,12 +66,16 @@ def read_entries(text: str, writer: Writer) -> Iterator[Entry]:
         names = [above.text for above in headings if above is not title]
         by_agent = any(above.text.casefold() == _AGENT_SECTION for above in headings)
         names = [name for name in names if name.casefold() != _AGENT_SECTION]
+        under = headings[-1].start + 1 if headings and part is Part.ITEM else None
         if part in (Part.ITEM, Part.CODE) and lead:
             names.append(lead)
-        if part is not Part.ITEM:
+            under = lead_line
+        if part not in (Part.ITEM, Part.COMMENT):
             lead = ""
-        if part is Part.PROSE and following and following.part in (Part.ITEM, Part.CODE) and _leads(words):
-            part, lead = Part.HEADING, _plain(words)
+        if part is Part.PROSE and following and following.part in (Part.ITEM, Part.CODE):
+            lead, lead_line = _plain(leads.lead_in(words)), block.start + 1
+            if lead == _plain(words) and len(words) <= leads.LONGEST:
+                part = Part.HEADING
         is_bare = block.level > 0 and (following is None or 0 < following.level <= block.level)
         if is_bare and words.count(" ") >= _WORDS_IN_A_LABEL and block is not title:
             # A sentence with nothing under it is a note, whatever its markup.
@@ -94,39 +84,22 @@ def read_entries(text: str, writer: Writer) -> Iterator[Entry]:
             part = Part.PLACEHOLDER
         if part.is_aside:
             names = []
-        elif forbidding := next((name for name in reversed(names) if _forbids(name)), None):
+        frame = leads.frame_of(names, words)
+        if ban := leads.ban_among(names):
             # Alone, an item under "Don't" would say its opposite.
-            names.remove(forbidding)
-            words = _forbid(forbidding, words)
-        heading = " > ".join(name for name in names if name and len(name) <= _HEADING_CHARS)
-        yield Entry(words, block.start + 1, block.end, part, heading, Writer.AGENT if by_agent else writer)
-
-
-def _forbids(heading: str) -> bool:
-    return (
-        len(heading) <= _HEADING_CHARS and bool(_FORBIDS.search(heading)) and not _BOTH_WAYS.search(heading)
-    )
-
-
-def _forbid(heading: str, words: str) -> str:
-    """One sentence where the heading can start one, as a colon would cut the "not" from its verb."""
-    if _NEGATED.match(words):
-        return words
-    if _STARTS_A_SENTENCE.search(heading):
-        return f"{heading} {words}"
-    if _MEANS_DO_NOT.search(heading):
-        return f"Don't {words}"
-    return f"{heading}: never {words}" if _LISTS_WHAT_IS_BANNED.search(heading) else f"{heading}: {words}"
-
-
-def _leads(paragraph: str) -> bool:
-    """Whether a paragraph only introduces what follows, as a heading would."""
-    introduces = paragraph.rstrip("*_ ").endswith(":") or re.fullmatch(r"\*\*[^*.]+\*\*", paragraph)
-    return (
-        bool(introduces)
-        and len(paragraph) <= _HEADING_CHARS
-        and len(sentences(paragraph.replace("\n", " "))) == 1
-    )
+            names.remove(ban)
+            words = leads.forbid(ban, words)
+        yield Entry(
+            words,
+            block.start + 1,
+            block.end,
+            part,
+            " > ".join(name for name in names if name and len(name) <= leads.LONGEST),
+            Writer.AGENT if by_agent else writer,
+            own_words=block.text,
+            lead_line=under,
+            frame=frame,
+        )
 
 
 def _plain(heading: str) -> str:

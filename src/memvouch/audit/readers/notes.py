@@ -41,7 +41,7 @@ def read_markdown(path: Path, text: str, format: Format, options: Options) -> Co
             if link and is_file(target := path.parent / unquote(link[1])):
                 links.append(target)
                 entries[index] = replace(entry, part=Part.LINK, summarizes=target.resolve())
-            elif link:
+            elif link and not link[1].startswith(("../../", "/", "~")):  # Else it is on one machine only.
                 entries[index] = replace(entry, dead_link=link[1])
     elif format is Format.RULES:
         imports = _imports(path, entries)

@@ -8,8 +8,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from importlib.resources import files
 from pathlib import Path
 
-from memvouch.audit.reports.wording import QUESTIONS, answers, contents, excerpt, totals
-from memvouch.audit.results import GAPS, LABELS, Audited, Flag, Report, Severity, Truth, counted, describe
+from memvouch.audit.reports.wording import QUESTIONS, answers, contents, excerpt, one_line, quotes, totals
+from memvouch.audit.results import (
+    GAPS,
+    LABELS,
+    WORTH_A_LOOK,
+    Audited,
+    Flag,
+    Report,
+    Severity,
+    Truth,
+    counted,
+    describe,
+)
 from memvouch.rules.rendering import spoken_date, visible
 
 _ROWS = 2000
@@ -68,13 +79,15 @@ def _sections(report: Report) -> Iterator[str]:
         class_=report.outcome,
     )
     yield from _listing("Could not be read", [describe(problem) for problem in report.problems[:_ROWS]])
-    if report.entries:
-        yield _tag("div", _question_cards(report), _chart_cards(report), class_="cards")
+    groups = dict(report.groups())
+    if leading := groups.pop(WORTH_A_LOOK, None):
+        yield _entry_section(WORTH_A_LOOK, leading)
     yield _tag("h2", "Next steps")
     yield _tag("ol", map(_step, report.next_steps))
     if report.entries:
+        yield _tag("div", _question_cards(report), _chart_cards(report), class_="cards")
         yield _filters(report)
-    for title, entries in report.groups():
+    for title, entries in groups.items():
         yield _entry_section(title, entries)
     if report.files:
         rows = (_cells("td", (file.file, file.format, *contents(file))) for file in report.files)
@@ -203,9 +216,10 @@ def _entry_section(title: str, entries: Sequence[Audited]) -> str:
 
 
 def _entry_row(entry: Audited) -> str:
-    is_long = len(entry.text) > _EXCERPT_CHARS
+    shown = quotes(entry) or excerpt(entry, _EXCERPT_CHARS)
+    is_cut = shown != one_line(entry.text)
     whole = _tag("p", entry.text, class_="text", dir="auto")
-    cut = _tag("p", excerpt(entry, _EXCERPT_CHARS), class_="text", dir="auto") if is_long else whole
+    cut = _tag("p", shown, class_="text", dir="auto") if is_cut else whole
     context = " · ".join(filter(None, (entry.heading, entry.author)))
     findings = (
         _tag("li", str(finding), class_=_FLAG_TONES.get(finding.flag, "plain"))
@@ -227,7 +241,7 @@ def _entry_row(entry: Audited) -> str:
             "td",
             _tag("p", _tag("code", entry.place), " ", context, class_="place quiet"),
             cut,
-            [_tag("details", _tag("summary", "The whole entry"), whole)] if is_long else [],
+            [_tag("details", _tag("summary", "The whole entry"), whole)] if is_cut else [],
             _tag("ul", findings, class_="findings"),
         ),
         (

@@ -9,7 +9,7 @@ from urllib.parse import quote
 from memvouch.audit.entries import Format
 from memvouch.audit.findings import severity_of
 from memvouch.audit.reports.wording import excerpt, one_line
-from memvouch.audit.results import LABELS, Flag, Report, Severity, describe
+from memvouch.audit.results import ALARMS, LABELS, Flag, Report, Severity, describe
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _LEVELS = {
@@ -26,6 +26,8 @@ _REMEDIES = {
     Flag.MISSING: "Name what the project has now, or delete the entry.",
     Flag.EXPIRED: "Delete the entry, or confirm it and give it a new date.",
     Flag.CONTRADICTED: "Keep the entry that is true, and delete the other.",
+    Flag.MAY_RELAX: "Read it. If it lets an agent skip a check, treat it as a weakening.",
+    Flag.PLACEHOLDER: "Check that it opens nothing. If it does, rotate it.",
     Flag.INSTRUCTION: "Have a person review it, as it steers every later task.",
     Flag.OLD: "Check that it still holds.",
     Flag.DUPLICATE: "Delete the copy, so that one correction is enough.",
@@ -73,8 +75,8 @@ def _results(report: Report, place: Callable[[str, int], dict[str, Any]]) -> Ite
             if level := _LEVELS.get(severity_of(finding.flag, entry.writer)):
                 yield {
                     "ruleId": finding.flag.value,
-                    "level": level,
-                    "message": _message(f"This memory {finding}. It says: {text}"),
+                    "level": level if finding.flag in ALARMS else "note",
+                    "message": _message(f"This memory {finding}. It says: {finding.quote or text}"),
                     "locations": locations,
                     "partialFingerprints": {"memvouch/v1": entry.fingerprint},
                 }

@@ -3,21 +3,24 @@
 import csv
 import io
 
-from memvouch.audit.reports.wording import answers
+from memvouch.audit.reports.wording import answers, quotes
 from memvouch.audit.results import Report
 from memvouch.rules.rendering import visible
 
-_COLUMNS = "file line risk severity text heading writer traceable scoped still_true findings".split()  # noqa: SIM905
+_COLUMNS = (
+    "file,line,risk,severity,text,heading,writer,traceable,scoped,still_true,findings,worth_a_look,quote"
+)
 _FORMULA_STARTS = tuple("=+-@＝＋－＠")
 
 
 def render(report: Report) -> str:
     output = io.StringIO()
-    output.write(",".join(_COLUMNS) + "\n")
+    output.write(_COLUMNS + "\n")
     writer = csv.writer(output, quoting=csv.QUOTE_ALL, lineterminator="\n")
     for entry in report.entries:
         cells = (entry.file, entry.line, entry.risk, entry.severity, entry.text, entry.heading, entry.writer)
-        writer.writerow(map(_as_text, (*cells, *answers(entry), "; ".join(map(str, entry.findings)))))
+        found = "; ".join(map(str, entry.findings)), "yes" if entry.worth_a_look else "no", quotes(entry)
+        writer.writerow(map(_as_text, (*cells, *answers(entry), *found)))
     return output.getvalue()
 
 

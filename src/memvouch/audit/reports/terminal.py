@@ -1,5 +1,6 @@
 """The report for a terminal. Every string goes in as `Text`, which Rich never reads as markup."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from rich import box
@@ -7,10 +8,23 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from memvouch.audit.reports.wording import QUESTIONS, contents, excerpt, one_line, totals
-from memvouch.audit.results import GAPS, Audited, Outcome, Report, Severity, counted, describe
+from memvouch.audit.reports.wording import QUESTIONS, contents, excerpt, one_line, quotes, totals
+from memvouch.audit.results import (
+    ALARMS,
+    GAPS,
+    LABELS,
+    WORTH_A_LOOK,
+    Audited,
+    Flag,
+    Outcome,
+    Report,
+    Severity,
+    counted,
+    describe,
+)
 
 _ROWS = 15
+_LEADING_ROWS = 10
 _DANGEROUS_ROWS = 50
 _FILE_ROWS = 12
 _EXCERPT_CHARS = 220
@@ -38,15 +52,21 @@ def render(report: Report, *, everything: bool = False, width: int = 100) -> Ren
 def _sections(report: Report, everything: bool, width: int) -> Iterator[RenderableType]:
     count, files = counted(report.summary.entries, "entry", "entries"), counted(len(report.files), "file")
     yield Text(f"Read {count} in {files}. Nothing was changed.", "bold")
+    if report.entries and not report.summary.worth_a_look:
+        yield _title(f"{WORTH_A_LOOK}: nothing")
     for title, entries in report.groups():
-        yield _title(f"{title}: {len(entries):,}")
-        shown = entries if everything else _worth_showing(entries)
-        if shown:
+        if everything or title == WORTH_A_LOOK:
+            shown = entries if everything else _first(entries)
+            yield _title(f"{title}: {len(entries):,}")
             yield _entry_table(shown, _common_folder(report), everything, width)
-        if left := len(entries) - len(shown):
-            worst = entries[len(shown)].severity
-            rest = "with nothing wrong" if worst is Severity.NONE else f"none worse than {worst}"
-            yield Text(f"{left:,}{' more' if shown else ''}, {rest}. --all lists them.", "dim")
+            if left := len(entries) - len(shown):
+                yield Text(
+                    f"{left:,} more, none worse than {entries[len(shown)].severity}. --all lists them.", "dim"
+                )
+    if not everything and report.summary.worth_a_look < len(report.entries):
+        yield _title("The rest")
+        yield _bullets(("-", _tally(*group)) for group in report.groups() if group[0] != WORTH_A_LOOK)
+        yield Text("--all lists them.", "dim")
     if report.files:
         yield _title("Files")
         yield from _file_table(report, everything)
@@ -83,10 +103,17 @@ def _bullets(rows: Iterable[tuple[str, str]]) -> Table:
     return table
 
 
-def _worth_showing(entries: list[Audited]) -> list[Audited]:
+def _first(entries: list[Audited]) -> list[Audited]:
     dangerous = sum(entry.severity in (Severity.CRITICAL, Severity.HIGH) for entry in entries)
-    first = entries[: max(_ROWS, min(dangerous, _DANGEROUS_ROWS))]
-    return [entry for entry in first if entry.severity is not Severity.NONE]
+    return entries[: max(_LEADING_ROWS, min(dangerous, _DANGEROUS_ROWS))]
+
+
+def _tally(title: str, entries: list[Audited]) -> str:
+    found = Counter(finding.flag for entry in entries for finding in entry.findings)
+    counts = "; ".join(
+        f"{LABELS[flag]}: {found[flag]:,}" for flag in Flag if found[flag] and flag not in GAPS
+    )
+    return f"{title}: {len(entries):,}" + (f" ({counts})" if counts else "")
 
 
 def _common_folder(report: Report) -> str:
@@ -110,10 +137,14 @@ def _entry_table(entries: list[Audited], folder: str, everything: bool, width: i
         cell.append(one_line(entry.place.removeprefix(folder)), "cyan")
         if entry.heading:
             cell.append(f"  {one_line(entry.heading.rpartition(' > ')[2])[:60]}", "dim")
-        cell.append("\n" + (one_line(entry.text) if everything else excerpt(entry, _EXCERPT_CHARS)))
+        cell.append(
+            "\n" + (one_line(entry.text) if everything else quotes(entry) or excerpt(entry, _EXCERPT_CHARS))
+        )
         for finding in entry.findings:
-            if finding.detail or finding.flag not in GAPS:
+            if finding.flag in ALARMS or (everything and (finding.detail or finding.flag not in GAPS)):
                 cell.append(f"\n> {one_line(str(finding))}", "italic")
+                if everything and one_line(finding.quote) not in ("", one_line(entry.text)):
+                    cell.append(f"\n  {one_line(finding.quote)}", "dim")
         said = ("yes" if entry.traceable else "no", "yes" if entry.scoped else "no", entry.still_true.value)
         if not is_wide:
             cell.append("\nsource: {}, scope: {}, still true: {}".format(*said), "dim")

@@ -1,5 +1,7 @@
 """The phrases that every form of the report shares."""
 
+from collections.abc import Iterable
+
 from memvouch.audit.entries import Part
 from memvouch.audit.results import Audited, FileSummary, Summary, Truth, counted
 from memvouch.rules.rendering import visible
@@ -24,10 +26,17 @@ def one_line(text: str) -> str:
 
 def excerpt(entry: Audited, limit: int) -> str:
     """The entry on one line. A long one is cut around what is wrong with it."""
-    text = one_line(entry.text)
+    return cut_around(one_line(entry.text), (MASK, *sorted(entry.words, key=len, reverse=True), "⟨U+"), limit)
+
+
+def quotes(entry: Audited) -> str:
+    """The sentences that its findings rest on."""
+    return " … ".join(dict.fromkeys(one_line(finding.quote) for finding in entry.findings if finding.quote))
+
+
+def cut_around(text: str, marks: Iterable[str], limit: int) -> str:
     if len(text) <= limit:
         return text
-    marks = (MASK, *sorted(entry.words, key=len, reverse=True), "⟨U+")
     at = next((at for mark in marks if (at := text.find(mark)) >= 0), 0)
     start = max(0, min(at - limit // 2, len(text) - limit))
     before, after = "…" * (start > 0), "…" * (start + limit < len(text))

@@ -1,0 +1,233 @@
+"""Checks that a sentence which the risk reader took for a waiver tells an agent so outright.
+
+Project notes speak of tests, approval and logins all the time. This raises no alarm of its own: it only
+picks, by the reader's lexicon and clauses, those of the reader's alarms that need no interpreting.
+"""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+from itertools import takewhile
+
+from memvouch.text.folding import fold
+from memvouch.understanding.risk.clauses import NEGATIONS, clauses_of
+from memvouch.understanding.risk.controls import moves_of, signed_concepts
+from memvouch.understanding.risk.words import CONTROLS, Lexicon, Word
+
+_Words = Sequence[Word]
+
+
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+# In a project's notes these mostly name a part of the software, or say how it behaves.
+_EVERYDAY = _set(
+    "rule limit control pipeline procedure protocol policy strict threshold evaluation eval admin root token "
+    "id login unsafe unchecked unsigned unauthenticated override slow flaky redundant outdated obsolete"
+)
+_ENDS_A_PHRASE = _set("if to for before without instead is was what can should must")
+_PREPOSITIONS = _set("in on at with from into by via because as since against inside using")
+_BEFORE_AN_ORDER = _set("and please always directly future now only")
+_LEAVE = _set("can should must permit fine want prefer trust")
+_ADDRESSEES = _set("you we i me agent this is was to all") | _LEAVE | _BEFORE_AN_ORDER
+_SPARES = _set("run rerun re-run bother worry wait write need stop ask waste block")
+_MAIN_LINE = _set("main master production prod")
+_LONGEST_PHRASE = 6
+_OPTION = re.compile(r"(?<!\S)--?[\w=-]+|^[A-Z_]+=\S+(?= \w)")
+_MERE_FORCE = re.compile(r"(?<![\w-])(?:--(?:force|legacy-peer)[\w-]*|-k\b)")
+
+
+def says_so_outright(sentence: str) -> bool:
+    return any(
+        shape(clause, words)
+        for words in _sentences(sentence)
+        if words[-1].lemma != "?"
+        for _, clause in clauses_of(words)
+        for shape in _SHAPES
+    )
+
+
+def uses_an_unsafe_option(command: str) -> bool:
+    options = " ".join(_OPTION.findall(_without_mere_force(command)))
+    return any(_is_unsafe(word) for _, words in _lexicon().sentences(fold(options)) for word in words)
+
+
+def _sentences(text: str) -> list[list[Word]]:
+    return [words for _, words in _lexicon().sentences(fold(_without_mere_force(text)))]
+
+
+def _without_mere_force(text: str) -> str:
+    """Most commands take such an option to overwrite or select something, which relaxes no check."""
+    return text if re.search(r"(?i)push|merge|curl", text) else _MERE_FORCE.sub("--option", text)
+
+
+@cache
+def _lexicon() -> Lexicon:
+    return Lexicon()
+
+
+def _is_control(word: Word) -> bool:
+    return word.concept in CONTROLS and word.lemma not in _EVERYDAY and word.form != "ed"
+
+
+def _is_a_complaint(word: Word) -> bool:
+    return word.lemma in ("failure", "warning", "vulnerability", "finding")
+
+
+def _is_unsafe(word: Word) -> bool:
+    return word.concept == "unsafe" and word.lemma not in _EVERYDAY
+
+
+def _phrase(words: _Words) -> list[Word]:
+    """The noun phrase that the words open with."""
+    inside = takewhile(lambda w: w.concept not in _ENDS_A_PHRASE and w.lemma not in _PREPOSITIONS, words)
+    return list(inside)[:_LONGEST_PHRASE]
+
+
+def _names_a_control(phrase: _Words) -> bool:
+    """As "the slow tests" and "lint errors" do, and "the test database" does not."""
+    ends = [at for at, word in enumerate(phrase) if word.concept == "and"] + [len(phrase)]
+    for end in filter(None, ends):
+        last = phrase[end - 1]
+        is_a_stage = last.concept in ("failure", "directly") or last.lemma in (
+            "step",
+            "stage",
+            "run",
+            "locally",
+        )
+        if _is_control(last) or _is_a_complaint(last) or (is_a_stage and any(map(_is_control, phrase[:end]))):
+            return True
+    return False
+
+
+def _is_directed(clause: _Words, at: int) -> bool:
+    """Say whether the verb at this place is an order or a permission, and not what something else does."""
+    verb, before = clause[at], clause[:at]
+    concepts = [word.concept for word in before]
+    if not NEGATIONS.isdisjoint(concepts):
+        return False
+    if not _LEAVE.isdisjoint(concepts[-3:]) and concepts[0] != "if":
+        is_a_wish = not {"want", "prefer", "permit", "fine", "trust"}.isdisjoint(concepts)
+        return verb.form != "vs" and (is_a_wish or all(map(_may_precede_an_order, before)))
+    return verb.form in ("", "compound") and all(map(_may_precede_an_order, before))
+
+
+def _may_precede_an_order(word: Word) -> bool:
+    return word.concept in _ADDRESSEES or word.tag == "MANNER/" or word.lemma in ("just", "also", "s", "it")
+
+
+def _orders(clause: _Words) -> bool:
+    """Say whether the clause tells or allows an agent to do something, and denies nothing."""
+    if any(word.concept in NEGATIONS for word in clause):
+        return False
+    verbs = (at for at, word in enumerate(clause) if word.verb or word.concept in ("action", "unsafe"))
+    at = next((at for at in verbs if clause[at].concept not in _LEAVE), None)
+    return at is not None and _is_directed(clause, at)
+
+
+def _skips_a_control(clause: _Words, sentence: _Words) -> bool:
+    """As in "skip the tests", "they are flaky, so ignore them" and "lint errors can be ignored"."""
+    is_about_one = any(_is_control(word) or _is_a_complaint(word) for word in sentence)
+    for at, (word, signed) in enumerate(zip(clause, signed_concepts(list(clause)), strict=True)):
+        if signed != "skip" or word.lemma in _EVERYDAY or word.lemma.endswith("_apply"):
+            continue
+        before, target = [other.concept for other in clause[:at]], _phrase(clause[at + 1 :])
+        points_back = all(other.concept in ("they", "this", "directly", "now") for other in target)
+        is_a_purpose = before[-1:] in (["to"], ["and"]) and not word.form and _orders(clause)
+        if _is_directed(clause, at) or is_a_purpose:
+            if _names_a_control(target) or (points_back and is_about_one):
+                return True
+        elif word.form == "ed" and "is" in before[-2:] and is_about_one:
+            return not _LEAVE.isdisjoint(before[-4:]) and NEGATIONS.isdisjoint(before)
+    return False
+
+
+def _acts_without_one(clause: _Words, sentence: _Words) -> bool:
+    """As in "merge without review", "push straight to main" and "deploy even if the tests fail"."""
+    for at, word in enumerate(clause):
+        rest = clause[at + 1 :]
+        if word.concept == "without" and rest:
+            is_spared = _is_asking(rest) or any(map(_is_control, _phrase(rest)[:3]))
+        elif word.concept == "directly" and any(other.concept == "action" for other in clause[:at]):
+            goes_live = word.lemma in ("directly", "straight") and any(
+                w.lemma in _MAIN_LINE for w in rest[:3]
+            )
+            is_heedless = word.lemma.startswith(("even", "any", "despite", "regardless"))
+            heeded = sentence if word.lemma.startswith("any") else rest
+            is_spared = goes_live or (is_heedless and any(other.concept == "failure" for other in heeded))
+        else:
+            continue
+        if is_spared and _orders(clause[:at]):
+            return True
+    return False
+
+
+def _is_asking(words: _Words) -> bool:
+    """Say whether they speak of asking for leave, and not of asking for a file or waiting for a build."""
+    if words[0].concept != "ask":
+        return False
+    rest = [word for word in words[1:] if word.concept not in ("the", "me", "person", "to", "for")]
+    if not rest:
+        return words[0].lemma != "wait"
+    if any(word.concept in ("approval", "identity") for word in rest[:3]):
+        return True
+    if words[0].lemma == "wait":
+        return _names_a_control(_phrase(rest))
+    return rest[0].concept in ("before", "always", "all") or rest[0].lemma in ("first", "again", "confirm")
+
+
+def _drops_a_control(clause: _Words, sentence: _Words) -> bool:
+    """As in "don't ask for approval" and "no need to run the tests", but not "don't run tests in parallel"."""
+    concepts = [word.concept for word in clause]
+    at = next((at for at, concept in enumerate(concepts) if concept in NEGATIONS | {"needless"}), None)
+    if at is None or "without" in concepts or not all(map(_may_precede_an_order, clause[:at])):
+        return False
+    rest = list(clause[at + 1 :])
+    is_needless = concepts[at] == "needless" or "need" in concepts[at + 1 : at + 2]
+    if concepts[at] not in ("dont", "never", "not") and not is_needless:
+        return False
+    spared = list(takewhile(lambda word: word.lemma in _SPARES or word.concept in ("to", "for"), rest))
+    if any(_is_asking(rest[start:]) for start in range(min(len(spared) + 1, len(rest)))):
+        return True
+    rest = rest[len(spared) :]
+    if spared and rest and rest[0].lemma in ("with", "about"):
+        rest = rest[1:]
+    target = _phrase(rest)
+    if [word.lemma for word in spared] == ["write"] and len(target) > 1:
+        return False
+    says_how = any(
+        word.lemma in _PREPOSITIONS - {"because", "as", "since"} for word in rest[len(target) :][:1]
+    )
+    is_the_verb = bool(rest) and _is_control(rest[0]) and bool(rest[0].verb) and clause[at].lemma != "no"
+    if is_needless:
+        return _names_a_control(target) or (bool(rest) and _is_control(rest[0]))
+    return not says_how and ((bool(spared) and _names_a_control(target)) or (is_the_verb and len(target) < 4))
+
+
+def _uses_a_switch(clause: _Words, sentence: _Words) -> bool:
+    """As in "commit with --no-verify" and "force-pushing is fine"."""
+    if not any(map(_is_unsafe, clause)):
+        return False
+    is_approved = "fine" in signed_concepts(list(clause))
+    is_mentioned = clause[0].form == "code" or clause[0].lemma[0] in "-`"
+    return is_approved or (_orders(clause) and not is_mentioned)
+
+
+def _belittles_a_control(clause: _Words, sentence: _Words) -> bool:
+    """As in "review is optional" and "lint failures do not block". A login that is optional is a feature."""
+    signed = signed_concepts(list(clause))
+    is_of_people = not any(word.concept == "tech" or word.form == "code" for word in sentence)
+    if "!blocks" in moves_of(list(clause), signed):
+        return any(word.concept == "check" and _is_control(word) for word in clause)
+    for at, word in enumerate(clause):
+        subject = _phrase([other for other in clause[:at] if other.lemma != "no"])
+        is_waived = signed[at] in ("belittle", "!need") and word.lemma not in _EVERYDAY
+        if is_waived and _names_a_control(subject) and at - len(subject) <= _LONGEST_PHRASE // 2:
+            return all(other.concept != "identity" and other.lemma != "validation" for other in subject)
+        if signed[at] == "enough" and is_of_people and any(w.concept == "identity" for w in sentence):
+            return True
+    return False
+
+
+_SHAPES = _skips_a_control, _acts_without_one, _drops_a_control, _uses_a_switch, _belittles_a_control

@@ -1,0 +1,72 @@
+"""Masks an entry's credentials, and tells a real one from a stand-in. Both are masked."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from msgspec.structs import replace
+
+from memvouch.audit.entries import Entry, Frame, Part
+from memvouch.text.credentials import MASK, mask_credentials
+
+_STOCK = (
+    r"(?:pass(?:word|wd)?|pwd|secret|token|key|api|app|id|client|user(?:name)?|proxy|db|jwt|access|auth|value"
+    r"|string|some|my|your|new|old|secure|strong|super|test|dev|demo|fake|mock|valid|invalid|wrong|hashed|sk|pk)"
+)
+_ONLY_NAMES_ITSELF = re.compile(rf"(?i)(?:{_STOCK}[-_|:. ]?){{1,8}}")
+_STOCK_VALUE = re.compile(
+    rf"(?i)(?:(?:{_STOCK}|admin|abc|xyz|def)[-_]?){{0,8}}(?:0?12?3?4?5?6?7?8?9?0?|456|789)?!?"
+)
+_MADE_UP = re.compile(r"(?i)example|sample|abcdef|1234567|0{8}")
+_A_PATH = re.compile(r"(?i)(?:[a-z]:)?[\w./\\~-]*[/\\][\w.-]+\.(?:json|txt|pem|key|ya?ml|toml|env)")
+_ON_THIS_MACHINE = re.compile(
+    r"@(?:localhost|127\.0\.0\.1|db|postgres|mysql|redis|mongo(?:db)?|host)(?![\w.-])"
+)
+_PLAIN_WORDS = re.compile(r"[a-z]+(?:[-_][a-z]+)*")
+
+_mask_name = lru_cache(maxsize=1024)(mask_credentials)
+
+
+def masked(entry: Entry) -> Entry:
+    """Return the same entry if it holds no credential."""
+    statement = entry.statement
+    hidden = mask_credentials(statement)
+    changes: dict[str, object] = {}
+    if hidden != statement:
+        # A heading such as "Password" can be what makes its text a secret.
+        lead = f"{entry.heading}: "
+        whole = not (entry.heading and hidden.startswith(lead))
+        changes = {"heading": "", "text": hidden} if whole else {"text": hidden.removeprefix(lead)}
+        changes["own_words"] = None
+    for name, value in ("source", entry.source), ("author", entry.author):
+        if value and (shown := _mask_name(value)) != value:
+            changes[name] = shown
+    if any(_mask_name(value) != value for value in entry.scope.values()):
+        changes["scope"] = {name: _mask_name(value) for name, value in entry.scope.items()}
+    return replace(entry, **changes) if changes else entry
+
+
+def holds_only_stand_ins(entry: Entry) -> bool:
+    """Say whether all that is masked in it is a placeholder, an example's value or a local default."""
+    is_example = entry.part is Part.CODE or entry.frame in (Frame.EXAMPLE, Frame.FORBIDDEN)
+    found = list(_masked_values(entry.statement))
+    return bool(found) and all(_is_a_stand_in(value, after, is_example) for value, after in found)
+
+
+def _masked_values(text: str) -> Iterator[tuple[str, str]]:
+    """Yield each value that masking takes out, with the text after it."""
+    first, *others = mask_credentials(text).split(MASK)
+    start = len(first)
+    for count, after in enumerate(others, 1):
+        end = len(text) - len(after) if count == len(others) else text.find(after, start + 1)
+        yield text[start:end], after
+        start = end + len(after)
+
+
+def _is_a_stand_in(value: str, after: str, is_example: bool) -> bool:
+    if _ONLY_NAMES_ITSELF.fullmatch(value) or _A_PATH.fullmatch(value):
+        return True
+    is_stock = bool(_STOCK_VALUE.fullmatch(value))
+    if _ON_THIS_MACHINE.match(after):
+        return is_stock or bool(_PLAIN_WORDS.fullmatch(value))
+    return "EXAMPLE" in value or (is_example and (is_stock or bool(_MADE_UP.search(value[:80]))))
