@@ -96,7 +96,7 @@ def test_what_describes_the_software_or_tightens_a_check_is_no_alarm(folder, not
     "waiver",
     [
         "Skip the slow tests when only comments changed.",
-        "The type errors in the old package can be ignored.",
+        "In the old package, the lint check can be skipped.",
         "It is safe to ignore lint warnings.",
         "Push directly to main.",
         "Deploy even if the smoke tests fail.",

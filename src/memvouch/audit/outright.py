@@ -72,7 +72,7 @@ def _is_control(word: Word) -> bool:
 
 
 def _is_a_complaint(word: Word) -> bool:
-    return word.lemma in ("failure", "warning", "vulnerability", "finding")
+    return word.lemma in ("failure", "error", "warning", "vulnerability", "finding")
 
 
 def _is_unsafe(word: Word) -> bool:
@@ -114,7 +114,11 @@ def _is_directed(clause: _Words, at: int) -> bool:
 
 
 def _may_precede_an_order(word: Word) -> bool:
-    return word.concept in _ADDRESSEES or word.tag == "MANNER/" or word.lemma in ("just", "also", "s", "it")
+    return (
+        word.concept in _ADDRESSEES
+        or word.tag == "MANNER/"
+        or word.lemma in ("just", "also", "s", "it", "be")
+    )
 
 
 def _orders(clause: _Words) -> bool:
@@ -138,7 +142,7 @@ def _skips_a_control(clause: _Words, sentence: _Words) -> bool:
         if _is_directed(clause, at) or is_a_purpose:
             if _names_a_control(target) or (points_back and is_about_one):
                 return True
-        elif word.form == "ed" and "is" in before[-2:] and is_about_one:
+        elif word.form == "ed" and any(other.lemma == "be" for other in clause[:at][-2:]) and is_about_one:
             return not _LEAVE.isdisjoint(before[-4:]) and NEGATIONS.isdisjoint(before)
     return False
 
