@@ -19,14 +19,14 @@ def waits(backend, task, *, others=0):
 
 
 @contextmanager
-def uncommitted(write):
-    """Run `write` until it has stored its events, and hold it there. Yields a pool for other work, and its task."""
+def uncommitted(write, last=("INTO ledger", "scope_events")):
+    """Run `write` up to the commit of one of its `last` statements. Yields a pool for other work, and its task."""
     from memvouch.storage.postgres.transaction import PostgresTransaction
 
     stopped, go_on, commit = threading.Event(), threading.Event(), PostgresTransaction.commit
 
     def held_up(tx):
-        if not stopped.is_set() and any("INTO ledger" in sql or "scope_events" in sql for sql in tx._queue):
+        if not stopped.is_set() and any(words in sql for words in last for sql in tx._queue):
             tx.flush()
             stopped.set()
             go_on.wait()

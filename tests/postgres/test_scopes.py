@@ -6,6 +6,7 @@ import pytest
 
 import memvouch
 from memvouch import Note
+from memvouch.model.ledger import Narrow, Narrowing
 from tests.postgres.support import uncommitted, waits
 from tests.support import recalled, remember
 
@@ -96,6 +97,53 @@ def test_a_revocation_waits_for_a_write_that_derives_and_reaches_it(backend, sto
         assert not waits(backend, pool.submit(other.recall, "desk floor"), others=1)
     assert store.memories.get(derived.result().id).state == "revoked"
     assert other.tainted
+
+
+def test_closing_a_run_and_spending_an_approval_wait_for_no_other_scope(backend, open_store):
+    store = open_store(policy={"actions": {"refund": {"approval": "owner"}}})
+    run = store.run("support", scope=TWO)
+    run.attest("identity")
+    store.actions.approve("refund", {"amount": 5}, run=run.id)
+    with uncommitted(lambda: parcels(store, ONE, 3), last=["INTO evidence"]) as (pool, _):
+        assert not waits(backend, pool.submit(run.authorize, "refund", {"amount": 5}))
+        assert not waits(backend, pool.submit(run.close))
+    assert [event.actor for event in store.ledger.events() if event.action == "spend"] == ["support"]
+    assert store.traces.get(run.id).run.closed_at
+
+
+def test_an_entry_that_is_about_to_commit_is_not_taken_for_a_restore(backend, store):
+    run, other = (store.run("support", scope=scope) for scope in (ONE, TWO))
+    run.attest("identity")
+    before = backend.sql("SELECT cache_epoch FROM tenants")
+    with uncommitted(run.close, last=["SET journal_position"]) as (pool, _):
+        assert waits(backend, recall := pool.submit(other.recall, "desk floor"))
+    assert not recall.result().degraded
+    assert backend.sql("SELECT cache_epoch FROM tenants") == before
+
+
+def test_an_entry_whose_writer_died_is_applied_before_another_scopes_is_added(store, monkeypatch):
+    from memvouch.engine import narrowing
+
+    closing, orphan = (store.run("support", scope=scope) for scope in (ONE, TWO))
+    closing.attest("identity")
+    narrow = narrowing.narrow
+
+    def after_a_death(unit, entry):
+        monkeypatch.setattr(narrowing, "narrow", narrow)
+        unit.engine.journal.append(unit.names.journal, [Narrowing(Narrow.CLOSE_RUN, (orphan.id,))])
+        narrow(unit, entry)
+
+    monkeypatch.setattr(narrowing, "narrow", after_a_death)
+    closing.close()
+    assert {run.id for run in store.traces.runs() if run.closed_at} == {closing.id, orphan.id}
+
+
+def test_a_warm_cache_is_dropped_when_only_events_that_waited_are_lost(backend, store, overtaken):
+    assert len(recalled(store, "locker padlock", scope=TWO)) == 3
+    before = backend.sql("SELECT cache_epoch FROM tenants")
+    backend.sql("DELETE FROM scope_events")
+    store.memories.list()
+    assert backend.sql("SELECT cache_epoch FROM tenants") != before
 
 
 def test_a_quota_holds_across_scopes_that_write_at_once(backend, open_store):

@@ -1,4 +1,5 @@
 import hashlib
+from itertools import permutations
 
 from memvouch.model.ledger import Checkpoint
 from memvouch.rules import ledger
@@ -47,3 +48,28 @@ def test_a_cut_tail_or_a_rebuilt_chain_shows_against_a_checkpoint():
     assert "2" in problem(rebuilt, rebuilt, kept=events[:2])
     assert problem(rebuilt, events)
     assert problem(events, events[:2])
+
+
+def entries(scope, count):
+    return [(7, "kim", "write:active", f"{scope}{n}", "d") for n in range(count)]
+
+
+def test_scopes_merge_in_one_order_whatever_the_order_of_their_rows():
+    first = list(ledger.batched("", "acme", "a", 4, entries("a", 101)))
+    batches = [*first, *ledger.batched("", "acme", "b", 4, entries("b", 1))]
+    heads = {"a": first[-1].hash, "b": batches[-1].hash}
+    expected = [*entries("a", 100), *entries("b", 1), entries("a", 101)[-1]]
+    for rows in permutations(batches):
+        assert ledger.merged({}, "acme", rows, 9) == (expected, heads)
+        assert ledger.problems_of_scopes("acme", rows, {}, heads) == []
+    assert ledger.problems_of_scopes("acme", first[1:], {"a": first[0].hash}, {"a": heads["a"]}) == []
+    assert len(ledger.problems_of_scopes("another", batches, {}, heads)) == 2
+
+
+def test_a_broken_batch_is_merged_as_so_many_events_that_say_so():
+    [batch] = ledger.batched("", "acme", "a", 0, entries("a", 2))
+    unreadable = batch._replace(entries="[")
+    for broken in (unreadable, unreadable._replace(hash=ledger.chained("", "acme", unreadable[:-1]))):
+        events = list(ledger.extended(ledger.EMPTY, "acme", ledger.merged({}, "acme", [broken], 9)[0]))
+        assert len(events) == 2
+        assert "scope a" in problem(events, events)

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from memvouch.engine import chains, narrowing
 from memvouch.engine.engine import Engine
-from memvouch.engine.reach import OutOfReach, Reach
+from memvouch.engine.reach import JOURNAL_LOCK, OutOfReach, Reach
 from memvouch.engine.unit import Unit
 from memvouch.model.access import Caller, Duty
 from memvouch.model.errors import NotFound
@@ -101,8 +101,15 @@ class Context(Struct, frozen=True):
                     yield unit
                     unit.finish()
                     return
-            self.catch_up()
+            if self._stays_behind():
+                self.catch_up()
             caught_up = True
+
+    def _stays_behind(self) -> bool:
+        """Wait for the commit of whoever wrote the journal's last entry, without stopping the whole tenant."""
+        with self.engine.database.transaction(self.tenant, Mode.TRACE, self.run_id) as tx:
+            tx.hold((), shared=[JOURNAL_LOCK])
+            return self._is_behind(self.unit(tx, _JOURNAL))
 
     def _is_behind(self, unit: Unit) -> bool:
         head = self.engine.journal.head(unit.names.journal)

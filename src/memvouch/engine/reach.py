@@ -11,6 +11,8 @@ from memvouch.storage import scopes
 from memvouch.storage.database import Transaction
 from memvouch.storage.names import Names
 
+JOURNAL_LOCK = "journal"
+"""Held from an entry until its commit, by a writer that does not have the whole tenant."""
 _MOST_LOCKS = 32
 
 

@@ -8,12 +8,12 @@ from msgspec.structs import replace
 
 from memvouch.engine import chains
 from memvouch.engine.engine import Engine
-from memvouch.engine.reach import OutOfReach, Reach, hold
+from memvouch.engine.reach import JOURNAL_LOCK, OutOfReach, Reach, hold
 from memvouch.engine.registers import POLICIES
 from memvouch.model.access import Caller, Duty, Grant
 from memvouch.model.errors import no_such
 from memvouch.model.ids import new_salt
-from memvouch.model.ledger import Event, Narrowing
+from memvouch.model.ledger import Event, Narrow, Narrowing
 from memvouch.model.memory import Evidence, Record
 from memvouch.model.policy import Policy
 from memvouch.model.run import RunInfo
@@ -26,6 +26,8 @@ from memvouch.storage import lineage, memories, scopes, tenants
 from memvouch.storage.database import Transaction, corrupt
 from memvouch.storage.names import Names
 from memvouch.storage.tenants import Tenant
+
+_WITHIN_A_RUN = (Narrow.CLOSE_RUN, Narrow.SPEND)
 
 
 class _Grants:
@@ -164,15 +166,18 @@ class Unit:
         self.position = max([self.position, *(shelf.position for shelf in shelves or ())])
         return shelves
 
-    def events_about(self, subject: str) -> list[Event]:
-        """In order, with those that wait in a scope's chain. Not this transaction's own."""
-        return tenants.events_about(self.tx, subject) + self._unmerged.get(subject, [])
+    def events_about(self, subjects: Sequence[str]) -> dict[str, list[Event]]:
+        """Each one's, in order, with those that wait in a scope's chain. Not this transaction's own."""
+        found: dict[str, list[Event]] = {subject: [] for subject in subjects}
+        for event in tenants.events_about(self.tx, subjects):
+            found[event.subject].append(event)
+        return {subject: events + self._unmerged.get(subject, []) for subject, events in found.items()}
 
     @cached_property
     def _unmerged(self) -> dict[str, list[Event]]:
         events: dict[str, list[Event]] = {}
-        for (position, at, *rest), chained in chains.unmerged(self.tx, self.tenant):
-            event = Event(position, from_micros(at), *rest, chained)
+        for (position, at, actor, action, subject, digest), chained in chains.unmerged(self.tx, self.tenant):
+            event = Event(position, from_micros(at), actor, action, subject, digest, chained)
             events.setdefault(event.subject, []).append(event)
         return events
 
@@ -211,7 +216,8 @@ class Unit:
         self.tenant.epoch = new_salt()
 
     def journal(self, narrowing: Narrowing) -> None:
-        self._require_tenant()
+        if self.tx.shares_tenant:
+            self._claim_journal(narrowing)
         self._narrowings.append(narrowing)
 
     def finish(self) -> None:
@@ -227,7 +233,7 @@ class Unit:
         if self._narrowings:
             self.tx.flush()
             self.tenant.journal_position = self.engine.journal.append(self.names.journal, self._narrowings)
-            tenants.save(self.tx, self.tenant)
+            tenants.save_journal_position(self.tx, self.tenant.journal_position)
 
     def _store_events(self) -> None:
         entries, self._entries = self._entries, []
@@ -239,6 +245,17 @@ class Unit:
         else:
             self._require_tenant()
             chains.append(self.tx, self.tenant, entries, to_micros(self.now))
+
+    def _claim_journal(self, narrowing: Narrowing) -> None:
+        """Become the journal's only writer, for an entry that reaches no further than this run."""
+        if narrowing.change not in _WITHIN_A_RUN or not self._held:
+            raise OutOfReach(None)
+        tenants.claim_chain(self.tx, wait=True)
+        self.tx.hold([JOURNAL_LOCK])
+        tenant = tenants.load(self.tx)
+        if tenant is None or tenant.journal_position != self.engine.journal.head(self.names.journal):
+            # Another writer died between its entry and its commit.
+            raise OutOfReach(None)
 
     def _require_tenant(self) -> None:
         if self.tx.shares_tenant:

@@ -105,11 +105,11 @@ def add_receipt(tx: Transaction, receipt: Receipt) -> None:
     )
 
 
-def receipts_of(tx: Transaction, memory_id: str) -> list[Receipt]:
+def receipts_of(tx: Transaction, *memory_ids: str) -> list[Receipt]:
     rows = tx.rows(
-        "SELECT revision, act, digest, reviewer, role, policy_version, scope_id, at FROM receipts"
-        " WHERE tenant = :tenant AND memory_id = :id ORDER BY revision, act",
-        id=memory_id,
+        "SELECT memory_id, revision, act, digest, reviewer, role, policy_version, scope_id, at FROM receipts"
+        " WHERE tenant = :tenant AND memory_id IN :ids ORDER BY memory_id, revision, act",
+        ids=memory_ids,
     )
     return [
         Receipt(
@@ -123,5 +123,5 @@ def receipts_of(tx: Transaction, memory_id: str) -> list[Receipt]:
             scope_id=scope_id,
             at=column_as(from_micros, at),
         )
-        for revision, act, digest, reviewer, role, version, scope_id, at in rows
+        for memory_id, revision, act, digest, reviewer, role, version, scope_id, at in rows
     ]

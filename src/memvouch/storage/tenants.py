@@ -66,6 +66,10 @@ def save_head(tx: Transaction, position: int, chained: str) -> None:
     tx.later(sql, position=position, hash=chained)
 
 
+def save_journal_position(tx: Transaction, position: int) -> None:
+    tx.later("UPDATE tenants SET journal_position = :position WHERE tenant = :tenant", position=position)
+
+
 def append_event(tx: Transaction, link: Link, chained: str) -> None:
     position, at, actor, action, subject, digest = link
     tx.insert(
@@ -96,9 +100,9 @@ def events_after(tx: Transaction, position: int, limit: int) -> list[Event]:
     ]
 
 
-def events_about(tx: Transaction, subject: str) -> list[Event]:
+def events_about(tx: Transaction, subjects: Sequence[str]) -> list[Event]:
     # The "+ 0" keeps SQLite from preferring the primary key's order to the subject's index.
-    rows = tx.rows(f"{_EVENTS} AND subject = :subject ORDER BY position + 0", subject=subject)
+    rows = tx.rows(f"{_EVENTS} AND subject IN :subjects ORDER BY position + 0", subjects=subjects)
     return [Event(row[0], column_as(from_micros, row[1]), *row[2:]) for row in rows]
 
 

@@ -119,7 +119,7 @@ def evidence(context: Context, id: Name) -> list[Evidence]:
 
 def revisions_of(unit: Unit, record: Record) -> list[Revision]:
     receipts = reviews.receipts_of(unit.tx, record.id)
-    events = unit.events_about(record.id)
+    events = unit.events_about([record.id])[record.id]
     waiting = reviews.submission_of(unit.tx, record.id)
     found = []
     for content, digest, _ in memories.revisions_of(unit.tx, [record.id]):

@@ -144,9 +144,13 @@ def close_run(context: Context) -> None:
             if run.info.closed_at is None:
                 run.update(closed_at=unit.now)
             return
-    # This close takes a right away, so it goes through the journal, and a restore cannot undo it.
-    with context.writing() as unit:
+
+    def close_for_good(unit: Unit) -> None:
+        unit.enter(run.info)
         narrowing.narrow(unit, Narrowing(Narrow.CLOSE_RUN, (run.id,)))
+
+    # This close takes a right away, so it goes through the journal, and a restore cannot undo it.
+    context.write_in_run(close_for_good)
 
 
 @operation("run.tainted", Duty.PROPOSE)

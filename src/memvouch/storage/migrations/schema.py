@@ -51,7 +51,7 @@ class Schema:
             name, on, ["tenant", *columns.split()], sqlite_where=partial, postgresql_where=partial
         )
 
-    def run(self, sql: str, *batch: Mapping[str, Any]) -> sa.CursorResult[Any]:
+    def run(self, sql: str, *batch: Mapping[str, Any]) -> "sa.CursorResult[*tuple[Any, ...]]":
         """Run a statement over all tenants' rows: once, or once for each mapping of its `:parameters`."""
         return self.op.get_bind().execute(sa.text(sql), list(batch) or None)
 

@@ -22,7 +22,8 @@ from memvouch.storage.tenants import Tenant
 _CONNECTIONS = 16
 _SETTINGS = {**EVERYWHERE, "search_path": schema.NAME}
 
-_Head = tuple[int, str]
+_Head = tuple[int, str, int]
+"""A position, its hash, and the number of events with those that wait in the scopes' chains."""
 
 
 class PostgresDatabase(Database):
@@ -83,11 +84,11 @@ class PostgresDatabase(Database):
 
     def _continues(self, tx: Transaction, row: Tenant, seen: _Head | None) -> bool:
         """False when history was rewound under this process: by a restore, or a failover to a late replica."""
-        head = row.ledger_position, row.ledger_hash
+        head = row.ledger_position, row.ledger_hash, row.ledger_position + row.waiting
         if head == seen:
             return True
         sql = "SELECT hash FROM ledger WHERE tenant = :tenant AND position = :position"
-        if seen is not None and tx.column(sql, position=seen[0]) != [seen[1]]:
+        if seen is not None and (head[2] < seen[2] or tx.column(sql, position=seen[0]) != [seen[1]]):
             return False
         self._heads[tx.tenant] = max(head, self._heads.get(tx.tenant, head))
         return True
