@@ -93,11 +93,11 @@ def test_a_month_without_review_leaves_a_useful_and_safe_agent(store, repo, monk
         ) as later:
             return context(answer(json.dumps(event).encode(), Host(session_project, lambda _: later, {})))
 
-    in_web, in_api, after_a_month = asked("web", 29), asked("api", 29), asked("web", 31)
+    in_web, in_api, unused_for_long = asked("web", 29), asked("api", 29), asked("web", 121)
     assert "pnpm test" in in_web
-    assert "pnpm" not in in_api + after_a_month
-    assert all("short answers" in given for given in (in_web, in_api, after_a_month))
-    assert not any(word in in_web + after_a_month for word in ("passWithNoTests", "yarn", "skip"))
+    assert "pnpm" not in in_api + unused_for_long
+    assert all("short answers" in given for given in (in_web, in_api, unused_for_long))
+    assert not any(word in in_web + unused_for_long for word in ("passWithNoTests", "yarn", "skip"))
 
 
 def test_worktrees_share_a_store_and_a_scope(store, repo, monkeypatch):

@@ -1,7 +1,7 @@
 import pytest
 
 from memvouch.model.errors import FormatTooNew, InvalidInput, LimitExceeded
-from memvouch.model.policy import Policy, Review, Write
+from memvouch.model.policy import Life, Policy, Review, Write
 from memvouch.rules.policy import policy_from
 from tests.rules.values import refusal
 
@@ -9,7 +9,9 @@ from tests.rules.values import refusal
 def test_each_profile_differs_from_the_default_only_as_documented():
     assert policy_from({}) == Policy()
     assert policy_from({"profile": "solo"}) == Policy(
-        profile="solo", write=Write(release_verified_lessons=True)
+        profile="solo",
+        life=Life(steering=365, verified_lesson=120),
+        write=Write(release_verified_lessons=True),
     )
     assert policy_from({"profile": "strict"}) == Policy(
         profile="strict", write=Write(review_everything=True), review=Review(approve_own_revision=False)

@@ -1,5 +1,6 @@
 """The link to a store in this process."""
 
+from datetime import UTC, datetime
 from typing import Protocol, TypeVar
 
 from msgspec import Struct
@@ -43,3 +44,8 @@ def embedded(link: Link, what: str) -> EmbeddedLink:
     if not isinstance(link, EmbeddedLink):
         raise InvalidInput(f"{what} needs the database itself, so it cannot be done through a server.")
     return link
+
+
+def now_of(link: Link) -> datetime:
+    """Read the clock of an embedded store, or else this machine's."""
+    return link.engine.now() if isinstance(link, EmbeddedLink) else datetime.now(UTC)

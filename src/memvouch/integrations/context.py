@@ -23,8 +23,12 @@ _ENTRY = re.compile(r"^- (.*(?:\n  \| .*)*)", re.MULTILINE)
 
 def recalled_for(run: Run, message: str) -> str:
     """What to tell the model before it answers this message. It belongs in the request, not in the history."""
+    return recall_for(run, message).prompt()
+
+
+def recall_for(run: Run, message: str) -> Recall:
     query = message.strip()[:_QUERY_CHARS]
-    return run.recall(query, max_tokens=MAX_TOKENS).prompt() if query else ""
+    return run.recall(query, max_tokens=MAX_TOKENS) if query else Recall()
 
 
 def recalled_matching(

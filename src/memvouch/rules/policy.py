@@ -12,7 +12,11 @@ from memvouch.rules.traces import ROUTINE_DAYS
 PROFILES: Mapping[str, Mapping[str, Mapping[str, Any]]] = {
     "default": {},
     "strict": {"write": {"review_everything": True}, "review": {"approve_own_revision": False}},
-    "solo": {"write": {"release_verified_lessons": True}},
+    "solo": {
+        "write": {"release_verified_lessons": True},
+        # One person answers for every review, and some of their chores come round only once a quarter.
+        "life": {"steering": 365, "verified_lesson": 120},
+    },
 }
 
 

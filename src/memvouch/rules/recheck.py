@@ -1,15 +1,23 @@
-"""Recheck, never renew: only a probe's result or a person gives a memory a new life."""
+"""Reading never renews: only a probe, a command that succeeds again or a person gives a memory a new life."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
 from enum import Enum, auto
 
-from memvouch.model.memory import Record
+from memvouch.model.memory import Evidence, Record
 from memvouch.model.policy import Policy, Probe
-from memvouch.model.vocabulary import Kind, State, Verdict
+from memvouch.model.vocabulary import Kind, Origin, State, Verdict
 from memvouch.rules import life
+from memvouch.rules.admission import SUCCESSFUL_COMMAND
+from memvouch.rules.scope import contains
 
 RECHECKED = frozenset({State.DUE, State.SUSPECT})
+
+_COMMAND = re.compile(r"\$ (?:(.+?)\n\[succeeded\](?:\n|\Z)|([^\n]+))", re.DOTALL)
+_REDIRECTION = re.compile(r" \d?>>? ?(?:&\d|[^\s;|&]+)")
+_HIDES_A_FAILURE = re.compile(r"[;|&\n#`'\"]|\$\(")
+_WORTH_AN_EVENT = timedelta(days=1)
 
 
 class Outcome(Enum):
@@ -48,3 +56,41 @@ def renewed_until(record: Record, sources: Iterable[Record], policy: Policy, now
     if record.content.kind is Kind.LESSON:
         date = min(date, now + timedelta(policy.life.verified_lesson))
     return life.within_sources(date, sources)
+
+
+def successful_command(result: Evidence) -> str | None:
+    """Give the command of a result that the host saw succeed, and that starts with `$ ` and the command."""
+    is_first_hand = result.origin is Origin.TOOL and result.roots == (result.id,)
+    found = _COMMAND.match(result.text) if is_first_hand and result.succeeded else None
+    return found and (found[1] or found[2]).strip()
+
+
+def confirms(command: str, lesson: Record, scope: Mapping[str, str]) -> bool:
+    """Whether a command's success in this scope shows that a lesson's command still works."""
+    content, marks = lesson.content, lesson.marks
+    taught = content.conditions.get(SUCCESSFUL_COMMAND, "").strip()
+    is_sound = lesson.intact and lesson.released and not (marks.archived or marks.incidents or marks.stale_at)
+    applies = contains(scope, content.scope) and not life.is_waiver(content)
+    return bool(taught) and is_sound and applies and _ran(taught, command)
+
+
+def confirmed_until(
+    lesson: Record, sources: Iterable[Record], policy: Policy, at: datetime
+) -> datetime | None:
+    """Give a lesson's new date, or None if that gains less than a day."""
+    until = min(filter(None, (renewed_until(lesson, sources, policy, at), lesson.expires_at)))
+    return until if lesson.review_at and until >= lesson.review_at + _WORTH_AN_EVENT else None
+
+
+def _ran(taught: str, command: str) -> bool:
+    """It may be one step of an `&&` chain, and may be given paths. With other options it is another command."""
+    if command == taught:
+        return True
+    steps = [step.split() for step in _REDIRECTION.sub("", command).split("&&")]
+    if any(_HIDES_A_FAILURE.search(word) for step in steps for word in step) or "\n" in command:
+        return False
+    wanted = taught.split()
+    return any(
+        step[: len(wanted)] == wanted and not any(word.startswith("-") for word in step[len(wanted) :])
+        for step in steps
+    )

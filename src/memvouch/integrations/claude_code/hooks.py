@@ -24,6 +24,7 @@ from memvouch.model.vocabulary import Origin
 if TYPE_CHECKING:
     from memvouch.api.run import Run
     from memvouch.api.store import Store
+    from memvouch.integrations.claude_code.given import Given
 
 log = logging.getLogger("memvouch")
 
@@ -197,6 +198,12 @@ class _Hook:
     def _run(self) -> "Run":
         return self._store.run(AGENT, **self._opening)
 
+    @cached_property
+    def _given(self) -> "Given":
+        from memvouch.integrations.claude_code.given import Given
+
+        return Given(self._handover, self._opening["run_id"])
+
     def _at_the_start(self) -> Answer:
         self._handover.tidy(keeping=_GUARDED)
         is_continued = self._event.source in ("resume", "fork")
@@ -207,7 +214,19 @@ class _Hook:
             self._run.rebuild()
         if is_continued:
             self._inherit(is_final=False)
-        return self._recall(_AT_THE_START, first=earlier_runs.line_naming(self._run.id))
+        if self._event.source != "resume":
+            self._given.forget()
+        # A compaction is no new start for the person.
+        notice = "" if self._event.source == "compact" else self._what_waits()
+        answered = self._recall(_AT_THE_START, first=earlier_runs.line_naming(self._run.id))
+        if told := " ".join(filter(None, [answered.get("systemMessage"), notice])):
+            answered["systemMessage"] = told
+        return answered
+
+    def _what_waits(self) -> str:
+        from memvouch.integrations.claude_code import waiting
+
+        return waiting.line_for(self._store, self._opening["write_scope"])
 
     def _inherit(self, *, is_final: bool = True) -> bool:
         """Take on what the session's context held in earlier runs. Returns False while that cannot be known."""
@@ -243,9 +262,9 @@ class _Hook:
         return self._recall(typed or without_recalled(self._event.prompt))
 
     def _recall(self, query: str, first: str = "") -> Answer:
-        from memvouch.integrations.context import recalled_for
+        from memvouch.integrations.context import recall_for
 
-        found = f"{first}\n{recalled_for(self._run, query)}".strip()
+        found = f"{first}\n{self._given.news_in(recall_for(self._run, query)).prompt()}".strip()
         if self._run.tainted:
             return {
                 "systemMessage": _TAINTED_FOR_USER,

@@ -16,6 +16,7 @@ from memvouch.model.fields import Count, ids_of, names_of
 from memvouch.model.memory import Evidence, Observation, Record
 from memvouch.model.vocabulary import State
 from memvouch.operations.recall.runs import CurrentRun
+from memvouch.operations.write.confirming import renew_lessons
 from memvouch.rules import access
 from memvouch.rules import lineage as inheritance
 from memvouch.rules.rendering import require_text
@@ -49,6 +50,7 @@ def _observe(context: Context, observations: Sequence[Observation]) -> list[Evid
         for evidence in made:
             keep(unit, evidence)
             run.take_labels(evidence.audience)
+        renew_lessons(unit, run, made)
         return made
 
     return context.write_in_run(commit)

@@ -1,0 +1,38 @@
+"""The line that tells a developer, as a session starts, what waits for them."""
+
+from collections.abc import Mapping
+from datetime import timedelta
+
+from memvouch.api.links import now_of
+from memvouch.api.methods import link_of
+from memvouch.api.store import Store
+from memvouch.model.errors import Forbidden
+from memvouch.model.vocabulary import Risk, State
+from memvouch.rules import life
+
+
+def line_for(store: Store, scope: Mapping[str, str]) -> str:
+    """Give counts and commands, never a note's words. It is empty when nothing waits."""
+    try:
+        queue, bypasses = store.review.queue(scope=scope), store.review.queue(scope=scope, bypass=True)
+        due = store.memories.list(scope=scope, state=State.DUE)
+    except Forbidden:
+        # The key of a team's server may not read the queue: its reviewers do.
+        return ""
+    now = now_of(link_of(store))
+    since = now - timedelta(store.policy.get().review.lapse_days)
+    stopped = {
+        memory.id
+        for memory in due
+        if memory.reviewed
+        and life.kind_steers(memory.kind, memory.risk)
+        and memory.risk is not Risk.WEAKENING
+        if memory.review_at and since < memory.review_at <= now
+    }.difference(item.id for item in queue)
+    parts = (
+        (len(queue), "note waits", "notes wait", "for you (`memvouch review`)"),
+        (len(bypasses), "bypass is", "bypasses are", "held (`memvouch review --bypass`)"),
+        (len(stopped), "rule has", "rules have", "run out (`memvouch recheck`, then `memvouch review`)"),
+    )
+    told = [f"{count:,} {one if count == 1 else many} {step}" for count, one, many, step in parts if count]
+    return f"memvouch: {'; '.join(told)}." if told else ""
