@@ -109,7 +109,7 @@ def test_another_policy_raises_until_it_is_applied(open_store, tmp_path):
         open_store(policy=file)
     assert [store.policy.apply(file).version for _ in range(2)] == [2, 2]
     policy = open_store(policy=file).policy.get()
-    assert (policy.life.fact, policy.life.steering, policy.write.release_verified_lessons) == (7, 90, True)
+    assert (policy.life.fact, policy.life.steering, policy.write.release_verified_lessons) == (7, 365, True)
 
 
 @pytest.mark.parametrize(
