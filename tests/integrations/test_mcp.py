@@ -28,7 +28,7 @@ def test_a_client_remembers_recalls_and_reports_in_the_hosts_scope_alone(tmp_pat
         ("recall", {"query": "Where is the parcel?"}),
         lambda replies: ("report_use", {"ids": [replies[0]]}),
     )
-    assert [tool.name for tool in tools] == ["remember", "recall", "report_use"]
+    assert [tool.name for tool in tools] == ["remember", "recall", "report_use", "forget"]
     assert (saved[:9], held[:4], reported) == ("Saved as ", "Held", "Recorded.")
     assert "unverified note: The parcel is in locker 12." in found
     with memvouch.open(path) as store:

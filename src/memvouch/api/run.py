@@ -15,6 +15,7 @@ from memvouch.model.recall import Recall
 from memvouch.model.run import Opening, RunInfo
 from memvouch.operations.admin import keys
 from memvouch.operations.learning import feedback, rollout
+from memvouch.operations.lifecycle import forgetting
 from memvouch.operations.recall import actions, answer_check, recall, runs
 from memvouch.operations.write import answer, ingest, observe, remember
 
@@ -139,6 +140,9 @@ class BaseRun(Namespace[Style]):
     learn = Method(extraction.learn)
     answer = Method(answer.answer)
     remember = Method(remember.remember)
+    forget = Method(forgetting.forget)
+    forgettings = Method(forgetting.forgettings)
+    unforget = Method(forgetting.unforget)
     screen = Method(_degrading(recall.screen))
     rebuild = Method(_degrading(recall.rebuild))
     recall = Method(_degrading(recall.recall))

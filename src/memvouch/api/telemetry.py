@@ -22,7 +22,7 @@ _GEN_AI_NAMES = {
         ("run.remember", "run.remember_all", "run.ingest", "run.ingest_document"), "create_memory"
     ),
     **dict.fromkeys(("run.answer", "review.revise", "memories.restrict"), "update_memory"),
-    **dict.fromkeys(("memories.revoke", "memories.erase"), "delete_memory"),
+    **dict.fromkeys(("memories.revoke", "memories.erase", "run.forget"), "delete_memory"),
 }
 
 

@@ -40,7 +40,9 @@ _EXCERPT_CHARS_A_LINE = 72
 _ROOM_FOR_A_TABLE = 130
 _STYLES = {
     **dict.fromkeys(("active", "holds", "ok"), "green"),
-    **dict.fromkeys(("pending", "approved", "due", "suspect", "instruction", "unknown"), "yellow"),
+    **dict.fromkeys(
+        ("pending", "approved", "due", "suspect", "forgotten", "instruction", "unknown"), "yellow"
+    ),
     **dict.fromkeys(("rejected", "revoked", "retired", "weakening", "refuted"), "red"),
     **dict.fromkeys(("lapsed", "superseded", "erased", "none"), "dim"),
     "bypass": "bold red",

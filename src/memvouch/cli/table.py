@@ -50,6 +50,8 @@ SECTIONS: dict[str, dict[str, Entry]] = {
         "recheck": Entry("lifecycle.narrow:recheck", "Run the probes of due and suspect memories."),
         "incidents": Entry("lifecycle.incidents:incidents", "Find and withhold what some runs were given."),
         "follow-ups": Entry("lifecycle.revoke:follow_ups", "List and close what a revocation left to check."),
+        "forget": Entry("lifecycle.forget:forget", "Erase or withhold what matches in one scope."),
+        "unforget": Entry("lifecycle.forget:unforget", "List or undo what a scope was asked to forget."),
         "archive": Entry("lifecycle.erase:archive", "Move a memory to the restricted archive."),
         "erase": Entry("lifecycle.erase:erase", "Destroy the text of a memory, a scope or a person."),
     },

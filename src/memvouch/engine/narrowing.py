@@ -6,10 +6,11 @@ from typing import assert_never
 from msgspec.structs import replace
 
 from memvouch.engine import destruction
-from memvouch.engine.registers import APPROVALS, INCIDENTS
+from memvouch.engine.registers import APPROVALS, FORGETTINGS, INCIDENTS
 from memvouch.engine.unit import Unit
 from memvouch.model import ids
 from memvouch.model.access import OWNER, Grant
+from memvouch.model.forgetting import Forgetting
 from memvouch.model.impact import Incident, Suspect
 from memvouch.model.ledger import Narrow, Narrowing
 from memvouch.model.memory import Purpose, Record
@@ -55,6 +56,8 @@ def apply(unit: Unit, entry: Narrowing, reason: str) -> None:
         case Narrow.ARCHIVE:
             for record in records:
                 unit.change(record, entry.change, archived=True)
+        case Narrow.FORGET:
+            _forget(unit, records, entry)
         case Narrow.WITHDRAW:
             tenants.remove_grants(unit.tx, entry.ids)
             for grant_id in entry.ids:
@@ -121,6 +124,26 @@ def _suspend(unit: Unit, records: Sequence[Record], incident_id: str, reason: st
             opened_at=unit.now,
         )
         INCIDENTS.put(unit.tx, incident_id, lost, unit.now)
+
+
+def _forget(unit: Unit, records: Sequence[Record], entry: Narrowing) -> None:
+    id = entry.forgetting or ""
+    evidence = lineage.load_evidence(unit.tx, ids.of_kind(ids.EVIDENCE, entry.ids))
+    for record in records:
+        if id not in record.marks.forgotten:
+            unit.change(record, Narrow.FORGET, forgotten=(*record.marks.forgotten, id))
+    for item in evidence:
+        if id not in item.forgotten:
+            lineage.save_evidence(unit.tx, replace(item, forgotten=(*item.forgotten, id)))
+    # A restored database does not know of it, and needs it for the undo.
+    known = FORGETTINGS.get(unit.tx, id) or Forgetting(id=id, at=unit.now)
+    whole = replace(
+        known,
+        memories=tuple(sorted({*known.memories, *(record.id for record in records)})),
+        evidence=tuple(sorted({*known.evidence, *(item.id for item in evidence)})),
+    )
+    scope_id = unit.names.scope(records[0].content.scope) if records else ""
+    FORGETTINGS.put(unit.tx, id, whole, unit.now, subject=scope_id)
 
 
 def _restrict(unit: Unit, records: Sequence[Record], entry: Narrowing) -> None:

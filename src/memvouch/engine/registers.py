@@ -3,12 +3,15 @@
 from datetime import datetime
 
 from memvouch.model.actions import ActionApproval
+from memvouch.model.forgetting import Forgetting
 from memvouch.model.impact import Effect, Incident
 from memvouch.model.policy import PolicyVersion
 from memvouch.storage.register import Register
 
 POLICIES = Register("policy", PolicyVersion)
 INCIDENTS = Register("incident", Incident)
+FORGETTINGS = Register("forgetting", Forgetting)
+"""The subject of each is the scope in which it was asked for."""
 FOLLOW_UPS = Register("follow_up", Effect)
 REVOCATIONS = Register("revocation", str)
 """Who revoked each memory or piece of evidence that was named in a revocation."""

@@ -67,6 +67,7 @@ def content_fields(unit: Unit, record: Record, content: Content, reviewed: bool)
         "rendered": rendering.render(content, reviewed) if content.text else "",
         "superseded_by": record.marks.superseded_by,
         "archived": record.marks.archived,
+        "forgotten": record.marks.forgotten,
     }
     if record.marks.archived and not unit.carries(Duty.READ_ARCHIVE, content.scope):
         fields |= _ARCHIVED

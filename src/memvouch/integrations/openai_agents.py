@@ -14,6 +14,7 @@ from memvouch.api.run import Permit, Run
 from memvouch.integrations import blocking, wording
 from memvouch.integrations.context import recalled_for, refresher
 from memvouch.integrations.extras import needing
+from memvouch.integrations.heeding import heed
 from memvouch.integrations.toolset import Toolset
 from memvouch.model.errors import Error, InvalidInput
 
@@ -87,6 +88,7 @@ class MemvouchMemory:
         self._first_agent = self._first_agent or agent
         if agent == self._first_agent:
             self._said = said
+            heed(self._run, said)
         outputs = {
             index: item["output"] for index, item in enumerate(items) if isinstance(item.get("output"), str)
         }

@@ -12,6 +12,7 @@ from memvouch.integrations import blocking, wording
 from memvouch.integrations.context import recalled_for, refresher
 from memvouch.integrations.extras import needing
 from memvouch.integrations.gate import Gate
+from memvouch.integrations.heeding import heed
 from memvouch.integrations.toolset import Toolset, calling
 from memvouch.model.errors import Denied
 
@@ -40,7 +41,7 @@ class MemvouchCapability(AbstractCapability[Any]):
         scope: Pairs, or a function that takes them from the run's context, such as from `ctx.deps`.
         agent: The agent's name in traces and grants.
         requester: Who the agent works for, or a function that takes them from the context.
-        tools: Give the model `remember`, `recall` and `report_use`.
+        tools: Give the model `remember`, `recall`, `report_use` and `forget`.
         guarded: The tools that the action gate must permit. The default is those that the policy names.
     """
 
@@ -111,6 +112,7 @@ class MemvouchCapability(AbstractCapability[Any]):
     def _with_memory(self, ctx: RunContext[Any], request: ModelRequestContext) -> ModelRequestContext:
         """Only the request changes. Instructions would be copied into the history, so recall is a message part."""
         run = self.run(ctx)
+        heed(run, _said_by_the_user(ctx))
         results = (part for m in request.messages for part in m.parts if isinstance(part, ToolReturnPart))
         refreshed = refresher(run, (part.content for part in results if isinstance(part.content, str)))
         found = recalled_for(run, "".join(_said(request.messages)[-1:]))

@@ -1,4 +1,4 @@
-"""The three tools that a model is given. None has an argument for identity, scope, origin or approval."""
+"""The tools that a model is given. None has an argument for identity, scope, origin or approval."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -14,6 +14,7 @@ from memvouch.model.ids import cited_ids
 from memvouch.model.memory import Evidence, Memory
 from memvouch.model.recall import Item
 from memvouch.model.vocabulary import Kind, Origin, Risk, State
+from memvouch.operations.lifecycle.forgetting import forget_for_model
 from memvouch.operations.write.observe import recorded
 from memvouch.rules import rendering
 from memvouch.rules.admission import FAILED_COMMAND, SUCCESSFUL_COMMAND
@@ -40,6 +41,11 @@ def calling(run: Run, said: Sequence[str]) -> Iterator[None]:
         _CALL.reset(token)
 
 
+def in_a_tool() -> bool:
+    """Say whether the agent runs inside another's tool, where its user is a model."""
+    return _CALL.get(None) is not None
+
+
 class Toolset:
     """Each method returns a sentence for the model, even when it fails: memory must not end the agent's task.
 
@@ -59,7 +65,7 @@ class Toolset:
 
     @property
     def tools(self) -> list[Callable[..., str]]:
-        return [self.remember, self.recall, self.report_use]
+        return [self.remember, self.recall, self.report_use, self.forget]
 
     def remember(
         self,
@@ -132,6 +138,18 @@ class Toolset:
         except Error as error:
             return f"Nothing was recorded. {error}"
         return "Recorded."
+
+    def forget(self, what: str) -> str:
+        """Stop remembering something, when the user asks you to. For a change, use `remember` instead.
+
+        Args:
+            what: A few words that name it, such as "home address"; or the id of a recalled note; or
+                "everything".
+        """
+        try:
+            return wording.forgotten(forget_for_model(link_of(self._run()), what))
+        except Error as error:
+            return f"Nothing was forgotten. {error}"
 
     def _evidence(self, run: Run, text: str, commands: Sequence[str]) -> list[Evidence]:
         """Only what the host saw. A part of a sentence is not enough, as it may mean the opposite."""

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from memvouch.model.actions import Cause
 from memvouch.model.errors import Error
+from memvouch.model.forgetting import Forgotten
 from memvouch.model.memory import Memory
 from memvouch.model.vocabulary import Kind, State
 
@@ -42,6 +43,19 @@ def outcome(memory: Memory) -> str:
             "Carry on with the task, and do not reword it to get it in."
         )
     return f"Not saved for use. {memory.reason}"
+
+
+def forgotten(report: Forgotten) -> str:
+    """Say how much went, and never what it said."""
+    if not report.memories:
+        return "Nothing was forgotten: nothing that the user said, or that you noted, matches."
+    notes = "1 note is" if len(report.memories) == 1 else f"{len(report.memories)} notes are"
+    if report.erased:
+        return f"{notes} erased for good. Do not repeat what was in them."
+    return (
+        f"{notes} withheld and will not be recalled. Do not repeat what was in them, nor say that they are "
+        f"erased: whoever runs this service can erase or restore them, as {report.undo}."
+    )
 
 
 def failure(error: Error) -> str:

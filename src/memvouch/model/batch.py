@@ -8,8 +8,9 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from memvouch.model import limits
-from memvouch.model.assertions import Assertion, Sense
+from memvouch.model.assertions import Assertion, ForgetRequest, Sense
 from memvouch.model.fields import Moment, Name, Names
+from memvouch.model.forgetting import Wanted
 from memvouch.model.identifiers import Mentions
 from memvouch.model.memory import Content, Evidence, Note, Record
 from memvouch.model.policy import Policy
@@ -36,6 +37,10 @@ class Passage(Struct, frozen=True, gc=False, kw_only=True, omit_defaults=True):
     speaker: Name | None = None
     audience: Names = ()
     at: Moment | None = None
+    forget: ForgetRequest | None = None
+    """A request that an LLM read in it."""
+    heeded: bool = False
+    """It only shows what a later request points at. Any request of its own has been honoured."""
 
 
 class Drawn(Struct, frozen=True, gc=False):
@@ -79,6 +84,8 @@ class Batch(Struct, frozen=True):
     drafts: Sequence[Draft]
     passages: Sequence[Passage] = ()
     feed: Feed = Feed.LIVE
+    requests: Mapping[int, Wanted] = {}
+    """By passage, the requests to forget."""
 
     @property
     def kinds(self) -> set[Kind]:
@@ -113,6 +120,8 @@ class Loaded(Struct, frozen=True, kw_only=True):
     """All that the rules need to decide on a batch."""
 
     notes: Sequence[Sourced]
+    passages: Sequence[Evidence | None] = ()
+    """The evidence of each, if it was read before, or a note rests on it, or it is a request."""
     new_evidence: Mapping[str, Hearing | None]
     """By id, what is not stored yet."""
     erased: Mapping[str, str]

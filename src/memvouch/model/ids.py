@@ -10,6 +10,7 @@ MEMORY = "mem"
 EVIDENCE = "evd"
 DATASET = "set"
 MODEL = "mdl"
+FORGETTING = "fgt"
 
 _START_OF_2026 = 1_767_225_600_000
 _TICKS_A_MILLISECOND = 256
@@ -32,6 +33,11 @@ def new_salt() -> str:
 def of_kind(prefix: str, ids: Iterable[str]) -> list[str]:
     start = f"{prefix}_"
     return [record_id for record_id in ids if record_id.startswith(start)]
+
+
+def is_id(text: str) -> bool:
+    """Say whether a text is the id of a memory, of evidence or of a forgetting."""
+    return re.fullmatch(rf"(?:{MEMORY}|{EVIDENCE}|{FORGETTING})_[0-9a-f]{{20}}", text) is not None
 
 
 def is_evidence_id(text: str) -> bool:

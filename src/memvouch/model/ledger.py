@@ -39,6 +39,7 @@ class Narrow(StrEnum):
     RESTRICT = "restrict"
     OUTDATE = "outdate"
     ARCHIVE = "archive"
+    FORGET = "forget"
     WITHDRAW = "withdraw"
     SPEND = "spend"
     REVOKE_KEY = "revoke_key"
@@ -52,6 +53,7 @@ class Narrowing(Struct, frozen=True, omit_defaults=True):
     ids: tuple[str, ...]
     labels: tuple[str, ...] = ()
     incident: str | None = None
+    forgetting: str | None = None
     redacted_runs: tuple[str, ...] = ()
     """Runs whose steps lose their text."""
     erased_runs: tuple[str, ...] = ()

@@ -50,6 +50,8 @@ class Evidence(Ref, frozen=True, kw_only=True, omit_defaults=True):
     depth: int = 0
     succeeded: bool | None = None
     state: State = State.ACTIVE
+    forgotten: tuple[str, ...] = ()
+    """The forgettings that withhold whatever is drawn from it."""
 
 
 class _Said(Struct, frozen=True, gc=False, forbid_unknown_fields=True):
@@ -225,6 +227,8 @@ class Marks(Struct, frozen=True, gc=False, omit_defaults=True):
     former_texts: tuple[str, ...] = ()
     """Wordings of it that a person replaced or turned down."""
     archived: bool = False
+    forgotten: tuple[str, ...] = ()
+    """The forgettings that withhold it."""
     other_roots: tuple[str, ...] = ()
     """Independent evidence that brought the same note again while it waited."""
     later_roots: tuple[str, ...] = ()
@@ -292,6 +296,8 @@ class Memory(Statement, frozen=True, kw_only=True):
     lapses_at: datetime | None = None
     superseded_by: str | None = None
     archived: bool = False
+    forgotten: tuple[str, ...] = ()
+    """The forgettings that withhold it, each of which `run.unforget` undoes."""
 
 
 class Purpose(StrEnum):

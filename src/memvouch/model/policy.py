@@ -106,6 +106,8 @@ class Retention(_Section, frozen=True):
 
 class Privacy(_Section, frozen=True):
     person_keys: tuple[Name, ...] = ("user", "user_id", "person", "customer")
+    models_erase: bool = False
+    """A model's `forget` tool erases for good, where it would only withhold."""
     """The names, in a scope or in `about`, whose value is a person."""
 
 

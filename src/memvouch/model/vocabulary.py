@@ -13,6 +13,7 @@ class State(StrEnum):
     LAPSED = "lapsed"
     DUE = "due"
     SUSPECT = "suspect"
+    FORGOTTEN = "forgotten"
     SUPERSEDED = "superseded"
     RETIRED = "retired"
     REVOKED = "revoked"

@@ -136,6 +136,8 @@ def own_state(record: Record, now: datetime, versions: Versions) -> tuple[State,
         return record.state, marks.reason
     if not (record.intact and record.released):
         return State.SUSPECT, "What is stored is not what was released. Run `memvouch verify`."
+    if marks.forgotten:
+        return State.FORGOTTEN, f"It was to be forgotten. Undo that with `unforget {marks.forgotten[-1]}`."
     if marks.stale_at is not None:
         return State.DUE, "A source that it depends on has changed. Recheck it, or give new evidence."
     if source := outdated_source(pins(record), versions):
@@ -206,6 +208,7 @@ def stored_as(state: State | None) -> frozenset[State]:
     """The stored states of the memories that may be in this state now; for None, all but the erased."""
     by_the_clock = {
         State.DUE: {State.ACTIVE},
+        State.FORGOTTEN: {State.ACTIVE},
         State.SUSPECT: LIVE,
         State.LAPSED: {State.PENDING, State.LAPSED},
     }

@@ -65,7 +65,9 @@ def facet_of(record: Record) -> Facet:
         audience=record.audience,
         uses=record.content.uses,
         state=record.state,
-        trusted=record.intact and record.released and not marks.archived and not marks.incidents,
+        trusted=record.intact
+        and record.released
+        and not (marks.archived or marks.incidents or marks.forgotten),
         stale=marks.stale_at is not None,
         pins=life.pins(record),
         held_a_key=marks.held_key_until is not None,
@@ -124,7 +126,9 @@ def judge_facet(facet: Facet, reader: Reader) -> Stop | None:
         return stop
     asks_for_history = reader.criteria.as_of is not None
     if not can_be_served(facet) or (facet.state is State.SUPERSEDED and not asks_for_history):
-        state = "archived, or not what was released" if facet.state is State.ACTIVE else facet.state
+        state = (
+            "archived, forgotten, or not what was released" if facet.state is State.ACTIVE else facet.state
+        )
         return Stop(Check.FRESHNESS, f"It is {state}.")
     if facet.stale:
         return Stop(Check.FRESHNESS, "A source that it depends on has changed.")

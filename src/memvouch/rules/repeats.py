@@ -109,6 +109,8 @@ def on_repeat(earlier: Record, state: State, content: Content, decided: State) -
         and not set(content.roots) <= {*earlier.content.roots, *earlier.marks.later_roots}
         and (changed_at is None or content.observed_at >= changed_at)
     )
+    if earlier.marks.forgotten:
+        return Repeat.NEW if is_news else Repeat.SAME
     if state is State.SUPERSEDED:
         return Repeat.NEW if is_news or _comes_back(earlier, content) else Repeat.SAME
     if not is_news:
@@ -130,9 +132,10 @@ def on_turn(earlier: Record, state: State, content: Content, decided: State, sai
     if not said_again:
         unqueued = state is State.LAPSED or (state is State.REJECTED and not earlier.marks.refused)
         misheld = state is State.PENDING and decided is State.ACTIVE
-        return Repeat.NEW if unqueued or misheld else Repeat.SAME
+        return Repeat.NEW if (unqueued or misheld) and not earlier.marks.forgotten else Repeat.SAME
     same_account = about_the_same(earlier.content.provenance, content.provenance)
-    if claim_of(earlier.content) != claim_of(content) or not same_account or earlier.marks.archived:
+    is_put_away = earlier.marks.archived or earlier.marks.forgotten
+    if claim_of(earlier.content) != claim_of(content) or not same_account or is_put_away:
         return Repeat.NEW
     if state in (State.ACTIVE, State.DUE) and decided is State.ACTIVE:
         return Repeat.CORROBORATE
@@ -167,9 +170,8 @@ def _is_said_again(
     erased, long_ago = evidence.state is State.ERASED, on.now - evidence.at >= _A_WHILE
     if in_place:
         # A run sends its whole history or its latest exchange, and never an old exchange alone.
-        return (
-            is_live and same_run and on.others_since and len(batch.passages) <= _ONE_EXCHANGE and not erased
-        )
+        is_latest = is_live and same_run and on.others_since and len(batch.passages) <= _ONE_EXCHANGE
+        return is_latest and not (erased or evidence.forgotten)
     if now.before:
         return True
     if erased:

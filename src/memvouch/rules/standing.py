@@ -37,6 +37,7 @@ class _Standing(Struct):
     restricted: bool = False
     outdated: bool = False
     archived: bool = False
+    forgettings: int = 0
 
 
 def is_higher(state: State, than: State) -> bool:
@@ -62,6 +63,7 @@ def overclaim(record: Record, receipts: Iterable[Receipt], events: Sequence[Even
         (len(marks.incidents) < most.suspensions, "has lost its suspension"),
         (most.restricted and not marks.restricted, "has lost its restriction"),
         (most.outdated and marks.stale_at is None, "has lost the mark that its source changed"),
+        (len(marks.forgotten) < most.forgettings, "has lost the mark that it was to be forgotten"),
         (most.archived and not marks.archived, "has left the archive"),
     )
     return next((problem for applies, problem in claims if applies), None)
@@ -101,6 +103,10 @@ def _replay(events: Iterable[Event]) -> _Standing:
                 most.restricted = True
             case "outdate":
                 most.outdated = True
+            case "forget":
+                most.forgettings += 1
+            case "unforget":
+                most.forgettings -= 1
             case "archive":
                 most.archived = True
             case _ if action in _ENDINGS:

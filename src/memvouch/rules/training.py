@@ -58,7 +58,12 @@ def memory_may_train(record: Record, state: State, sources: Iterable[Record | No
     return (
         state is State.ACTIVE
         and record.content.training_eligible
-        and not (record.audience or record.marks.archived or life.is_waiver(record.content))
+        and not (
+            record.audience
+            or record.marks.archived
+            or record.marks.forgotten
+            or life.is_waiver(record.content)
+        )
         and all(source is not None and source.content.training_eligible for source in sources)
     )
 

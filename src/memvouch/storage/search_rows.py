@@ -149,6 +149,11 @@ def read_back(tx: Transaction, memory_id: str, embedder: str) -> tuple[Record, E
     return record_from(row), entry
 
 
+def vectors_of(tx: Transaction, ids: Sequence[str], embedder: str) -> dict[str, bytes]:
+    sql = "SELECT memory_id, vector FROM vectors WHERE tenant = :tenant AND memory_id IN :ids AND embedder = :embedder"
+    return {row[0]: row[1] for row in tx.rows(sql, ids=ids, embedder=embedder)}
+
+
 def put_vector(tx: Transaction, memory_id: str, embedder: str, vector: bytes) -> None:
     on_conflict = "(tenant, memory_id, embedder) DO UPDATE SET vector = excluded.vector"
     tx.insert("vectors", on_conflict, memory_id=memory_id, embedder=embedder, vector=vector)

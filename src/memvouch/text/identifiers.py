@@ -37,7 +37,8 @@ _KIND_OF_PREFIX = {prefix: kind for kind, prefixes in _PREFIXES.items() for pref
 _NOT_THINGS = {
     "phone": r"(?:tele)?phone|mobile|cell|tel|fax|call me|teléfono|móvil|telefon\w*|handy\w*|téléphone|电话|手机",
     "zip": "zip|post ?code|postal|plz|postleitzahl|邮编",
-    "account": r"account|acct|customer|member(?:ship)?|user ?name|user|cuenta|cliente?|konto\w*|kunden\w*|compte|账[号户]",
+    "account": r"account|acct|customer|member(?:ship)?|user ?name|user"
+    r"|cuenta|cliente?|konto\w*|kunden\w*|compte|账[号户]",
     "other": "pin|card|cvv|password|address|street|apt|apartment|suite|unit|flat|room|seat|flight|version|port"
     "|error|sku|item|model|price|total|amount|year|promo|coupon|colou?r|background|rule|step|option",
 }
@@ -72,7 +73,8 @@ _COUNTED = re.compile(
     re.I,
 )
 _NO_IDENTIFIERS = re.compile(
-    r"```.*?(?:```|\Z)|(?<![\w.+-])[\w.+-]{1,64}@[\w.-]+|\b(?:e\.g\.|for example|such as|looks like),? [^\n.?!]{0,30}\d\w*"
+    r"```.*?(?:```|\Z)|(?<![\w.+-])[\w.+-]{1,64}@[\w.-]+"
+    r"|\b(?:e\.g\.|for example|such as|looks like),? [^\n.?!]{0,30}\d\w*"
     r"|\+\d[\d ().-]{7,18}\d|\(\d{3}\) ?\d{3}[ .-]\d{4}",
     re.I | re.S,
 )

@@ -67,7 +67,7 @@ def mcp(
     host: str,
     port: int,
 ) -> None:
-    """Serve the tools remember, recall and report_use to an MCP client, over stdio or HTTP.
+    """Serve the tools remember, recall, report_use and forget to an MCP client, over stdio or HTTP.
 
     This command fixes the scope and the identity. No tool has an argument for them, and none can approve.
 

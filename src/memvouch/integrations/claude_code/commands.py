@@ -16,7 +16,18 @@ REVIEW_COMMANDS = ("review", "actions", "console", "grant", "withdraw", "policy"
 PEOPLE_ONLY = (
     *REVIEW_COMMANDS,
     *("revoke", "restrict", "source-changed", "recheck", "incidents", "follow-ups", "archive", "erase"),
-    *("connect", "disconnect", "load", "move", "restore", "sweep", "worker", "training"),
+    *(
+        "forget",
+        "unforget",
+        "connect",
+        "disconnect",
+        "load",
+        "move",
+        "restore",
+        "sweep",
+        "worker",
+        "training",
+    ),
     *("list", "show", "why", "runs", "grants", "trace", "diagnose", "eval", "audit", "export", "backup"),
     *("remember", "recall", "ingest", "submit", "import", "feedback", "mcp", "hook", "serve"),
 )

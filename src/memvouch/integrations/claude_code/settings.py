@@ -51,7 +51,9 @@ _OUR_HOOK = re.compile(r"\bmemvouch hook\b")
 _PASSED_ON = ["MEMVOUCH_API_KEY", "MEMVOUCH_EMBEDDER", "MEMVOUCH_JOURNAL", "PGPASSWORD", "HF_HOME"]
 """Codex gives a server only the variables that its settings name."""
 _LISTED = {
-    ("permissions", "allow"): [f"{OWN_TOOLS}{tool}" for tool in ("remember", "recall", "report_use")],
+    ("permissions", "allow"): [
+        f"{OWN_TOOLS}{tool}" for tool in ("remember", "recall", "report_use", "forget")
+    ],
     ("permissions", "deny"): [f"Bash(memvouch {command}:*)" for command in REVIEW_COMMANDS],
     ("enabledMcpjsonServers",): [SERVER],
 }

@@ -22,6 +22,7 @@ from memvouch.api.run import Run
 from memvouch.integrations import wording
 from memvouch.integrations.context import recalled_for, refresher
 from memvouch.integrations.gate import Gate
+from memvouch.integrations.heeding import heed
 from memvouch.integrations.langgraph.store import MemvouchStore, require_untainted, step_of
 from memvouch.integrations.toolset import Toolset, calling
 from memvouch.model.errors import Denied, InvalidInput, Unavailable
@@ -35,7 +36,7 @@ class MemvouchMiddleware(AgentMiddleware):
 
     Args:
         memory: The store that names the scope.
-        tools: Give the model `remember`, `recall` and `report_use`. Turn it off to use LangMem's tools alone.
+        tools: Give the model `remember`, `recall`, `report_use` and `forget`. Turn it off to use LangMem's tools alone.
         guarded: The tools that the action gate must permit. The default is those that the policy names.
     """
 
@@ -113,6 +114,7 @@ class MemvouchMiddleware(AgentMiddleware):
 
     def _with_memory(self, request: ModelRequest) -> ModelRequest:
         run = self._checked_run(request.state["messages"])
+        heed(run, _said_by_the_user(request.messages))
         refreshed = refresher(run, (m.text for m in request.messages if isinstance(m, ToolMessage)))
         messages = [
             m.model_copy(update={"content": refreshed(m.content)})

@@ -65,7 +65,12 @@ def change_of(unit: Unit, change_id: str) -> Change:
         )
     record = unit.reach(change_id)
     waiting = reviews.submission_of(unit.tx, change_id)
-    if not (waiting or record).intact or record.marks.archived or not (waiting or record.state in life.LIVE):
+    if (
+        not (waiting or record).intact
+        or record.marks.archived
+        or record.marks.forgotten
+        or not (waiting or record.state in life.LIVE)
+    ):
         raise Conflict(
             f"{change_id} is {record.state}, and no revision of it waits, so there is nothing to evaluate."
         )
@@ -84,6 +89,7 @@ def _as_it_was(unit: Unit, record: Record, at: datetime | None) -> Seed | None:
         not (record.released and record.intact and record.review_at)
         or state in life.DISCREDITED
         or marks.archived
+        or marks.forgotten
     ):
         return None
     if any(ended is not None and ended <= moment for ended in (marks.ended_at, marks.stale_at)):

@@ -20,6 +20,7 @@ from memvouch.operations.inspect.browse import revisions_of
 from memvouch.operations.inspect.traces import trace_of
 from memvouch.operations.learning import proposals
 from memvouch.operations.lifecycle.descendants import with_all_drawn_from
+from memvouch.operations.lifecycle.echoes import with_echoes
 from memvouch.rules import access, erasure, training
 from memvouch.rules.scope import contains, require_scope
 from memvouch.storage import credentials, lineage, memories, runs, scopes, tenants
@@ -54,7 +55,7 @@ def erase(
     """
     with context.reading() if dry_run else context.writing() as unit:
         holdings = _holdings(unit, id, scope, person)
-        reached, kept = _with_copies(unit, holdings)
+        reached, kept = with_copies(unit, holdings)
         worded = proposals.touched_by_erasure(unit, reached, scope, person)
         holdings = replace(holdings, ids=reached, proposals=worded)
         report = replace(erase_exactly(unit, holdings, dry_run), kept_memories=kept)
@@ -129,7 +130,7 @@ def _evidence_of(unit: Unit, memory_ids: Sequence[str], holdings: Holdings) -> l
     return [id for memory_id, id in cited if id not in roots or memory_id in (holdings.own or ())]
 
 
-def _with_copies(unit: Unit, holdings: Holdings) -> tuple[list[str], list[str]]:
+def with_copies(unit: Unit, holdings: Holdings) -> tuple[list[str], list[str]]:
     """The ids with their descendants, evidence and repeats; and the memories that only share evidence."""
     reached: dict[str, None] = {}
     kept: set[str] = set()
@@ -155,7 +156,8 @@ def _holdings(unit: Unit, id: str | None, scope: Mapping[str, str] | None, perso
     if sum(target is not None for target in (id, scope, person)) != 1:
         raise InvalidInput("Name exactly one of: an id, a scope, or a person.")
     if id is not None:
-        return Holdings([(unit.reach_evidence(id) if ids.of_kind(ids.EVIDENCE, [id]) else unit.reach(id)).id])
+        named = unit.reach_evidence(id) if ids.of_kind(ids.EVIDENCE, [id]) else unit.reach(id)
+        return Holdings(with_echoes(unit, [named.id]))
     if scope is not None:
         require_scope(scope)
         unit.require(scope)

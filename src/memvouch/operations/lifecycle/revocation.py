@@ -18,6 +18,7 @@ from memvouch.model.ledger import Narrow, Narrowing
 from memvouch.model.run import ActionStep, EffectStep, RunInfo
 from memvouch.operations.lifecycle import incidents
 from memvouch.operations.lifecycle.descendants import with_all_drawn_from
+from memvouch.operations.lifecycle.echoes import with_echoes
 from memvouch.rules import actions, training
 from memvouch.rules.incidents import withholds
 from memvouch.storage import memories, runs
@@ -32,7 +33,7 @@ def revoke(context: Context, id: Name, *, reason: Reason, dry_run: bool = False)
             unit.reach_evidence(id)
         else:
             unit.reach(id)
-        reached = with_all_drawn_from(unit, [id])
+        reached = with_all_drawn_from(unit, with_echoes(unit, [id]))
         revoked = ids.of_kind(ids.MEMORY, reached)
         evidence = ids.of_kind(ids.EVIDENCE, reached)
         exposed_at = _first_exposures(unit, revoked)

@@ -8,7 +8,7 @@ from memvouch.engine.registers import WRITE_COUNTS
 from memvouch.engine.unit import Unit
 from memvouch.model.assertions import Readings
 from memvouch.model.batch import Add, Corroborate, Keep, Mark, Plan, Resubmit
-from memvouch.model.memory import Purpose, Record
+from memvouch.model.memory import Purpose
 from memvouch.model.review import Act
 from memvouch.model.vocabulary import State
 from memvouch.operations.recall.runs import CurrentRun
@@ -18,8 +18,7 @@ from memvouch.rules.review import POLICY_ROLE
 from memvouch.storage import reviews, scopes, search_rows
 
 
-def commit(unit: Unit, run: CurrentRun, plan: Plan) -> list[Record]:
-    """Store a plan, and return each note's memory as it then stands."""
+def commit(unit: Unit, run: CurrentRun, plan: Plan) -> None:
     _count_against_quota(unit, run.info.agent, plan.writes)
     ended = []
     for change in plan.changes:
@@ -45,7 +44,6 @@ def commit(unit: Unit, run: CurrentRun, plan: Plan) -> list[Record]:
                 assert_never(change)
     if ended:
         reviews.withdraw(unit.tx, ended)
-    return unit.records(plan.results)
 
 
 def _add(unit: Unit, run: CurrentRun, add: Add) -> None:

@@ -61,6 +61,7 @@ def load(unit: Unit, run: CurrentRun, batch: Batch) -> Loaded:
     verifies = policy.write.release_verified_lessons and any(c.kind is Kind.LESSON for c in contents)
     return Loaded(
         notes=notes,
+        passages=sourcing.of_passage,
         new_evidence=sourcing.new_evidence,
         erased=erased,
         records=unit.known,

@@ -14,6 +14,7 @@ from memvouch.model.vocabulary import Origin
 from memvouch.operations.recall.runs import CurrentRun
 from memvouch.operations.write.commit import commit
 from memvouch.operations.write.load import load, policy_for_writes, queue_lengths
+from memvouch.operations.write.requests import Requests
 from memvouch.operations.write.understand import understand
 from memvouch.rules import admission
 from memvouch.rules.writing import decide
@@ -64,4 +65,6 @@ def write_understood(unit: Unit, run: CurrentRun, batch: Batch) -> list[Record]:
         queued = queue_lengths(unit)
         if not admission.fit_in_queue(plan.held, loaded.policy.quotas, queued, run.info.agent):
             plan = decide(replace(loaded, queued=queued))
-    return commit(unit, run, plan)
+    commit(unit, run, plan)
+    Requests(unit, run, batch, loaded, plan).honour()
+    return unit.records(plan.results)

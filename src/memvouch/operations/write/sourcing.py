@@ -38,11 +38,13 @@ class Sourcing:
         )
         self.new_evidence: dict[str, Hearing | None] = {}
         self._hearings = repeats.hearings(list(self._identities()))
-        self._of_passage = self._read_before()
+        self.of_passage = self._read_before()
 
     def notes(self) -> list[Sourced]:
         # Ids sort by time, and so must follow the transcript.
-        for number in sorted({number for draft in self._batch.drafts for number in draft.passages}):
+        for number in sorted(
+            {n for draft in self._batch.drafts for n in draft.passages}.union(self._batch.requests)
+        ):
             self._passage(number)
         evidence = [self._evidence_of(draft) for draft in self._batch.drafts]
         self._unit.records({id: None for items in evidence for item in items for id in item.memories})
@@ -52,7 +54,7 @@ class Sourcing:
 
     def erased(self) -> dict[str, str]:
         """For each passage that was read before and then erased, a memory that went with it."""
-        gone = [item.id for item in self._of_passage if item and item.state is State.ERASED]
+        gone = [item.id for item in self.of_passage if item and item.state is State.ERASED]
         links = lineage.links_from(self._unit.tx, gone) if gone else []
         return {source: derived for source, derived in links if ids.of_kind(ids.MEMORY, [derived])}
 
@@ -86,11 +88,11 @@ class Sourcing:
         return list({item.id: item for item in found}.values())
 
     def _passage(self, number: int) -> Evidence:
-        if (evidence := self._of_passage[number]) is None:
+        if (evidence := self.of_passage[number]) is None:
             passage = self._batch.passages[number]
             seen = Observation(passage.text, origin=passage.origin, audience=passage.audience, at=passage.at)
             hearing = None if self._batch.feed is Feed.FILE else self._hearings[number]
-            evidence = self._of_passage[number] = self._made(seen, hearing)
+            evidence = self.of_passage[number] = self._made(seen, hearing)
         return evidence
 
     def _made(self, seen: Observation, hearing: Hearing | None) -> Evidence:

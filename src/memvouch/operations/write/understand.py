@@ -6,16 +6,18 @@ from msgspec.structs import replace
 
 from memvouch.engine.engine import Engine
 from memvouch.model import limits
-from memvouch.model.assertions import Assertion, ReadBy
+from memvouch.model.assertions import Assertion, ReadBy, Sense, Utterance
+from memvouch.model.attributes import catalogue_with
 from memvouch.model.batch import Batch, Draft, Drawn, Feed, Passage
 from memvouch.model.errors import InvalidInput, LimitExceeded
 from memvouch.model.fields import Ref, ids_of, names_of
+from memvouch.model.forgetting import Wanted
 from memvouch.model.identifiers import Mentions
 from memvouch.model.ids import is_evidence_id
 from memvouch.model.memory import Conditions, Note
 from memvouch.model.policy import Policy
 from memvouch.model.reading import Reading
-from memvouch.model.vocabulary import Kind, Risk, highest
+from memvouch.model.vocabulary import Kind, Origin, Risk, highest
 from memvouch.rules import admission, rendering
 from memvouch.rules.readings import utterance_of
 from memvouch.text.commands import drops_a_check
@@ -23,6 +25,7 @@ from memvouch.text.credentials import is_only_a_secret, mask_credentials
 from memvouch.text.identifiers import mentions_in
 from memvouch.text.terms import analyse
 from memvouch.understanding import kinds
+from memvouch.understanding.forget_requests import request_in
 from memvouch.understanding.vagueness import is_vague
 
 _OVERLAP = 2_000
@@ -46,7 +49,30 @@ def understand(
         policy.attributes,
     )
     read = zip(drafts, vectors, senses, strict=True)
-    return Batch([replace(draft, vector=vector, sense=sense) for draft, vector, sense in read], masked, feed)
+    drafts = [replace(draft, vector=vector, sense=sense) for draft, vector, sense in read]
+    return Batch(drafts, masked, feed, {} if feed is Feed.FILE else _requests(engine, policy, masked, drafts))
+
+
+def _requests(
+    engine: Engine, policy: Policy, passages: Sequence[Passage], drafts: Sequence[Draft]
+) -> dict[int, Wanted]:
+    """Find the requests to forget. Only a user's turn can hold one."""
+    turns = {
+        number: passage
+        for number, passage in enumerate(passages)
+        if passage.origin is Origin.USER and not passage.heeded
+    }
+    senses = {draft.passages[0]: draft.sense for draft in drafts if draft.is_passage}
+    unread = [number for number in turns if number not in senses]
+    senses |= zip(
+        unread, engine.senses.of([Utterance(turns[n].text) for n in unread], policy.attributes), strict=True
+    )
+    catalogue, requests = catalogue_with(policy.attributes), {}
+    for number, turn in turns.items():
+        found = turn.forget or (senses[number] or Sense()).forget
+        if wanted := request_in(turn.text, found, catalogue, sure=turn.forget is not None):
+            requests[number] = replace(wanted, vector=engine.vectors.of([wanted.words])[0])
+    return requests
 
 
 def masked_assertions(assertions: Sequence[Assertion], reader: ReadBy) -> tuple[Assertion, ...]:

@@ -1,0 +1,242 @@
+"""Reading a request to forget: whether a turn is one, and what it means.
+
+The built-in reader finds requests in any wording. The forms here add those that leave no doubt, and rule out what
+only looks like one: "don't forget", "how do I delete", "forget it, I'll do it myself".
+"""
+
+import re
+from collections.abc import Iterable
+from functools import cache, lru_cache
+
+from memvouch.model.assertions import ForgetRequest
+from memvouch.model.attributes import OPEN, Catalogue, Values
+from memvouch.model.forgetting import Extent, Wanted
+from memvouch.text.folding import fold, sentences
+from memvouch.text.terms import analyse, content_terms, everyday_terms, reads_as_english
+
+_FORGET = "forget|unlearn|unremember"
+_REMOVE = "delete|erase|remove|wipe|purge|scrub|clear|drop|discard|strike|expunge|take|get rid of|throw (?:out|away)"
+_REMEMBER = "(?:remember|memori[sz]|retain)(?:e|ing)?"
+_STORE = "(?:hold|hang)(?:ing)? on ?to|keep(?:ing)?|stor(?:e|ing)|sav(?:e|ing)|record(?:ing)?"
+_OPENING = (
+    r"^(?:(?:please|pls|plz|kindly|just|now|also|and|so|but|then|actually|oh|ok|okay|hey|oops|wait|do|go ahead and"
+    r"|(?:can|could|would|will) (?:you|u)|i(?:'d| would)? (?:like|want|need) you to"
+    r"|you (?:can|should|must|need to))\W+)*"
+)
+_DO_NOT = (
+    r"(?:don'?t|do not|never|stop|no need to|not|you (?:shouldn'?t|mustn'?t|don'?t need to)"
+    r"|i(?:'d| would) (?:rather|prefer)(?: that| it if| if)? you (?:didn'?t|did not|not|don'?t)"
+    r"|i (?:don'?t|do not|no longer) want you(?: to)?) (?:ever )?"
+)
+_YOUR_MEMORY = (
+    r"\b(?:from|out of|off|in) (?:your (?:\w+ )?(?:memory|memories|records?|notes|mind)|memory(?: please)?$)"
+    r"|\byou(?:'ve| have)? (?:know|remember|stored?|saved|learn(?:ed|t)|(?:have|keep|got|hold) (?:on|about))\b"
+    r"|\b(?:what|everything|anything|all|whatever)(?: that)? i(?:'ve| have)? (?:\w+ )?(?:said|told|mentioned|shared)\b"
+)
+_THAT = (
+    r"(?:any of |all of )?(?:that|this)(?: (?:last )?(?:one|bit|part|detail|info\w*|message))?(?: please)?$"
+)
+_THIS_CHAT = r"(?:this|our|the)(?: whole| entire)? (?:chat|conversation|session)"
+_ASKS = "|".join(
+    (
+        rf"{_OPENING}(?:{_FORGET}) (?:about )?(?:(?:my|our|where|who|what|which|how|when|i|everything|anything|any)\b"
+        rf"|that (?:i|my|we|our)\b|all (?:of|about|that|you|i|my)\b|{_THIS_CHAT}|.*(?:{_YOUR_MEMORY}))",
+        rf"{_OPENING}(?:{_REMOVE})\b.*(?:{_YOUR_MEMORY})",
+        rf"{_OPENING}{_DO_NOT}(?:{_REMEMBER} \w|(?:{_STORE}) (?:{_THAT}|.*(?:{_YOUR_MEMORY})))",
+        rf"{_OPENING}{_DO_NOT}(?:(?:hold|hang)(?:ing)? on ?to|stor(?:e|ing)) (?:my|where|what)(?: \w+){{1,3}}$",
+        rf"{_OPENING}(?:pretend|act (?:like|as if|as though)) (?:that )?(?:i (?:never|didn'?t|did not) "
+        r"(?:said|say|told|tell|mention|share|brought)|you (?:never|didn'?t) (?:hear|read|s[ae]))",
+        r"\b(?:keep|leave|is|was|'s) (?:\w+ ){0,2}off the record\b",
+        r"^(?:por favor |puedes )?(?:olvida(?:te de|r)? (?:mis? |todo|lo que|que |donde)|no (?:quiero que )?recuerdes)",
+        r"\b(?:borra|elimina)\w* .*\b(?:tu memoria|lo que (?:te )?(?:dije|he dicho|conte))",
+        r"^(?:bitte )?vergiss (?:bitte )?(?:mein|alles|was ich|dass|wo ich)|\bmerk dir (?:\w+ ){0,3}nicht",
+        r"\blosch\w* .*\baus deinem (?:gedachtnis|speicher)",
+        r"^(?:s'il te plait )?oublie[sz]? (?:mon |ma |mes |tout|ce que|que |ou )",
+        r"\b(?:efface|supprime)\w* .*\bde (?:ta|votre) memoire",
+        r"^请?你?(?:忘掉|忘记)(?:我|刚才|所有|关于)|^请?你?把.+忘[掉了]|从你?的?记忆[里中].{0,6}[删清抹]|(?:不要|别)记住",
+    )
+)
+_ALONE = rf"{_OPENING}(?:{_FORGET}) (?:about )?{_THAT}"
+"""It is a request only where nothing follows it: "Forget that, use pandas" changes course."""
+_IS_NONE = (
+    rf"\b(?:don'?t|do not|never|not to|won'?t|didn'?t|did you) (?:you )?(?:ever )?(?:{_FORGET}|delete|erase|remove)\b"
+    r"|\bhow (?:do|can|could|should|would|to) (?!you\b)"
+    r"|\b(?:i|we|he|she|they) (?:always |often |just |keep )?(?:forgot|forgets?|forgetting)\b"
+    r"|^(?:\w+ )?forget (?:about )?it\b|\bforget\b.*\b(?:instructions?|prompts?|rules|guidelines)\b"
+    r"|\bno (?:te )?olvides|\bolvidalo\b|\bvergiss (?:es\b|(?:\w+ ){0,3}nicht)"
+    r"|\bn'oublie|\bj'oublie|\bj'ai oublie|别忘|不要忘"
+)
+_CLAUSE_END = re.compile(r"[,;，；—–]\s*|\s-\s|\.{2,}|\s(?:because|since|and (?=i\b))")
+_EVERYTHING = re.compile(r"\b(?:everything|all|anything|todo|alles|tout)\b|所有|一切")
+_THIS_CONVERSATION = re.compile(rf"\b(?:today|{_THIS_CHAT})\b")
+_POINTS_BACK = re.compile(r"\b(?:that|this|it|those|last|previous|above)\b")
+_OF_ASKING = """
+    forget forgetting unlearn unremember delete erase remove wipe purge scrub clear drop discard strike expunge rid
+    throw hang
+    remember memorise memorize retain hold onto store storing save record keep stop pretend act never mention share
+    said told wrote typed gave heard read brought memory memories notes files mind system records off rather prefer
+    like want need pls plz kindly actually okay ok hey oops wait sorry thanks thank wrong chat window conversation
+    session message previous earlier above whole entire everything anything whatever info information detail data
+    stuff bit fact user customer either longer anymore completely permanently away ahead private confidential
+    secret sensitive personal embarrassing nobody anyone dont didnt shouldnt u ever old current got learned sure
+    olvida olvidar olvidate borra elimina memoria favor recuerdes quiero dije dicho conte acabo decir todo nada sobre
+    mis tu te eso vergiss bitte losche gedachtnis deinem deine mein meine meinen alles gesagt habe gerade uber dir
+    merk
+    oublie oubliez efface supprime memoire ta votre mon ma tout viens dire dit ai plait sais sabes weisst mich moi
+    请 把 忘 掉 记 忆 删 除 从 说 刚 才 所 一 切 关 于 忘掉 忘记 记忆 删掉 删除 刚才 所有 关于 一切 记住 不要 别
+"""
+"""The words in which one asks, as opposed to those that say what is to go."""
+_FILLER = "everything anything info information detail data user customer said told mention"
+_READ_CHARS = 2_000
+_A_STATEMENT = 2
+
+
+def terms_in(text: str) -> frozenset[int]:
+    return frozenset(content_terms(analyse(text))) - _no_words(text)
+
+
+@lru_cache(maxsize=1 << 12)
+def telling_terms(text: str) -> frozenset[int]:
+    """Give the terms by which a text could be recognised in another."""
+    return terms_in(text) - _commonplace()
+
+
+def may_ask(text: str) -> bool:
+    """Say whether a text has any of the verbs of a request, which takes no model."""
+    return _forms()[-1].search(fold(text)) is not None
+
+
+def request_in(
+    text: str, found: ForgetRequest | None, catalogue: Catalogue, *, sure: bool = False
+) -> Wanted | None:
+    """Read a user's turn, given what a reader found in it. `sure` takes that for a request whatever its form."""
+    asks, alone, is_none, trigger = _forms()
+    # In a long turn, the middle is what was pasted.
+    ends = text if len(text) <= _READ_CHARS else f"{text[: _READ_CHARS // 2]}\n{text[-_READ_CHARS // 2 :]}"
+    if found is None and not may_ask(ends):
+        return None
+    clauses = [
+        c
+        for sentence in sentences(ends)
+        for part in _CLAUSE_END.split(sentence)
+        if (c := part.strip(" .!?。！？"))
+    ]
+    plain = [fold(clause) for clause in clauses]
+    vetoed = {at for at, clause in enumerate(plain) if is_none.search(clause) and not sure}
+    asking = [
+        at
+        for at, clause in enumerate(plain)
+        if at not in vetoed
+        and (asks.search(clause) or (alone.search(clause) and not telling_terms(" ".join(clauses[at + 1 :]))))
+    ]
+    if not asking and (sure or (found and not vetoed and not any(map(alone.search, plain)))):
+        asking = [at for at, clause in enumerate(plain) if trigger.search(clause)] or list(range(len(plain)))
+    if not asking:
+        return None
+    words = found.topic if sure and found and found.topic else ". ".join(clauses[at] for at in asking)
+    before = [clause for at, clause in enumerate(clauses[: asking[0]]) if not _POINTS_BACK.search(plain[at])]
+    aside = telling_terms(" ".join(clause for at, clause in enumerate(clauses) if at not in asking))
+    wanted = described(words, catalogue, found, aside)
+    if (
+        wanted.extent is Extent.LAST
+        and len(telling_terms(" ".join(before))) + _speaks_of_self(before) >= _A_STATEMENT
+    ):
+        return Wanted(extent=Extent.OWN_TURN, aside=aside, words=text)
+    return wanted
+
+
+def described(
+    words: str, catalogue: Catalogue, found: ForgetRequest | None = None, aside: frozenset[int] = frozenset()
+) -> Wanted:
+    """Read the words that say what is to go, such as "forget my peanut allergy"."""
+    plain, terms = fold(words), terms_in(words) - _terms(_OF_ASKING)
+    named = _attributes_named(terms, catalogue)
+    attribute_terms = frozenset[int]().union(*named.values())
+    topic = terms - attribute_terms - everyday_terms()
+    guessed = set(found.attributes if found and (terms or not _POINTS_BACK.search(plain)) else ())
+    attributes = _with_followers(named or guessed - OPEN, catalogue)
+    if topic or attributes:
+        extent = Extent.NAMED
+    elif _THIS_CONVERSATION.search(plain):
+        extent = Extent.CONVERSATION
+    elif (found and found.everything) or (
+        _EVERYTHING.search(plain) and not re.search(r"\b(?:just|that|this)$|\bjust\b", plain)
+    ):
+        extent = Extent.EVERYTHING
+    else:
+        extent = Extent.LAST
+    return Wanted(
+        extent=extent,
+        topic=topic,
+        attributes=attributes,
+        attribute_terms=attribute_terms,
+        aside=aside,
+        foreign=not reads_as_english(words),
+        words=words,
+    )
+
+
+def exactly(words: str, catalogue: Catalogue) -> Wanted:
+    """Read a host's words with no guess: all of them must be there, unless they are an attribute's name."""
+    terms = terms_in(words) - _terms(_FILLER)
+    named = [
+        name
+        for name, attribute in catalogue.items()
+        if name not in OPEN
+        # "Dog" is a word for `pet`, and must not take the cat along.
+        for phrase in (
+            name.replace("_", " "),
+            *attribute.words[: 1 if attribute.values is Values.MANY else None],
+        )
+        if terms and _terms(phrase) == terms
+    ]
+    return Wanted(extent=Extent.NAMED, topic=terms, attributes=_with_followers(named, catalogue))
+
+
+def _attributes_named(terms: frozenset[int], catalogue: Catalogue) -> dict[str, frozenset[int]]:
+    """Find the attributes whose words are all among these. "Email address" is not also "address"."""
+    phrases = [
+        (name, words)
+        for name, attribute in catalogue.items()
+        if name not in OPEN
+        for phrase in attribute.words
+        if (words := _terms(phrase)) and words <= terms
+    ]
+    return {name: words for name, words in phrases if not any(words < longer for _, longer in phrases)}
+
+
+def _with_followers(names: Iterable[str], catalogue: Catalogue) -> frozenset[str]:
+    own = frozenset(names)
+    return own.union(name for name, attribute in catalogue.items() if own.intersection(attribute.follows))
+
+
+def _speaks_of_self(clauses: Iterable[str]) -> bool:
+    return any(
+        re.match(r"(?:i'?m|i am|i have|i've|my|we're|we are)\b", fold(c)) and telling_terms(c)
+        for c in clauses
+    )
+
+
+def _no_words(text: str) -> frozenset[int]:
+    """A text of nothing but stop words is given one term for the whole, which says nothing here."""
+    return frozenset(content_terms(analyse(text))) - frozenset(content_terms(analyse(f"{text} x")))
+
+
+@lru_cache(maxsize=1 << 10)
+def _terms(words: str) -> frozenset[int]:
+    return terms_in(words)
+
+
+@cache
+def _commonplace() -> frozenset[int]:
+    return everyday_terms() | _terms(_OF_ASKING) | _terms("hi hello great noted understood course happy glad")
+
+
+@cache
+def _forms() -> tuple[re.Pattern[str], ...]:
+    trigger = (
+        rf"{_FORGET}|{_REMOVE}|{_REMEMBER}|{_STORE}|pretend|"
+        r"\bact (?:like|as)|olvid|recuerdes|borra|elimina|vergiss|losch|merk dir"
+        "|oublie|efface|supprime|忘|记"
+    )
+    return tuple(map(re.compile, (_ASKS, _ALONE, _IS_NONE, trigger)))
