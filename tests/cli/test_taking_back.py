@@ -186,3 +186,16 @@ def test_an_export_that_is_refused_makes_no_store(cli, file, cut, words, cause):
 def test_erasing_a_misspelled_person_does_not_read_as_an_erasure(cli):
     cli.note("The van is red")
     assert cli("erase", "--person", "anna", "--yes").stdout.startswith("Nothing here matches")
+
+
+def test_forget_shows_what_would_go_and_a_withheld_memory_can_be_brought_back(cli):
+    note, scope = cli.note("Her brother Callum lost his licence"), ("--scope", "user=ana")
+    assert "lost his licence" in cli("forget", "Callum", *scope, "--dry-run").stdout
+    undo = cli.json("forget", "Callum", *scope, "--withhold")["undo"]
+    assert cli.recalled("Callum") == []
+    assert undo in cli("unforget", *scope).stdout
+    cli("unforget", undo, *scope)
+    cli.error("forget", "Callum", *scope)
+    assert cli.recalled("Callum") == [note["id"]]
+    assert "Erased 1 memory" in cli("forget", "Callum", *scope, "--yes").stdout
+    assert cli.recalled("Callum") == []

@@ -6,6 +6,7 @@ import pytest
 
 from memvouch.integrations import wording
 from memvouch.integrations.context import refresher
+from memvouch.integrations.heeding import heed
 from memvouch.integrations.toolset import Toolset
 from tests.integrations.support import RULE
 from tests.support import ANA, approve, remember
@@ -28,6 +29,7 @@ def test_no_tool_has_an_argument_for_what_the_host_decides(run):
         "successful_command",
         "query",
         "ids",
+        "what",
     }
 
 
@@ -157,3 +159,33 @@ def test_an_earlier_sentence_does_not_replace_a_later_one(store, run, clock):
     later = remember(store, "I live in Lima now.")
     assert Toolset(lambda: run).remember("I live in Oslo.", replaces=later.id).startswith("Held")
     assert store.memories.get(later.id).state == "active"
+
+
+def test_a_model_only_withholds_and_is_not_told_the_text(store, run):
+    note = remember(store, "Her brother Callum lost his licence")
+    reply = Toolset(lambda: run).forget("the user's brother")
+    assert "Callum" not in reply
+    assert store.memories.get(note.id).state == "forgotten"
+    assert run.forgettings()[0].id in reply
+
+
+def test_a_model_erases_only_where_the_policy_allows(store, run):
+    store.policy.apply({"privacy": {"models_erase": True}})
+    note = remember(store, "Her brother Callum lost his licence")
+    assert "erased" in Toolset(lambda: run).forget(note.citation)
+    assert store.memories.get(note.id).state == "erased"
+
+
+def test_a_model_cannot_forget_a_rule_or_the_operators_word(store, run):
+    kept = [approve(store, remember(store, RULE)), remember(store, "Refunds take a week", origin="operator")]
+    for what in ("everything", *(note.id for note in kept)):
+        assert Toolset(lambda: run).forget(what).startswith("Nothing was forgotten")
+    assert {store.memories.get(note.id).state for note in kept} == {"active"}
+
+
+def test_a_request_is_heeded_once_so_that_the_note_made_in_answer_stays(store, run):
+    old, said = remember(store, "Her dog is called Rex"), ["Forget my dog. I have a new one."]
+    heed(run, said)
+    new = remember(store, "Her dog is called Pip")
+    heed(run, said)
+    assert [store.memories.get(note.id).state for note in (old, new)] == ["forgotten", "active"]
