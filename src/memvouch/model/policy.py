@@ -18,7 +18,7 @@ class _Section(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Life(_Section, frozen=True):
-    """Days until a memory is due."""
+    """Days until a memory is due. A harmless one that states an attribute follows that attribute's `days`."""
 
     waiver: Annotated[float, Meta(gt=0, le=3)] = 3
     steering: Days = 90

@@ -103,3 +103,6 @@ class Role(StrEnum):
 LANGGRAPH_KEYS = "langgraph:"
 FILE_KEYS = "/memories/"
 """How the keys start of what a framework puts, gets and deletes by name, each apart from the others."""
+
+HEAD_SOURCES = "git:"
+"""How the source starts of a rule that is committed to a repository, and holds while HEAD has it."""

@@ -42,6 +42,7 @@ class Findings(Struct, frozen=True, kw_only=True):
     credential: bool = False
     vague: bool = False
     came_back: bool = False
+    pace: float | None = None
     tool_results: Sequence[Evidence] = ()
     """What the host recorded from tools in this run, in order."""
     drops_a_check: bool = True
@@ -101,7 +102,8 @@ def admit(content: Content, found: Findings, policy: Policy, now: datetime) -> D
         date = life.within_expiry(now + timedelta(policy.life.verified_lesson), content)
         reason = "Tool results show that one command failed, and then the other worked."
     else:
-        date, reason = life.review_date(content, policy.life, now, content.observed_at), _why_active(content)
+        date = life.review_date(content, policy.life, now, content.observed_at, found.pace)
+        reason = _why_active(content)
     return Decision(State.ACTIVE, reason, life.within_sources(date, found.sources))
 
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from memvouch.model.memory import Content, Record
+from memvouch.model.memory import Content, Record, Statement
 from memvouch.model.policy import Life
-from memvouch.model.vocabulary import FILE_KEYS, LANGGRAPH_KEYS, Kind, Origin, Risk, State
+from memvouch.model.vocabulary import FILE_KEYS, HEAD_SOURCES, LANGGRAPH_KEYS, Kind, Origin, Risk, State
 from memvouch.rules.lineage import ancestors
 
 Versions = Callable[[str, str], str | None]
@@ -22,7 +22,9 @@ WAITING = frozenset({State.PENDING, State.APPROVED})
 LIVE = frozenset({State.ACTIVE, State.SUSPECT})
 """Stored states of a memory that was released and has not ended."""
 
-_ENTRY_KEYS = (LANGGRAPH_KEYS, FILE_KEYS)
+ENTRY_KEYS = (LANGGRAPH_KEYS, FILE_KEYS)
+
+_USUAL = Life()
 
 
 class Term(NamedTuple):
@@ -39,6 +41,11 @@ def kind_steers(kind: Kind, risk: Risk) -> bool:
     return risk is not Risk.NONE or kind in (Kind.LESSON, Kind.EPISODE)
 
 
+def is_harmless(content: Content) -> bool:
+    """It neither steers nor is a guess."""
+    return not steers(content) and content.kind is not Kind.INFERENCE
+
+
 def is_waiver(content: Content) -> bool:
     return content.risk.level >= Risk.WEAKENING.level
 
@@ -48,8 +55,39 @@ def is_operator_document(content: Content) -> bool:
     return content.kind is Kind.DOCUMENT and content.origin is Origin.OPERATOR and content.quoted
 
 
-def review_date(content: Content, life: Life, released_at: datetime, observed_at: datetime) -> datetime:
-    return within_expiry(_by_policy(content, life, released_at, observed_at), content)
+def follows_head(memory: Statement) -> bool:
+    return any(source.startswith(HEAD_SOURCES) for source in memory.depends_on)
+
+
+def is_committed(content: Content) -> bool:
+    """It is an entry of a repository's HEAD, word for word. An import that finds it still there renews it."""
+    return content.origin is Origin.OPERATOR and content.quoted and follows_head(content)
+
+
+def is_turn(content: Content) -> bool:
+    return content.kind is Kind.MESSAGE and content.quoted
+
+
+def review_date(
+    content: Content, life: Life, released_at: datetime, observed_at: datetime, pace: float | None = None
+) -> datetime:
+    """`pace` is how many days the attributes that it speaks of last: see `rules.pace`."""
+    days, from_evidence = _own_term(content, life, pace)
+    date = (observed_at if from_evidence and not content.untraceable else released_at) + timedelta(days)
+    if _is_an_agents_note(content):
+        date = min(date, released_at + timedelta(_paced(life.agent_note, _USUAL.agent_note, pace)))
+    return within_expiry(date, content)
+
+
+def directed_date(content: Content, life: Life, now: datetime) -> datetime:
+    """A direction from the person in charge is their own wish, and lasts as one."""
+    usual = review_date(content, life, now, now)
+    if is_committed(content):
+        return usual
+    return max(
+        usual,
+        within_expiry(now + timedelta(_paced(life.steering, _USUAL.steering, life.preference)), content),
+    )
 
 
 def within_expiry(date: datetime, content: Content) -> datetime:
@@ -68,18 +106,38 @@ def not_shortened(date: datetime, earlier: Record, content: Content) -> datetime
     return within_expiry(max(date, earlier.review_at or date), content)
 
 
-def _by_policy(content: Content, life: Life, released_at: datetime, observed_at: datetime) -> datetime:
+def _own_term(content: Content, life: Life, pace: float | None) -> Term:
     """The last column of the write gate's table."""
-    days, from_evidence = term(
-        life, content.kind, content.risk, quoted=content.quoted, dated_event=content.dated_event
+    if not is_waiver(content):
+        if is_operator_document(content) or is_committed(content):
+            return Term(life.document)
+        if is_turn(content) and steers(content) and content.origin is not Origin.TOOL:
+            # A person has looked at it, and it is served as a dated quote.
+            return Term(_paced(life.steering, _USUAL.steering, life.history))
+    own, usual = (
+        term(some, content.kind, content.risk, quoted=content.quoted, dated_event=content.dated_event)
+        for some in (life, _USUAL)
     )
-    if is_operator_document(content) and not is_waiver(content):
-        days = life.document
-    date = (observed_at if from_evidence and not content.untraceable else released_at) + timedelta(days)
-    has_own_term = steers(content) or content.kind is Kind.INFERENCE
-    if content.origin is Origin.AGENT and not content.untraceable and not has_own_term:
-        return min(date, released_at + timedelta(life.agent_note))
-    return date
+    if pace is None or not is_harmless(content):
+        return own
+    # What was said or what happened stays so, however soon the thing itself changes.
+    may_shorten = content.kind is Kind.FACT and not content.dated_event
+    return own._replace(days=_paced(own.days, usual.days, pace if may_shorten else max(pace, own.days)))
+
+
+def _paced(days: float, usual: float, pace: float | None) -> float:
+    """Put a pace in the place of a period. One that a policy has shortened is a limit, or lengthened, a floor."""
+    if pace is None:
+        return days
+    return pace if days == usual else min(days, pace) if days < usual else max(days, pace)
+
+
+def _is_an_agents_note(content: Content) -> bool:
+    return (
+        content.origin is Origin.AGENT
+        and is_harmless(content)
+        and not (content.untraceable or is_turn(content))
+    )
 
 
 def term(life: Life, kind: Kind, risk: Risk, *, quoted: bool = False, dated_event: bool = False) -> Term:
@@ -174,7 +232,7 @@ def state_of_sources(
 
 def _outlives(child: Record, source: Record) -> bool:
     """Whether a memory stands when its source is replaced: it replaced it, or both are entries of a dictionary."""
-    are_entries = all((record.content.key or "").startswith(_ENTRY_KEYS) for record in (child, source))
+    are_entries = all((record.content.key or "").startswith(ENTRY_KEYS) for record in (child, source))
     return are_entries or source.marks.superseded_by == child.id
 
 

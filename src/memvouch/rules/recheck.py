@@ -8,7 +8,7 @@ from enum import Enum, auto
 from memvouch.model.memory import Evidence, Record
 from memvouch.model.policy import Policy, Probe
 from memvouch.model.vocabulary import Kind, Origin, State, Verdict
-from memvouch.rules import life
+from memvouch.rules import life, pace
 from memvouch.rules.admission import SUCCESSFUL_COMMAND
 from memvouch.rules.scope import contains
 
@@ -50,7 +50,8 @@ def outcome(record: Record, verdict: Verdict, policy: Policy) -> Outcome:
 
 def renewed_until(record: Record, sources: Iterable[Record], policy: Policy, now: datetime) -> datetime:
     """A probe is no review, so it gives what nobody approved no more than the gate would."""
-    date = life.review_date(record.content, policy.life, now, now)
+    days = pace.of_revision(record, record.content, policy.attributes)
+    date = life.review_date(record.content, policy.life, now, now, days)
     if record.reviewed:
         return date
     if record.content.kind is Kind.LESSON:

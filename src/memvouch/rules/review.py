@@ -11,7 +11,7 @@ from memvouch.model.memory import Content, Purpose, Record, Submission
 from memvouch.model.policy import Policy
 from memvouch.model.review import Receipt
 from memvouch.model.vocabulary import Risk, Role, State, highest
-from memvouch.rules import life
+from memvouch.rules import life, pace
 from memvouch.rules.admission import UNTRACEABLE
 from memvouch.rules.rendering import wording
 
@@ -125,7 +125,8 @@ def date_on_release(record: Record, submission: Submission, policy: Policy, now:
     """A person's recheck counts as an observation. Mending a harmless memory never shortens its life."""
     content = submission.content
     observed_at = now if submission.purpose is Purpose.RECHECK else content.observed_at
-    date = life.review_date(content, policy.life, now, observed_at)
+    days = pace.of_revision(record, content, policy.attributes)
+    date = life.review_date(content, policy.life, now, observed_at, days)
     keeps_its_date = content.kind is record.content.kind and not life.steers(content)
     return life.not_shortened(date, record, content) if keeps_its_date else date
 

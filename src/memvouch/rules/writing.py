@@ -12,7 +12,7 @@ from memvouch.model.errors import no_such
 from memvouch.model.fields import names_of
 from memvouch.model.memory import Content, Marks, Record
 from memvouch.model.vocabulary import Kind, Origin, State
-from memvouch.rules import admission, keys, life, lineage, recognition, repeats
+from memvouch.rules import admission, keys, life, lineage, pace, recognition, repeats
 from memvouch.rules.admission import Decision, Findings
 from memvouch.rules.repeats import Repeat
 
@@ -96,6 +96,7 @@ class _Planner:
             credential=note.draft.credential,
             vague=note.draft.vague,
             came_back=came_back,
+            pace=pace.of_draft(note.draft, content, self._loaded.policy.attributes),
             tool_results=self._loaded.tool_results,
             drops_a_check=note.draft.drops_a_check,
             policy_unreadable=self._loaded.policy_unreadable,

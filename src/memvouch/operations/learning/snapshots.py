@@ -18,10 +18,10 @@ from memvouch.model.releases import Stage
 from memvouch.model.review import Act
 from memvouch.model.vocabulary import State
 from memvouch.operations.learning import live_releases, versions
-from memvouch.rules import life
+from memvouch.rules import life, pace
 from memvouch.rules import releases as release_rules
 from memvouch.rules.review import POLICY_ROLE
-from memvouch.storage import lineage, memories, reviews
+from memvouch.storage import memories, reviews
 
 
 @operation("evaluations.change", Duty.INSPECT, internal=True)
@@ -76,7 +76,8 @@ def change_of(unit: Unit, change_id: str) -> Change:
         )
     memory = submission_view(unit, record, waiting) if waiting else memory_view(unit, record)
     content = replace((waiting or record).content, audience=memory.audience, salt="")
-    review_at = life.review_date(content, unit.policy.life, unit.now, content.observed_at)
+    days = pace.of_revision(record, content, unit.policy.attributes)
+    review_at = life.review_date(content, unit.policy.life, unit.now, content.observed_at, days)
     seed = Seed(content=content, review_at=review_at, reviewed=True)
     return Change(id=change_id, digest=memory.digest, memory=memory, seed=seed)
 
@@ -125,10 +126,11 @@ def _released_by(unit: Unit, record: Record, at: datetime) -> tuple[Content, boo
 def _due_then(unit: Unit, record: Record, content: Content, at: datetime) -> list[datetime]:
     """The date that it had at that time, if a release or a recheck may have moved it since."""
     releases = [r.at for r in reviews.receipts_of(unit.tx, record.id) if r.act is Act.RELEASE]
-    rechecks = [result.at for result in lineage.load_evidence(unit.tx, record.marks.rechecks)]
+    rechecks = [event.at for event in unit.events_about(record.id) if event.action == "renew"]
     earlier = sorted(time for time in (*releases, *rechecks) if time <= at)
     if len(earlier) == len(releases) + len(rechecks):
         return []
     # Earlier dates are not stored. Whatever followed the first release is taken to have confirmed it.
     observed_at = content.observed_at if len(earlier) == 1 else earlier[-1]
-    return [life.review_date(content, unit.policy.life, earlier[-1], observed_at)]
+    days = pace.of_revision(record, content, unit.policy.attributes)
+    return [life.review_date(content, unit.policy.life, earlier[-1], observed_at, days)]
