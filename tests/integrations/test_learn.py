@@ -244,10 +244,42 @@ def test_nothing_from_openais_variables_goes_to_another_address(server, monkeypa
     assert ("private" in str(headers), headers["Authorization"]) == (False, "Bearer own")
 
 
-def test_json_is_asked_for_until_the_server_refuses_it(run, server):
-    server.script, model = [(400, {}, "{}"), GOOD], memvouch.ChatEndpoint(server.url, "small")
+@pytest.mark.parametrize(
+    ("refusals", "formats"),
+    [
+        (0, ["json_schema", "json_schema"]),
+        (1, ["json_schema", "json_object", "json_object"]),
+        (2, ["json_schema", "json_object", None, None]),
+    ],
+)
+def test_structured_output_is_asked_for_until_the_server_refuses_it(run, server, refusals, formats):
+    server.script, model = [*[(400, {}, "{}")] * refusals, GOOD], memvouch.ChatEndpoint(server.url, "small")
     assert run.learn(CHAT, model=model).memories and run.learn(CHAT, model=model).memories
-    assert [body.get("response_format") for _, body in server.sent] == [{"type": "json_object"}, None, None]
+    assert [body.get("response_format", {}).get("type") for _, body in server.sent] == formats
+
+
+def test_a_reply_that_fills_the_schema_with_nulls_is_read(run, server):
+    server.script = [GOOD]
+    run.learn(CHAT[:2], model=memvouch.ChatEndpoint(server.url, "small"))
+    schema = server.sent[0][1]["response_format"]["json_schema"]["schema"]
+    note = dict.fromkeys(schema["properties"]["notes"]["items"]["required"]) | DESK
+    pytest.importorskip("jsonschema").validate({"notes": [note], "forget": []}, schema)
+    assert run.learn(CHAT, model=replying(note)).dropped == []
+
+
+@pytest.mark.parametrize(
+    ("choice", "cause"),
+    [
+        ({"finish_reason": "length", "message": {"content": replying(DESK)("")}}, "cut off"),
+        ({"finish_reason": "content_filter", "message": {"content": None}}, "refused"),
+        ({"finish_reason": "stop", "message": {"content": None, "refusal": "I cannot."}}, "refused"),
+    ],
+)
+def test_a_cut_or_refused_reply_is_named_and_writes_nothing(store, run, server, choice, cause):
+    server.script = [(200, {}, json.dumps({"choices": [choice]}))]
+    with pytest.raises(memvouch.ModelUnavailable, match=cause):
+        run.learn(CHAT, model=memvouch.ChatEndpoint(server.url, "small"))
+    assert (store.memories.list(), len(server.sent)) == ([], 1)
 
 
 def test_a_rate_limit_is_waited_out_and_openais_key_goes_to_no_other_address(run, server, monkeypatch):

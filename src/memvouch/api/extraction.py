@@ -13,9 +13,18 @@ from memvouch.model.errors import InvalidInput
 from memvouch.model.fields import Names, checked, without_media
 from memvouch.model.memory import Memory, Note
 from memvouch.model.vocabulary import Kind, Origin, State
+from memvouch.operations.recall import slots
 from memvouch.operations.write import ingest
 from memvouch.text.credentials import mask_credentials
-from memvouch.understanding.extraction import Complete, Dropped, Supported, Turn, extract
+from memvouch.understanding.extraction import (
+    Complete,
+    Dropped,
+    Requested,
+    Supported,
+    Turn,
+    assertion_of,
+    extract,
+)
 
 _ERASED = "The message that it was drawn from has been erased."
 
@@ -31,22 +40,34 @@ def turns_of(messages: Iterable[Mapping[str, Any]], audience: Names = ()) -> lis
     return ingest.turns_of(checked(without_media(messages), list[dict[str, Any]], "The messages"), audience)
 
 
-def distil(said: Sequence[Passage], model: Complete) -> tuple[list[Drawn], list[Dropped]]:
-    """The notes that the turns support, and the rest."""
+def distil(
+    link: Link, said: Sequence[Passage], model: Complete, audience: Names = ()
+) -> tuple[list[Passage], list[Drawn], list[Dropped]]:
+    """Give the turns, marked where they ask to forget; the notes that they support; and the rest."""
     turns = [Turn(mask_credentials(turn.text), turn.origin, turn.speaker, turn.at) for turn in said]
-    found = extract(turns, model)
+    known = slots.known(link, audience=audience)
+    found = extract(turns, model, known.now, known.attributes, known.slots)
+    requests = {item.turn: item.request for item in found if isinstance(item, Requested)}
     notes = [
-        Drawn(_note(item, turns[item.turn]), _supporting(item, turns))
+        Drawn(
+            _note(item, turns[item.turn]),
+            _supporting(item, turns),
+            tuple(filter(None, [assertion_of(item.proposal, known.attributes)])),
+        )
         for item in found
         if isinstance(item, Supported)
     ]
-    return notes, [replace(d, text=mask_credentials(d.text)) for d in found if isinstance(d, Dropped)]
+    dropped = [replace(d, text=mask_credentials(d.text)) for d in found if isinstance(d, Dropped)]
+    return [replace(turn, forget=requests.get(number)) for number, turn in enumerate(said)], notes, dropped
 
 
 def learn(
     link: Link, messages: Iterable[Mapping[str, Any]], *, model: Complete | None = None, audience: Names = ()
 ) -> Learned:
     """Have a language model distil facts, preferences and lessons from messages like those of `ingest`.
+
+    The model is shown the date and the values that the run may be given, so that it can add to them, update
+    them, or pass on a user's request to forget them.
 
     A note must quote the words that support it, and keep their numbers and any "not", or it is dropped. A
     translation is kept in the speaker's own words. A note takes the origin and date of its message, and goes
@@ -63,9 +84,8 @@ def learn(
             "`learn` needs a language model. Pass `model=memvouch.ChatEndpoint(url, name)` or a function, "
             f"or set {URL_VARIABLE} and {MODEL_VARIABLE}. `ingest` needs none."
         )
-    turns = turns_of(messages, audience)
-    notes, dropped = distil(turns, model)
-    written = ingest.take_in(link, turns, notes) if notes else []
+    turns, notes, dropped = distil(link, turns_of(messages, audience), model, audience)
+    written = ingest.take_in(link, turns, notes)
     erased = [Dropped("", _ERASED) for memory in written if memory.state is State.ERASED]
     return Learned([memory for memory in written if memory.state is not State.ERASED], [*dropped, *erased])
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Mapping
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -56,7 +57,7 @@ class ChatEndpoint:
         self._client = openai.OpenAI(
             base_url=url, api_key=key, timeout=timeout, max_retries=retries, **options
         )
-        self._takes_json = True
+        self._refused_formats = 0
 
     @classmethod
     def from_environment(cls) -> "ChatEndpoint | None":
@@ -68,16 +69,23 @@ class ChatEndpoint:
     def __call__(self, prompt: str) -> str:
         return self._complete(prompt)
 
-    def json(self, prompt: str) -> str:
-        """Ask for a reply that is one JSON object. A server that has no such mode is asked in the usual way."""
-        if self._takes_json:
+    def json(self, prompt: str, schema: Mapping[str, object]) -> str:
+        """Ask for a JSON object of this schema. A server that refuses is asked for any object, and then plainly."""
+        formats: list[dict[str, object]] = [
+            {"type": "json_schema", "json_schema": {"name": "reply", "strict": True, "schema": schema}},
+            {"type": "json_object"},
+        ]
+        for refused, wanted in list(enumerate(formats))[self._refused_formats :]:
             try:
-                return self._complete(prompt, response_format={"type": "json_object"})
+                reply = self._complete(prompt, response_format=wanted)
             except ModelUnavailable as error:
                 if getattr(error.__cause__, "status_code", None) not in (400, 422):
                     raise
+            else:
+                self._refused_formats = refused
+                return reply
         reply = self._complete(prompt)
-        self._takes_json = False
+        self._refused_formats = len(formats)
         return reply
 
     def _complete(self, prompt: str, **options: Any) -> str:
@@ -89,7 +97,14 @@ class ChatEndpoint:
             reply = self._client.chat.completions.create(
                 model=self.model, messages=[{"role": "user", "content": prompt}], **options
             )
-            return reply.choices[0].message.content or ""
+            choice = reply.choices[0]
+            if choice.finish_reason == "length":
+                raise ModelUnavailable(
+                    f"{where} was cut off. Allow it a longer reply, or send fewer messages."
+                )
+            if choice.finish_reason == "content_filter" or choice.message.refusal:
+                raise ModelUnavailable(f"{where} refused to answer.")
+            return choice.message.content or ""
         except openai.APITimeoutError as error:
             raise ModelUnavailable(f"{where} did not answer in time. Give it a longer `timeout`.") from error
         except openai.APIConnectionError as error:

@@ -187,7 +187,9 @@ def gives_away(request: Said, wanted: Wanted, secrets: Sequence[Said]) -> bool:
         return False
     told = request.telling - wanted.attribute_terms
     return (
-        wanted.extent is Extent.OWN_TURN or bool(wanted.topic) or any(told & one.telling for one in secrets)
+        wanted.extent is Extent.OWN_TURN
+        or bool(wanted.topic & request.terms)
+        or any(told & one.telling for one in secrets)
     )
 
 

@@ -89,7 +89,7 @@ class Memory:
             if isinstance(messages, str):
                 turns = [replace(turn, origin=self._origin) for turn in turns]
             if infer and self._model:
-                notes, _ = extraction.distil(turns, self._model)
+                turns, notes, _ = extraction.distil(link_of(run), turns, self._model)
             else:
                 notes = ingest.each_whole(turns, Note("", kind=Kind.MESSAGE))
             notes = [replace(d, note=replace(d.note, provenance=noted, expires_at=expires)) for d in notes]
