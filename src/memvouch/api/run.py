@@ -143,6 +143,7 @@ class BaseRun(Namespace[Style]):
     forget = Method(forgetting.forget)
     forgettings = Method(forgetting.forgettings)
     unforget = Method(forgetting.unforget)
+    profile = Method(_degrading(recall.profile))
     screen = Method(_degrading(recall.screen))
     rebuild = Method(_degrading(recall.rebuild))
     recall = Method(_degrading(recall.recall))

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from memvouch.engine.registers import FOLLOW_UPS, INCIDENTS
 from memvouch.engine.unit import Unit
 from memvouch.model import ids
+from memvouch.model.assertions import Sense
 from memvouch.model.batch import Hearing
 from memvouch.model.ledger import Narrow, Narrowing
 from memvouch.model.memory import Marks, Record
@@ -84,7 +85,7 @@ def _repeats(step: AnyStep, quoted: Iterable[str]) -> bool:
 def without_text(step: AnyStep) -> AnyStep:
     match step:
         case RecallStep():
-            return replace(step, query="", criteria=Criteria(), erased=True)
+            return replace(step, query="", criteria=Criteria(), reading=Sense(), erased=True)
         case ActionStep():
             return replace(step, parameters={}, erased=True)
         case EffectStep():

@@ -110,6 +110,7 @@ class Readings(Struct, frozen=True, gc=False, kw_only=True, omit_defaults=True):
 
     version: str = ""
     """Of the built-in reader. Empty until that has read it."""
+    voice: Voice = Voice.PERSON
     sense: Sense = Sense()
     declared: tuple[Assertion, ...] = ()
     """By the host."""

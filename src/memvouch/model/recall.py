@@ -68,6 +68,12 @@ class Item(Ref, frozen=True, kw_only=True, omit_defaults=True):
     causal_status: CausalStatus | None = None
     conflict: str | None = None
     """How an episode differs from what is observed now."""
+    outdated_by: str | None = None
+    """The id of the later memory that replaces a value in it. That is among the items too, if two fit at all."""
+    update: str | None = None
+    """In words: which of its values no longer holds, and what is current."""
+    standing: bool = False
+    """It is here as a part of the profile, and not because it matches the request."""
 
 
 class Question(Ref, frozen=True, kw_only=True, omit_defaults=True):

@@ -5,6 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from memvouch.model.assertions import Assertion, Sense
 from memvouch.model.feedback import Labels, Reporter
 from memvouch.model.fields import Name, Pairs, Scope
 from memvouch.model.recall import Criteria
@@ -80,6 +81,12 @@ class RecallStep(Step, frozen=True, kw_only=True, tag="recall"):
     """The length of the ledger at the time: a memory written later was not there to be found."""
     policy: int
     retrieval: str
+    reading: Sense = Sense()
+    """What the query was read to ask about and to state."""
+    outdated: dict[str, str] = {}
+    """For each memory that was found to be outdated, the one that replaces it."""
+    standing: tuple[str, ...] = ()
+    """Those supplied as the profile."""
 
 
 class RebuildStep(Step, frozen=True, kw_only=True, tag="rebuild"):
@@ -134,6 +141,8 @@ class Given(Struct, frozen=True):
     state: State
     reason: str
     in_context: bool
+    assertions: tuple[Assertion, ...] = ()
+    """How it is read now."""
 
 
 class Trace(Struct, frozen=True, kw_only=True):
@@ -162,3 +171,6 @@ class Explanation(Struct, frozen=True, kw_only=True):
     stopped_at: Check | None
     reason: str
     query: str | None = None
+    assertions: tuple[Assertion, ...] = ()
+    """How it is read now. `memories.correct` changes that."""
+    outdated_by: str | None = None

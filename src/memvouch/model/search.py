@@ -5,7 +5,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from memvouch.model.assertions import Readings
+from memvouch.model.assertions import Readings, Sense
+from memvouch.model.attributes import Catalogue
 from memvouch.model.vocabulary import Check
 
 FOREVER = 2**62
@@ -27,8 +28,8 @@ class Entry(Struct, frozen=True, gc=False):
     vector: bytes | None
     """Unit length, little-endian float32. None until an embedder has seen the text."""
     about: tuple[tuple[str, str], ...] = ()
-    standing: bool = False
-    """It applies to every request in its scope, whatever the words."""
+    standing: bool | None = False
+    """It applies to every request in its scope, whatever the words. None leaves that to its readings."""
     speaker: str | None = None
     thread: str | None = None
     """The conversation or document that it is a part of. Stand-alone notes have none."""
@@ -55,6 +56,11 @@ class Query(Struct, frozen=True):
     """The least similarity that makes a memory relevant by meaning alone; None for the default."""
     embedder: str = ""
     """The name of what made the vectors, on which the default floor depends."""
+    sense: Sense = Sense()
+    """What it asks about."""
+    catalogue: Catalogue = {}
+    runners_up: int = 0
+    """How many more to name, which are only looked at."""
 
 
 class Shortlist(Struct, frozen=True):
@@ -67,6 +73,7 @@ class Shortlist(Struct, frozen=True):
     ranked: list[tuple[str, float]]
     """Relevant ids with their scores, best first."""
     standing: list[str]
-    """All standing memories that passed, oldest first. They count as relevant, and may be in `ranked` too."""
+    """The profile, most relevant first. They count as relevant, and may be in `ranked` too."""
     more: bool
     """A greater depth would name more."""
+    runners_up: list[str] = []

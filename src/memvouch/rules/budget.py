@@ -1,6 +1,6 @@
-"""What fits in a recall. A note is given whole or not at all."""
+"""What fits in a recall. A note is given whole or not at all, and an outdated one only with what replaces it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
@@ -8,6 +8,8 @@ from memvouch.model.recall import FRAME, Criteria, Item, Question
 
 _BYTES_PER_TOKEN = 3
 """Fewer than any common tokenizer averages on prose, so that the estimate errs towards too many tokens."""
+PROFILE_TOKENS = 600
+"""The most that a recall gives to what stands and does not match the request."""
 
 
 class Fit(Struct, frozen=True):
@@ -16,30 +18,101 @@ class Fit(Struct, frozen=True):
     left_out: list[Item | Question]
 
 
+class Ties(Struct, frozen=True, kw_only=True):
+    """What binds the offers of a recall to one another."""
+
+    standing: Sequence[str] = ()
+    """The profile, in the order in which it takes its places."""
+    updates: Mapping[str, Sequence[Item]] = {}
+    """For an outdated item, those that it must come with."""
+    companions: Mapping[str, Item] = {}
+    """For an item that may be outdated, the later one, which follows it if there is room."""
+    needless: Collection[str] = ()
+    """Outdated items that are of no use to this request without their update."""
+
+
 def tokens_in(text: str) -> int:
     return -(-len(text.encode()) // _BYTES_PER_TOKEN)
 
 
+def places_for_standing(limit: int) -> int:
+    """The profile comes before weak matches, but never crowds out the best ones."""
+    return min(limit // 2, max(2 * limit // 5, 2))
+
+
 def interleave(ranked: Sequence[str], standing: Sequence[str], limit: int) -> list[str]:
-    """Standing preferences come before weak matches, but never crowd out the best ones."""
-    best = (limit + 1) // 2
-    return list(dict.fromkeys([*ranked[:best], *standing, *ranked[best:]]))
+    """Order ids as they take their places, where none is outdated and tokens are no limit."""
+    first = list(dict.fromkeys([*ranked[:1], *standing[: places_for_standing(limit)]]))
+    return list(dict.fromkeys([*first, *ranked, *standing]))
 
 
-def fit(offers: Sequence[Item | Question], criteria: Criteria) -> Fit:
-    room = None if criteria.max_tokens is None else criteria.max_tokens - tokens_in(FRAME)
-    fitted = Fit([], [], [])
-    for offer in offers:
-        line, taken = (
-            (offer.rendered, fitted.items) if isinstance(offer, Item) else (offer.text, fitted.questions)
-        )
-        cost = 0 if room is None else tokens_in(f"- {line}\n")
-        if len(taken) >= criteria.limit or (room is not None and cost > room):
-            fitted.left_out.append(offer)
-            continue
-        room = None if room is None else room - cost
-        if isinstance(offer, Item):
-            fitted.items.append(offer)
-        else:
-            fitted.questions.append(offer)
-    return fitted
+def fit(offers: Sequence[Item | Question], criteria: Criteria, ties: Ties = Ties()) -> Fit:  # noqa: B008 - it is frozen
+    """Give places to the best offer, then to the head of the profile, and then to the rest in their order."""
+    room = _Room(criteria, ties)
+    place = {offer.id: at for at, offer in enumerate(offers)}
+    standing = [offers[place[id]] for id in ties.standing if id in place]
+    for offer in offers[:1]:
+        room.give(offer, 0)
+    places, tokens = places_for_standing(criteria.limit), min(PROFILE_TOKENS, room.tokens / 2)
+    for offer in standing:
+        if places and _cost(offer) <= tokens and room.give(offer, place[offer.id]):
+            places, tokens = places - 1, tokens - _cost(offer)
+    for at, offer in enumerate(offers):
+        room.give(offer, at)
+    taken = [offer for _, offer in sorted(room.taken.values(), key=lambda pair: pair[0])]
+    return Fit(
+        [offer for offer in taken if isinstance(offer, Item)],
+        [offer for offer in taken if isinstance(offer, Question)],
+        [offer for offer in offers if offer.id not in room.taken],
+    )
+
+
+class _Room:
+    def __init__(self, criteria: Criteria, ties: Ties) -> None:
+        self.tokens = float("inf") if criteria.max_tokens is None else criteria.max_tokens - tokens_in(FRAME)
+        self.taken: dict[str, tuple[int, Item | Question]] = {}
+        self._profile_tokens = PROFILE_TOKENS
+        self._places = {Item: criteria.limit, Question: criteria.limit}
+        self._limit, self._ties = criteria.limit, ties
+
+    def give(self, offer: Item | Question, at: int) -> bool:
+        if offer.id in self.taken:
+            return True
+        if not any(self._take(group, at) for group in self._ways(offer)):
+            return False
+        if companion := self._ties.companions.get(offer.id):
+            self._take(self._with_updates(companion), at)
+        return True
+
+    def _ways(self, offer: Item | Question) -> Iterator[Sequence[Item | Question]]:
+        yield self._with_updates(offer)
+        if updates := self._ties.updates.get(offer.id):
+            if offer.id in self._ties.needless:
+                offer = updates[0]
+                yield self._with_updates(offer)
+            if self._places[Item] == self._limit:
+                # Its own mark gives the new value, which beats giving nothing.
+                yield [offer]
+
+    def _with_updates(self, offer: Item | Question) -> list[Item | Question]:
+        group = [offer]
+        for member in group:
+            known = {one.id for one in group}
+            group += [update for update in self._ties.updates.get(member.id, ()) if update.id not in known]
+        return [*group[1:2], offer, *group[2:]]
+
+    def _take(self, group: Sequence[Item | Question], at: int) -> bool:
+        new = [offer for offer in group if offer.id not in self.taken]
+        kind, cost = type(group[0]), sum(map(_cost, new))
+        for_profile = sum(_cost(offer) for offer in new if isinstance(offer, Item) and offer.standing)
+        if len(new) > self._places[kind] or cost > self.tokens or for_profile > self._profile_tokens:
+            return False
+        self._places[kind] -= len(new)
+        self.tokens -= cost
+        self._profile_tokens -= for_profile
+        self.taken |= {offer.id: (at, offer) for offer in new}
+        return True
+
+
+def _cost(offer: Item | Question) -> int:
+    return tokens_in(f"- {offer.rendered if isinstance(offer, Item) else offer.text}\n")

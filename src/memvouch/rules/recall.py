@@ -110,11 +110,6 @@ def can_be_served(facet: Facet) -> bool:
     )
 
 
-def is_standing(content: Content) -> bool:
-    """A keyed preference applies to every request in its scope."""
-    return content.kind is Kind.PREFERENCE and content.key is not None
-
-
 def becomes_a_question(record: Record) -> bool:
     """A harmless preference that is past its date is asked about, not dropped."""
     content = record.content

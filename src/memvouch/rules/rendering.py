@@ -94,13 +94,32 @@ def writers_words(
     return "\n".join(filter(None, [text, speaker, slot, *_condition_lines(conditions)]))
 
 
-def render(content: Content, reviewed: bool, observed_now: str | None = None) -> str:
+def render(
+    content: Content, reviewed: bool, observed_now: str | None = None, update: str | None = None
+) -> str:
     lines = [f"{citation(content)} {_lead(content, reviewed)}: {content.text}"]
     if content.conditions:
         lines += _condition_lines(content.conditions)
     if observed_now is not None:
         lines.append(f"Conflict: {conflict(content, observed_now)}")
+    if update is not None:
+        lines.append(update)
     return _inert("\n".join(lines))
+
+
+def outdated(old: str, new: str | None, by: Content) -> str:
+    if new is None:
+        return f'Outdated: "{old}" no longer holds, as said in {citation(by)}.'
+    return f'Outdated: "{old}" no longer holds. Current: "{new}" {citation(by)}.'
+
+
+def differs_from_request(attribute: str, old: str, stated: str) -> str:
+    return f'Conflict: the {attribute.replace("_", " ")} was "{old}" then, and the request says "{stated}".'
+
+
+def stated_question(content: Content, name: str, remembered: str, stated: str) -> str:
+    noted = f"{remembered} {citation(content)}"
+    return _inert(f"The {name} is now {stated}, but was noted as {noted}. Which should be kept?")
 
 
 def conflict(content: Content, observed_now: str) -> str:
@@ -113,8 +132,7 @@ def question(contents: Sequence[Content], stated: str | None) -> str:
         options = " or ".join(f"{keys.value_of(content)} {citation(content)}" for content in contents)
         return _inert(f"Which {first.key} applies here: {options}?")
     if stated is not None:
-        noted = f"{keys.value_of(first)} {citation(first)}"
-        return _inert(f"The {first.key} is now {stated}, but was noted as {noted}. Which should be kept?")
+        return stated_question(first, first.key or "value", keys.value_of(first), stated)
     opening = "Is this guess right?" if first.kind is Kind.INFERENCE else "Is this still so?"
     return _inert(f"{opening} {citation(first)} {first.text}")
 

@@ -11,10 +11,11 @@ Which is later, and whose word counts for more, is for the caller to decide.
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from enum import IntEnum
 from functools import lru_cache
 
-from memvouch.model.assertions import UNNAMED, Assertion, Change, Holds
+from memvouch.model.assertions import UNNAMED, Assertion, Change, Enquiry, Holds
 from memvouch.model.attributes import CATALOGUE, OPEN, Attribute, Catalogue, Values
 
 
@@ -78,6 +79,50 @@ def outdates(later: Assertion, earlier: Assertion, catalogue: Catalogue = CATALO
         _contradicts(later, earlier, attribute),
         Outdates.SURE if min(later.confidence, earlier.confidence) >= SURE_CONFIDENCE else Outdates.UNSURE,
     )
+
+
+def restates(later: Assertion, earlier: Assertion) -> bool:
+    """Decide whether `later` says that `earlier` still holds, or holds again."""
+    return (
+        (later.attribute, later.affirmed, later.holds) == (earlier.attribute, earlier.affirmed, Holds.NOW)
+        and _words(later.value) == _words(earlier.value)
+        and _same_subject(later.subject, earlier.subject) is Outdates.SURE
+        and (earlier.attribute not in OPEN or _same_topic(later, earlier) is Outdates.SURE)
+    )
+
+
+def bears_on(later: Assertion, earlier: Assertion, catalogue: Catalogue) -> bool:
+    return bool(outdates(later, earlier, catalogue)) or restates(later, earlier)
+
+
+def mentions(text: str, value: str) -> bool:
+    """Decide whether a text has every word of a value."""
+    return bool(words := _words(value)) and words <= _words.__wrapped__(text)
+
+
+def files_of(assertion: Assertion) -> list[object]:
+    """Name the files that an index keeps an assertion in. What it can outdate looks in one of them."""
+    attribute = assertion.attribute
+    if attribute in OPEN:
+        return [
+            (attribute, stem) for stem in _stems(assertion.topic) - _OF_CHANGE or _words(assertion.subject)
+        ]
+    has_many = attribute in CATALOGUE and CATALOGUE[attribute].values is Values.MANY
+    return [attribute, *((attribute, word) for word in _words(assertion.value) if has_many)]
+
+
+def files_against(assertion: Assertion, catalogue: Catalogue) -> list[object]:
+    """Name the files that hold whatever can surely outdate an assertion."""
+    files, attribute = files_of(assertion), catalogue.get(assertion.attribute, Attribute())
+    if assertion.attribute in OPEN:
+        return files
+    return (attribute.values is Values.MANY and files[1:]) or [assertion.attribute, *attribute.follows]
+
+
+def files_asked(enquiry: Enquiry, answered_by: Sequence[str]) -> list[object]:
+    if enquiry.attribute in OPEN:
+        return [(enquiry.attribute, stem) for stem in _stems(enquiry.topic) - _OF_CHANGE]
+    return [enquiry.attribute, *answered_by]
 
 
 def topic_overlap(one: str, other: str) -> float:

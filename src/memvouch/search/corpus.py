@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from memvouch.model.assertions import Assertion
 from memvouch.model.identifiers import Mentions
 from memvouch.model.search import Query
 from memvouch.search import view as flag
@@ -41,6 +42,7 @@ class Traits:
         "length",
         "prior",
         "session",
+        "several_speak",
         "standing",
         "starts",
     )
@@ -53,7 +55,8 @@ class Traits:
         allowance = (1 / ONCE) / (self.length * (_LENGTH_NORMALISATION / mean) + (1 - _LENGTH_NORMALISATION))
         self.brevity: Floats = allowance.astype(np.float32, copy=False)
         """BM25's allowance for length, for each unit of a posting's weight."""
-        self.standing: Rows = self.has(flag.STANDING).nonzero()[0]
+        self.standing: tuple[Rows, Floats] | None = None
+        self.several_speak: bool | None = None
         self.prior: Floats | None = None
         self.chats: Any = None
         """What `search.things` has worked out."""
@@ -116,6 +119,49 @@ class Corpus:
             index, view = self._parts[0]
             return index.table[name].take(view.rows[slots])
         return _joined([index.table[name].take(view.rows) for index, view in self._parts])[slots]
+
+    def standing(self) -> tuple[Rows, Floats]:
+        """The slots that may be in the profile, and the weight of each."""
+        traits = self.traits()
+        if traits.standing is None:
+            weights = self.column("standing")
+            traits.standing = weights.nonzero()[0], weights[weights > 0]
+        return traits.standing
+
+    def several_speak(self) -> bool:
+        """Whether more than one person speaks here by name."""
+        if not self.size:
+            return False
+        traits = self.traits()
+        if traits.several_speak is None:
+            named = (speakers := self.column("speaker"))[speakers > 0]
+            traits.several_speak = bool(len(named) and named.min() < named.max())
+        return traits.several_speak
+
+    def filed_under(self, files: Sequence[object]) -> Rows:
+        found = [np.empty(0, np.intp)]
+        for start, (index, view) in zip(self._starts, self._parts, strict=True):
+            slots = view.slots.take(index.holders.rows_in(files))
+            found.append(slots[slots >= 0] + start)
+        return np.concatenate(found)
+
+    def said(self, slot: int) -> tuple[Assertion, ...]:
+        part = bisect_right(self._starts, slot) - 1
+        index, view = self._parts[part]
+        return index.holders.said[view.rows.item(slot - self._starts[part])]
+
+    def prompts_of(self, replies: Sequence[str]) -> list[str]:
+        """Name the turns that these replies answer, where those assert anything."""
+        prompts = []
+        for index, view in self._parts:
+            for slot in (view.slots.item(index.row_of[id]) for id in replies if id in index.row_of):
+                if (
+                    slot > 0
+                    and view.follows[slot]
+                    and (row := view.rows.item(slot - 1)) in index.holders.said
+                ):
+                    prompts.append(index.ids[row])
+        return prompts
 
     def similarities(self, probe: Probe) -> Floats:
         return _joined([index.similarities(probe, view.rows, view.scale) for index, view in self._parts])

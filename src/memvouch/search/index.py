@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from memvouch.model.identifiers import Mentions
 from memvouch.model.search import FOREVER, Entry
 from memvouch.search import overlap
+from memvouch.search.holders import Holders, reader_code
 from memvouch.search.postings import Postings
 from memvouch.search.tabulation import tabulate
 from memvouch.search.vectors import Codes, Floats, Mask, Probe, Rows, quantise
@@ -39,6 +40,7 @@ class ScopeIndex:
         self.table: dict[str, NDArray[Any]] = {name: np.empty(0, dtype) for name, dtype in COLUMNS.items()}
         self.codes: Codes = np.empty((0, 0), np.int8)
         self.postings = Postings()
+        self.holders = Holders()
         self.order: Rows = np.empty(0, np.intp)
         """The live rows, by thread and then by position."""
         self.facets: dict[Any, int] = {}
@@ -64,7 +66,9 @@ class ScopeIndex:
     @property
     def nbytes(self) -> int:
         """The memory that it takes, with room for the view that a query leaves behind."""
-        arrays = self.codes.nbytes + len(self.codes) * _COLUMN_BYTES + self.postings.nbytes
+        arrays = (
+            self.codes.nbytes + len(self.codes) * _COLUMN_BYTES + self.postings.nbytes + self.holders.nbytes
+        )
         tags = len(self._facet_of) + self._about_pairs // 4 + len(self.mentions)
         rows = len(self.ids) * (_ROW_BYTES + View.ROW_BYTES)
         return _EMPTY_BYTES + arrays + rows + self._term_bytes + tags * _TAG_BYTES
@@ -92,6 +96,8 @@ class ScopeIndex:
         self.postings.add(postings)
         new["thread"][:] = threads = [_thread_code(entry.thread) for entry in entries]
         new["facet"][:] = facets = [self._facet_code(entry.facet) for entry in entries]
+        filed = zip(*(self.holders.add(entry, row) for row, entry in enumerate(entries, start)), strict=True)
+        new["standing"][:], new["reader"][:], new["speaker"][:] = filed
         new["live"][:] = True
         self._facet_rows.update(facets)
         self.has_threads |= any(threads)
@@ -132,6 +138,21 @@ class ScopeIndex:
             return iter(())
         codes, facets = {code for facet, code in self.facets.items() if accepts(facet)}, self.table["facet"]
         return (id for id in self._unembedded if codes and facets[self.row_of[id]] in codes)
+
+    def unread(self, version: str, accepts: Callable[[Any], bool]) -> list[str]:
+        """Ids of the accepted facets that this version of the reader has not read, the latest written first."""
+        if self.holders.are_read_by(version):
+            return []
+        readers, codes = (
+            self.table["reader"][self.order],
+            [c for facet, c in self.facets.items() if accepts(facet)],
+        )
+        waits = (
+            (readers != 0)
+            & (readers != reader_code(version))
+            & np.isin(self.table["facet"][self.order], codes)
+        )
+        return self._oldest_first(self.order[waits].tolist())[::-1]
 
     def stop_waiting(self, ids: Iterable[str]) -> None:
         """For texts that the embedder refuses."""
@@ -203,6 +224,7 @@ class ScopeIndex:
         row = self.row_of.pop(id)
         self.mentions.pop(id, None)
         self._unembedded.pop(id, None)
+        self.holders.forget(row, self.table["reader"].item(row))
         self._term_bytes -= len(self.terms[row])
         self.terms[row] = b""
         facet = int(self.table["facet"][row])
@@ -254,6 +276,7 @@ class ScopeIndex:
         new_rows = np.full(len(self.ids), -1)
         new_rows[kept] = np.arange(len(kept))
         self.postings.renumber(new_rows)
+        self.holders.renumber(new_rows)
         self.order = new_rows[self.order]
         for name, (rows, values) in self._about.items():
             moved = new_rows[np.array(rows, np.intp)]

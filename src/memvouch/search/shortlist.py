@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from memvouch.model.limits import TRACED_IDS
 from memvouch.model.search import Query, Shortlist
 from memvouch.model.vocabulary import Check
+from memvouch.search import asking
 from memvouch.search.corpus import Corpus
 from memvouch.search.index import ScopeIndex
 from memvouch.search.relevance import relevant
@@ -18,6 +19,8 @@ from memvouch.search.vectors import Floats, Rows
 _RERANKER_WEIGHT = 0.4
 _ABOUT_THE_SAME = 1000
 """More than all other signals can add up to."""
+_ANSWERS = 4
+"""In log odds, what holding the attribute that the question asks about is worth."""
 _SORTED_WHOLE = 200
 
 
@@ -38,7 +41,8 @@ def shortlist(indexes: Sequence[ScopeIndex], query: Query) -> Shortlist:
         query = replace(query, text=subject.words)
     signals = Signals(corpus, query)
     score = signals.score()
-    standing = signals.traits.standing
+    answers = asking.answering(corpus, signals, query)
+    standing = asking.standing(corpus, signals, query, answers)
     if subject:
         same, other = subject.same, subject.other
         score[other] = -np.inf
@@ -48,15 +52,18 @@ def shortlist(indexes: Sequence[ScopeIndex], query: Query) -> Shortlist:
     else:
         found = relevant(signals, score, query)
 
+    for slot, sureness in answers.items():
+        if score[slot] > -np.inf:
+            found[slot] = True
+            score[slot] += _ANSWERS * sureness
     slots = found.nonzero()[0]
-    if len(standing):
-        found[standing] = True
-        standing = standing[corpus.column("position", standing).argsort(kind="stable")]
+    found[standing] = True
     passed = int(np.count_nonzero(found))
     if passed < corpus.size:
         stopped[Check.RELEVANCE] = stopped.get(Check.RELEVANCE, 0) + corpus.size - passed
         stopped_ids[Check.RELEVANCE] = corpus.ids((~found[: passed + TRACED_IDS]).nonzero()[0][:TRACED_IDS])
-    best = _best(corpus, slots, score, query.depth)
+    named = _best(corpus, slots, score, query.depth + query.runners_up)
+    best, runners_up = named[: query.depth], named[query.depth :]
     return Shortlist(
         candidates,
         stopped,
@@ -64,6 +71,7 @@ def shortlist(indexes: Sequence[ScopeIndex], query: Query) -> Shortlist:
         ranked=list(zip(corpus.ids(best), score[best].tolist(), strict=True)),
         standing=corpus.ids(standing) if len(standing) else [],
         more=len(slots) > len(best),
+        runners_up=corpus.ids(runners_up) if len(runners_up) else [],
     )
 
 

@@ -40,11 +40,11 @@ def sketch_of(terms: Iterable[int]) -> int:
 def tabulate(entries: Sequence[Entry], first_row: int) -> Tabulated:
     packed = [entry.terms and entry.terms + _speaker_terms(entry.speaker) for entry in entries]
     if len(entries) == 1:
-        return _one(packed[0], entries[0].standing, first_row)
+        return _one(packed[0], first_row)
     terms = np.frombuffer(b"".join(packed), "<u4").astype(np.int64)
     rows = np.arange(len(entries)).repeat([len(one) // 4 for one in packed])
     classes = terms & CLASS_BITS
-    flags = np.array([flag.STANDING * entry.standing for entry in entries], np.uint8)
+    flags = np.zeros(len(entries), np.uint8)
     for mark, bit in _FLAG_OF_MARK.items():
         flags[rows[terms == mark]] |= bit
     flags[rows[classes == SPEAKER]] |= flag.HAS_SPEAKER
@@ -62,10 +62,10 @@ def tabulate(entries: Sequence[Entry], first_row: int) -> Tabulated:
     )
 
 
-def _one(packed: bytes, standing: bool, row: int) -> Tabulated:
+def _one(packed: bytes, row: int) -> Tabulated:
     """The usual write. For a few terms, plain Python is several times faster than arrays."""
     counts = Counter(language.unpack(packed))
-    flags = flag.STANDING * standing + sum(bit for mark, bit in _FLAG_OF_MARK.items() if counts.pop(mark, 0))
+    flags = sum(bit for mark, bit in _FLAG_OF_MARK.items() if counts.pop(mark, 0))
     content = {term: count for term, count in counts.items() if term & CLASS_BITS < SPEAKER}
     if len(content) < len(counts):
         flags |= flag.HAS_SPEAKER

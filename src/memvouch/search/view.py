@@ -34,8 +34,11 @@ COLUMNS: dict[str, type[np.generic]] = {
     "sketch_bits": np.uint8,
     "scale": np.float32,
     "flags": np.uint8,
+    "standing": np.float32,
+    "reader": np.uint32,
+    "speaker": np.uint32,
 }
-STANDING, HAS_SPEAKER, ASKS, TELLS_TIME, FIRST_PERSON = (1 << bit for bit in range(5))
+HAS_SPEAKER, ASKS, TELLS_TIME, FIRST_PERSON = (1 << bit for bit in range(4))
 
 _SESSION_GAP = 3 * 3600 * 1_000_000
 

@@ -16,7 +16,7 @@ from memvouch.model.memory import Record
 from memvouch.model.search import FOREVER, Entry
 from memvouch.model.times import to_micros
 from memvouch.model.vocabulary import Kind, State
-from memvouch.rules import life, recall
+from memvouch.rules import life, profile, recall
 from memvouch.storage.database import Row, corrupt, decode, encode
 
 ERASED = ""
@@ -34,7 +34,7 @@ class _Listing(Struct, array_like=True, frozen=True, gc=False):
     since: _Micros
     observed_at: _Micros
     about: tuple[tuple[str, str], ...]
-    standing: bool
+    standing: bool | None
     speaker: str | None
     thread: str | None
     steers: bool
@@ -59,7 +59,7 @@ def listing_of(record: Record) -> str:
             since=to_micros(content.first_observed_at),
             observed_at=to_micros(content.observed_at),
             about=tuple(content.about.items()),
-            standing=recall.is_standing(content),
+            standing=profile.stands(record),
             speaker=content.speaker,
             thread=content.run_id if content.kind in (Kind.MESSAGE, Kind.DOCUMENT) else None,
             steers=life.steers(content),

@@ -15,7 +15,7 @@ from memvouch.model.search import Entry
 from memvouch.model.vocabulary import State
 from memvouch.rules.lineage import ancestors
 from memvouch.storage import listings
-from memvouch.storage.database import Row, Transaction, encode
+from memvouch.storage.database import Row, Transaction, as_pattern, encode
 from memvouch.storage.memories import COLUMNS, JOINED, load, record_from
 from memvouch.text.terms import analyse
 
@@ -157,6 +157,15 @@ def vectors_of(tx: Transaction, ids: Sequence[str], embedder: str) -> dict[str, 
 def put_vector(tx: Transaction, memory_id: str, embedder: str, vector: bytes) -> None:
     on_conflict = "(tenant, memory_id, embedder) DO UPDATE SET vector = excluded.vector"
     tx.insert("vectors", on_conflict, memory_id=memory_id, embedder=embedder, vector=vector)
+
+
+def ids_unread(tx: Transaction, version: str, most: int) -> list[str]:
+    """Name the latest memories in use that this version of the reader has not read."""
+    sql = (
+        "SELECT id FROM memories WHERE tenant = :tenant AND state = 'active' AND readings NOT LIKE :read"
+        " ORDER BY position DESC LIMIT :most"
+    )
+    return tx.column(sql, read=f'{{"version":{as_pattern(version)}%', most=most)
 
 
 def put_readings(tx: Transaction, memory_id: str, readings: Readings) -> None:

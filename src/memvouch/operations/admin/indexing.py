@@ -6,11 +6,16 @@ from itertools import chain, islice
 
 from memvouch.engine.context import Context
 from memvouch.engine.operation import operation
+from memvouch.engine.unit import Unit
 from memvouch.model.access import Duty
+from memvouch.model.assertions import Sense
+from memvouch.model.attributes import Catalogue
 from memvouch.model.errors import EmbedderFailed
 from memvouch.model.fields import Name
 from memvouch.model.memory import Record
+from memvouch.model.vocabulary import State
 from memvouch.operations.write import revisions
+from memvouch.rules.readings import utterance_in
 from memvouch.rules.recall import Facet
 from memvouch.search.cache import opened
 from memvouch.search.shelf import Shelf
@@ -23,6 +28,7 @@ _REINDEXED_AT_ONCE = 500
 _PROBE = "A probe of the embedder."
 
 _Embedded = list[tuple[Record, bytes | None]]
+_Senses = Sequence[tuple[Record, Sense]]
 
 
 def fill_missing_vectors(context: Context, shelves: Sequence[Shelf], passes: Callable[[Facet], bool]) -> bool:
@@ -54,9 +60,46 @@ def fill_missing_vectors(context: Context, shelves: Sequence[Shelf], passes: Cal
     return bool(embedded)
 
 
+def fill_missing_readings(
+    context: Context, shelves: Sequence[Shelf], passes: Callable[[Facet], bool]
+) -> bool:
+    """Read a few of those that no reader has read, or an older one. Returns whether any were read.
+
+    The latest come first, so an update is read no later than what it replaces.
+    """
+    with context.reading() as unit:
+        added = unit.policy.attributes
+        version = context.engine.senses.version_with(added)
+        with opened(shelves) as indexes:
+            unread = [index.unread(version, passes)[:_FILLED_BY_A_RECALL] for index in indexes]
+        records = sorted(unit.records(chain.from_iterable(unread)), key=lambda record: -record.position)
+    senses = _senses(context, records[:_FILLED_BY_A_RECALL], added)
+    if senses:
+        with context.writing() as unit:
+            _mark_changed(unit, _store_senses(unit, senses))
+    return bool(senses)
+
+
+@operation("maintenance.read_batch", Duty.OPERATE, internal=True)
+def read_batch(context: Context) -> int:
+    """Read some of the memories that the present reader has not. Returns how many."""
+    with context.reading() as unit:
+        unit.require({})
+        added = unit.policy.attributes
+        version = context.engine.senses.version_with(added)
+        records = unit.records(
+            search_rows.ids_unread(unit.tx, version, _REINDEXED_AT_ONCE) if version else ()
+        )
+    if not (senses := _senses(context, records, added)):
+        return 0
+    with context.writing() as unit:
+        _mark_changed(unit, done := _store_senses(unit, senses))
+    return len(done)
+
+
 @operation("maintenance.reindex_batch", Duty.OPERATE, internal=True)
 def reindex_batch(context: Context, after: Name | None = None) -> str | None:
-    """Rebuild the terms and vectors of some memories. Returns where to continue, or None when all are done.
+    """Rebuild the terms, vectors and readings of some memories. Returns where to continue, or None when all are done.
 
     The last batch drops the vectors of other embedders, so search never lacks both.
     """
@@ -64,8 +107,9 @@ def reindex_batch(context: Context, after: Name | None = None) -> str | None:
         unit.require({})
         last = next(iter(unit.records([after] if after else [])), None)
         records = list(islice(memories.scan(unit.tx, unit.names, after=last), _REINDEXED_AT_ONCE))
+        added = unit.policy.attributes
     if records:
-        _store(context, _with_vectors(context, records))
+        _store(context, _with_vectors(context, records), _senses(context, records, added))
         return records[-1].id
     has_vectors = context.engine.vectors.of([_PROBE])[0] is not None
     with context.writing() as unit:
@@ -92,7 +136,36 @@ def _with_vectors(context: Context, records: Sequence[Record]) -> _Embedded:
     return _with_vectors(context, readable[:half]) + _with_vectors(context, readable[half:])
 
 
-def _store(context: Context, embedded: Sequence[tuple[Record, bytes | None]]) -> None:
+def _senses(context: Context, records: Sequence[Record], added: Catalogue) -> _Senses:
+    """Read memories. The list is empty if the reader is off or lacks its model."""
+    if context.engine.senses.version is None:
+        return []
+    utterances = {
+        record.id: said for record in records if record.intact and (said := utterance_in(record.content))
+    }
+    senses = dict(zip(utterances, context.engine.senses.of(list(utterances.values()), added), strict=True))
+    return [] if None in senses.values() else [(record, senses.get(record.id, Sense())) for record in records]
+
+
+def _store_senses(unit: Unit, senses: _Senses) -> list[str]:
+    unit.records(record.id for record, _ in senses)
+    done = []
+    for record, sense in senses:
+        now = unit.known.get(record.id)
+        if now is not None and now.state is not State.ERASED and now.digest == record.digest:
+            search_rows.put_readings(
+                unit.tx, now.id, revisions.readings_of(unit, now.content, sense, now.readings)
+            )
+            done.append(now.id)
+    return done
+
+
+def _mark_changed(unit: Unit, ids: Sequence[str]) -> None:
+    search_rows.mark_changed(unit.tx, ids, unit.log("index", ""))
+    unit.mark_changed(memories.scope_ids_of(unit.tx, ids))
+
+
+def _store(context: Context, embedded: Sequence[tuple[Record, bytes | None]], senses: _Senses = ()) -> None:
     with context.writing() as unit:
         unit.records(record.id for record, _ in embedded)
         done = []
@@ -103,5 +176,4 @@ def _store(context: Context, embedded: Sequence[tuple[Record, bytes | None]]) ->
                 search_rows.refresh(unit.tx, now, revisions.terms_of(record.content))
                 revisions.put_vector(unit, record.id, vector)
                 done.append(record.id)
-        search_rows.mark_changed(unit.tx, done, unit.log("index", ""))
-        unit.mark_changed(memories.scope_ids_of(unit.tx, done))
+        _mark_changed(unit, list({*done, *_store_senses(unit, senses)}))

@@ -18,7 +18,7 @@ from memvouch.model.vocabulary import Check, State
 from memvouch.operations.learning.assessments import assessments_of
 from memvouch.operations.learning.live_releases import RELEASES
 from memvouch.operations.recall.runs import tainting
-from memvouch.operations.recall.selection import reader_of
+from memvouch.operations.recall.search import reader_of
 from memvouch.rules import actions, recall
 from memvouch.rules.recall import Stop
 from memvouch.storage import lineage, memories, runs, scopes

@@ -12,61 +12,89 @@ from memvouch.engine.registers import DAMAGED
 from memvouch.engine.unit import Unit
 from memvouch.model import limits
 from memvouch.model.access import Duty
+from memvouch.model.assertions import Sense
 from memvouch.model.errors import Error, Unavailable
 from memvouch.model.recall import Criteria, Recall, Request, Screening
 from memvouch.model.run import RebuildStep, RecallStep
 from memvouch.operations.lifecycle import trace_expiry
 from memvouch.operations.recall.runs import CurrentRun
-from memvouch.operations.recall.search import Search
-from memvouch.operations.recall.selection import Selection, criteria_of, reader_of
-from memvouch.rules import budget
+from memvouch.operations.recall.search import Search, read_the_unread, reader_of
+from memvouch.operations.recall.selection import Asking, Selection, criteria_of
 from memvouch.rules.recall import Reader
 from memvouch.rules.rendering import normalised
 from memvouch.storage import runs
 
 log = logging.getLogger("memvouch")
 
+_QUESTIONS_KEPT = 10
+
 
 @operation_taking(Request, "run.recall", Duty.PROPOSE)
 def recall(context: Context, request: Request) -> Recall:
-    """The memories that pass all four checks for this run and this request, best first."""
-    criteria = criteria_of(request)
+    """The memories that pass all four checks for this run and this request, best first, and the profile."""
+    return _recall(context, request.query, criteria_of(request))
+
+
+@operation_taking(Criteria, "run.profile", Duty.PROPOSE)
+def profile(context: Context, criteria: Criteria) -> Recall:
+    """What bears on any request in this run's scope, such as a name, an allergy or a lasting instruction.
+
+    It holds current values only, and only harmless words of the person or an operator. Every recall has its head.
+    """
+    return _recall(context, "", criteria)
+
+
+def _recall(context: Context, query: str, criteria: Criteria) -> Recall:
     with _failing_closed():
         trace_expiry.expire_some_if_due(context)
-        search = Search(context, normalised(request.query))
+        search = Search(context, normalised(query))
         with context.tracing() as unit:
             run = CurrentRun(context, unit)
             reader = reader_of(unit, run.info.scope, run.held_labels, criteria)
             if search.rank_if_quick(unit, reader):
-                return _select(unit, run, reader, search, request.query)
+                return _select(unit, run, reader, search, query)
         search.rank_unlocked(reader)
         with context.tracing() as unit:
             run = CurrentRun(context, unit)
             return _select(
-                unit, run, reader_of(unit, run.info.scope, run.held_labels, criteria), search, request.query
+                unit, run, reader_of(unit, run.info.scope, run.held_labels, criteria), search, query
             )
 
 
 def _select(unit: Unit, run: CurrentRun, reader: Reader, search: Search, query: str) -> Recall:
     for memory_id in search.damaged:
         DAMAGED.put(unit.tx, memory_id, memory_id, unit.now, subject=memory_id)
-    limit = reader.criteria.limit
     while True:
         found, ranked = search.shortlist, search.ranked
-        proposed = budget.interleave([id for id, _ in ranked], found.standing, limit)
-        selection = Selection(unit, reader, proposed, dict(ranked))
-        if not found.more or len(selection.fit.items) >= limit or selection.fit.left_out:
+        asking = Asking(
+            texts=[search.text],
+            sense=search.sense,
+            scores=dict(ranked),
+            standing=found.standing,
+            runners_up=found.runners_up,
+            searched=(search.shelves, search.query),
+        )
+        selection = Selection(unit, reader, [id for id, _ in ranked], asking)
+        if not found.more or selection.is_full:
             return selection.trace(run, query, search.version, found)
         search.deepen()
 
 
 @operation_taking(Screening, "run.screen", Duty.HOST)
 def screen(context: Context, screening: Screening) -> Recall:
-    """The four checks and the trace, for memory ids that another retriever found. Their order is kept."""
-    with _failing_closed(), context.tracing() as unit:
-        run = CurrentRun(context, unit)
-        reader = reader_of(unit, run.info.scope, run.held_labels, criteria_of(screening))
-        return Selection(unit, reader, list(dict.fromkeys(screening.ids)), {}).trace(run, "", "screened")
+    """The four checks and the trace, for memory ids that another retriever found. Their order is kept.
+
+    One that is outdated comes with the memory that replaces it.
+    """
+    criteria = criteria_of(screening)
+    with _failing_closed():
+        read_the_unread(context, criteria)
+        with context.tracing() as unit:
+            run = CurrentRun(context, unit)
+            reader = reader_of(unit, run.info.scope, run.held_labels, criteria)
+            return Selection(unit, reader, list(dict.fromkeys(screening.ids)), Asking()).trace(
+                run, "", "screened"
+            )
 
 
 @operation("run.rebuild", Duty.HOST)
@@ -80,8 +108,12 @@ def rebuild(context: Context) -> Recall:
         held = [exposure.memory_id for exposure in run.exposures() if exposure.in_context]
         recalls = [step for _, _, step in runs.steps_of(unit.tx, [run.id]) if isinstance(step, RecallStep)]
         runs.clear_context(unit.tx, run.id)
+        asking = Asking(
+            texts=[step.query for step in recalls[-_QUESTIONS_KEPT:]],
+            sense=recalls[-1].reading if recalls else Sense(),
+        )
         selections = [
-            Selection(unit, reader_of(unit, run.info.scope, run.held_labels, criteria), given, {})
+            Selection(unit, reader_of(unit, run.info.scope, run.held_labels, criteria), given, asking)
             for criteria, given in _by_use(recalls, held)
         ]
         kept = {item.id for selection in selections for item in selection.fit.items}

@@ -2,22 +2,29 @@
 
 from collections.abc import Mapping, Sequence
 
+from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from memvouch.engine.registers import DEFECTS
 from memvouch.engine.unit import Unit
 from memvouch.model import limits
+from memvouch.model.assertions import Sense
+from memvouch.model.attributes import catalogue_with
+from memvouch.model.ids import cited_ids
 from memvouch.model.memory import Record
-from memvouch.model.recall import Criteria, Item, Question, Recall
+from memvouch.model.recall import Criteria, Item, Recall
 from memvouch.model.run import Funnel, RecallStep
-from memvouch.model.search import Shortlist
+from memvouch.model.search import Query, Shortlist
 from memvouch.model.vocabulary import Check, State
-from memvouch.operations.recall import questions
+from memvouch.operations.recall import questions, updating
 from memvouch.operations.recall.runs import CurrentRun
+from memvouch.operations.recall.search import query_of
 from memvouch.operations.write.understand import mask_value
-from memvouch.rules import budget, conflict, keys, recall, rendering
-from memvouch.rules.conflict import Doubt, Offer
+from memvouch.rules import budget, conflict, recall
+from memvouch.rules.conflict import Offer
 from memvouch.rules.recall import Reader, Stop
+from memvouch.rules.serving import Serving
+from memvouch.search.shelf import Shelf
 from memvouch.storage import memories, runs, scopes
 from memvouch.text.credentials import mask_credentials
 
@@ -31,32 +38,76 @@ def criteria_of(request: Criteria) -> Criteria:
     return Criteria(**{name: getattr(request, name) for name in Criteria.__struct_fields__})
 
 
-def reader_of(unit: Unit, scope: Mapping[str, str], labels: frozenset[str], criteria: Criteria) -> Reader:
-    def versions(source: str, pinned: str) -> str | None:
-        return criteria.sources.get(source) or unit.engine.files.present_version(source, pinned)
+class Asking(Struct, frozen=True, kw_only=True):
+    """The request, and what search made of it. A recall with no search has little of this."""
 
-    return Reader(scope=scope, labels=labels, criteria=criteria, now=unit.now, versions=versions)
+    texts: Sequence[str] = ()
+    """The last is the present one."""
+    sense: Sense = Sense()
+    scores: Mapping[str, float] = {}
+    standing: Sequence[str] = ()
+    runners_up: Sequence[str] = ()
+    searched: tuple[Sequence[Shelf], Query] | None = None
 
 
 class Selection:
-    """The four checks and the budget, on the database's own rows."""
+    """The four checks, what is outdated, and the budget, on the database's own rows."""
 
-    def __init__(
-        self, unit: Unit, reader: Reader, proposed: Sequence[str], scores: Mapping[str, float]
-    ) -> None:
+    def __init__(self, unit: Unit, reader: Reader, matching: Sequence[str], asking: Asking) -> None:
         self._unit = unit
         self._reader = reader
-        self._proposed = proposed
-        self.stopped: dict[str, Stop] = dict.fromkeys(proposed, _UNKNOWN)
-        relevant = self._unsettled(self._passing(unit.records(proposed)))
-        resolution = conflict.resolve(
-            relevant, self._unsettled(self._other_holders(relevant)), reader, unit.policy.actions
-        )
+        self._asking = asking
+        self._proposed = list(dict.fromkeys([*matching, *asking.standing]))
+        self._only_standing = set(asking.standing).difference(matching)
+        self.stopped: dict[str, Stop] = dict.fromkeys(self._proposed, _UNKNOWN)
+        relevant = self._unsettled(self._passing(unit.records(self._proposed)))
+        resolution = self._resolved(relevant)
         self.stopped |= resolution.stopped
         self._defects = resolution.defects
-        offers = [_item(o, scores) if isinstance(o, Offer) else _question(o) for o in resolution.outcomes]
-        self.fit = budget.fit(offers, reader.criteria)
-        self.stopped |= {offer.id: _NO_ROOM for offer in self.fit.left_out if isinstance(offer, Item)}
+        offered = [outcome.record for outcome in resolution.outcomes if isinstance(outcome, Offer)]
+        updates = updating.updates_of(
+            unit,
+            reader,
+            offered,
+            questions=asking.texts,
+            runners_up=asking.runners_up,
+            searched=lambda: asking.searched or (unit.shelves(reader.scope), query_of(reader)),
+            offered=self._offered,
+        )
+        serving = Serving(
+            updates=updates,
+            scores=asking.scores,
+            standing=asking.standing,
+            only_standing=self._only_standing,
+            request=asking.texts[-1] if asking.texts else "",
+            sense=asking.sense,
+            catalogue=catalogue_with(unit.policy.attributes),
+            told={*reader.criteria.stated, *reader.criteria.records},
+        )
+        offers, ties, stopped = serving.offers(resolution.outcomes)
+        self._outdated = {id: found[0].id for id, found in ties.updates.items()}
+        self.fit = budget.fit(offers, reader.criteria, ties)
+        self.stopped |= stopped | {o.id: _NO_ROOM for o in self.fit.left_out if isinstance(o, Item)}
+        for item in self.fit.items:
+            self.stopped.pop(item.id, None)
+        self._no_room = any(offer.id not in self._only_standing for offer in self.fit.left_out)
+
+    @property
+    def is_full(self) -> bool:
+        """More matches would find no place."""
+        limit, standing = self._reader.criteria.limit, sum(item.standing for item in self.fit.items)
+        yielding = max(standing - budget.places_for_standing(limit), 0)
+        return self._no_room or len(self.fit.items) - yielding >= limit
+
+    def _resolved(self, passing: Sequence[Record]) -> conflict.Resolution:
+        holders = self._unsettled(self._other_holders(passing))
+        return conflict.resolve(passing, holders, self._reader, self._unit.policy.actions)
+
+    def _offered(self, records: Sequence[Record]) -> list[Record]:
+        """Keep those that would be supplied if search had proposed them."""
+        outcomes = self._resolved(self._unsettled(self._passing(records))).outcomes
+        wanted = {record.id for record in records}
+        return [o.record for o in outcomes if isinstance(o, Offer) and o.record.id in wanted]
 
     def trace(
         self, run: CurrentRun, query: str, retrieval: str, shortlist: Shortlist | None = None
@@ -64,20 +115,24 @@ class Selection:
         """Record the recall. Its result must not be returned before the transaction commits."""
         unit, fit, criteria = self._unit, self.fit, self._reader.criteria
         asked = [memory_id for question in fit.questions for memory_id in question.memory_ids]
-        given = unit.records([*(item.id for item in fit.items), *asked])
+        supplied = dict.fromkeys(item.id for item in fit.items)
+        # A mark quotes the later memory, so the run has seen that too.
+        quoted = [id for item in fit.items for id in cited_ids(item.update or "") if id not in supplied]
+        given = unit.records(dict.fromkeys([*supplied, *asked, *filter(unit.known.__contains__, quoted)]))
         ids: dict[Check, list[str]] = {}
         for memory_id, stop in self.stopped.items():
             if stop is not _UNKNOWN:
                 ids.setdefault(stop.check, []).append(memory_id)
         for check, stopped_early in (shortlist.stopped_ids if shortlist else {}).items():
-            ids.setdefault(check, []).extend(stopped_early)
+            ids.setdefault(check, []).extend(id for id in stopped_early if id not in supplied)
         ids = {check: found[: limits.TRACED_IDS] for check, found in ids.items() if found}
+        masked_query = mask_credentials(query)
         step = RecallStep(
             at=unit.now,
-            query=mask_credentials(query),
+            query=masked_query,
             criteria=criteria if criteria == _NO_CRITERIA else _masked(criteria),
             funnel=self._funnel(shortlist),
-            supplied=tuple(item.id for item in fit.items),
+            supplied=tuple(supplied),
             asked=tuple(asked),
             withheld_ids=ids,
             reasons={
@@ -89,12 +144,17 @@ class Selection:
             position=unit.position,
             policy=unit.tenant.policy_version,
             retrieval=retrieval,
+            # A value read out of its sentence would not be known for a credential.
+            reading=self._asking.sense if query and masked_query == query else Sense(),
+            outdated=self._outdated,
+            standing=tuple(item.id for item in fit.items if item.standing),
         )
         runs.expose(unit.tx, unit.names, run.id, run.add_step(step), given)
         run.take_labels(label for record in given for label in record.audience)
         for memory_id in sorted(self._defects):
             DEFECTS.put(unit.tx, memory_id, memory_id, unit.now, subject=memory_id)
-        return Recall(fit.items, fit.questions, more=bool(fit.left_out or (shortlist and shortlist.more)))
+        no_room = self._no_room if query else fit.left_out
+        return Recall(fit.items, fit.questions, more=bool(no_room or (shortlist and shortlist.more)))
 
     def _passing(self, records: Sequence[Record]) -> list[Record]:
         self._unit.load_ancestors(records)
@@ -156,39 +216,3 @@ def _masked(criteria: Criteria) -> Criteria:
         }
 
     return replace(criteria, **{n: masked(v) for n, v in asdict(criteria).items() if isinstance(v, Mapping)})
-
-
-def _item(offer: Offer, scores: Mapping[str, float]) -> Item:
-    record, observed_now = offer.record, offer.observed_now
-    content = record.content
-    assert record.review_at is not None
-    return Item(
-        id=content.id,
-        text=content.text,
-        kind=content.kind,
-        citation=rendering.citation(content),
-        observed_at=content.observed_at,
-        review_at=record.review_at,
-        rendered=rendering.render(content, record.reviewed, observed_now),
-        origin=content.origin,
-        score=scores.get(content.id, 0.0),
-        key=content.key,
-        value=content.value,
-        speaker=content.speaker,
-        about=content.about,
-        conditions=content.conditions,
-        causal_status=content.causal_status,
-        conflict=None if observed_now is None else rendering.conflict(content, observed_now),
-    )
-
-
-def _question(doubt: Doubt) -> Question:
-    contents = [record.content for record in doubt.records]
-    return Question(
-        id=contents[0].id,
-        text=rendering.question(contents, doubt.stated),
-        memory_ids=tuple(content.id for content in contents),
-        key=contents[0].key,
-        remembered=keys.value_of(contents[0]),
-        stated=doubt.stated,
-    )

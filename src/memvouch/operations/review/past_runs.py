@@ -21,7 +21,7 @@ from memvouch.model.times import to_micros
 from memvouch.model.vocabulary import Check, State
 from memvouch.operations.learning.assessments import assessments_of
 from memvouch.operations.learning.snapshots import change_of
-from memvouch.operations.recall.selection import reader_of
+from memvouch.operations.recall.search import reader_of
 from memvouch.operations.write import revisions
 from memvouch.rules import budget, recall
 from memvouch.search.cache import opened

@@ -5,7 +5,7 @@ from datetime import timedelta
 from msgspec.structs import replace
 
 from memvouch.engine.unit import Unit
-from memvouch.model.assertions import Readings, Sense
+from memvouch.model.assertions import Readings, Sense, Voice
 from memvouch.model.errors import Unavailable
 from memvouch.model.ids import cited_ids, new_salt
 from memvouch.model.memory import Content, Purpose, Record, Submission
@@ -17,6 +17,7 @@ from memvouch.rules.readings import declared, utterance_in
 from memvouch.rules.review import POLICY_ROLE
 from memvouch.storage import lineage, memories, reviews, runs, scopes, search_rows
 from memvouch.text.terms import analyse
+from memvouch.understanding.wishes import with_wishes
 
 
 def store(unit: Unit, content: Content) -> str:
@@ -100,10 +101,13 @@ def put_vector(unit: Unit, memory_id: str, vector: bytes | None) -> None:
 def readings_of(unit: Unit, content: Content, sense: Sense | None, earlier: Readings | None) -> Readings:
     """Put the host's reading and the built-in reader's, if that ran, beside what an LLM or a person said."""
     readings = _without_a_model(content, earlier or Readings())
-    if sense is None and utterance_in(content) is not None:
-        return readings
-    version = unit.engine.senses.version_with(unit.policy.attributes)
-    return replace(readings, version=version, sense=sense or Sense())
+    if (utterance := utterance_in(content)) is None:
+        readings = replace(readings, voice=Voice.NOTE)
+    elif sense is None:
+        return replace(readings, voice=utterance.voice)
+    else:
+        readings = replace(readings, voice=utterance.voice, sense=with_wishes(sense, utterance))
+    return replace(readings, version=unit.engine.senses.version_with(unit.policy.attributes))
 
 
 def _without_a_model(content: Content, earlier: Readings) -> Readings:

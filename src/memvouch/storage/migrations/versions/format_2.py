@@ -6,10 +6,19 @@ bottom, in one transaction, over all tenants at once. Backups and exports of for
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from typing import Any
 
+import msgspec
 from alembic.operations import Operations
 
+from memvouch.model.ids import digest_of
+from memvouch.model.memory import Record
+from memvouch.model.vocabulary import State
+from memvouch.rules.profile import stands
+from memvouch.rules.review import POLICY_ROLE
+from memvouch.storage.memories import unsealed
 from memvouch.storage.migrations import identities
 from memvouch.storage.migrations.schema import NUMBER, TEXT, Schema
 from memvouch.storage.names import Names
@@ -19,6 +28,8 @@ down_revision = "1"
 
 _STEPS: list[Callable[[Schema], None]] = []
 _step = _STEPS.append
+_STANDING = 5
+"""Its place in a listing."""
 
 
 def upgrade(op: Operations) -> None:
@@ -94,6 +105,36 @@ def _longer_listings(schema: Schema) -> None:
             " WHERE tenant = :tenant AND id = :id",
             *endings,
         )
+
+
+@_step
+def _standing_in_listings(schema: Schema) -> None:
+    """Say in each listing that its memory stands by its key, that it never can, or that its readings decide."""
+    rows = schema.run(
+        "SELECT m.tenant, m.id, m.listing, r.body, c.role FROM memories m"
+        " JOIN revisions r ON r.tenant = m.tenant AND r.memory_id = m.id AND r.number = m.revision"
+        " LEFT JOIN receipts c ON c.tenant = m.tenant AND c.memory_id = m.id AND c.revision = m.revision"
+        " AND c.act = 'release' WHERE m.listing LIKE '%]'"
+    )
+    listings = []
+    for tenant, memory_id, listing, body, role in map(tuple, rows):
+        content, intact = unsealed(memory_id, body, digest_of(body))
+        record = Record(
+            content=content,
+            digest="",
+            position=0,
+            state=State.ACTIVE,
+            reviewed=role not in (None, POLICY_ROLE),
+        )
+        # What is damaged stays so, for `reindex` to mend.
+        with suppress(msgspec.DecodeError, IndexError):
+            listed = msgspec.json.decode(listing, type=list[Any])
+            listed[_STANDING] = intact and stands(record)
+            listings.append(
+                {"tenant": tenant, "id": memory_id, "listing": msgspec.json.encode(listed).decode()}
+            )
+    if listings:
+        schema.run("UPDATE memories SET listing = :listing WHERE tenant = :tenant AND id = :id", *listings)
 
 
 # Runs, traces and retention

@@ -1,0 +1,141 @@
+"""Updates that only a question shows: two turns that answer it with different figures of one type.
+
+In a long chat a budget, a date or a count changes in passing, and no two turns name it alike. The question's own
+words say which figure of each turn is meant. A later one takes the place of an earlier if it fits the question as
+well, or nearly as well and is worded as a change.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from memvouch.model.assertions import Holds
+from memvouch.model.memory import Record
+from memvouch.rules.readings import assertions_of
+from memvouch.text.figures import DATE, VERSION, Figure, figures_in
+from memvouch.text.terms import analyse, content_terms
+
+_AMOUNTS = frozenset({"money", "share", "count"})
+_WHEN = frozenset({DATE, "clock"})
+_ASKS = [
+    (re.compile(pattern, re.IGNORECASE), kinds)
+    for pattern, kinds in (
+        # What happened once is not undone by what happened later.
+        (r"\b(?:did|was|were|originally|previous(?:ly)?|used to|how (?:do|can|should|to))\b", frozenset()),
+        (r"\bhow (?:many (?:days|weeks|months)|long)\b", frozenset({"count", DATE})),
+        (r"\bhow many\b", frozenset({"count"})),
+        (r"\b(?:percent(?:age)?)\b", frozenset({"share"})),
+        (r"\bversion\b", frozenset({VERSION})),
+        (r"\bwhat time\b", _WHEN | {"count"}),
+        (r"^\W*(?:by )?when\b|\bwhen (?:is|are|does|do|will|should)\b|\b(?:date|deadline|what day)\b", _WHEN),
+        (r"\b(?:budget|price|cost|fees?|salary|spend(?:ing)?)\b", frozenset({"money"})),
+        (r"\b(?:how (?:much|often|big|fast|large|high)|what|which)\b", _AMOUNTS),
+    )
+]
+_CHANGE = re.compile(
+    r"\b(?:(?:in|de)creas|adjust|updat|revis|extend|reschedul|postpon|improv|reduc|rais|lower|chang|bump|upgrad"
+    r"|expand|shorten|push|shift|dropp)(?:e|ed|ing)?\b|\b(?:new|now|moved|moving|cut|grown|risen|up to|down to)\b",
+    re.IGNORECASE,
+)
+_NOT_THE_PRESENT = re.compile(
+    r"\b(?:from|than|instead of|was|were|used to be|previous(?:ly)?|original(?:ly)?|another|extra|additional"
+    r"|only if|up by|down by)(?: (?:the|my|a|about|around))? $"
+    r"|\b(?:if|unless|suppose|should (?:i|we)|would|might|maybe)\b[^,;]{0,50}$",
+    re.IGNORECASE,
+)
+_AN_OCCASION = re.compile(r"\b(?:today|yesterday|last night|this (?:morning|once))\b", re.IGNORECASE)
+_ANOTHERS = re.compile(r"\b(?:his|her|their|my \w+['’]s)\b[^,;]{0,40}$", re.IGNORECASE)
+_WORDS = re.compile(r"[^\W_][\w.'’-]*|[,;:()]")
+_ASKING = frozenset(content_terms(analyse("much many current currently total set number amount latest")))
+_SURELY_READ = 0.7
+_NEAR_WORDS = 8
+_LONGEST_TEXT = 4_000
+
+
+class Answer(NamedTuple):
+    """The figure of a memory that best fits a question."""
+
+    figure: Figure
+    shared: frozenset[int]
+    """The question's terms that its sentence has."""
+    nearness: float
+
+    @property
+    def is_a_change(self) -> bool:
+        return bool(_CHANGE.search(f"{self.figure.before[-120:]} {self.figure.after[:30]}"))
+
+
+@lru_cache(maxsize=64)
+def kinds_asked(question: str) -> frozenset[str]:
+    """Give the kinds of figure whose present value a question asks for, if any."""
+    return next((kinds for pattern, kinds in _ASKS if pattern.search(question)), frozenset[str]())
+
+
+def answers_in(record: Record, question: str) -> list[Answer]:
+    """Give a memory's best figure of each kind that the question asks for."""
+    kinds, asked = kinds_asked(question), frozenset(_terms(question)) - _ASKING
+    not_now = [
+        a.value for a in assertions_of(record) if a.holds is not Holds.NOW and a.confidence >= _SURELY_READ
+    ]
+    best: dict[str, Answer] = {}
+    for figure in figures_in(record.content.text[:_LONGEST_TEXT]):
+        if figure.kind not in kinds or _NOT_THE_PRESENT.search(figure.before[-70:]):
+            continue
+        if any(figure.words in value or value in figure.words for value in not_now):
+            continue
+        if figure.kind == "count" and figure.counted.isdisjoint(asked) and "how many" in question.lower():
+            continue
+        answer = _fit(figure, asked)
+        if len(answer.shared) >= min(2, len(asked)) > 0 and 4 * len(answer.shared) >= len(asked):
+            best[figure.kind] = max(best.get(figure.kind, answer), answer, key=lambda one: one.nearness)
+    return list(best.values())
+
+
+def replaces(later: Answer, earlier: Answer, question: str) -> bool:
+    new, old = later.figure, earlier.figure
+    if not new.measures_the_same(old) or new.value == old.value:
+        return False
+    if _ANOTHERS.search(new.before) and not _ANOTHERS.search(old.before):
+        return False
+    missing = earlier.shared - later.shared
+    if _qualified_otherwise(later, missing, question):
+        return False
+    if later.is_a_change:
+        return not missing or (len(later.shared) >= 3 and len(later.shared) >= len(missing))
+    if _AN_OCCASION.search(f"{new.before} {new.after}"):
+        return False
+    return not missing or (len(later.shared) >= 3 and len(later.shared) >= len(earlier.shared))
+
+
+def _fit(figure: Figure, asked: frozenset[int]) -> Answer:
+    distances: dict[int, int] = {}
+    for words in (_WORDS.findall(figure.before)[::-1], _WORDS.findall(figure.after)):
+        distance = 0
+        for word in words:
+            distance += 1 if word[0].isalnum() else _NEAR_WORDS // 2
+            for term in asked.intersection(_terms(word)):
+                distances[term] = min(distances.get(term, distance), distance)
+    nearness = sum(1 / (1 + distance / _NEAR_WORDS) for distance in distances.values())
+    return Answer(figure, frozenset(distances), nearness)
+
+
+def _qualified_otherwise(later: Answer, missing: frozenset[int], question: str) -> bool:
+    """Say whether it has "travel budget" where the question and the earlier turn have "marketing budget"."""
+    qualified = {head for qualifier, head in _pairs(_WORDS.findall(question)) if qualifier in missing}
+    words = _WORDS.findall(f"{later.figure.before} , {later.figure.after}")
+    asked = set(_terms(question)) | _ASKING
+    pairs = _pairs([" " if _CHANGE.match(word) else word for word in words])
+    return any(head in qualified and qualifier not in asked for qualifier, head in pairs)
+
+
+def _pairs(words: Sequence[str]) -> Iterator[tuple[int, int]]:
+    terms = [_terms(word) for word in words]
+    return (
+        (first[-1], second[0]) for first, second in pairwise(terms) if first and second
+    )
+
+
+def _terms(text: str) -> list[int]:
+    return content_terms(analyse(text))

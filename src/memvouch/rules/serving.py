@@ -1,0 +1,178 @@
+"""Turning what passed the checks into what a model is offered: marked if outdated, and tied to its update."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from memvouch.model.assertions import Assertion, Holds, Sense
+from memvouch.model.attributes import Attribute, Catalogue
+from memvouch.model.memory import Record
+from memvouch.model.recall import Item, Question
+from memvouch.model.vocabulary import Check
+from memvouch.rules import keys, life, profile, rendering, stating
+from memvouch.rules.budget import Ties
+from memvouch.rules.conflict import Doubt, Offer
+from memvouch.rules.outdating import Update, is_reply, quoted
+from memvouch.rules.readings import assertions_of
+from memvouch.rules.recall import Stop
+
+_NOT_CURRENT = Stop(Check.FRESHNESS, "A later memory outdates it, and the profile holds current values only.")
+_NOT_STANDING = Stop(Check.RELEVANCE, "It does not match the request, and it does not stand.")
+_DIFFERS = Stop(Check.CONFLICT, "What the request says differs from it.")
+_WITH_COMPANIONS = 3
+"""How many of the best matches are followed by a later memory that only may outdate them."""
+_LEAST_CONFIDENCE = 0.3
+
+
+class Serving(Struct, frozen=True, kw_only=True):
+    updates: Mapping[str, Sequence[Update]]
+    scores: Mapping[str, float]
+    standing: Sequence[str]
+    only_standing: Collection[str]
+    """Those of the profile that do not match the request."""
+    request: str
+    sense: Sense
+    catalogue: Catalogue
+    told: Collection[str]
+    """The keys whose present value the host gave, which counts for more than a reading of the request."""
+
+    def offers(
+        self, outcomes: Sequence[Offer | Doubt]
+    ) -> tuple[list[Item | Question], Ties, dict[str, Stop]]:
+        """Give the offers in their order, what ties them, and why each of the others is withheld."""
+        offers: list[Item | Question] = []
+        stopped: dict[str, Stop] = {}
+        for outcome in outcomes:
+            if isinstance(outcome, Doubt):
+                offers.append(_question(outcome))
+            elif (record := outcome.record).id in self.only_standing and (stop := self._off_profile(record)):
+                stopped[record.id] = stop
+            elif question := self._question_for(record):
+                stopped[record.id] = _DIFFERS
+                offers += [] if life.steers(record.content) or is_reply(record.content) else [question]
+            else:
+                offers.append(self._item(record, outcome.observed_now, record.id in self.only_standing))
+        records = {o.record.id: o.record for o in outcomes if isinstance(o, Offer)}
+        sure = {id: found for id in self.updates if (found := self._sure(id))}
+        # Where the later value is itself in question, the one before it has nothing to add.
+        for id in (id for id in sure if id in records and stopped.get(sure[id][0].by.id) is _DIFFERS):
+            stopped[id] = _DIFFERS
+            offers = [offer for offer in offers if offer.id != id]
+        doubted = [
+            offer.id for offer in offers[:_WITH_COMPANIONS] if offer.id in self.updates.keys() - sure.keys()
+        ]
+        ties = Ties(
+            standing=[id for id in self.standing if id not in records or not self._off_profile(records[id])],
+            updates={
+                id: [self._item(one.by) for one in {u.by.id: u for u in found}.values()]
+                for id, found in sure.items()
+            },
+            companions={id: self._item(self.updates[id][0].by) for id in doubted},
+            needless={id for id in sure if id in records and self._is_needless(records[id])},
+        )
+        return offers, ties, stopped
+
+    def _sure(self, memory_id: str) -> list[Update]:
+        """List its sure updates, those that the request asks about first."""
+        sure = (update for update in self.updates.get(memory_id, ()) if update.sure)
+        return sorted(sure, key=lambda update: not self._is_asked(update.assertion))
+
+    def _is_asked(self, assertion: Assertion | None) -> bool:
+        return assertion is None or any(
+            assertion.attribute
+            in (one.attribute, *self.catalogue.get(one.attribute, Attribute()).answered_by)
+            for one in self.sense.enquiries
+            if one.confidence >= _LEAST_CONFIDENCE
+        )
+
+    def _current(self, record: Record) -> list[Assertion]:
+        ended = [update.assertion for update in self._sure(record.id)]
+        return [one for one in assertions_of(record) if one.holds is Holds.NOW and one not in ended]
+
+    def _is_needless(self, record: Record) -> bool:
+        if any(enquiry.past for enquiry in self.sense.enquiries):
+            return False
+        return self._is_asked(self._sure(record.id)[0].assertion) or not self._current(record)
+
+    def _off_profile(self, record: Record) -> Stop | None:
+        declared, read = profile.stands(record), profile.what_stands(record)
+        if declared is False or (declared is None and not read):
+            return _NOT_STANDING
+        current = self._current(record)
+        is_ended = self._sure(record.id) and not any(one in current for one in read or current)
+        return _NOT_CURRENT if is_ended else None
+
+    def _contradicted(self, record: Record) -> list[tuple[Assertion, str]]:
+        if not self.request or record.content.key in self.told or not assertions_of(record):
+            return []
+        found = stating.contradicted(record, self.request, stating.stated_in(self.sense), self.catalogue)
+        return [(old, value) for old, value in found if old in self._current(record)]
+
+    def _question_for(self, record: Record) -> Question | None:
+        """Ask about a memory that the request contradicts, unless it has more to say."""
+        if not (found := self._contradicted(record)):
+            return None
+        content, (old, value) = record.content, found[0]
+        differing = [one for one, _ in found]
+        rest = [
+            one
+            for one in self._current(record)
+            if one not in differing and one.confidence >= _LEAST_CONFIDENCE
+        ]
+        if rest and (content.key is None or assertions_of(record)[0] not in differing):
+            return None
+        remembered = quoted(old, content)
+        name = content.key or old.attribute.replace("_", " ")
+        return Question(
+            id=record.id,
+            text=rendering.stated_question(content, name, remembered, value),
+            memory_ids=(record.id,),
+            key=content.key,
+            remembered=remembered,
+            stated=value,
+        )
+
+    def _item(self, record: Record, observed_now: str | None = None, standing: bool = False) -> Item:
+        content, sure = record.content, self._sure(record.id)
+        assert record.review_at is not None
+        marks = [rendering.outdated(one.old, one.new, one.by.content) for one in sure]
+        marks += (
+            rendering.differs_from_request(old.attribute, quoted(old, content), value)
+            for old, value in self._contradicted(record)[:1]
+        )
+        update = "\n".join(dict.fromkeys(marks)) or None
+        shown = replace(content, text=profile.standing_words(record)) if standing else content
+        return Item(
+            id=content.id,
+            text=content.text,
+            kind=content.kind,
+            citation=rendering.citation(content),
+            observed_at=content.observed_at,
+            review_at=record.review_at,
+            rendered=rendering.render(shown, record.reviewed, observed_now, update),
+            origin=content.origin,
+            score=self.scores.get(content.id, 0.0),
+            key=content.key,
+            value=content.value,
+            speaker=content.speaker,
+            about=content.about,
+            conditions=content.conditions,
+            causal_status=content.causal_status,
+            conflict=None if observed_now is None else rendering.conflict(content, observed_now),
+            outdated_by=sure[0].by.id if sure else None,
+            update=update,
+            standing=standing,
+        )
+
+
+def _question(doubt: Doubt) -> Question:
+    contents = [record.content for record in doubt.records]
+    return Question(
+        id=contents[0].id,
+        text=rendering.question(contents, doubt.stated),
+        memory_ids=tuple(content.id for content in contents),
+        key=contents[0].key,
+        remembered=keys.value_of(contents[0]),
+        stated=doubt.stated,
+    )

@@ -1,0 +1,58 @@
+"""What a person states in the request itself. It meets the conflict check as `stated=` does."""
+
+from collections.abc import Sequence
+
+from memvouch.model.assertions import Assertion, Holds, Sense
+from memvouch.model.attributes import OPEN, Catalogue
+from memvouch.model.memory import Record
+from memvouch.model.vocabulary import Origin
+from memvouch.rules.readings import assertions_of
+from memvouch.rules.updates import Outdates, outdates
+from memvouch.text.languages import language_of, languages_named, name_of
+
+_LANGUAGE = "reply_language"
+_LEAST_CONFIDENCE = 0.6
+"""A wrong guess turns a memory into a question, so it takes more than an update does."""
+
+
+def stated_in(sense: Sense) -> list[Assertion]:
+    return [
+        one
+        for one in sense.assertions
+        if one.holds is Holds.NOW
+        and one.affirmed
+        and not one.subject
+        and one.attribute not in OPEN
+        and one.confidence >= _LEAST_CONFIDENCE
+    ]
+
+
+def contradicted(
+    record: Record, request: str, stated: Sequence[Assertion], catalogue: Catalogue
+) -> list[tuple[Assertion, str]]:
+    """List each assertion of a memory that the request contradicts, with what it states in its place."""
+    found = []
+    for old in assertions_of(record):
+        if old.attribute == _LANGUAGE and old.affirmed and old.holds is Holds.NOW and not old.subject:
+            value = _other_language(old, record, request, stated)
+        else:
+            value = next(
+                (new.value for new in stated if outdates(new, old, catalogue) is Outdates.SURE), None
+            )
+        if value is not None:
+            found.append((old, value))
+    return found
+
+
+def _other_language(old: Assertion, record: Record, request: str, stated: Sequence[Assertion]) -> str | None:
+    if not (wanted := languages_named(old.value)):
+        return None
+    if asked := [one.value for one in stated if one.attribute == _LANGUAGE and languages_named(one.value)]:
+        return None if wanted & languages_named(asked[-1]) else asked[-1]
+    written = language_of(request)
+    # Agents and programs search in English, whoever they serve.
+    if written is None or written == "en" or written in wanted:
+        return None
+    # Someone who asks in French for answers in English means it.
+    meant = record.content.origin is Origin.USER and language_of(record.content.text) == written
+    return None if meant else name_of(written)

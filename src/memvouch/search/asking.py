@@ -1,0 +1,114 @@
+"""Finding memories by what they assert: for a question, for the profile, and for what may outdate others."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+
+from memvouch.model.assertions import UNNAMED, Assertion, Enquiry, Holds
+from memvouch.model.attributes import OPEN, Attribute, Catalogue
+from memvouch.model.search import Query
+from memvouch.rules import profile
+from memvouch.rules.updates import bears_on, files_against, files_asked, topic_overlap
+from memvouch.search.corpus import Corpus
+from memvouch.search.signals import Signals
+from memvouch.search.vectors import Floats, Rows
+
+_LEAST_ASKED = 0.3
+_LEAST_ASSERTED = 0.3
+_INDIRECT = 0.7
+"""What the holder of another attribute that also answers the question counts for."""
+_LOOKED_AT = 200
+_HOLDERS = 8
+_RIVALS = 16
+_USUAL_TERMS = 14
+_LEAST_PROFILE = 30
+_SHARED_WORDS = 0.3
+
+
+def answering(corpus: Corpus, signals: Signals, query: Query) -> dict[int, float]:
+    """Give the slots that hold what the question asks about, each with how surely, from 0 to 1."""
+    found: dict[int, float] = {}
+    by_speaker, several = signals.words.by_speaker, corpus.several_speak()
+    for enquiry in (one for one in query.sense.enquiries if one.confidence >= _LEAST_ASKED):
+        also = query.catalogue.get(enquiry.attribute, Attribute()).answered_by
+        sureness = (
+            (
+                slot,
+                max(
+                    _answers(one, enquiry, also, _subjects(enquiry, slot, by_speaker, several))
+                    for one in said
+                ),
+            )
+            for slot, said in _latest(corpus, files_asked(enquiry, also))
+        )
+        for slot, sure in islice(((slot, sure) for slot, sure in sureness if sure), _HOLDERS):
+            found[slot] = max(found.get(slot, 0), sure * enquiry.confidence)
+    return found
+
+
+def standing(corpus: Corpus, signals: Signals, query: Query, answers: dict[int, float]) -> Rows:
+    """Give the slots of the profile, those that bear most on this request first, and then the oldest."""
+    slots, weights = corpus.standing()
+    if not len(slots):
+        return slots
+    if corpus.several_speak() and query.text:
+        # Nobody knows which of them asks, so what one of them needs is found only by the question.
+        slots, weights = slots[weights >= profile.DECLARED], weights[weights >= profile.DECLARED]
+    words = signals.words
+    likeness: Floats = _SHARED_WORDS * words.shared[slots] / max(words.matchable, 1)
+    if signals.meaning is not None:
+        likeness = np.maximum(signals.meaning[slots], likeness)
+    if query.text:
+        kept = weights + likeness >= profile.LEAST
+        slots, weights, likeness = slots[kept], weights[kept], likeness[kept]
+    # A wish in a long turn is mostly meant for that turn, and the turn's likeness is not that of the wish.
+    brevity = np.minimum(_USUAL_TERMS / np.maximum(signals.traits.length[slots], 1), 1) ** 0.5
+    worth = np.where(weights < profile.DECLARED, brevity, 1) * (weights + likeness)
+    worth += [answers.get(slot, 0) for slot in slots.tolist()]
+    return slots[np.lexsort((corpus.column("position", slots), -worth))][: max(_LEAST_PROFILE, query.depth)]
+
+
+def rivals(corpus: Corpus, assertions: Iterable[Assertion], catalogue: Catalogue) -> list[str]:
+    """Name the latest memories that may outdate any of these assertions, or say them again."""
+    slots: dict[int, None] = {}
+    for old in assertions:
+        if old.holds is Holds.NOW:
+            found = _latest(corpus, files_against(old, catalogue))
+            bearing = (slot for slot, said in found if any(bears_on(new, old, catalogue) for new in said))
+            slots |= dict.fromkeys(islice(bearing, _RIVALS))
+    return corpus.ids(np.array(list(slots), np.intp))
+
+
+def _latest(corpus: Corpus, files: Sequence[object]) -> Iterator[tuple[int, tuple[Assertion, ...]]]:
+    slots = corpus.filed_under(files)
+    if len(slots) > 1:
+        slots = slots[np.lexsort((corpus.column("position", slots), corpus.column("observed_at", slots)))]
+    return ((slot, corpus.said(slot)) for slot in slots[::-1][:_LOOKED_AT].tolist())
+
+
+def _subjects(enquiry: Enquiry, slot: int, by_speaker: Sequence[bool] | None, several: bool) -> str | None:
+    """Give the subject that an answer in this slot must have, or None if it can have none."""
+    if by_speaker is not None:
+        return "" if by_speaker[slot] else None
+    return None if several and enquiry.subject else enquiry.subject
+
+
+def _answers(assertion: Assertion, enquiry: Enquiry, also: Sequence[str], subject: str | None) -> float:
+    if subject is None or assertion.confidence < _LEAST_ASSERTED:
+        return 0
+    if assertion.holds not in (Holds.NOW, Holds.PAST if enquiry.past else Holds.TEMPORARY):
+        return 0
+    if bool(subject) != bool(assertion.subject):
+        return 0
+    if (
+        subject
+        and UNNAMED not in (subject, assertion.subject)
+        and not topic_overlap(subject, assertion.subject)
+    ):
+        return 0
+    if assertion.attribute != enquiry.attribute:
+        return _INDIRECT * assertion.confidence * (assertion.attribute in also)
+    if assertion.attribute in OPEN and topic_overlap(assertion.topic, enquiry.topic) <= 0.5:
+        return 0
+    return assertion.confidence

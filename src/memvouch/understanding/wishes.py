@@ -1,0 +1,44 @@
+"""Lasting wishes that a sentence's form gives away, for those that the reader of assertions passes over."""
+
+import re
+
+from msgspec.structs import replace
+
+from memvouch.model.assertions import Assertion, ReadBy, Sense, Utterance, Voice
+
+_SENTENCE = re.compile(r"[^\s.!?。！？][^.!?。！？\n]{5,300}(?![^.!。！\n])")
+_INSTRUCTION = re.compile(
+    r"^(?:please,? )?(?:always|never|don['’]?t ever|do not ever|whenever|every time|siempre|nunca|immer|toujours)\b"
+    r"(?! (?:mind|been|had|thought|heard|knew|wanted)\b)|\b(?:from now on|going forward|when(?:ever)? i ask)\b",
+    re.IGNORECASE,
+)
+_TASTE = re.compile(
+    r"\b(?:i|we)(?:['’]m| am| are|['’]ve| have)?(?: \w+ly| much| always)? (?:prefer|avoid|dislike|hate|refuse|never"
+    r"|only|exclusively|can['’]?t|cannot|won['’]t|(?:do not|don['’]?t) (?!know|think|understand|see|get)"
+    r"|not (?:interested|a fan|comfortable|into)|(?:an? |no )(?:\w+ )?(?:aversion|phobia|fear|interest|preference))"
+    r"|\b(?:and|so i|but) (?:prefer|avoid)\b",
+    re.IGNORECASE,
+)
+_CONFIDENCE = 0.6
+_LONGEST_TEXT = 2_000
+
+
+def with_wishes(sense: Sense, utterance: Utterance) -> Sense:
+    if utterance.voice is Voice.ASSISTANT or sense.forget:
+        return sense
+    standing = [one.span for one in sense.assertions if one.standing and one.confidence >= _CONFIDENCE]
+    found = []
+    for sentence in _SENTENCE.finditer(utterance.text[:_LONGEST_TEXT]):
+        is_instruction = bool(_INSTRUCTION.search(sentence[0]))
+        is_read = any(start <= sentence.start() < end for start, end in standing)
+        if not is_read and (is_instruction or _TASTE.search(sentence[0])):
+            wish = Assertion(
+                attribute="constraint" if is_instruction else "like",
+                value=sentence[0],
+                reader=ReadBy.BUILT_IN,
+                standing=is_instruction,
+                span=sentence.span(),
+                confidence=_CONFIDENCE,
+            )
+            found.append(wish)
+    return replace(sense, assertions=(*sense.assertions, *found)) if found else sense
