@@ -8,12 +8,18 @@ def item(tokens):
     """One whose line in the prompt takes so many tokens."""
     dates = {"observed_at": NOW, "review_at": NOW}
     return Item(
-        "m", text="", kind=Kind.FACT, citation="", origin=Origin.USER, rendered="abc" * (tokens - 1), **dates
+        f"m{tokens}",
+        text="",
+        kind=Kind.FACT,
+        citation="",
+        origin=Origin.USER,
+        rendered="abc" * (tokens - 1),
+        **dates,
     )
 
 
 def question(tokens):
-    return Question("q", text="abc" * (tokens - 1), memory_ids=())
+    return Question(f"q{tokens}", text="abc" * (tokens - 1), memory_ids=())
 
 
 def with_room(tokens):
@@ -44,6 +50,6 @@ def test_questions_do_not_use_up_the_limit_on_notes():
 
 
 def test_standing_preferences_never_crowd_out_the_better_half():
-    for limit, order in [(1, "aXYbcd"), (2, "aXYbcd"), (3, "abXYcd"), (4, "abXYcd"), (5, "abcXYd")]:
+    for limit, order in [(1, "abcdXY"), (2, "aXbcdY"), (3, "abXcdY"), (4, "abXYcd"), (5, "abcXYd")]:
         assert budget.interleave("abcd", "XY", limit) == list(order)
     assert budget.interleave("abcd", "da", 2) == list("adbc")

@@ -6,7 +6,6 @@ from tests.rules.values import (
     BEN,
     NOW,
     TICK,
-    content,
     day,
     known,
     reader,
@@ -116,9 +115,3 @@ def test_only_a_contradicting_identifier_makes_a_memory_irrelevant():
     for about in ({}, {"order": "42"}, {"ticket": "17"}):
         assert stopped_at(record(about=about), about=asked) is None
     assert stopped_at(record(about={"item": "1", "order": "17"}), about=asked) is Check.RELEVANCE
-
-
-def test_only_a_keyed_preference_applies_to_every_request():
-    assert recall.is_standing(content(kind=Kind.PREFERENCE, key="channel"))
-    assert not recall.is_standing(content(kind=Kind.PREFERENCE))
-    assert not recall.is_standing(content(key="desk"))

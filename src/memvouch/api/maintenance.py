@@ -27,7 +27,7 @@ def apply_policy(link: Link, source: PolicySource) -> PolicyVersion:
 
 
 def reindex(link: Link, *, on_batch: Callable[[], object] | None = None) -> None:
-    """Rebuild every memory's terms and vector with this store's embedder. Recall carries on meanwhile."""
+    """Rebuild every memory's terms, vector and reading with this store's models. Recall carries on meanwhile."""
     if not (on_batch is None or callable(on_batch)):
         raise InvalidInput("`on_batch=` takes a function without arguments.")
     after = indexing.reindex_batch(link)

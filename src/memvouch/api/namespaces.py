@@ -6,7 +6,7 @@ from memvouch.operations.admin import grants, policy
 from memvouch.operations.inspect import browse, ledger, traces
 from memvouch.operations.lifecycle import erasure, incidents, restriction, retention, revocation
 from memvouch.operations.recall import actions
-from memvouch.operations.review import decisions, edits, review_queue
+from memvouch.operations.review import corrections, decisions, edits, review_queue
 
 
 class Memories(Namespace[Style]):
@@ -19,6 +19,7 @@ class Memories(Namespace[Style]):
     derived = Method(browse.derived)
     exposures = Method(browse.exposures)
     why = Method(traces.why)
+    correct = Method(corrections.correct)
     restrict = Method(restriction.restrict)
     source_changed = Method(restriction.source_changed)
     recheck = Method(probes.recheck)

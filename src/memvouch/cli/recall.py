@@ -1,6 +1,7 @@
-"""`recall`."""
+"""`recall` and `profile`."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 import click
 import msgspec
@@ -10,6 +11,9 @@ from memvouch.cli.exits import Exit, leave
 from memvouch.cli.output import Styled, dim
 from memvouch.model.errors import Unavailable
 from memvouch.model.recall import Recall
+
+if TYPE_CHECKING:
+    from memvouch.api.run import Run
 
 
 @options.command("recall")
@@ -46,10 +50,40 @@ def recall(
       memvouch recall "Where is my table?" --scope user=zanele \\
         --about order=42 --stated language=af --prompt
     """
+    _give(
+        lambda run: run.recall(question, **options.given(**criteria)), scope, prompt, agent, requester, run_id
+    )
+
+
+@options.command("profile")
+@options.run_scope
+@click.option("--prompt", is_flag=True, help="Print only the text to give a model.")
+@options.limit("Default: 10.")
+@click.option("--max-tokens", type=int, metavar="N", help="The most tokens that the prompt may have.")
+@click.option("--agent", default=stores.AGENT, metavar="NAME", help="The agent that asks. Default: cli.")
+@click.option("--requester", metavar="NAME", help="For whom. Both must hold a memory's audience labels.")
+def profile(scope: dict[str, str], prompt: bool, agent: str, requester: str | None, **criteria: Any) -> None:
+    """Show what bears on any request in a scope, such as a name, an allergy or a lasting instruction.
+
+    \b
+    Examples:
+      memvouch profile --scope user=zanele
+    """
+    _give(lambda run: run.profile(**options.given(**criteria)), scope, prompt, agent, requester, None)
+
+
+def _give(
+    ask: Callable[["Run"], Recall],
+    scope: dict[str, str],
+    prompt: bool,
+    agent: str,
+    requester: str | None,
+    run_id: str | None,
+) -> None:
     scopes = stores.scopes(scope)
     try:
         with stores.open_store().run(agent, **scopes, requester=requester, run_id=run_id) as run:
-            run_id, found = run.id, run.recall(question, **options.given(**criteria))
+            run_id, found = run.id, ask(run)
     except Unavailable as error:
         output.warn(str(error))
         found = Recall(degraded=True)
@@ -74,7 +108,9 @@ def show(run_id: str | None, found: Recall) -> None:
         output.say(output.excerpt(item.text, 4), indent=2)
         conflict = Styled(f"  {item.conflict}", "yellow") if item.conflict else None
         source = f"{item.kind}, {item.speaker or item.origin}, {output.day(item.observed_at)}"
-        output.say(dim(f"{item.id}  {source}"), conflict, indent=4)
+        output.say(dim(f"{item.id}  {source}{', standing' * item.standing}"), conflict, indent=4)
+        for line in (item.update or "").splitlines():
+            output.say(Styled(line, "yellow"), indent=4)
     for question in found.questions:
         output.say(Styled("Ask, do not assume: ", "yellow"), question.text, indent=2)
     if found.more:

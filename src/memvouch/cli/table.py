@@ -22,6 +22,7 @@ SECTIONS: dict[str, dict[str, Entry]] = {
         "ingest": Entry("write.ingest:ingest", "Store chat transcripts and documents."),
         "submit": Entry("write.submit:submit", "Propose a memory from a YAML candidate file."),
         "recall": Entry("recall:recall", "Show what an agent would be given for a question."),
+        "profile": Entry("recall:profile", "Show what an agent is given with any request."),
     },
     "Decide": {
         "review": Entry("review.decisions:review", "Approve or reject what waits for a person."),
@@ -36,6 +37,7 @@ SECTIONS: dict[str, dict[str, Entry]] = {
         "list": Entry("inspect.browse:list_", "List memories."),
         "show": Entry("inspect.browse:show", "Show a memory with its evidence and history."),
         "why": Entry("inspect.traces:why", "Explain why a run was or was not given a memory."),
+        "correct": Entry("inspect.readings:correct", "Say what a memory asserts, where it was misread."),
         "runs": Entry("inspect.traces:list_", "List runs."),
         "trace": Entry("inspect.traces:trace", "Show what a run was given, wrote and did."),
         "verify": Entry("inspect.ledger:verify", "Check that the ledger has not been altered."),

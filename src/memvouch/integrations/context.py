@@ -53,9 +53,11 @@ def decided(found: Recall) -> Recall:
 
 def screened(run: Run, ids: Sequence[str], use: str = HISTORICAL_CONTEXT) -> Recall:
     """`run.screen` with room for every id. If any part is degraded, so is the whole."""
-    size = limits.RECALL_ITEMS
+    # The rest of the room is for the memories that outdate them.
+    size = limits.RECALL_ITEMS // 2
     parts = [
-        run.screen(list(ids[start : start + size]), limit=size, use=use) for start in range(0, len(ids), size)
+        run.screen(list(ids[start : start + size]), limit=limits.RECALL_ITEMS, use=use)
+        for start in range(0, len(ids), size)
     ]
     if any(part.degraded for part in parts):
         return Recall(degraded=True)
@@ -72,8 +74,9 @@ def refresher(run: Run, texts: Iterable[str]) -> Callable[[str], str]:
 
     def refreshed(match: re.Match[str]) -> str:
         ids = blocks.get(match[0], [])
+        updates = {item.outdated_by for item in now.items if item.id in ids}
         left = Recall(
-            [item for item in now.items if item.id in ids],
+            [item for item in now.items if item.id in ids or item.id in updates],
             [question for question in now.questions if question.id in ids],
             degraded=now.degraded,
         )

@@ -108,7 +108,7 @@ class Shadow:
         with self._lock:
             copy = self._copy(id, text, scope, at, Origin.TOOL)
             with self._store.run(AGENT, scope=to or scope) as run:
-                supplied = decided(run.screen([copy.id])).items
+                supplied = any(item.id == copy.id for item in decided(run.screen([copy.id])).items)
             self._counts["served"] += 1
             if not supplied:
                 why = self._store.memories.why(copy.id, run=run.id)

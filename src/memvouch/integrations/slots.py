@@ -85,7 +85,9 @@ class Slots:
     ) -> list[Memory]:
         writes = [self._in_place(note, moved.get(note.key or "")) for note in notes]
         ended = [ids for key in deleted for ids in self._to_delete(key)]
-        ended += [[item.id] for item in decided(screened(self._run, deleted_ids)).items]
+        ended += [
+            [item.id] for item in decided(screened(self._run, deleted_ids)).items if item.id in deleted_ids
+        ]
         writes += [
             replace(_DELETION, evidence=self._evidence(_DELETION.text), supersedes=ids)
             for ids in ended

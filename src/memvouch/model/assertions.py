@@ -4,6 +4,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from memvouch.model.fields import Name, Text
 from memvouch.model.identifiers import Mentions
 
 
@@ -76,6 +77,19 @@ class Assertion(Struct, frozen=True, gc=False, kw_only=True, omit_defaults=True)
     confidence: float = 1.0
     version: str = ""
     """The version of its reader."""
+
+
+class Correction(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """What a person says that a memory asserts."""
+
+    attribute: Name
+    value: Text
+    subject: Text = ""
+    topic: Text = ""
+    affirmed: bool = True
+    holds: Holds = Holds.NOW
+    standing: bool | None = None
+    """When left out, that follows from the attribute."""
 
 
 class Enquiry(Struct, frozen=True, gc=False, kw_only=True, omit_defaults=True):

@@ -42,8 +42,8 @@ def places_for_standing(limit: int) -> int:
 
 def interleave(ranked: Sequence[str], standing: Sequence[str], limit: int) -> list[str]:
     """Order ids as they take their places, where none is outdated and tokens are no limit."""
-    first = list(dict.fromkeys([*ranked[:1], *standing[: places_for_standing(limit)]]))
-    return list(dict.fromkeys([*first, *ranked, *standing]))
+    places = places_for_standing(limit)
+    return list(dict.fromkeys([*ranked[: limit - places], *standing[:places], *ranked, *standing]))
 
 
 def fit(offers: Sequence[Item | Question], criteria: Criteria, ties: Ties = Ties()) -> Fit:  # noqa: B008 - it is frozen

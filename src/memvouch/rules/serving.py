@@ -142,6 +142,10 @@ class Serving(Struct, frozen=True, kw_only=True):
             for old, value in self._contradicted(record)[:1]
         )
         update = "\n".join(dict.fromkeys(marks)) or None
+        # An update ranks no lower than what it replaces, also for a caller who sorts by score.
+        outdated = [
+            id for id, found in self.updates.items() if any(u.sure and u.by.id == record.id for u in found)
+        ]
         shown = replace(content, text=profile.standing_words(record)) if standing else content
         return Item(
             id=content.id,
@@ -152,7 +156,7 @@ class Serving(Struct, frozen=True, kw_only=True):
             review_at=record.review_at,
             rendered=rendering.render(shown, record.reviewed, observed_now, update),
             origin=content.origin,
-            score=self.scores.get(content.id, 0.0),
+            score=max((self.scores[id] for id in (content.id, *outdated) if id in self.scores), default=0.0),
             key=content.key,
             value=content.value,
             speaker=content.speaker,

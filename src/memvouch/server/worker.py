@@ -17,6 +17,7 @@ from memvouch.engine.operation import Operation
 from memvouch.model.access import Duty
 from memvouch.model.errors import Error
 from memvouch.model.impact import DueForRecheck, Sweep
+from memvouch.operations.admin import indexing
 from memvouch.operations.lifecycle import retention
 from memvouch.rules.access import SYSTEM
 from memvouch.server.settings import Settings
@@ -28,6 +29,8 @@ log = logging.getLogger("memvouch")
 
 R = TypeVar("R")
 
+_BATCHES_READ = 20
+"""Of memories that no reader has read, in one upkeep of one tenant."""
 _POLL_SECONDS = 2
 _UPKEEP_POLL_SECONDS = 30
 
@@ -84,6 +87,9 @@ class Worker:
             UPKEEP.put(unit.tx, BEGAN, unit.now, unit.now)
             credentials.delete_expired(unit.tx, unit.now)
         swept = retention.sweep(link)
+        for _ in range(_BATCHES_READ):
+            if not indexing.read_batch(link):
+                break
         rechecked = probes.recheck(_WithinReach(link, tenant in self._may_run_probes))
         with link.context(Duty.OPERATE).writing() as unit:
             UPKEEP.put(unit.tx, FINISHED, unit.now, unit.now)

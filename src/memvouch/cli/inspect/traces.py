@@ -8,6 +8,7 @@ import click
 import msgspec
 
 from memvouch.cli import options, output, stores, views
+from memvouch.cli.inspect.readings import described
 from memvouch.cli.output import Cell, Styled, badge, dim
 from memvouch.model.errors import NotFound
 from memvouch.model.run import (
@@ -91,6 +92,8 @@ def why(id: str, run: str | None) -> None:
         {
             "Memory": [memory.id, "  ", *views.standing(memory)],
             "Text": output.excerpt(memory.text),
+            "Read as": "\n".join(map(described, found.assertions)),
+            "Outdated by": found.outdated_by,
             "Run": run or dim("none has recalled lately"),
             "Question": found.query,
             "Outcome": _outcome(found) if run else None,
@@ -139,6 +142,8 @@ def _show_trace(found: Trace) -> None:
         for given in found.given[: views.MOST_LISTED]:
             dropped = None if given.in_context else dim("  no longer in its context")
             output.say(given.id, "  ", badge(given.state), dropped, indent=2)
+            for assertion in given.assertions:
+                output.say(dim(described(assertion)), indent=4)
         views.rest(len(found.given) - views.MOST_LISTED)
     views.ids("Written", found.written)
 
@@ -147,6 +152,8 @@ def _show_step(step: Step) -> None:
     match step:
         case RecallStep():
             output.heading(f"Recall: {'(erased)' if step.erased else output.excerpt(step.query)}")
+            for reading in (*step.reading.enquiries, *step.reading.assertions):
+                output.say(dim(described(reading)), indent=2)
             _show_funnel(step)
         case AttestStep():
             output.heading(f"Attested: {step.name}")
@@ -182,5 +189,7 @@ def _show_funnel(step: RecallStep) -> None:
     output.table(("",) * 4, [*rows, row("supplied", funnel.supplied, "green")])
     for memory_id, reason in list(step.reasons.items())[: views.MOST_LISTED]:
         output.say(dim(f"{memory_id}  "), reason, indent=2)
+    for memory_id, later in list(step.outdated.items())[: views.MOST_LISTED]:
+        output.say(dim(f"{memory_id}  "), f"It is outdated by {later}.", indent=2)
     if step.asked:
         output.say(f"Asked about, and not assumed: {', '.join(step.asked)}", indent=2)

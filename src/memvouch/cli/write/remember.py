@@ -33,6 +33,9 @@ REFUSED = (State.REJECTED, State.REVOKED)
 @click.option("--key", metavar="NAME", help="A slot, such as language. A later value takes its place.")
 @click.option("--value", metavar="TEXT", help="The key's value.")
 @options.pairs("--about", help="What it concerns, such as order=42.")
+@click.option(
+    "--standing/--not-standing", default=None, help="Give it with every request, or never for that alone."
+)
 @click.option("--audience", multiple=True, metavar="LABEL", help="Only for those who hold this label.")
 @click.option("--depends-on", multiple=True, metavar="SOURCE[=VERSION]", help="It is due when this changes.")
 @click.option("--derived-from", multiple=True, metavar="ID", help="A memory that it is made from.")

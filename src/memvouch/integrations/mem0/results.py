@@ -67,12 +67,13 @@ def entry(item: Item, memory: Memory) -> dict[str, Any]:
     """For a memory that has passed the checks, as this item."""
     return {
         "id": id_of(memory),
-        "memory": visible(item.text),
+        "memory": visible("\n".join(filter(None, [item.text, item.update]))),
         "hash": memory.digest,
         "metadata": _metadata(memory.provenance) or None,
         **_fields(memory),
         "citation": item.citation,
         "rendered": item.rendered,
+        **({"outdated_by": item.outdated_by} if item.outdated_by else {}),
     }
 
 

@@ -9,6 +9,7 @@ from memvouch.engine.operation import operation
 from memvouch.engine.registers import INCIDENTS
 from memvouch.engine.unit import Unit
 from memvouch.model.access import Duty
+from memvouch.model.assertions import Assertion
 from memvouch.model.errors import no_such
 from memvouch.model.fields import Count, Name, Scope
 from memvouch.model.memory import Record
@@ -20,6 +21,7 @@ from memvouch.operations.learning.live_releases import RELEASES
 from memvouch.operations.recall.runs import tainting
 from memvouch.operations.recall.search import reader_of
 from memvouch.rules import actions, recall
+from memvouch.rules.readings import assertions_of
 from memvouch.rules.recall import Stop
 from memvouch.storage import lineage, memories, runs, scopes
 
@@ -63,8 +65,9 @@ def trace_of(unit: Unit, run: RunInfo) -> Trace:
     for exposure in exposures:
         if record := unit.known.get(exposure.memory_id):
             state, reason = unit.state_of(record)
-            shown = reason if unit.may_inspect(record.content.scope, record.audience) else ""
-            given.append(Given(record.id, exposure.revision, state, shown, exposure.in_context))
+            may_see = unit.may_inspect(record.content.scope, record.audience)
+            shown, read = (reason, _assertions(unit, record)) if may_see else ("", ())
+            given.append(Given(record.id, exposure.revision, state, shown, exposure.in_context, read))
     return Trace(
         run=run,
         open=actions.is_open(run, unit.policy, unit.now),
@@ -77,6 +80,12 @@ def trace_of(unit: Unit, run: RunInfo) -> Trace:
     )
 
 
+def _assertions(unit: Unit, record: Record) -> tuple[Assertion, ...]:
+    """They are users' words, which the archive hides."""
+    hidden = record.marks.archived and not unit.carries(Duty.READ_ARCHIVE, record.content.scope)
+    return () if hidden else assertions_of(record)
+
+
 @operation("memories.why", Duty.INSPECT)
 def why(context: Context, id: Name, *, run: Name | None = None) -> Explanation:
     """Where a memory was stopped on its way to a run, or that it arrived. Without a run, why it is in its state."""
@@ -86,21 +95,37 @@ def why(context: Context, id: Name, *, run: Name | None = None) -> Explanation:
             return explain(unit, record, reach_run(unit, run))
         state, reason = unit.state_of(record)
         stopped_at = None if state is State.ACTIVE and not record.marks.archived else Check.FRESHNESS
-        return Explanation(memory_id=id, state=state, supplied=False, stopped_at=stopped_at, reason=reason)
+        return Explanation(
+            memory_id=id,
+            state=state,
+            supplied=False,
+            stopped_at=stopped_at,
+            reason=reason,
+            assertions=_assertions(unit, record),
+        )
 
 
 def explain(unit: Unit, record: Record, run: RunInfo) -> Explanation:
     """By the recall that supplied it, or else by the run's last one."""
     state, _ = unit.state_of(record)
     recalls = [step for _, _, step in runs.steps_of(unit.tx, [run.id]) if isinstance(step, RecallStep)]
-    explanation = Explanation(memory_id=record.id, state=state, supplied=False, stopped_at=None, reason="")
+    explanation = Explanation(
+        memory_id=record.id,
+        state=state,
+        supplied=False,
+        stopped_at=None,
+        reason="",
+        assertions=_assertions(unit, record),
+    )
     for step in reversed(recalls):
         if record.id in step.supplied:
             rank = step.supplied.index(record.id) + 1
+            part = ", as a part of the profile" * (record.id in step.standing)
             return replace(
                 explanation,
                 supplied=True,
-                reason=f"It passed every check, and came {rank} of {len(step.supplied)}.",
+                reason=f"It passed every check, and came {rank} of {len(step.supplied)}{part}.",
+                outdated_by=step.outdated.get(record.id),
                 query=step.query,
             )
     if not recalls:
@@ -110,7 +135,13 @@ def explain(unit: Unit, record: Record, run: RunInfo) -> Explanation:
         return replace(explanation, reason="It was written after the run's last recall.", query=step.query)
     check, reason = _stop(unit, record, run, step)
     asked = " The run was asked to check it." if record.id in step.asked else ""
-    return replace(explanation, stopped_at=check, reason=reason + asked, query=step.query)
+    return replace(
+        explanation,
+        stopped_at=check,
+        reason=reason + asked,
+        query=step.query,
+        outdated_by=step.outdated.get(record.id),
+    )
 
 
 def _stop(unit: Unit, record: Record, run: RunInfo, step: RecallStep) -> Stop:

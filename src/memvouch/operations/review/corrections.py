@@ -1,0 +1,60 @@
+"""Correcting how a memory is read. Its words, its digest and its state stay as they are."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from msgspec import Meta
+from msgspec.structs import asdict, replace
+
+from memvouch.engine.context import Context
+from memvouch.engine.operation import operation
+from memvouch.model import limits
+from memvouch.model.access import Duty
+from memvouch.model.assertions import Assertion, Correction, Holds, ReadBy
+from memvouch.model.attributes import OPEN, Catalogue, catalogue_with
+from memvouch.model.errors import InvalidInput
+from memvouch.model.fields import Name
+from memvouch.operations.write.revisions import readings_of
+from memvouch.operations.write.understand import masked_assertions
+from memvouch.rules.readings import attribute_of, in_force
+from memvouch.storage import search_rows
+
+Corrections = Annotated[Sequence[Correction], Meta(max_length=limits.LIST_ITEMS)]
+
+
+@operation("memories.correct", Duty.REVIEW)
+def correct(context: Context, id: Name, assertions: Corrections | None) -> list[Assertion]:
+    """Say what a memory asserts, in the place of every reader. Returns how it is then read.
+
+    An empty list says that it asserts nothing, and None hands it back to the readers. A correction lasts until
+    the text is edited.
+    """
+    with context.writing() as unit:
+        record = unit.reach(id)
+        if not record.intact or record.marks.archived:
+            raise InvalidInput(f"{id} is erased, archived or damaged, so it has no words to read.")
+        catalogue, corrected = catalogue_with(unit.policy.attributes), None
+        if assertions is not None:
+            said = [_asserted(one, record.content.text, catalogue) for one in assertions]
+            corrected = masked_assertions(said, ReadBy.PERSON)
+        readings = replace(
+            record.readings or readings_of(unit, record.content, None, None), corrected=corrected
+        )
+        search_rows.put_readings(unit.tx, id, readings)
+        unit.change(replace(record, readings=readings), "correct")
+        return list(in_force(readings))
+
+
+def _asserted(correction: Correction, text: str, catalogue: Catalogue) -> Assertion:
+    name = correction.attribute if correction.attribute in catalogue else attribute_of(correction.attribute)
+    if name not in catalogue:
+        raise InvalidInput(
+            f"There is no attribute {name!r}. Add it to the policy's `attributes`, "
+            f"or use one of: {', '.join(catalogue)}."
+        )
+    if name in OPEN and not (correction.topic or correction.subject):
+        raise InvalidInput(f"{name!r} needs a `topic` that says of what, such as 'snack budget'.")
+    by_nature = catalogue[name].standing and correction.holds is Holds.NOW
+    standing = by_nature if correction.standing is None else correction.standing
+    fields = asdict(correction) | {"attribute": name, "standing": standing}
+    return Assertion(**fields, reader=ReadBy.PERSON, span=(0, len(text)))
