@@ -54,7 +54,8 @@ def fit(offers: Sequence[Item | Question], criteria: Criteria, ties: Ties = Ties
     for offer in offers[:1]:
         room.give(offer, 0)
     places, tokens = places_for_standing(criteria.limit), min(PROFILE_TOKENS, room.tokens / 2)
-    for offer in standing:
+    best = {offer.id for offer in offers[: criteria.limit - places] if not _only_stands(offer)}
+    for offer in (offer for offer in standing if offer.id not in best):
         if places and _cost(offer) <= tokens and room.give(offer, place[offer.id]):
             places, tokens = places - 1, tokens - _cost(offer)
     for at, offer in enumerate(offers):
@@ -104,7 +105,7 @@ class _Room:
     def _take(self, group: Sequence[Item | Question], at: int) -> bool:
         new = [offer for offer in group if offer.id not in self.taken]
         kind, cost = type(group[0]), sum(map(_cost, new))
-        for_profile = sum(_cost(offer) for offer in new if isinstance(offer, Item) and offer.standing)
+        for_profile = sum(_cost(offer) for offer in new if _only_stands(offer))
         if len(new) > self._places[kind] or cost > self.tokens or for_profile > self._profile_tokens:
             return False
         self._places[kind] -= len(new)
@@ -112,6 +113,10 @@ class _Room:
         self._profile_tokens -= for_profile
         self.taken |= {offer.id: (at, offer) for offer in new}
         return True
+
+
+def _only_stands(offer: Item | Question) -> bool:
+    return isinstance(offer, Item) and offer.standing
 
 
 def _cost(offer: Item | Question) -> int:

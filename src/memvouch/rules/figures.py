@@ -31,7 +31,11 @@ _ASKS = [
         (r"\bwhat time\b", _WHEN | {"count"}),
         (r"^\W*(?:by )?when\b|\bwhen (?:is|are|does|do|will|should)\b|\b(?:date|deadline|what day)\b", _WHEN),
         (r"\b(?:budget|price|cost|fees?|salary|spend(?:ing)?)\b", frozenset({"money"})),
-        (r"\b(?:how (?:much|often|big|fast|large|high)|what|which)\b", _AMOUNTS),
+        (
+            r"\bhow (?:much|often|big|fast|large|high|far)\b|\bwhat(?: is|['’]s| are) (?:the|my|our)\b",
+            _AMOUNTS,
+        ),
+        (r"\b(?:rate|quota|limit|size|count|number|amount|score|goal|target|accuracy|coverage)\b", _AMOUNTS),
     )
 ]
 _CHANGE = re.compile(
@@ -51,7 +55,11 @@ _WORDS = re.compile(r"[^\W_][\w.'’-]*|[,;:()]")
 _ASKING = frozenset(content_terms(analyse("much many current currently total set number amount latest")))
 _SURELY_READ = 0.7
 _NEAR_WORDS = 8
-_LONGEST_TEXT = 4_000
+_FITS, _CHANGE_FITS = 0.75, 0.35
+"""How well a later figure must fit the question beside an earlier, without and with a word of change."""
+_BARE_NUMBER_CHARS = 60
+"""Further into a sentence, a number that counts nothing is seldom what the sentence is about."""
+_LONGEST_TEXT = 2_500
 
 
 class Answer(NamedTuple):
@@ -87,6 +95,8 @@ def answers_in(record: Record, question: str) -> list[Answer]:
             continue
         if figure.kind == "count" and figure.counted.isdisjoint(asked) and "how many" in question.lower():
             continue
+        if figure.kind == "count" and not figure.counted and len(figure.before) > _BARE_NUMBER_CHARS:
+            continue
         answer = _fit(figure, asked)
         if len(answer.shared) >= min(2, len(asked)) > 0 and 4 * len(answer.shared) >= len(asked):
             best[figure.kind] = max(best.get(figure.kind, answer), answer, key=lambda one: one.nearness)
@@ -99,14 +109,15 @@ def replaces(later: Answer, earlier: Answer, question: str) -> bool:
         return False
     if _ANOTHERS.search(new.before) and not _ANOTHERS.search(old.before):
         return False
-    missing = earlier.shared - later.shared
-    if _qualified_otherwise(later, missing, question):
+    missing, is_a_change = earlier.shared - later.shared, later.is_a_change
+    if later.nearness < earlier.nearness * (_CHANGE_FITS if is_a_change else _FITS):
         return False
-    if later.is_a_change:
-        return not missing or (len(later.shared) >= 3 and len(later.shared) >= len(missing))
-    if _AN_OCCASION.search(f"{new.before} {new.after}"):
+    if not is_a_change and _AN_OCCASION.search(f"{new.before} {new.after}"):
         return False
-    return not missing or (len(later.shared) >= 3 and len(later.shared) >= len(earlier.shared))
+    least = len(missing) if is_a_change else len(earlier.shared)
+    return not missing or (
+        len(later.shared) >= max(3, least) and not _qualified_otherwise(later, missing, question)
+    )
 
 
 def _fit(figure: Figure, asked: frozenset[int]) -> Answer:
@@ -132,10 +143,9 @@ def _qualified_otherwise(later: Answer, missing: frozenset[int], question: str) 
 
 def _pairs(words: Sequence[str]) -> Iterator[tuple[int, int]]:
     terms = [_terms(word) for word in words]
-    return (
-        (first[-1], second[0]) for first, second in pairwise(terms) if first and second
-    )
+    return ((first[-1], second[0]) for first, second in pairwise(terms) if first and second)
 
 
-def _terms(text: str) -> list[int]:
-    return content_terms(analyse(text))
+@lru_cache(maxsize=1 << 12)
+def _terms(words: str) -> tuple[int, ...]:
+    return tuple(content_terms(analyse(words)))

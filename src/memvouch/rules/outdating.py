@@ -8,21 +8,26 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
+from itertools import islice
 from typing import NamedTuple
 
 from msgspec import Struct
 
-from memvouch.model.assertions import Assertion, Holds, ReadBy
-from memvouch.model.attributes import OPEN, Catalogue
+from memvouch.model.assertions import Assertion, Enquiry, Holds
+from memvouch.model.attributes import OPEN, Attribute, Catalogue
 from memvouch.model.memory import Content, Record
 from memvouch.model.vocabulary import Kind, Origin
 from memvouch.rules import authority, figures, life
 from memvouch.rules.readings import assertions_of
 from memvouch.rules.scope import about_the_same, contains
-from memvouch.rules.updates import Outdates, mentions, outdates, restates
+from memvouch.rules.updates import Outdates, is_specific, mentions, outdates, restates, topic_overlap
 
 _PEOPLE = (Origin.USER, Origin.OPERATOR)
 _QUOTED_CHARS = 160
+_SHORT_CHARS = 160
+_ECHO_CHARS = 600
+_CLEARLY_READ = 0.8
+_LEAST_ASKED = 0.3
 
 
 class Update(NamedTuple):
@@ -44,39 +49,119 @@ class Setting(Struct, frozen=True, kw_only=True):
     several_speak: bool
     """More than one person speaks by name, so words without a name may be anyone's."""
     questions: Sequence[str] = ()
+    enquiries: Sequence[Enquiry] = ()
 
 
 class _Said(NamedTuple):
     record: Record
     assertion: Assertion
+    at: int
 
 
 def is_reply(content: Content) -> bool:
     return content.kind is Kind.MESSAGE and content.origin is Origin.AGENT
 
 
-def updates_among(records: Sequence[Record], setting: Setting) -> dict[str, list[Update]]:
-    """Give the updates of each memory that has any. Those that the question picked out come first."""
-    if len(records) < 2:
-        return {}
-    in_order = sorted(records, key=lambda record: _when(record, setting.as_of))
-    found: dict[str, list[Update]] = {}
-    for question in setting.questions:
-        for record, update in _of_figures(in_order, question, setting):
-            found.setdefault(record.id, []).append(update)
-    said = [_Said(record, one) for record in in_order for one in assertions_of(record)]
-    for at, old in enumerate(said):
-        if old.assertion.holds is Holds.NOW and (newest := _newest(old, said[at + 1 :], setting)):
-            known = found.setdefault(old.record.id, [])
-            if not any(mentions(newest.old, one.old) or mentions(one.old, newest.old) for one in known):
-                known.append(newest)
-    by_id = {record.id: record for record in records}
-    ended = [(by_id[id], update) for id, updates in found.items() for update in updates if update.sure]
-    for reply in (record for record in records if is_reply(record.content)):
-        echoed = [update for source, update in ended if _echoes(reply, source, update)]
-        if echoed and not any(update.sure for update in found.get(reply.id, ())):
-            found[reply.id] = echoed[:1]
-    return found
+class Outdating:
+    """Works out updates among the memories that it has been shown."""
+
+    def __init__(self, setting: Setting) -> None:
+        self._setting = setting
+        self._records: list[Record] = []
+        self._said: dict[str, list[_Said]] = {}
+        self._answers: dict[tuple[str, str], list[figures.Answer]] = {}
+        self._own: dict[str, list[Update]] = {}
+
+    def show(self, records: Sequence[Record]) -> None:
+        self._records = sorted([*self._records, *records], key=lambda r: _when(r, self._setting.as_of))
+        self._said, self._own = {}, {}
+        for at, record in enumerate(self._records):
+            for one in () if is_reply(record.content) else assertions_of(record):
+                self._said.setdefault(one.attribute, []).append(_Said(record, one, at))
+
+    def checked(self, record: Record) -> list[Assertion]:
+        """List the assertions that an update is looked for. A long text has many, and a reader errs more in it."""
+        return [
+            one
+            for one in assertions_of(record)
+            if one.holds is Holds.NOW and (self._is_plain(record, one) or _is_clear(one))
+        ]
+
+    def updates_of(self, record: Record) -> list[Update]:
+        """List a memory's updates. Those that the question picked out come first."""
+        own = self._own_updates(record)
+        if is_reply(record.content) and not any(update.sure for update in own):
+            sources = (source for source in self._records if _may_echo(record, source))
+            echoed = (
+                u for source in sources for u in self._own_updates(source) if _echoes(record, source, u)
+            )
+            return list(islice(echoed, 1)) or own
+        return own
+
+    def _own_updates(self, record: Record) -> list[Update]:
+        if record.id not in self._own:
+            at = next(at for at, other in enumerate(self._records) if other.id == record.id)
+            found = [u for question in self._setting.questions for u in self._of_figures(at, question)]
+            for old in self.checked(record):
+                attribute = self._setting.catalogue.get(old.attribute, Attribute())
+                is_plain = self._is_plain(record, old)
+                bearing = (
+                    new for name in (old.attribute, *attribute.follows) for new in self._said.get(name, ())
+                )
+                later = [new for new in bearing if new.at > at and (is_plain or _is_clear(new.assertion))]
+                update = _newest(_Said(record, old, at), sorted(later, key=lambda new: new.at), self._setting)
+                if update and not any(
+                    mentions(update.old, u.old) or mentions(u.old, update.old) for u in found
+                ):
+                    found.append(update)
+            self._own[record.id] = found
+        return self._own[record.id]
+
+    def _is_plain(self, record: Record, assertion: Assertion) -> bool:
+        is_short = len(record.content.text) <= _SHORT_CHARS
+        return is_short or is_asked(assertion, self._setting.enquiries, self._setting.catalogue)
+
+    def _of_figures(self, at: int, question: str) -> Iterator[Update]:
+        record = self._records[at]
+        for old in self._answers_in(record, question):
+            current, newest = record, old
+            for other in self._records[at + 1 :]:
+                if _weight(other, record, self._setting, is_open=True) is Outdates.SURE:
+                    for new in self._answers_in(other, question):
+                        comes_back = new.figure.value == old.figure.value
+                        fits = figures.replaces(new, newest, question) and (
+                            newest is old or comes_back or figures.replaces(new, old, question)
+                        )
+                        if fits and _may_follow(other, current):
+                            current, newest = other, new
+            if newest.figure.value != old.figure.value:
+                yield Update(current, old.figure.words, newest.figure.words)
+
+    def _answers_in(self, record: Record, question: str) -> list[figures.Answer]:
+        if (
+            record.content.kind not in (Kind.MESSAGE, Kind.FACT)
+            or _is_settled(record)
+            or is_reply(record.content)
+        ):
+            return []
+        if (record.id, question) not in self._answers:
+            self._answers[record.id, question] = figures.answers_in(record, question)
+        return self._answers[record.id, question]
+
+
+def is_asked(assertion: Assertion, enquiries: Sequence[Enquiry], catalogue: Catalogue) -> bool:
+    return any(
+        assertion.attribute in (one.attribute, *catalogue.get(one.attribute, Attribute()).answered_by)
+        and (assertion.attribute not in OPEN or topic_overlap(assertion.topic, one.topic) > 0.5)
+        for one in enquiries
+        if one.confidence >= _LEAST_ASKED
+    )
+
+
+def _is_clear(assertion: Assertion) -> bool:
+    """In passing, "the budget" may be any budget."""
+    is_named = assertion.attribute not in OPEN or assertion.subject or is_specific(assertion.topic)
+    return assertion.confidence >= _CLEARLY_READ and bool(is_named)
 
 
 def quoted(assertion: Assertion, content: Content) -> str:
@@ -96,12 +181,8 @@ def _when(record: Record, as_of: datetime | None) -> tuple[datetime, str, int]:
 
 
 def _newest(old: _Said, later: Sequence[_Said], setting: Setting) -> Update | None:
-    attribute = setting.catalogue.get(old.assertion.attribute)
-    bearing = (old.assertion.attribute, *(attribute.follows if attribute else ()))
     current, doubt = old, None
     for new in later:
-        if new.assertion.attribute not in bearing:
-            continue
         if not (weight := _weight(new.record, old.record, setting, old.assertion.attribute in OPEN)):
             continue
         if restates(new.assertion, old.assertion):
@@ -164,39 +245,26 @@ def _may_follow(new: Record, old: Record) -> bool:
     return authority.may_displace(new.content, old, approved=new.reviewed)
 
 
-def _of_figures(
-    in_order: Sequence[Record], question: str, setting: Setting
-) -> Iterator[tuple[Record, Update]]:
-    if not figures.kinds_asked(question):
-        return
-    told = (r for r in in_order if r.content.kind in (Kind.MESSAGE, Kind.FACT) and not _is_settled(r))
-    answers = [(record, answer) for record in told for answer in figures.answers_in(record, question)]
-    for at, (record, old) in enumerate(answers):
-        current, newest = record, old
-        for other, new in answers[at + 1 :]:
-            if _weight(other, record, setting, is_open=True) is not Outdates.SURE:
-                continue
-            if figures.replaces(new, newest, question):
-                current, newest = other, new
-        if newest.figure.value != old.figure.value:
-            yield record, Update(current, old.figure.words, newest.figure.words)
-
-
 def _is_settled(record: Record) -> bool:
     """Say whether a person has said what it asserts, or that it asserts nothing."""
     return record.readings is not None and record.readings.corrected is not None
 
 
+def _may_echo(reply: Record, source: Record) -> bool:
+    if is_reply(source.content) or _is_settled(reply):
+        return False
+    says_the_same = any(restates(one, old) for one in assertions_of(reply) for old in assertions_of(source))
+    return says_the_same or _answers(reply, source)
+
+
+def _answers(reply: Record, source: Record) -> bool:
+    follows = reply.content.run_id == source.content.run_id and source.position < reply.position
+    return follows or source.id in reply.content.derived_from
+
+
 def _echoes(reply: Record, source: Record, update: Update) -> bool:
-    content, old = reply.content, update.assertion
-    if is_reply(source.content) or _is_settled(reply) or not mentions(content.text, update.old):
+    text, old = reply.content.text[:_ECHO_CHARS], update.assertion
+    says_it = old is not None and any(restates(one, old) for one in assertions_of(reply))
+    if not update.sure or not (says_it or _answers(reply, source)):
         return False
-    if update.new is not None and mentions(content.text, update.new):
-        return False
-    answers_it = content.run_id == source.content.run_id and source.position < reply.position
-    if update.by.content.run_id == content.run_id and update.by.position < reply.position:
-        answers_it = False
-    says_it = old is not None and any(
-        one.reader is not ReadBy.HOST and restates(one, old) for one in assertions_of(reply)
-    )
-    return answers_it or says_it or source.id in content.derived_from
+    return mentions(text, update.old) and not (update.new and mentions(text, update.new))

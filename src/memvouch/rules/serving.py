@@ -6,14 +6,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from memvouch.model.assertions import Assertion, Holds, Sense
-from memvouch.model.attributes import Attribute, Catalogue
+from memvouch.model.attributes import Catalogue
 from memvouch.model.memory import Record
 from memvouch.model.recall import Item, Question
 from memvouch.model.vocabulary import Check
 from memvouch.rules import keys, life, profile, rendering, stating
 from memvouch.rules.budget import Ties
 from memvouch.rules.conflict import Doubt, Offer
-from memvouch.rules.outdating import Update, is_reply, quoted
+from memvouch.rules.outdating import Update, is_asked, is_reply, quoted
 from memvouch.rules.readings import assertions_of
 from memvouch.rules.recall import Stop
 
@@ -79,12 +79,7 @@ class Serving(Struct, frozen=True, kw_only=True):
         return sorted(sure, key=lambda update: not self._is_asked(update.assertion))
 
     def _is_asked(self, assertion: Assertion | None) -> bool:
-        return assertion is None or any(
-            assertion.attribute
-            in (one.attribute, *self.catalogue.get(one.attribute, Attribute()).answered_by)
-            for one in self.sense.enquiries
-            if one.confidence >= _LEAST_CONFIDENCE
-        )
+        return assertion is None or is_asked(assertion, self.sense.enquiries, self.catalogue)
 
     def _current(self, record: Record) -> list[Assertion]:
         ended = [update.assertion for update in self._sure(record.id)]

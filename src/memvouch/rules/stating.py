@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from memvouch.model.assertions import Assertion, Holds, Sense
+from memvouch.model.assertions import Assertion, Change, Holds, Sense
 from memvouch.model.attributes import OPEN, Catalogue
 from memvouch.model.memory import Record
 from memvouch.model.vocabulary import Origin
@@ -23,7 +23,7 @@ def stated_in(sense: Sense) -> list[Assertion]:
         and one.affirmed
         and not one.subject
         and one.attribute not in OPEN
-        and one.confidence >= _LEAST_CONFIDENCE
+        and (one.confidence >= _LEAST_CONFIDENCE or one.change is Change.REPLACES)
     ]
 
 

@@ -17,6 +17,7 @@ from functools import lru_cache
 
 from memvouch.model.assertions import UNNAMED, Assertion, Change, Enquiry, Holds
 from memvouch.model.attributes import CATALOGUE, OPEN, Attribute, Catalogue, Values
+from memvouch.text.figures import same_day
 
 
 class Outdates(IntEnum):
@@ -95,6 +96,10 @@ def bears_on(later: Assertion, earlier: Assertion, catalogue: Catalogue) -> bool
     return bool(outdates(later, earlier, catalogue)) or restates(later, earlier)
 
 
+def is_specific(topic: str) -> bool:
+    return len(_stems(topic) - _OF_CHANGE) > 1
+
+
 def mentions(text: str, value: str) -> bool:
     """Decide whether a text has every word of a value."""
     return bool(words := _words(value)) and words <= _words.__wrapped__(text)
@@ -145,7 +150,7 @@ def _contradicts(later: Assertion, earlier: Assertion, attribute: Attribute) -> 
     if ends:
         # "Not almond milk" leaves "milk" standing.
         return _sure(alike and new <= old and (later.affirmed or later.holds is Holds.NOW))
-    if new == old or later.change is Change.ADDS:
+    if new == old or later.change is Change.ADDS or same_day(later.value, earlier.value):
         return Outdates.NO
     if alike and not (replaces and earlier.attribute not in _PLACES and new > old):
         return Outdates.NO

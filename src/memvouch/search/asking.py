@@ -21,8 +21,9 @@ _INDIRECT = 0.7
 _LOOKED_AT = 200
 _HOLDERS = 8
 _RIVALS = 16
-_USUAL_TERMS = 14
-_LEAST_PROFILE = 30
+_USUAL_TERMS = 12
+_SPARE = 6
+"""How many more of the profile to name than have places, since some may prove outdated."""
 _SHARED_WORDS = 0.3
 
 
@@ -63,10 +64,10 @@ def standing(corpus: Corpus, signals: Signals, query: Query, answers: dict[int, 
         kept = weights + likeness >= profile.LEAST
         slots, weights, likeness = slots[kept], weights[kept], likeness[kept]
     # A wish in a long turn is mostly meant for that turn, and the turn's likeness is not that of the wish.
-    brevity = np.minimum(_USUAL_TERMS / np.maximum(signals.traits.length[slots], 1), 1) ** 0.5
+    brevity = np.minimum(_USUAL_TERMS / np.maximum(signals.traits.length[slots], 1), 1)
     worth = np.where(weights < profile.DECLARED, brevity, 1) * (weights + likeness)
     worth += [answers.get(slot, 0) for slot in slots.tolist()]
-    return slots[np.lexsort((corpus.column("position", slots), -worth))][: max(_LEAST_PROFILE, query.depth)]
+    return slots[np.lexsort((corpus.column("position", slots), -worth))][: query.depth + _SPARE]
 
 
 def rivals(corpus: Corpus, assertions: Iterable[Assertion], catalogue: Catalogue) -> list[str]:

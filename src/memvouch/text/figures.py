@@ -28,6 +28,7 @@ _FIGURE = re.compile(
     )""",
     re.IGNORECASE | re.VERBOSE,
 )
+_MAY_HAVE_ONE = re.compile(rf"\d|day|{_SPELLED}")
 _CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z])|\n")
 _AFTER_WHAT_IS_COUNTED = re.compile(
@@ -66,9 +67,16 @@ def figures_in(text: str) -> list[Figure]:
     return [
         _figure(match)
         for sentence in _SENTENCE_END.split(_CODE.sub("\n", text))
+        if _MAY_HAVE_ONE.search(sentence)
         for match in _FIGURE.finditer(sentence)
         if not match["year"]
     ]
+
+
+def same_day(one: str, other: str) -> bool:
+    """Say whether two values are one date and nothing else, as "30 September" and "Sept 30" are."""
+    ours, theirs = _FIGURE.fullmatch(one), _FIGURE.fullmatch(other)
+    return bool(ours and theirs and ours[DATE] and _figure(ours).value == _figure(theirs).value)
 
 
 def _figure(match: re.Match[str]) -> Figure:

@@ -70,6 +70,7 @@ class Selection:
             reader,
             offered,
             questions=asking.texts,
+            enquiries=asking.sense.enquiries,
             runners_up=asking.runners_up,
             searched=lambda: asking.searched or (unit.shelves(reader.scope), query_of(reader)),
             offered=self._offered,

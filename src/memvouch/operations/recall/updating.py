@@ -1,13 +1,14 @@
 """Gathering, from what a reader may be given, all that bears on whether some memories are outdated."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from memvouch.engine.unit import Unit
+from memvouch.model.assertions import Enquiry
 from memvouch.model.attributes import catalogue_with
 from memvouch.model.memory import Record
 from memvouch.model.search import Query
-from memvouch.rules import figures, outdating
-from memvouch.rules.outdating import Setting, Update
+from memvouch.rules import figures
+from memvouch.rules.outdating import Outdating, Setting, Update, is_reply
 from memvouch.rules.readings import assertions_of
 from memvouch.rules.recall import Reader
 from memvouch.search import asking
@@ -25,6 +26,7 @@ def updates_of(
     records: Sequence[Record],
     *,
     questions: Sequence[str],
+    enquiries: Sequence[Enquiry],
     runners_up: Sequence[str],
     searched: Callable[[], tuple[Sequence[Shelf], Query]],
     offered: Callable[[Sequence[Record]], list[Record]],
@@ -42,24 +44,38 @@ def updates_of(
     ):
         return {}
     catalogue, (shelves, query) = catalogue_with(unit.policy.attributes), searched()
-    passing, seen = list(records), {record.id for record in records}
-    new, more = passing, list(runners_up) if questions else []
-    for _ in range(_ROUNDS):
-        with opened(shelves) as indexes:
-            corpus = Corpus(indexes, query)
-            several_speak = corpus.several_speak()
-            more += asking.rivals(corpus, {one: None for r in new for one in assertions_of(r)}, catalogue)
-            more += corpus.prompts_of([r.id for r in new if outdating.is_reply(r.content)])
-        unseen, more = [id for id in dict.fromkeys(more) if id not in seen], []
-        seen.update(unseen)
-        if not unseen or not (new := offered(unit.records(unseen))):
-            break
-        passing = passing + new
+    with opened(shelves) as indexes:
+        several_speak = Corpus(indexes, query).several_speak()
     setting = Setting(
         catalogue=catalogue,
         person_keys=unit.policy.privacy.person_keys,
         as_of=reader.criteria.as_of,
         several_speak=several_speak,
         questions=questions,
+        enquiries=enquiries,
     )
-    return outdating.updates_among(passing, setting)
+    outdating, seen = Outdating(setting), {record.id for record in records}
+    outdating.show(records)
+
+    def show(ids: Iterable[str]) -> list[Record]:
+        unseen = [id for id in dict.fromkeys(ids) if id not in seen]
+        seen.update(unseen)
+        if passing := offered(unit.records(unseen)) if unseen else []:
+            outdating.show(passing)
+        return passing
+
+    with opened(shelves) as indexes:
+        prompts = Corpus(indexes, query).prompts_of([r.id for r in records if is_reply(r.content)])
+    found: dict[str, list[Update]] = {}
+    shown = show([*prompts, *(runners_up if questions else ())])
+    new, sources = records, [record for record in shown if record.id in prompts]
+    for _ in range(_ROUNDS):
+        if checked := {one: None for record in (*new, *sources) for one in outdating.checked(record)}:
+            with opened(shelves) as indexes:
+                rivals = asking.rivals(Corpus(indexes, query), checked, catalogue)
+            show(rivals)
+        found |= {record.id: outdating.updates_of(record) for record in new}
+        later = {update.by.id: update.by for record in new for update in found[record.id]}
+        if not (new := [record for id, record in later.items() if id not in found]):
+            break
+    return {id: updates for id, updates in found.items() if updates}
