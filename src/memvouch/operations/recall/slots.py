@@ -12,7 +12,8 @@ from memvouch.model.attributes import Attribute, catalogue_with
 from memvouch.model.fields import Names, names_of
 from memvouch.model.recall import Criteria
 from memvouch.operations.recall.runs import CurrentRun
-from memvouch.operations.recall.selection import Selection, reader_of
+from memvouch.operations.recall.search import reader_of
+from memvouch.operations.recall.selection import Asking, Selection
 from memvouch.rules import recall
 from memvouch.rules.readings import assertions_of
 from memvouch.storage import memories
@@ -43,7 +44,7 @@ def known(context: Context, *, audience: Names = ()) -> Known:
         asserting = [r for r in unit.records(sorted(stored, reverse=True)[:_LATEST_READ]) if assertions_of(r)]
         unit.load_ancestors(asserting)
         proposed = [r.id for r in asserting if recall.judge(r, unit.known, reader) is None][:_MOST_SHOWN]
-        items = Selection(unit, reader, proposed, {}).trace(run, "", "slots").items if proposed else []
+        items = Selection(unit, reader, proposed, Asking()).trace(run, "", "slots").items if proposed else []
         slots = [
             Slot(
                 attribute=one.attribute,
