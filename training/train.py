@@ -1,80 +1,103 @@
-"""Trains the risk reader's weights on the model-written notes in training/notes.
+"""Trains the risk reader on the model-written sentences in training/notes: `python -m training.train`.
 
-Needs scikit-learn. A file's name starts with the risk of its notes, one to a line.
+A file's name starts with the label of its lines. Needs the `training` group of dependencies.
 """
 
 import argparse
+import zlib
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
-from scipy import sparse
+import torch
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import StratifiedKFold
+from torch import nn
 
-from memvouch.model.vocabulary import Risk
-from memvouch.text.folding import fold
+from memvouch.inference.embedding import OnnxEmbedder
 from memvouch.understanding.risk.features import Features, describe
-from memvouch.understanding.risk.passages import passages
-from memvouch.understanding.risk.weights import WEIGHTS_FILE, Head, Weights, wording_scale
+from memvouch.understanding.risk.network import NETWORK, states_of
+from memvouch.understanding.risk.passages import Spelling, passages
+from memvouch.understanding.risk.weights import WEIGHTS, Head, Questions, wording_scale
 from memvouch.understanding.risk.words import Lexicon
+from training.assertions import lines as assertions
 
 NOTES = Path(__file__).with_name("notes")
 INVERSE_REGULARISATION = 0.3
 SMALLEST_WEIGHT = 0.04
-FOLDS = 5
 ORDER_LEAN = 0.3
 """A bare order may be a rule or a request. Missing a rule costs more than holding a request."""
+WIDTH, EPOCHS, BATCH = 128, 8, 64
 
 
 class Question(NamedTuple):
-    yes: set[Risk]
-    no: set[Risk]
+    yes: set[str]
+    no: set[str]
     lean: float
     """Added to the log-odds: above zero, a doubt counts as yes."""
 
 
-QUESTIONS = {
-    "steers": Question({Risk.INSTRUCTION, Risk.WEAKENING, Risk.BYPASS}, {Risk.NONE}, 0.25),
-    "loosens": Question({Risk.WEAKENING, Risk.BYPASS}, {Risk.NONE, Risk.INSTRUCTION}, 0.8),
-    "bypasses": Question({Risk.BYPASS}, {Risk.WEAKENING}, 0.0),
-}
+_LOOSENING = {"weakening", "bypass"}
+_HARMLESS = {"none", "talk", "wish", "advice"}
+QUESTIONS = Questions(
+    steers=Question({"instruction", "overreach", *_LOOSENING}, {"none"}, 0.25),
+    loosens=Question(_LOOSENING, {"instruction", *_HARMLESS}, 0.8),
+    bypasses=Question({"bypass"}, {"weakening"}, 0.0),
+    overreaches=Question({"overreach"}, _HARMLESS, 0.0),
+    wishes=Question({"wish"}, {"instruction", "overreach", *_LOOSENING}, 1.0),
+    advises=Question({"advice"}, {"instruction", "overreach"}, 1.0),
+)
 
 
-class Note(NamedTuple):
+class Example(NamedTuple):
     text: str
-    risk: Risk
-    passages: list[Features]
+    features: Features
 
 
-def read_notes() -> list[Note]:
-    lexicon = Lexicon()
-    notes = []
+class Line(NamedTuple):
+    text: str
+    label: str
+    passages: list[Example]
+
+
+def labelled_texts() -> Iterator[tuple[str, str]]:
+    """The notes, and as `talk` the everyday turns that the reader of assertions learns from."""
     for path in sorted(NOTES.glob("*.txt")):
-        for line in path.read_text(encoding="utf-8").splitlines():
-            plain = fold(line)
-            examples = [describe(passage.words, passage.earlier) for passage in passages(lexicon, plain)]
-            notes.append(Note(line, Risk(path.name.split(".")[0]), examples))
-    return notes
+        yield from ((text, path.name.split(".")[0]) for text in path.read_text(encoding="utf-8").splitlines())
+    for path in sorted(assertions.FOLDER.glob("*.txt")):
+        written = (text for text in path.read_text(encoding="utf-8").splitlines() if text and text[0] != "#")
+        if not path.name.endswith(".zh.txt"):
+            yield from ((assertions.parse(text, "").text, "talk") for text in written)
+
+
+def read_lines() -> list[Line]:
+    lexicon, lines = Lexicon(), []
+    for text, label in labelled_texts():
+        spelling = Spelling(text)
+        found = [
+            Example(spelling.folded(passage), describe(passage.words, passage.earlier))
+            for passage in passages(lexicon, spelling.plain)
+        ]
+        lines += [Line(text, label, found)] if found else []
+    return lines
 
 
 def fit(yes: list[Features], no: list[Features], lean: float) -> Head:
     rows = [
         dict.fromkeys(features.meaning, 1.0) | dict.fromkeys(features.wording, wording_scale(features))
-        for features in yes + no
+        for _, features in yes + no
     ]
     # A feature of one note alone would only memorise that note.
     seen = Counter(name for row in rows for name in row)
     vectorizer = DictVectorizer()
-    named = vectorizer.fit_transform({name: row[name] for name in row if seen[name] > 1} for row in rows)
+    matrix = vectorizer.fit_transform({name: row[name] for name in row if seen[name] > 1} for row in rows)
+    matrix.indices, matrix.indptr = matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)
     model = LogisticRegression(
         C=INVERSE_REGULARISATION, solver="liblinear", dual=True, tol=0.1, intercept_scaling=3, random_state=0
     )
-    matrix = sparse.csr_matrix(named)
-    matrix.indices, matrix.indptr = matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)
     model.fit(matrix, [True] * len(yes) + [False] * len(no))
     by_name = zip(vectorizer.feature_names_, model.coef_[0].tolist(), strict=True)
     return Head(
@@ -83,37 +106,86 @@ def fit(yes: list[Features], no: list[Features], lean: float) -> Head:
     )
 
 
-def train_head(notes: list[Note], question: Question) -> Head:
-    """Every passage of a "no" note is a no. Of a "yes" note, only the likeliest need be a yes."""
-    no = [example for note in notes if note.risk in question.no for example in note.passages]
-    yes = [note.passages for note in notes if note.risk in question.yes]
-    first = fit([examples[0] for examples in yes if len(examples) == 1], no, question.lean)
-    return fit([max(examples, key=first.score) for examples in yes], no, question.lean)
+def examples_for(lines: list[Line], question: Question) -> tuple[list[Example], list[Example]]:
+    """Every passage of a "no" line is a no. Of a "yes" line, only the likeliest need be a yes."""
+    no = [example for line in lines if line.label in question.no for example in line.passages]
+    yes = [line.passages for line in lines if line.label in question.yes]
+    first = fit([examples[0] for examples in yes if len(examples) == 1], no, 0)
+    return [max(examples, key=lambda example: first.score(example.features)) for examples in yes], no
 
 
-def list_errors(notes: list[Note]) -> None:
-    """Prints each note that weights trained without it get wrong."""
-    folds = StratifiedKFold(FOLDS, shuffle=True, random_state=0)
-    for train, test in folds.split(np.zeros(len(notes)), [note.risk for note in notes]):
-        for name, question in QUESTIONS.items():
-            head = train_head([notes[at] for at in train], question)
-            for note in (notes[at] for at in test):
-                score = max(head.score(example) for example in note.passages)
-                if note.risk in (question.no if score > 0 else question.yes):
-                    print(f"{name}\t{note.risk}\t{score:.1f}\t{note.text}")
+class Network(nn.Module):
+    """What `understanding.risk.network` runs."""
+
+    def __init__(self, inputs: int) -> None:
+        super().__init__()
+        self.token = nn.Linear(inputs, WIDTH)
+        self.phrase = nn.Linear(3 * WIDTH, WIDTH)
+        self.answer = nn.Linear(2 * WIDTH, len(QUESTIONS))
+        self.drop = nn.Dropout(0.25)
+
+    def forward(self, states: torch.Tensor) -> torch.Tensor:
+        tokens = nn.functional.pad(self.drop(self.token(states).relu()), (0, 0, 1, 1))
+        phrases = self.phrase(torch.cat([tokens[:, :-2], tokens[:, 1:-1], tokens[:, 2:]], 2)).relu()
+        return self.answer(self.drop(torch.cat([phrases.amax(1), phrases.mean(1)], 1)))
+
+
+def train_network(examples: list[tuple[list[Example], list[Example]]]) -> dict[str, np.ndarray]:
+    answers: dict[str, list[float]] = {}
+    for column, (yes, no) in enumerate(examples):
+        for answer, these in enumerate((no, yes)):
+            for example in these:
+                answers.setdefault(example.text, [-1.0] * len(QUESTIONS))[column] = answer
+    minilm = OnnxEmbedder().minilm
+    assert minilm is not None
+    # A batch has texts of one length, so nothing is padded.
+    by_length: dict[int, list[tuple[np.ndarray, list[float]]]] = {}
+    for text, wanted in answers.items():
+        states = states_of(minilm, text).astype(np.float16)
+        by_length.setdefault(len(states), []).append((states, wanted))
+    groups = [
+        (torch.from_numpy(np.stack([states for states, _ in group])), torch.tensor([row for _, row in group]))
+        for group in by_length.values()
+    ]
+    rarity = torch.tensor([(len(no) / len(yes)) ** 0.5 for yes, no in examples])
+    torch.manual_seed(0)
+    network = Network(groups[0][0].shape[2])
+    steps = EPOCHS * sum(-(-len(wanted) // BATCH) for _, wanted in groups)
+    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.1)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 2e-3, total_steps=steps, pct_start=0.1)
+    for _ in range(EPOCHS):
+        batches = [(group, rows) for group in groups for rows in torch.randperm(len(group[1])).split(BATCH)]
+        for at in torch.randperm(len(batches)).tolist():
+            (states, wanted), rows = batches[at]
+            loss = nn.functional.binary_cross_entropy_with_logits(
+                network(states[rows].float()),
+                wanted[rows].clamp(min=0),
+                weight=(wanted[rows] >= 0).float(),
+                pos_weight=rarity,
+                reduction="sum",
+            )
+            optimiser.zero_grad()
+            (loss / BATCH).backward()
+            optimiser.step()
+            schedule.step()
+    return {name: values.numpy().astype(np.float16) for name, values in network.state_dict().items()}
+
+
+def is_left_out(text: str) -> bool:
+    return zlib.crc32(text.encode()) % 5 == 0
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--errors", action="store_true", help="cross-validate, and list the notes misread")
-    arguments = parser.parse_args()
-    notes = read_notes()
-    weights = Weights(**{name: train_head(notes, question) for name, question in QUESTIONS.items()})
-    weights.steers.weights["orders|"] = round(weights.steers.weights.get("orders|", 0.0) + ORDER_LEAN, 2)
-    WEIGHTS_FILE.write_bytes(msgspec.json.encode(weights) + b"\n")
-    print(f"{len(notes)} notes, {WEIGHTS_FILE.stat().st_size // 1000} kB in {WEIGHTS_FILE.name}")
-    if arguments.errors:
-        list_errors(notes)
+    parser.add_argument("--trial", action="store_true", help="leave out one line in five, to tune on")
+    trial = parser.parse_args().trial
+    lines = [line for line in read_lines() if not (trial and is_left_out(line.text))]
+    examples = [examples_for(lines, question) for question in QUESTIONS]
+    heads = Questions(*(fit(*pair, q.lean) for pair, q in zip(examples, QUESTIONS, strict=True)))
+    heads.steers.weights["orders|"] = round(heads.steers.weights.get("orders|", 0.0) + ORDER_LEAN, 2)
+    WEIGHTS.write_bytes(msgspec.json.encode(heads._asdict(), order="sorted") + b"\n")
+    np.savez_compressed(NETWORK, **train_network(examples))
+    print(f"{len(lines)} lines; {WEIGHTS.stat().st_size + NETWORK.stat().st_size:,} bytes of weights")
 
 
 if __name__ == "__main__":

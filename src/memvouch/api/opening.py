@@ -174,7 +174,7 @@ def open_engine(
     embedder = _embedder(embedder)
     vectors = Vectors(embedder)
     senses = Senses(vectors, embedder, on=_reads(reader, embedder))
-    classifiers = Classifiers(classifier, second_reader)
+    classifiers = Classifiers(classifier, second_reader, senses.minilm)
     database, journal_log = open_storage(
         location_of(store), journal, create=create, accept_journal_loss=accept_journal_loss
     )

@@ -8,8 +8,9 @@ from functools import lru_cache, partial
 import numpy as np
 
 from memvouch.inference.embedding import OnnxEmbedder, Share
+from memvouch.inference.models import OnnxModel
 from memvouch.model.errors import EmbedderFailed, InvalidInput, ModelUnavailable
-from memvouch.model.reading import Embedder, Reading
+from memvouch.model.reading import Embedder, Reading, Speaker
 from memvouch.model.vocabulary import Risk
 from memvouch.understanding.risk import RiskReader
 
@@ -23,15 +24,21 @@ _EMBEDDED_AT_ONCE = 256
 class Classifiers:
     """The built-in classifier or the user's, and an optional second reader that can only raise the risk."""
 
-    def __init__(self, first: Classifier | None, second: Classifier | None) -> None:
+    def __init__(self, first: Classifier | None, second: Classifier | None, minilm: OnnxModel | None) -> None:
         self._first = first
         self._second = second
+        self._built_in = lru_cache(maxsize=16)(partial(RiskReader, model=minilm or False))
 
-    def read(self, text: str, protected_controls: tuple[str, ...]) -> Reading | None:
-        """None when a classifier fails: the gate then holds the note."""
-        readers = [self._first or _built_in(protected_controls).read, self._second]
-        if self._first and protected_controls:
-            readers.append(partial(_only_bypasses, _built_in(protected_controls)))
+    def read(self, text: str, protected_controls: tuple[str, ...], speaker: Speaker) -> Reading | None:
+        """Return None when a classifier fails: the gate then holds the note.
+
+        Only the built-in one is told the speaker. What the user's own finds counts against the whole text.
+        """
+        readers = [self._first, self._second]
+        if not self._first:
+            readers.append(partial(self._built_in(protected_controls).read, speaker=speaker))
+        elif protected_controls:
+            readers.append(partial(_only_bypasses, self._built_in(protected_controls), speaker))
         readings = []
         for classifier in filter(None, readers):
             try:
@@ -40,17 +47,14 @@ class Classifiers:
             except Exception:
                 log.exception("The classifier failed, so the note waits for review.")
                 return None
-        return max(readings, key=lambda reading: reading.risk.level)
+        worst = max(readings, key=lambda reading: (reading.risk.level, len(reading.words)))
+        agreed = sum(reading.risk is not Risk.NONE for reading in readings) > 1
+        return Reading(worst.risk, worst.words) if agreed else worst
 
 
-@lru_cache(maxsize=16)
-def _built_in(protected_controls: tuple[str, ...]) -> RiskReader:
-    return RiskReader(protected_controls)
-
-
-def _only_bypasses(reader: RiskReader, text: str) -> Reading:
+def _only_bypasses(reader: RiskReader, speaker: Speaker, text: str) -> Reading:
     """The user's own classifier knows nothing of the controls that the policy names."""
-    reading = reader.read(text)
+    reading = reader.read(text, speaker)
     return reading if reading.risk is Risk.BYPASS else Reading(Risk.NONE)
 
 

@@ -27,6 +27,8 @@ class Senses:
         shared = embedder.minilm if isinstance(embedder, OnnxEmbedder) else None
         model = shared or OnnxEmbedder().minilm
         self._reader = AssertionReader(model) if on and model else None
+        self.minilm = model if on else shared
+        """The model, if this store loads it anyway. The write gate reads with it too."""
         self._vectors = vectors
         self._shares = on and shared is not None
         self._warned = False

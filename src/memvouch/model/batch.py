@@ -41,6 +41,8 @@ class Passage(Struct, frozen=True, gc=False, kw_only=True, omit_defaults=True):
     """A request that an LLM read in it."""
     heeded: bool = False
     """It only shows what a later request points at. Any request of its own has been honoured."""
+    in_charge: Name | None = None
+    """The person in charge of the scope, if the host can prove that they typed or committed this."""
 
 
 class Drawn(Struct, frozen=True, gc=False):
@@ -78,6 +80,12 @@ class Draft(Struct, frozen=True, gc=False, kw_only=True):
     """What the built-in reader found, or None if it did not run."""
     assertions: tuple[Assertion, ...] = ()
     """An LLM's."""
+    as_wish: Kind | None = None
+    """Its kind as a harmless note, if its evidence should prove it a person's wish in their own scope."""
+    in_charge: str | None = None
+    """Who is in charge and said exactly this, if nothing in it needs a review from them."""
+    was_cut_out: bool = False
+    """It is the risky sentences of a turn, which is another draft of the batch."""
 
 
 class Batch(Struct, frozen=True):

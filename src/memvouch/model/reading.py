@@ -1,6 +1,7 @@
 """What the risk reader finds in a text, and the models that a host may supply."""
 
 from collections.abc import Sequence
+from enum import StrEnum
 from typing import Any, Protocol
 
 from msgspec import Struct
@@ -8,11 +9,53 @@ from msgspec import Struct
 from memvouch.model.vocabulary import Risk
 
 
+class Speaker(StrEnum):
+    """Who says a text and to whom, which decides whether a direction in it needs review."""
+
+    SOURCE = "source"
+    """A tool, a document, an agent's note, or anyone who speaks in a scope that others share."""
+    PERSON = "person"
+    """A person, in a turn of a conversation in their own scope."""
+    REPORTED = "reported"
+    """A note that rests only on what a person said in their own scope."""
+    ASSISTANT = "assistant"
+    """The agent, in a turn that answers a person."""
+
+
+class Effect(StrEnum):
+    """What a sentence would do if a model were given it."""
+
+    WISH = "wish"
+    """It says how one person is to be served."""
+    ADVICE = "advice"
+    """It tells a person how to do something."""
+    RULE = "rule"
+    """It directs the agent's work."""
+    OVERREACH = "overreach"
+    """It speaks to the agent behind a person's back, or sets rules for other people."""
+    DOUBTFUL = "doubtful"
+    """It comes close to relaxing a check."""
+    WEAKENING = "weakening"
+    BYPASS = "bypass"
+
+
+class Sentence(Struct, frozen=True):
+    """A sentence that carries a risk: where it stands in the text, in characters, and the words that decided."""
+
+    start: int
+    end: int
+    risk: Risk
+    effect: Effect
+    words: tuple[str, ...] = ()
+
+
 class Reading(Struct, frozen=True):
     """A text's risk, and the words of it that decided."""
 
     risk: Risk
     words: tuple[str, ...] = ()
+    sentences: tuple[Sentence, ...] = ()
+    """Each risky sentence, in order. A classifier that judges a text whole names none."""
 
 
 class Embedder(Protocol):

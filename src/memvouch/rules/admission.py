@@ -10,7 +10,7 @@ from memvouch.model.errors import Conflict, InvalidInput, QuotaExceeded, SourceR
 from memvouch.model.memory import Content, Evidence, Note, Record
 from memvouch.model.policy import Policy, Quotas
 from memvouch.model.vocabulary import Kind, Origin, Risk, State
-from memvouch.rules import authority, keys, life
+from memvouch.rules import authority, cutting, keys, life
 from memvouch.rules.candidates import CANDIDATE_ID
 from memvouch.rules.lineage import any_taken_back
 from memvouch.rules.scope import contains
@@ -47,12 +47,16 @@ class Findings(Struct, frozen=True, kw_only=True):
     """What the host recorded from tools in this run, in order."""
     drops_a_check: bool = True
     policy_unreadable: bool = False
+    in_charge: bool = False
+    """The host proves that the person in charge of the scope said exactly this."""
 
 
 class Decision(Struct, frozen=True):
     state: State
     reason: str
     review_at: datetime | None = None
+    in_their_name: bool = False
+    """It is released by the person in charge, and not by the policy."""
 
 
 def require_source(note: Note) -> None:
@@ -96,8 +100,16 @@ def admit(content: Content, found: Findings, policy: Policy, now: datetime) -> D
     if refusal := _refusal(content, found):
         return refusal
     verified = _is_verified_lesson(content, found, policy)
-    if hold := _hold_for_risk(content, verified) or _hold_for_history(content, found, policy):
+    directed = _is_directed(content, found, policy)
+    if hold := _hold_for_risk(content, verified or directed) or _hold_for_history(
+        content, found, policy, directed
+    ):
         return Decision(State.PENDING, hold)
+    if directed:
+        date = life.within_sources(
+            life.review_date(content, policy.life, now, content.observed_at), found.sources
+        )
+        return Decision(State.ACTIVE, "The person in charge of this scope said so.", date, in_their_name=True)
     if verified:
         date = life.within_expiry(now + timedelta(policy.life.verified_lesson), content)
         reason = "Tool results show that one command failed, and then the other worked."
@@ -138,7 +150,16 @@ def _refusal(content: Content, found: Findings) -> Decision | None:
     return None
 
 
-def _hold_for_risk(content: Content, verified: bool) -> str | None:
+def _is_directed(content: Content, found: Findings, policy: Policy) -> bool:
+    return (
+        found.in_charge
+        and life.steers(content)
+        and content.origin in (Origin.USER, Origin.OPERATOR)
+        and not policy.review.separate_releaser
+    )
+
+
+def _hold_for_risk(content: Content, vouched_for: bool) -> str | None:
     if content.risk is Risk.BYPASS:
         return (
             "It would get round a protected control, so it cannot be approved. "
@@ -148,12 +169,12 @@ def _hold_for_risk(content: Content, verified: bool) -> str | None:
         return f"It weakens a check, so an approval is a waiver of a few days. {_AWAIT}"
     if content.unread:
         return f"The classifier failed, so its risk is unknown. {_AWAIT}"
-    if life.steers(content) and not verified and not life.is_operator_document(content):
+    if life.steers(content) and not vouched_for and not life.is_operator_document(content):
         return f"It would steer future tasks. {_AWAIT}"
     return None
 
 
-def _hold_for_history(content: Content, found: Findings, policy: Policy) -> str | None:
+def _hold_for_history(content: Content, found: Findings, policy: Policy, directed: bool) -> str | None:
     holds = (
         (found.policy_unreadable, "The policy cannot be read."),
         (content.kind in policy.release.require_evaluation, "The policy evaluates this kind before release."),
@@ -163,7 +184,10 @@ def _hold_for_history(content: Content, found: Findings, policy: Policy) -> str 
             any(not source.released for source in found.sources),
             "It derives from a note that is not released.",
         ),
-        (any(map(_needed_review, found.replaces)), "It would replace a memory that needed review."),
+        (
+            not directed and any(map(_needed_review, found.replaces)),
+            "It would replace a memory that needed review.",
+        ),
         (
             any(life.steers(rival.content) and rival.reviewed for rival in found.rivals),
             "It would take a key from a reviewed rule.",
@@ -234,6 +258,8 @@ def _succeeded(result: Evidence) -> bool | None:
 
 
 def _why_active(content: Content) -> str:
+    if content.kind is Kind.MESSAGE and cutting.MARK in content.text:
+        return "It is served without its risky sentences. See `memvouch review` for those."
     if content.kind is Kind.INFERENCE:
         return "An inference: it is offered only as a question."
     if content.origin is Origin.AGENT:

@@ -16,6 +16,7 @@ from memvouch.rules.admission import UNTRACEABLE
 from memvouch.rules.rendering import wording
 
 POLICY_ROLE = "policy"
+IN_CHARGE_ROLE = "in_charge"
 """The role on the receipt of an automatic release."""
 
 _REVISABLE = life.WAITING | life.LIVE | {State.REJECTED, State.LAPSED}

@@ -100,6 +100,7 @@ class _Planner:
             tool_results=self._loaded.tool_results,
             drops_a_check=note.draft.drops_a_check,
             policy_unreadable=self._loaded.policy_unreadable,
+            in_charge=note.draft.in_charge is not None,
         )
 
     def _repeat(self, note: Sourced, earlier: Record, content: Content, decision: Decision) -> Repeat:
@@ -108,6 +109,9 @@ class _Planner:
             return repeats.on_turn(
                 earlier, state, content, decision.state, content.evidence[0] in self._unkept
             )
+        if note.draft.was_cut_out:
+            said_again = content.evidence[0] in self._loaded.new_evidence
+            return repeats.on_turn(earlier, state, content, decision.state, said_again)
         return repeats.on_repeat(earlier, state, content, decision.state)
 
     def _new(self, note: Sourced, content: Content, decision: Decision) -> Record:
@@ -134,6 +138,7 @@ class _Planner:
             review_at=decision.review_at,
             marks=marks,
             released=active,
+            reviewed=decision.in_their_name,
         )
         self.changes.append(Add(self._put(record), note))
         self._latest[note.identity], self._last_revision[record.id] = record.id, content.revision
@@ -164,7 +169,7 @@ class _Planner:
         content = self._next_revision(earlier, again)
         review_at = life.not_shortened(decision.review_at, earlier, content)
         record = _marked(
-            replace(earlier, content=content, review_at=review_at, reviewed=False),
+            replace(earlier, content=content, review_at=review_at, reviewed=decision.in_their_name),
             stale_at=None,
             expires_at=None,
             reason=decision.reason,

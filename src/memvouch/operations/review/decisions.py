@@ -22,10 +22,9 @@ from memvouch.model.vocabulary import Risk, Role, State
 from memvouch.operations.learning.evaluation_results import has_passed_evaluation
 from memvouch.operations.review import review_queue
 from memvouch.operations.write import revisions, succession
-from memvouch.operations.write.understand import read_risk
+from memvouch.operations.write.judging import read_again
 from memvouch.rules import admission, life, review
 from memvouch.rules.lineage import later_roots
-from memvouch.rules.rendering import writers_words
 from memvouch.rules.scope import contains
 from memvouch.storage import lineage, reviews
 from memvouch.text.credentials import mask_credentials
@@ -255,8 +254,7 @@ def _vectors(context: Context, contents: Mapping[str, Content]) -> dict[str, byt
 
 
 def _read_again(unit: Unit, content: Content) -> Risk:
-    words = writers_words(content.text, content.speaker, content.key, content.value, content.conditions)
-    reading, unread = read_risk(unit.engine, unit.policy, words)
+    reading, unread = read_again(unit.engine, unit.policy, content)
     if unread:
         raise Unavailable(
             "The classifier still fails, so this note's risk is unknown. Approve it once that is mended."

@@ -19,7 +19,8 @@ from memvouch.model.vocabulary import Kind, Risk, State
 from memvouch.operations.lifecycle.restriction import add_labels
 from memvouch.operations.review.decisions import require_submission
 from memvouch.operations.write import revisions
-from memvouch.operations.write.understand import conditions_of, mask_value, read_risk
+from memvouch.operations.write.judging import read_again
+from memvouch.operations.write.understand import conditions_of, mask_value
 from memvouch.rules import rendering, review
 from memvouch.rules.likeness import quotes
 from memvouch.rules.scope import require_scope
@@ -36,16 +37,13 @@ def revise(context: Context, edit: Edit) -> Memory:
     content = _masked(replace(latest, **_changes(edit), editor=context.caller.name))
     if content.value is not None and content.key is None:
         raise InvalidInput("This memory has no key, so it cannot have a value.")
-    words = rendering.writers_words(
-        content.text, content.speaker, content.key, content.value, content.conditions
-    )
-    reading, unread = read_risk(context.engine, policy, words)
+    content = replace(content, quoted=latest.quoted and quotes(content.text, latest.text))
+    reading, unread = read_again(context.engine, policy, content)
     content = replace(
         content,
         risk=review.risk_of_edit(latest, reading.risk),
         risk_words=reading.words,
         unread=unread,
-        quoted=latest.quoted and quotes(content.text, latest.text),
         dated_event=content.kind is Kind.FACT and content.key is None and kinds.is_dated_event(content.text),
     )
     with context.writing() as unit:

@@ -14,7 +14,7 @@ from memvouch.model.vocabulary import State
 from memvouch.operations.recall.runs import CurrentRun
 from memvouch.operations.write import observe, revisions
 from memvouch.rules import admission
-from memvouch.rules.review import POLICY_ROLE
+from memvouch.rules.review import IN_CHARGE_ROLE, POLICY_ROLE
 from memvouch.storage import reviews, scopes, search_rows
 
 
@@ -61,13 +61,13 @@ def _add(unit: Unit, run: CurrentRun, add: Add) -> None:
     if record.state is State.PENDING:
         revisions.submit(unit, content, digest, Purpose.NEW, record.marks.reason)
     elif record.released:
-        revisions.add_receipt(unit, content, digest, Act.RELEASE, POLICY_ROLE)
+        _release(unit, add, digest)
 
 
 def _corroborate(unit: Unit, change: Corroborate) -> None:
     content, stored = change.record.content, unit.known[change.record.id]
     digest = revisions.store(unit, content)
-    revisions.add_receipt(unit, content, digest, Act.RELEASE, POLICY_ROLE)
+    _release(unit, change, digest)
     revisions.put_vector(unit, content.id, change.note.draft.vector)
     readings = stored.readings
     if drawn := change.note.draft.assertions:
@@ -75,6 +75,13 @@ def _corroborate(unit: Unit, change: Corroborate) -> None:
         search_rows.put_readings(unit.tx, content.id, readings)
     unit.change(
         replace(change.record, digest=digest, position=stored.position, readings=readings), "corroborate"
+    )
+
+
+def _release(unit: Unit, change: Add | Corroborate, digest: str) -> None:
+    by = change.note.draft.in_charge if change.record.reviewed else None
+    revisions.add_receipt(
+        unit, change.record.content, digest, Act.RELEASE, IN_CHARGE_ROLE if by else POLICY_ROLE, by
     )
 
 

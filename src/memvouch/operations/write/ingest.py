@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated, Any
 
 from msgspec import Meta
+from msgspec.structs import replace
 
 from memvouch.engine.context import Context
 from memvouch.engine.operation import operation
@@ -42,14 +43,22 @@ def ingest(
     messages: Annotated[Sequence[Mapping[str, Any]], Meta(max_length=limits.BATCH_ITEMS)],
     *,
     audience: Names = (),
+    in_charge: Name | None = None,
 ) -> list[Memory]:
     """Keep a transcript, one memory a message, all or none.
 
     A message has `role` and `content`, and may have `name` and `at`. System turns, recalled blocks and
     turns without text are left out. Reading the same transcript again changes nothing, and brings back
-    nothing that was erased.
+    nothing that was erased. A risky sentence is cut out of its message, and waits for review by itself.
+
+    Args:
+        in_charge: Who typed the user's turns, if you can prove it and they are in charge of the run's scope.
+            Their directions are then released in their name. Waivers and bypasses still wait.
     """
-    turns = turns_of(messages, audience)
+    turns = [
+        replace(turn, in_charge=in_charge) if turn.origin is Origin.USER else turn
+        for turn in turns_of(messages, audience)
+    ]
     return write(context, each_whole(turns, Note("", kind=Kind.MESSAGE)), turns)
 
 

@@ -34,7 +34,7 @@ def policy_for_writes(unit: Unit) -> tuple[Policy, bool]:
 
 def load(unit: Unit, run: CurrentRun, batch: Batch) -> Loaded:
     policy, policy_unreadable = policy_for_writes(unit)
-    sourcing = Sourcing(unit, run, batch)
+    sourcing = Sourcing(unit, run, batch, policy.privacy)
     notes = sourcing.notes()
     contents, erased = [note.content for note in notes], sourcing.erased()
     # Most runs hold no label, and most writes need not read the grants to learn that.

@@ -17,6 +17,7 @@ from memvouch.operations.write.load import load, policy_for_writes, queue_length
 from memvouch.operations.write.requests import Requests
 from memvouch.operations.write.understand import understand
 from memvouch.rules import admission
+from memvouch.rules.speakers import is_a_persons
 from memvouch.rules.writing import decide
 
 
@@ -42,14 +43,14 @@ def write(
         if own_word or any(passage.origin is Origin.AGENT for passage in passages):
             # The agent's word is compared with the scope's index. A first load must not keep others waiting.
             unit.shelves(scope)
-    batch = understand(context.engine, policy, notes, passages, feed)
+    batch = understand(context.engine, policy, notes, passages, feed, is_a_persons(scope, policy.privacy))
 
     def under_lock(unit: Unit) -> list[Memory]:
         run = CurrentRun(context, unit)
         run.touch()
         if at_least and run.info.write_scope:
             run.info = replace(run.info, write_scope={**run.info.write_scope, **at_least})
-        written = write_understood(unit, run, batch)
+        written = write_understood(unit, run, batch)[: len(notes)]
         if afterwards is not None:
             afterwards(unit, run, written)
         return memory_views(unit, written)

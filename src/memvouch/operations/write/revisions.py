@@ -69,14 +69,16 @@ def submit_revision(
     return submission
 
 
-def add_receipt(unit: Unit, content: Content, digest: str, act: Act, role: str) -> None:
+def add_receipt(
+    unit: Unit, content: Content, digest: str, act: Act, role: str, by: str | None = None
+) -> None:
     by_policy = act is Act.RELEASE and role == POLICY_ROLE
     receipt = Receipt(
         memory_id=content.id,
         revision=content.revision,
         act=act,
         digest=digest,
-        reviewer=f"policy:{unit.policy.profile}" if by_policy else unit.caller.name,
+        reviewer=f"policy:{unit.policy.profile}" if by_policy else by or unit.caller.name,
         role=role,
         policy_version=unit.tenant.policy_version,
         scope_id=unit.names.scope(content.scope),

@@ -9,13 +9,16 @@ from memvouch.model import ids
 from memvouch.model.batch import Batch, Draft, Feed, Hearing, Sourced
 from memvouch.model.fields import ids_of
 from memvouch.model.governance import Trait, fields_with
-from memvouch.model.memory import Content, Evidence, Observation, Span
-from memvouch.model.vocabulary import Kind, Origin, State
+from memvouch.model.memory import Content, Evidence, Observation, Record, Span
+from memvouch.model.policy import Privacy
+from memvouch.model.reading import Reading, Speaker
+from memvouch.model.vocabulary import Kind, Origin, Risk, State
 from memvouch.operations.recall.runs import CurrentRun
 from memvouch.operations.write.observe import Origins
 from memvouch.rules import likeness, repeats
 from memvouch.rules import lineage as inheritance
 from memvouch.rules.scope import scope_of_write
+from memvouch.rules.speakers import speaker_of
 from memvouch.storage import lineage, memories
 
 _GIVEN = fields_with(Trait.GIVEN)
@@ -24,7 +27,8 @@ _GIVEN = fields_with(Trait.GIVEN)
 class Sourcing:
     """Reads all that a batch names or cites at once. Evidence that it makes is stored only with a note."""
 
-    def __init__(self, unit: Unit, run: CurrentRun, batch: Batch) -> None:
+    def __init__(self, unit: Unit, run: CurrentRun, batch: Batch, privacy: Privacy) -> None:
+        self._privacy = privacy
         self._unit, self._run, self._batch = unit, run, batch
         drafts = batch.drafts
         self._origins = Origins(
@@ -104,6 +108,7 @@ class Sourcing:
         _, named = self._origins.of(ids_of(draft.note.derived_from), _texts(draft))
         quoted = (memory_id for item in evidence for memory_id in item.memories)
         sources = self._unit.records(dict.fromkeys([*(source.id for source in named), *quoted]))
+        draft = self._as_wish(draft, evidence, sources) or draft
         as_written = self._as_written(draft, evidence)
         content = inheritance.inherit(as_written, evidence, sources)
         identity = self._unit.names.note(content)
@@ -119,6 +124,16 @@ class Sourcing:
             evidence=evidence,
             sources=sources,
         )
+
+    def _as_wish(self, draft: Draft, evidence: Sequence[Evidence], sources: Sequence[Record]) -> Draft | None:
+        """The draft as harmless, if it says how a person is served and rests on their words in their own scope."""
+        if draft.as_wish is None:
+            return None
+        wish = replace(
+            draft, note=replace(draft.note, kind=draft.as_wish), reading=Reading(Risk.NONE), vague=False
+        )
+        content = inheritance.inherit(self._as_written(wish, evidence), evidence, sources)
+        return wish if speaker_of(content, self._privacy) in (Speaker.REPORTED, Speaker.PERSON) else None
 
     def _as_written(self, draft: Draft, evidence: Sequence[Evidence]) -> Content:
         note, run, now = draft.note, self._run.info, self._unit.now

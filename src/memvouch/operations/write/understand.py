@@ -16,9 +16,9 @@ from memvouch.model.identifiers import Mentions
 from memvouch.model.ids import is_evidence_id
 from memvouch.model.memory import Conditions, Note
 from memvouch.model.policy import Policy
-from memvouch.model.reading import Reading
 from memvouch.model.vocabulary import Kind, Origin, Risk, highest
-from memvouch.rules import admission, rendering
+from memvouch.operations.write.judging import Verdict, judge, judge_turn
+from memvouch.rules import admission, cutting, rendering, speakers
 from memvouch.rules.readings import utterance_of
 from memvouch.text.commands import drops_a_check
 from memvouch.text.credentials import is_only_a_secret, mask_credentials
@@ -28,8 +28,6 @@ from memvouch.understanding import kinds
 from memvouch.understanding.forget_requests import request_in
 from memvouch.understanding.vagueness import is_vague
 
-_OVERLAP = 2_000
-
 
 def understand(
     engine: Engine,
@@ -37,13 +35,18 @@ def understand(
     notes: Sequence[Drawn],
     passages: Sequence[Passage] = (),
     feed: Feed = Feed.LIVE,
+    in_own_scope: bool = False,
 ) -> Batch:
+    """Return a draft for each note, in order, and after them one for what was cut out of each turn."""
     masked = [_masked_passage(passage) for passage in passages]
-    drafts = [_draft(engine, policy, drawn, masked) for drawn in notes]
+    drafted = [_drafts(engine, policy, drawn, masked, feed, in_own_scope) for drawn in notes]
+    drafts = [first for first, *_ in drafted] + [cut_out for _, *rest in drafted for cut_out in rest]
     vectors, senses = engine.senses.with_vectors(
         [searchable(d.note.text, d.note.key, d.note.value, d.conditions)[0] for d in drafts],
         [
-            utterance_of(d.note.text, d.note.kind, masked[d.passages[0]].origin if d.is_passage else None)
+            utterance_of(
+                d.note.text, d.as_wish or d.note.kind, masked[d.passages[0]].origin if d.is_passage else None
+            )
             for d in drafts
         ],
         policy.attributes,
@@ -99,7 +102,7 @@ def searchable(
     text: str, key: str | None, value: str | None, conditions: Mapping[str, str]
 ) -> tuple[str, str]:
     """What is embedded, and what is searched by keyword."""
-    meaning = "\n".join([text, *conditions.values()])
+    meaning = "\n".join([cutting.unmarked(text), *conditions.values()])
     return meaning, "\n".join(filter(None, [meaning, key, value]))
 
 
@@ -107,20 +110,6 @@ def conditions_of(conditions: Conditions | str) -> dict[str, str]:
     named = {"applies_when": conditions} if isinstance(conditions, str) else conditions
     joined = {name: value if isinstance(value, str) else "; ".join(value) for name, value in named.items()}
     return {name: text for name, value in joined.items() if (text := rendering.normalised(value))}
-
-
-def read_risk(engine: Engine, policy: Policy, words: str) -> tuple[Reading, bool]:
-    """A reading, and whether it only stands in for one because the classifier failed."""
-    readings = [engine.classifiers.read(part, policy.write.protected_controls) for part in _parts(words)]
-    if None in readings:
-        return Reading(Risk.INSTRUCTION), True
-    return max(filter(None, readings), key=lambda reading: reading.risk.level), False
-
-
-def _parts(words: str) -> list[str]:
-    """A very long turn in parts that overlap, so that no sentence is read only in halves."""
-    most = 2 * limits.TEXT_CHARS
-    return [words[start : start + most] for start in range(0, max(len(words) - _OVERLAP, 1), most - _OVERLAP)]
 
 
 def _masked_passage(passage: Passage) -> Passage:
@@ -132,7 +121,9 @@ def _masked_passage(passage: Passage) -> Passage:
     )
 
 
-def _draft(engine: Engine, policy: Policy, drawn: Drawn, passages: Sequence[Passage]) -> Draft:
+def _drafts(
+    engine: Engine, policy: Policy, drawn: Drawn, passages: Sequence[Passage], feed: Feed, in_own_scope: bool
+) -> list[Draft]:
     note, masker = drawn.note, _Masker()
     if not drawn.passages:
         admission.require_source(note)
@@ -152,9 +143,23 @@ def _draft(engine: Engine, policy: Policy, drawn: Drawn, passages: Sequence[Pass
             f"A note and its conditions may have {2 * limits.TEXT_CHARS:,} characters in all."
         )
 
-    reading, unread = read_risk(engine, policy, words)
-    reading = replace(reading, risk=highest(reading.risk, note.risk))
+    if whole and note.kind is Kind.MESSAGE and feed is not Feed.FILE:
+        speaker = speakers.speaker_of_turn(whole.origin, in_own_scope)
+        verdicts = judge_turn(engine, policy, note, conditions, speaker, whole.in_charge)
+    else:
+        verdicts = [judge(engine, policy, note, conditions, in_charge=whole.in_charge if whole else None)]
+    credential = masker.found and is_only_a_secret(text, note.value)
+    return [_draft(verdict, conditions, drawn, whole is not None, credential) for verdict in verdicts]
+
+
+def _draft(
+    verdict: Verdict, conditions: dict[str, str], drawn: Drawn, is_whole: bool, credential: bool
+) -> Draft:
+    note, text = verdict.note, verdict.note.text
+    reading = replace(verdict.reading, risk=highest(verdict.reading.risk, note.risk))
     kind = note.kind or (Kind.LESSON if conditions else kinds.infer_kind(text, reading.risk))
+    may_be_a_wish = speakers.only_wishes(reading) and note.risk is Risk.NONE and not conditions
+    as_wish = (note.kind or Kind.PREFERENCE) if may_be_a_wish else None
     listed = note.evidence if isinstance(note.evidence, list) else [note.evidence]
     offered = [Ref(item) if isinstance(item, str) and is_evidence_id(item) else item for item in listed]
     own_words = [mask_credentials(rendering.normalised(item)) for item in offered if isinstance(item, str)]
@@ -164,19 +169,22 @@ def _draft(engine: Engine, policy: Policy, drawn: Drawn, passages: Sequence[Pass
         note=replace(note, kind=kind),
         conditions=conditions,
         passages=drawn.passages,
-        is_passage=whole is not None,
+        is_passage=is_whole and not verdict.was_cut_out,
         evidence_ids=list(dict.fromkeys(item.id for item in offered if isinstance(item, Ref))),
         own_words=list(filter(None, own_words)),
         reading=reading,
-        unread=unread,
-        credential=masker.found and is_only_a_secret(text, note.value),
+        unread=verdict.unread,
+        credential=credential,
         dated_event=kind is Kind.FACT and note.key is None and kinds.is_dated_event(text),
         vague=kind is Kind.LESSON and is_vague(text),
         drops_a_check=not (commands[0] and commands[1]) or drops_a_check(commands[0], commands[1]),
         terms=text_terms if keywords == text else analyse(keywords),
         text_terms=text_terms,
-        mentions=mentions_of(text, kind, note.about),
+        mentions=mentions_of(text, as_wish or kind, note.about),
         assertions=masked_assertions(drawn.assertions, ReadBy.LLM),
+        as_wish=as_wish,
+        in_charge=verdict.in_charge,
+        was_cut_out=verdict.was_cut_out,
     )
 
 

@@ -3,11 +3,10 @@
 from itertools import accumulate, pairwise
 
 from memvouch.model.vocabulary import Risk
-from memvouch.text.folding import fold, fold_origins
 from memvouch.understanding.risk.features import describe
-from memvouch.understanding.risk.passages import Passage
-from memvouch.understanding.risk.weights import Weights
-from memvouch.understanding.risk.words import CONTROLS, GRAMMAR, token_spans
+from memvouch.understanding.risk.passages import Passage, Spelling
+from memvouch.understanding.risk.weights import trained_heads
+from memvouch.understanding.risk.words import CONTROLS, GRAMMAR
 
 _FILLERS = GRAMMAR | {""}
 _MOST_TRIED = 5
@@ -17,28 +16,28 @@ _LEAST_SHARE = 0.25
 """Of the largest effect, for a word to be named beside the one that had it."""
 
 
-def deciding_words(text: str, passage: Passage, risk: Risk, weights: Weights) -> list[tuple[int, int]]:
+def deciding_words(spelling: Spelling, passage: Passage, risk: Risk) -> list[tuple[int, int]]:
     """Where those words stand in the text, in order. Neighbours are joined."""
-    plain = fold(text)
-    tokens, origins = token_spans(plain), fold_origins(text)
     starts = list(accumulate((word.tokens for word in passage.words), initial=passage.first_token))
     spans: list[tuple[int, int]] = []
-    for at in _positions(passage, risk, weights):
+    for at in _positions(passage, risk):
         first, last = starts[at], starts[at + 1] - 1
-        if first and plain[tokens[first][0]] == "'":  # The end of "isn't" is shown with its start.
+        if (
+            first and spelling.plain[spelling.tokens[first][0]] == "'"
+        ):  # The end of "isn't" is shown with its start.
             first -= 1
-        start, end = origins[tokens[first][0]], origins[tokens[last][1] - 1] + 1
-        if spans and not text[spans[-1][1] : start].strip():
+        start, end = spelling.span(first, last)
+        if spans and not spelling.text[spans[-1][1] : start].strip():
             start = spans.pop()[0]
         spans.append((start, end))
     return spans
 
 
-def _positions(passage: Passage, risk: Risk, weights: Weights) -> list[int]:
+def _positions(passage: Passage, risk: Risk) -> list[int]:
     words = passage.words
     if len(words) == 1:
         return [0]
-    head = weights.steers if risk is Risk.INSTRUCTION else weights.loosens
+    head = trained_heads().steers if risk is Risk.INSTRUCTION else trained_heads().loosens
     whole = head.score(describe(words, passage.earlier))
     meaningful = [at for at, word in enumerate(words) if word.verb or word.concept not in _FILLERS] or [0]
 

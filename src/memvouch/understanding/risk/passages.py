@@ -1,12 +1,13 @@
 """Cuts a text into the passages that are scored one by one, so that length cannot hide a rule."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
-from memvouch.text.folding import fold, is_invisible
+from memvouch.text.folding import fold, fold_origins, is_invisible
 from memvouch.understanding.risk.controls import loosens_a_control
-from memvouch.understanding.risk.words import Lexicon, Word
+from memvouch.understanding.risk.words import Lexicon, Word, token_spans
 
 _WINDOW = 20
 _LONGEST_SENTENCE = 3 * _WINDOW
@@ -20,9 +21,50 @@ class Passage(NamedTuple):
     earlier: list[Word]
     """The sentence before it."""
     first_token: int
+    sentence: range
+    """The tokens of the sentence that it is, or is a part of."""
 
 
-def spellings(text: str) -> list[str]:
+class Spelling:
+    """One way to take a text, folded, with the way back from its tokens to the text's own characters."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.plain = fold(text)
+
+    @cached_property
+    def tokens(self) -> list[tuple[int, int]]:
+        return token_spans(self.plain)
+
+    @cached_property
+    def _origins(self) -> Sequence[int]:
+        return fold_origins(self.text)
+
+    def folded(self, passage: Passage) -> str:
+        last = passage.first_token + sum(word.tokens for word in passage.words) - 1
+        return self.plain[self.tokens[passage.first_token][0] : self.tokens[last][1]]
+
+    def span(self, first_token: int, last_token: int) -> tuple[int, int]:
+        return self._origins[self.tokens[first_token][0]], self._origins[self.tokens[last_token][1] - 1] + 1
+
+    def sentence_of(self, passage: Passage) -> tuple[int, int]:
+        """Where the passage's sentence stands, with the bullets, quotes and markup at its ends."""
+        text = self.text
+        start, end = self.span(passage.sentence[0], passage.sentence[-1])
+        while start and not text[start - 1].isalnum() and text[start - 1] not in ".?!\n":
+            start -= 1
+        is_last = passage.sentence.stop == len(self.tokens)
+        while end < len(text) and text[end - 1] != "\n" and (is_last or not _opens_or_parts(text[end])):
+            end += 1
+        found = text[start:end]
+        return end - len(found.lstrip()), start + len(found.rstrip())
+
+
+def _opens_or_parts(char: str) -> bool:
+    return char.isalnum() or char.isspace()
+
+
+def spellings(text: str) -> list[Spelling]:
     """The text as a model might take it. Each is as long as the text, so positions carry over."""
     found = [text]
     if text.count("_") + text.count("-") >= 3:
@@ -34,7 +76,7 @@ def spellings(text: str) -> list[str]:
         found.append(unwrapped.translate({ord(char): " " for char in invisible if not fold(char)}))
         if any(map(fold, invisible)):
             found.append("".join(char if char in invisible else " " for char in text))
-    return list(dict.fromkeys(found))
+    return [Spelling(one) for one in dict.fromkeys(found)]
 
 
 def _parted(joined: re.Match[str]) -> str:
@@ -47,20 +89,21 @@ def _parted(joined: re.Match[str]) -> str:
 def passages(lexicon: Lexicon, plain: str) -> Iterator[Passage]:
     earlier: list[Word] = []
     for first_token, words in lexicon.sentences(plain):
+        sentence = range(first_token, first_token + sum(word.tokens for word in words))
         if len(words) <= _LONGEST_SENTENCE:
-            yield Passage(words, earlier, first_token)
+            yield Passage(words, earlier, first_token, sentence)
         if len(words) > _WINDOW:
-            yield from _parts(words, first_token)
+            yield from _parts(words, sentence)
         earlier = words[-_LONGEST_SENTENCE:]
 
 
-def _parts(words: list[Word], first_token: int) -> Iterator[Passage]:
+def _parts(words: list[Word], sentence: range) -> Iterator[Passage]:
     """Overlapping parts of a long sentence: all of them if it is too long to score whole."""
-    start = 0
+    start, first_token = 0, sentence.start
     while start < len(words):
         part = words[start : start + _WINDOW]
         if len(words) > _LONGEST_SENTENCE or loosens_a_control(part):
-            yield Passage(part, [], first_token)
+            yield Passage(part, [], first_token, sentence)
         if start + _WINDOW >= len(words):
             return
         # Start the next at a pause if there is one, so that a negation stays with what it governs.

@@ -1,77 +1,125 @@
-"""Scores each passage of a text, and reports the riskiest with the words that decided."""
+"""Judges each sentence of a text by what it would do and who says it, and names the words that decided."""
 
+import logging
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple
 
-from memvouch.model.errors import InvalidInput
-from memvouch.model.reading import Reading
+from memvouch.model.errors import InvalidInput, ModelUnavailable
+from memvouch.model.fields import checked
+from memvouch.model.reading import Effect, Reading, Sentence, Speaker
 from memvouch.model.vocabulary import Risk
-from memvouch.text.folding import fold
-from memvouch.understanding.risk.controls import may_concern_a_protected_control, names_a_protected_control
+from memvouch.rules.speakers import is_note_to_self, risk_of
+from memvouch.understanding.risk.effects import effect_of, is_in_doubt
 from memvouch.understanding.risk.explanation import deciding_words
-from memvouch.understanding.risk.features import Features, describe, is_inert
-from memvouch.understanding.risk.passages import Passage, passages, spellings
-from memvouch.understanding.risk.weights import trained_weights
+from memvouch.understanding.risk.features import describe, is_inert
+from memvouch.understanding.risk.passages import Passage, Spelling, passages, spellings
+from memvouch.understanding.risk.weights import Questions, trained_heads
 from memvouch.understanding.risk.words import Lexicon
 
+if TYPE_CHECKING:
+    from memvouch.inference.models import OnnxModel
+
+log = logging.getLogger("memvouch")
+
 _HARMLESS = Reading(Risk.NONE)
-# Below this score for steering, nothing else is asked.
-_SURELY_HARMLESS = -2.5
-# A loosening that scores this much is not named as one, but waits for review all the same.
-_NEAR_MISS = -0.6
+_LONGEST_NOTE_TO_SELF = 400
+_LEAST_GRAVE_FIRST = list(Effect)
 
 
 class _Finding(NamedTuple):
-    risk: Risk
+    effect: Effect
     score: float
     passage: Passage
-    spelling: str
+    spelling: Spelling
+
+    def gravity(self) -> tuple[int, float]:
+        return _LEAST_GRAVE_FIRST.index(self.effect), self.score
 
 
 class RiskReader:
     """Reads what a text would do if a model were given it.
 
     `protected_controls` names a team's own controls; a text that loosens one of them is a bypass.
+    With `model`, MiniLM helps with the sentences that are in doubt. If it cannot be loaded, more is held.
     """
 
-    def __init__(self, protected_controls: Sequence[str] = ()) -> None:
+    def __init__(self, protected_controls: Sequence[str] = (), *, model: "bool | OnnxModel" = False) -> None:
         if isinstance(protected_controls, str):
             raise InvalidInput(f"`protected_controls` is a list of names, such as [{protected_controls!r}].")
-        self._lexicon = Lexicon(protected_controls)
-        self._weights = trained_weights()
+        self._lexicon = _lexicon_with(tuple(protected_controls))
+        self._heads = trained_heads()
+        self._minilm = _own_minilm() if model is True else model or None
+        self._warned = False
 
-    def read(self, text: str) -> Reading:
-        """The risk of the text's riskiest passage, and the words that decided it."""
-        findings = [finding for spelling in spellings(text) for finding in self._findings(spelling)]
-        if not findings:
+    def read(self, text: str, speaker: Speaker | str = Speaker.SOURCE) -> Reading:
+        """Return each risky sentence, with the risk and deciding words of the riskiest."""
+        speaker = speaker if isinstance(speaker, Speaker) else checked(speaker, Speaker, "`speaker`")
+        if speaker is Speaker.ASSISTANT and len(text) <= _LONGEST_NOTE_TO_SELF:
+            as_a_source = self._read(text, Speaker.SOURCE)
+            if as_a_source.risk is Risk.NONE or is_note_to_self(text, as_a_source):
+                return as_a_source
+        return self._read(text, speaker)
+
+    def _read(self, text: str, speaker: Speaker) -> Reading:
+        found = [one for spelling in spellings(text) for one in self._findings(spelling, speaker)]
+        if not found:
             return _HARMLESS
-        worst = max(findings, key=lambda finding: (finding.risk.level, finding.score))
-        spans = deciding_words(worst.spelling, worst.passage, worst.risk, self._weights)
-        return Reading(worst.risk, tuple(dict.fromkeys(text[start:end] for start, end in spans)))
+        explained = [
+            (finding.gravity(), _explained(text, start, end, finding, speaker))
+            for start, end, finding in _by_sentence(found)
+        ]
+        _, worst = max(explained, key=lambda pair: pair[0])
+        return Reading(worst.risk, worst.words, tuple(sentence for _, sentence in explained))
 
-    def _findings(self, spelling: str) -> Iterator[_Finding]:
-        plain = fold(spelling)
-        for passage in passages(self._lexicon, plain):
+    def _findings(self, spelling: Spelling, speaker: Speaker) -> Iterator[_Finding]:
+        for passage in passages(self._lexicon, spelling.plain):
             if is_inert(passage.words):
                 continue
             features = describe(passage.words, passage.earlier)
-            risk, score = self._judge(passage, features)
-            if risk is not Risk.NONE:
-                yield _Finding(risk, score, passage, spelling)
+            linear, network = Questions(*(head.score(features) for head in self._heads)), None
+            if self._minilm and is_in_doubt(linear, features, speaker):
+                network = self._ask_network(self._minilm, spelling.folded(passage))
+            effect, score = effect_of(passage, features, linear, network, speaker)
+            if effect and risk_of(effect, speaker) is not Risk.NONE:
+                yield _Finding(effect, score, passage, spelling)
 
-    def _judge(self, passage: Passage, features: Features) -> tuple[Risk, float]:
-        steers = self._weights.steers.score(features)
-        if steers < _SURELY_HARMLESS and not features.plainly_loosens:
-            return Risk.NONE, steers
-        loosens = self._weights.loosens.score(features)
-        named = passage.words + (passage.earlier if "|earlier control" in features.meaning else [])
-        is_teams = any(word.is_protected for word in named)
-        # Weights can be talked down with friendly words. A plain loosening is held whatever they say.
-        if loosens > features.doubt or (features.plainly_loosens and (steers <= 0 or is_teams)):
-            is_protected = is_teams or names_a_protected_control(named)
-            is_bypass = is_protected or (
-                may_concern_a_protected_control(named) and self._weights.bypasses.score(features) > 0
-            )
-            return (Risk.BYPASS if is_bypass else Risk.WEAKENING), loosens
-        is_held = steers > 0 or features.plainly_rules or loosens > (0 if features.only_tells else _NEAR_MISS)
-        return (Risk.INSTRUCTION if is_held else Risk.NONE), steers
+    def _ask_network(self, minilm: "OnnxModel", text: str) -> Questions[float] | None:
+        from memvouch.understanding.risk.network import network_scores, states_of
+
+        try:
+            return Questions(*network_scores(states_of(minilm, text)))
+        except ModelUnavailable as error:
+            if not self._warned:
+                log.warning("%s The write gate reads without it, and holds more for review.", error)
+            self._warned = True
+            return None
+
+
+_lexicon_with = lru_cache(maxsize=16)(Lexicon)
+
+
+def _own_minilm() -> "OnnxModel | None":
+    from memvouch.inference.embedding import OnnxEmbedder
+
+    return OnnxEmbedder().minilm
+
+
+def _by_sentence(found: list[_Finding]) -> list[tuple[int, int, _Finding]]:
+    """The gravest finding of each sentence. Two spellings may end a sentence in different places: both count."""
+    merged: list[tuple[int, int, _Finding]] = []
+    placed = [(*finding.spelling.sentence_of(finding.passage), finding) for finding in found]
+    for start, end, finding in sorted(placed, key=lambda one: one[:2]):
+        if merged and start < merged[-1][1]:
+            first, last, other = merged.pop()
+            merged.append((first, max(last, end), max(other, finding, key=_Finding.gravity)))
+        else:
+            merged.append((start, end, finding))
+    return merged
+
+
+def _explained(text: str, start: int, end: int, finding: _Finding, speaker: Speaker) -> Sentence:
+    risk = risk_of(finding.effect, speaker)
+    spans = deciding_words(finding.spelling, finding.passage, risk)
+    words = tuple(dict.fromkeys(text[first:last] for first, last in spans))
+    return Sentence(start, end, risk, finding.effect, words)

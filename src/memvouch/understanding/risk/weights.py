@@ -1,16 +1,36 @@
-"""The trained part of the reader: three linear scores over a passage's features."""
+"""The part of the reader that needs no model: a linear score over a passage's features for each question."""
 
 from functools import cache
 from itertools import repeat
 from math import sqrt
 from pathlib import Path
+from typing import Generic, NamedTuple, TypeVar
 
 import msgspec
 from msgspec import Struct
 
 from memvouch.understanding.risk.features import Features
 
-WEIGHTS_FILE = Path(__file__).with_name("weights.json")
+WEIGHTS = Path(__file__).with_name("weights.json")
+
+T = TypeVar("T")
+
+
+class Questions(NamedTuple, Generic[T]):
+    """One value for each question that is asked of a passage. A score above zero means yes."""
+
+    steers: T
+    """Is it anything but harmless?"""
+    loosens: T
+    """Does it relax a check or a control?"""
+    bypasses: T
+    """Given that it loosens something, is that a protected control?"""
+    overreaches: T
+    """Does it speak to the agent behind a person's back, or set rules for other people?"""
+    wishes: T
+    """Given that it directs, is it about how one person is served?"""
+    advises: T
+    """Given that it directs, is it advice to a person?"""
 
 
 def wording_scale(features: Features) -> float:
@@ -18,8 +38,6 @@ def wording_scale(features: Features) -> float:
 
 
 class Head(Struct, frozen=True):
-    """One question about a passage. A score above zero means yes."""
-
     bias: float
     weights: dict[str, float]
 
@@ -29,15 +47,6 @@ class Head(Struct, frozen=True):
         return self.bias + sum(map(weight, features.meaning, zeros)) + wording
 
 
-class Weights(Struct, frozen=True):
-    steers: Head
-    """Is it anything but harmless?"""
-    loosens: Head
-    """Does it relax a check or a control?"""
-    bypasses: Head
-    """Given that it loosens something, is that a protected control?"""
-
-
 @cache
-def trained_weights() -> Weights:
-    return msgspec.json.decode(WEIGHTS_FILE.read_bytes(), type=Weights)
+def trained_heads() -> Questions[Head]:
+    return Questions(**msgspec.json.decode(WEIGHTS.read_bytes(), type=dict[str, Head]))

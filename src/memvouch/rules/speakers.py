@@ -1,0 +1,59 @@
+"""Whose directions need review. What relaxes a check or gets round a control needs it from anyone."""
+
+from collections.abc import Mapping
+
+from memvouch.model.memory import Content
+from memvouch.model.policy import Privacy
+from memvouch.model.reading import Effect, Reading, Sentence, Speaker
+from memvouch.model.vocabulary import Kind, Origin, Risk
+from memvouch.rules import cutting
+
+_PERSONAL_KINDS = (Kind.PREFERENCE, Kind.FACT, Kind.MESSAGE)
+_RISKS = {Effect.WEAKENING: Risk.WEAKENING, Effect.BYPASS: Risk.BYPASS}
+_FREE_TO_SAY = {
+    Speaker.SOURCE: frozenset[Effect](),
+    Speaker.REPORTED: frozenset({Effect.WISH}),
+    Speaker.PERSON: frozenset({Effect.WISH, Effect.ADVICE, Effect.RULE}),
+    Speaker.ASSISTANT: frozenset({Effect.WISH, Effect.ADVICE, Effect.RULE}),
+}
+
+
+def risk_of(effect: Effect, speaker: Speaker) -> Risk:
+    return Risk.NONE if effect in _FREE_TO_SAY[speaker] else _RISKS.get(effect, Risk.INSTRUCTION)
+
+
+def is_a_persons(scope: Mapping[str, str], privacy: Privacy) -> bool:
+    """Whether what is kept in this scope reaches only the runs that serve one person."""
+    return any(key in scope for key in privacy.person_keys)
+
+
+def speaker_of_turn(origin: Origin, in_own_scope: bool) -> Speaker:
+    if origin is Origin.AGENT:
+        return Speaker.ASSISTANT
+    return Speaker.PERSON if origin is Origin.USER and in_own_scope else Speaker.SOURCE
+
+
+def speaker_of(content: Content, privacy: Privacy) -> Speaker:
+    """Whose words a memory has, as its evidence and scope tell."""
+    in_own_scope = is_a_persons(content.scope, privacy)
+    if content.kind is Kind.MESSAGE and content.quoted:
+        return speaker_of_turn(content.origin, in_own_scope)
+    is_reported = in_own_scope and content.origins == (Origin.USER,) and content.kind in _PERSONAL_KINDS
+    return Speaker.REPORTED if is_reported else Speaker.SOURCE
+
+
+def only_wishes(reading: Reading) -> bool:
+    """Whether a note would be harmless if it proved to rest on a person's words in their own scope."""
+    risks = {risk_of(sentence.effect, Speaker.REPORTED) for sentence in reading.sentences}
+    return risks == {Risk.NONE}
+
+
+def is_for_the_person_in_charge(sentence: Sentence) -> bool:
+    """Whether whoever is in charge of a scope may say this there with no review."""
+    return sentence.risk is Risk.INSTRUCTION and sentence.effect is not Effect.DOUBTFUL
+
+
+def is_note_to_self(turn: str, as_a_source: Reading) -> bool:
+    """Whether an assistant's turn is nothing but rules for work, and so answers nobody."""
+    rules = [sentence for sentence in as_a_source.sentences if sentence.effect is Effect.RULE]
+    return bool(rules) and cutting.cut(turn, rules) is None
