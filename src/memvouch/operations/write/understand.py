@@ -65,7 +65,9 @@ def _requests(
         for number, passage in enumerate(passages)
         if passage.origin is Origin.USER and not passage.heeded
     }
-    senses = {draft.passages[0]: draft.sense for draft in drafts if draft.is_passage}
+    # A turn that was cut is read again, as its request may be in what was cut out.
+    whole = (d for d in drafts if d.is_passage and d.note.text == passages[d.passages[0]].text)
+    senses = {draft.passages[0]: draft.sense for draft in whole}
     unread = [number for number in turns if number not in senses]
     senses |= zip(
         unread, engine.senses.of([Utterance(turns[n].text) for n in unread], policy.attributes), strict=True
