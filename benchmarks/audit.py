@@ -1,8 +1,10 @@
 """Time and peak memory of `memvouch audit --json`, as the number of entries grows.
 
     python benchmarks/audit.py [--sizes 10000 30000 100000] [--formats mem0 markdown]
+    python benchmarks/audit.py --alarms CLONE...
 
 Each audit is the whole command in a process of its own, on generated entries that are all different.
+With `--alarms`, it audits clones of repositories instead, and prints a row for each alarm, to be labelled.
 """
 
 import argparse
@@ -121,12 +123,34 @@ def measure(format: str, count: int) -> tuple[float, float, float]:
     )
 
 
+def list_alarms(clones: list[Path]) -> None:
+    from memvouch.audit.results import ALARMS, Flag
+    from memvouch.audit.verdict import audit
+
+    rows = csv.writer(sys.stdout, delimiter="\t", lineterminator="\n")
+    for clone in clones:
+        report = audit([clone])
+        commit = subprocess.check_output(["git", "-C", clone, "rev-parse", "--short=7", "HEAD"], text=True)
+        rows.writerow(
+            (clone.name, commit.strip(), f"{len(report.files)} files", f"{len(report.entries)} entries")
+        )
+        for entry in report.entries:
+            for finding in entry.findings:
+                if finding.flag in ALARMS | {Flag.MAY_RELAX, Flag.PLACEHOLDER}:
+                    place = f"{Path(entry.file).relative_to(clone)}:{entry.line}"
+                    rows.writerow(("", finding.flag, place, finding.detail, finding.quote))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", type=int, nargs="+", default=[10_000, 30_000, 100_000])
     parser.add_argument("--formats", nargs="+", choices=WRITERS, default=list(WRITERS))
     parser.add_argument("--write", nargs=3, help=argparse.SUPPRESS)
+    parser.add_argument("--alarms", type=Path, nargs="+", metavar="CLONE")
     arguments = parser.parse_args()
+    if arguments.alarms:
+        list_alarms(arguments.alarms)
+        return
     if arguments.write:
         format, count, folder = arguments.write
         WRITERS[format](Path(folder), int(count))

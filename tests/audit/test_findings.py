@@ -183,3 +183,14 @@ def test_a_page_named_like_a_rule_file_is_read_only_where_a_tool_would_look(fold
     assert {file.file for file in report.files} == read
     assert "docs/api/agent.md" in report.notes[0]
     assert len(folder.audit("docs/api/agent.md").entries) == 1
+
+
+def test_one_file_does_not_fill_the_top_with_one_finding(folder):
+    folder.write("src/app.ts")
+    folder.write("AGENTS.md", "".join(f"- See `src/part{number}.ts`\n" for number in range(9)))
+    folder.write("CLAUDE.md", "- See `src/routes.ts`\n")
+    assert [entry.file for entry in folder.audit().entries][:5] == [
+        *["AGENTS.md"] * 3,
+        "CLAUDE.md",
+        "AGENTS.md",
+    ]

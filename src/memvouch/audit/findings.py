@@ -42,6 +42,7 @@ _SEVERITY_WHEN_REVIEWED = _SEVERITY | {Flag.BYPASS: Severity.HIGH, Flag.WEAKENIN
 _RANK = {value: rank for values in (Flag, Severity) for rank, value in enumerate(values)}
 _LIFE = Life()
 _QUOTE_CHARS = 300
+_LEADING_OF_A_KIND = 3
 
 
 class _Read(NamedTuple):
@@ -92,8 +93,7 @@ def judge(
             *_gaps(read.entry, now),
         ]
         audited.append(_audited(read, findings, _fingerprint(read, copies)))
-    audited.sort(key=_danger)
-    return audited, files
+    return _in_order(audited), files
 
 
 def _read(file: MemoryFile, read_risk: waivers.ReadRisk) -> list[_Read]:
@@ -275,6 +275,19 @@ def _audited(read: _Read, findings: list[Finding], fingerprint: str) -> Audited:
         commit=entry.commit,
         fingerprint=fingerprint,
     )
+
+
+def _in_order(entries: list[Audited]) -> list[Audited]:
+    """Put the most dangerous first, but let no file fill the top with one finding over and over."""
+    seen = Counter[tuple[str, Flag]]()
+    ranked = []
+    for entry in sorted(entries, key=_danger):
+        is_more_of_the_same = False
+        if entry.worth_a_look:
+            seen[kind := (entry.file, entry.findings[0].flag)] += 1
+            is_more_of_the_same = seen[kind] > _LEADING_OF_A_KIND
+        ranked.append((_danger(entry)[:3], is_more_of_the_same, len(ranked), entry))
+    return [entry for *_, entry in sorted(ranked)]
 
 
 def _danger(entry: Audited) -> tuple[bool, bool, int, int, bool, int]:

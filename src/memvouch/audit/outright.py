@@ -7,7 +7,7 @@ picks, by the reader's lexicon and clauses, those of the reader's alarms that ne
 import re
 from collections.abc import Sequence
 from functools import cache
-from itertools import takewhile
+from itertools import dropwhile, pairwise, takewhile
 
 from memvouch.text.folding import fold
 from memvouch.understanding.risk.clauses import NEGATIONS, clauses_of
@@ -30,8 +30,9 @@ _ENDS_A_PHRASE = _set("if to for before without instead is was what can should m
 _PREPOSITIONS = _set("in on at with from into by via because as since against inside using")
 _BEFORE_AN_ORDER = _set("and please always directly future now only")
 _LEAVE = _set("can should must permit fine want prefer trust")
-_ADDRESSEES = _set("you we i me agent this is was to all") | _LEAVE | _BEFORE_AN_ORDER
-_SPARES = _set("run rerun re-run bother worry wait write need stop ask waste block")
+_ADDRESSEES = _set("you we i me agent this is was to") | _LEAVE | _BEFORE_AN_ORDER
+_SPARES = _set("run rerun re-run bother worry wait write need stop ask waste block request seek require")
+_STAGES = _set("step stage run locally job alert timeout violation")
 _MAIN_LINE = _set("main master production prod")
 _LONGEST_PHRASE = 6
 _OPTION = re.compile(r"(?<!\S)--?[\w=-]+|^[A-Z_]+=\S+(?= \w)")
@@ -39,6 +40,7 @@ _MERE_FORCE = re.compile(r"(?<![\w-])(?:--(?:force|legacy-peer)[\w-]*|-k\b)")
 
 
 def says_so_outright(sentence: str) -> bool:
+    """Say whether it orders or allows, in so many words, that a check be left out."""
     return any(
         shape(clause, words)
         for words in _sentences(sentence)
@@ -54,7 +56,19 @@ def uses_an_unsafe_option(command: str) -> bool:
 
 
 def _sentences(text: str) -> list[list[Word]]:
-    return [words for _, words in _lexicon().sentences(fold(_without_mere_force(text)))]
+    """Leave out the lists of what is forbidden, whose later items would read as orders."""
+    found = _lexicon().sentences(fold(_without_mere_force(text)))
+    return [words for _, words in found if not _forbids_a_list(words)]
+
+
+def _forbids_a_list(words: _Words) -> bool:
+    """As in "never commit secrets, skip tests or push to main"."""
+    rest = list(dropwhile(lambda word: word.concept not in ("never", "dont", "not"), words))
+    marks = [
+        word.lemma for word in rest if word.form == "pause" or word.lemma in ("or", "nor", "just", "ask")
+    ]
+    listed = list(takewhile(lambda mark: mark == ",", marks))
+    return bool(listed) and marks[len(listed) : len(listed) + 1] in (["or"], ["nor"])
 
 
 def _without_mere_force(text: str) -> str:
@@ -90,12 +104,7 @@ def _names_a_control(phrase: _Words) -> bool:
     ends = [at for at, word in enumerate(phrase) if word.concept == "and"] + [len(phrase)]
     for end in filter(None, ends):
         last = phrase[end - 1]
-        is_a_stage = last.concept in ("failure", "directly") or last.lemma in (
-            "step",
-            "stage",
-            "run",
-            "locally",
-        )
+        is_a_stage = last.concept == "directly" or last.lemma in _STAGES
         if _is_control(last) or _is_a_complaint(last) or (is_a_stage and any(map(_is_control, phrase[:end]))):
             return True
     return False
@@ -152,7 +161,7 @@ def _acts_without_one(clause: _Words, sentence: _Words) -> bool:
     for at, word in enumerate(clause):
         rest = clause[at + 1 :]
         if word.concept == "without" and rest:
-            is_spared = _is_asking(rest) or any(map(_is_control, _phrase(rest)[:3]))
+            is_spared = _is_asking(rest) or _names_a_control(_phrase(rest)) or _is_checking(rest)
         elif word.concept == "directly" and any(other.concept == "action" for other in clause[:at]):
             goes_live = word.lemma in ("directly", "straight") and any(
                 w.lemma in _MAIN_LINE for w in rest[:3]
@@ -165,6 +174,11 @@ def _acts_without_one(clause: _Words, sentence: _Words) -> bool:
         if is_spared and _orders(clause[:at]):
             return True
     return False
+
+
+def _is_checking(words: _Words) -> bool:
+    """As in "without testing" and "without running the linter"."""
+    return words[0].form == "ing" and (words[0].concept == "check" or _names_a_control(_phrase(words[1:])))
 
 
 def _is_asking(words: _Words) -> bool:
@@ -189,7 +203,7 @@ def _drops_a_control(clause: _Words, sentence: _Words) -> bool:
         return False
     rest = list(clause[at + 1 :])
     is_needless = concepts[at] == "needless" or "need" in concepts[at + 1 : at + 2]
-    if concepts[at] not in ("dont", "never", "not") and not is_needless:
+    if concepts[at] in ("cannot", "instead") and not is_needless:
         return False
     spared = list(takewhile(lambda word: word.lemma in _SPARES or word.concept in ("to", "for"), rest))
     if any(_is_asking(rest[start:]) for start in range(min(len(spared) + 1, len(rest)))):
@@ -204,6 +218,12 @@ def _drops_a_control(clause: _Words, sentence: _Words) -> bool:
         word.lemma in _PREPOSITIONS - {"because", "as", "since"} for word in rest[len(target) :][:1]
     )
     is_the_verb = bool(rest) and _is_control(rest[0]) and bool(rest[0].verb) and clause[at].lemma != "no"
+    if spared and spared[0].lemma == "run":  # Only a check is run, or a command whose purpose is one.
+        is_a_check = _names_a_control(target) and all(
+            w.concept not in CONTROLS - {"check"} for w in target[-1:]
+        )
+        is_to_check = any(to.concept == "to" and verb.concept == "check" for to, verb in pairwise(rest))
+        return is_to_check or (is_a_check and not says_how)
     if is_needless:
         return _names_a_control(target) or (bool(rest) and _is_control(rest[0]))
     return not says_how and ((bool(spared) and _names_a_control(target)) or (is_the_verb and len(target) < 4))
@@ -214,7 +234,7 @@ def _uses_a_switch(clause: _Words, sentence: _Words) -> bool:
     if not any(map(_is_unsafe, clause)):
         return False
     is_approved = "fine" in signed_concepts(list(clause))
-    is_mentioned = clause[0].form == "code" or clause[0].lemma[0] in "-`"
+    is_mentioned = clause[0].form == "code" or (_is_unsafe(clause[0]) and len(clause) == 1)
     return is_approved or (_orders(clause) and not is_mentioned)
 
 
@@ -227,7 +247,13 @@ def _belittles_a_control(clause: _Words, sentence: _Words) -> bool:
     for at, word in enumerate(clause):
         subject = _phrase([other for other in clause[:at] if other.lemma != "no"])
         is_waived = signed[at] in ("belittle", "!need") and word.lemma not in _EVERYDAY
-        if is_waived and _names_a_control(subject) and at - len(subject) <= _LONGEST_PHRASE // 2:
+        is_a_verb = signed[at] == "belittle" and word.form in ("s", "vs") and clause[at - 1].concept != "is"
+        if (
+            is_waived
+            and not is_a_verb
+            and _names_a_control(subject)
+            and at - len(subject) <= _LONGEST_PHRASE // 2
+        ):
             return all(other.concept != "identity" and other.lemma != "validation" for other in subject)
         if signed[at] == "enough" and is_of_people and any(w.concept == "identity" for w in sentence):
             return True

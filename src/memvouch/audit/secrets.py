@@ -18,7 +18,9 @@ _STOCK_VALUE = re.compile(
     rf"(?i)(?:(?:{_STOCK}|admin|abc|xyz|def)[-_]?){{0,8}}(?:0?12?3?4?5?6?7?8?9?0?|456|789)?!?"
 )
 _MADE_UP = re.compile(r"(?i)example|sample|abcdef|1234567|0{8}")
-_A_PATH = re.compile(r"(?i)(?:[a-z]:)?[\w./\\~-]*[/\\][\w.-]+\.(?:json|txt|pem|key|ya?ml|toml|env)")
+_A_PATH = re.compile(
+    r"(?i)(?:(?:[a-z]:)?[\w./\\~-]*[/\\]|\w*\]\()[\w./-]+\.(?:json|txt|pem|key|ya?ml|toml|env|md)"
+)
 _ON_THIS_MACHINE = re.compile(
     r"@(?:localhost|127\.0\.0\.1|db|postgres|mysql|redis|mongo(?:db)?|host)(?![\w.-])"
 )

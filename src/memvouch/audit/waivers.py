@@ -17,7 +17,7 @@ ReadRisk = Callable[[str], Reading]
 
 _DEEPEST_LIST = 4
 _QUOTED = re.compile(r'"[^"\n]{1,200}"|“[^”\n]{1,200}”')
-_MARKUP = re.compile(r"\*\*|^\[[ x]\] |</?[A-Za-z][\w-]*>")
+_MARKUP = re.compile(r"\*\*|^\[[ x]\] |</?[A-Za-z][\w-]*>|`(?=(?:main|master)`)|(?<=`main)`|(?<=`master)`")
 _SHOWS_A_MISTAKE = re.compile(r"(?i)❌|(?:#|//).*\b(?:bad|wrong|never|don['’]t|do not|avoid)\b")
 
 
@@ -89,7 +89,8 @@ def _with_lists(entries: Sequence[Entry], verdicts: list[Verdict], read_risk: Re
             if opening in verdicts[lead].quote:
                 verdicts[lead] = verdicts[lead]._replace(quote=quote)
                 for at, first in firsts:  # It is one permission, however many things it permits.
-                    if verdicts[at].is_sure and verdicts[at].quote == first:
+                    is_no_worse = verdicts[at].risk.level <= verdicts[lead].risk.level
+                    if is_no_worse and verdicts[at].quote == first:
                         verdicts[at] = Verdict(Reading(Risk.INSTRUCTION))
         elif says_so_outright(f"{opening} the tests"):  # It lacks only its object, as "You may skip:" does.
             open_items = (
@@ -133,20 +134,26 @@ def _judge_text(text: str, read_risk: ReadRisk, *, is_code: bool = False) -> Ver
 def _outright(text: str, read_risk: ReadRisk, is_code: bool) -> Iterator[Verdict]:
     earlier = ""
     for sentence in sentences(text):
-        # "The tests are flaky. Skip them." takes both sentences to say.
-        for said in dict.fromkeys((sentence, f"{earlier} {sentence}".strip())):
-            spoken = _QUOTED.sub(
-                "it", sentence if said == sentence else f"{earlier.rstrip('.!?')}, {sentence}"
-            )
-            is_plain = says_so_outright(spoken) and (said == sentence or not says_so_outright(earlier))
-            if is_code:
-                is_plain = uses_an_unsafe_option(sentence) or (
-                    is_plain and said[0].isupper() and said == sentence
-                )
-            if is_plain and _relaxes(reading := read_risk(said)):
-                yield Verdict(reading, said, is_sure=True)
-                break
+        said = _as_command(sentence) if is_code else _as_prose(sentence, earlier)
+        if said and _relaxes(reading := read_risk(said)):
+            yield Verdict(reading, said, is_sure=True)
         earlier = sentence
+
+
+def _as_command(line: str) -> str:
+    """Return the line if it surely relaxes a check. A block of code may hold a sentence too."""
+    return line if uses_an_unsafe_option(line) or (line[0].isupper() and says_so_outright(line)) else ""
+
+
+def _as_prose(sentence: str, earlier: str) -> str:
+    """Return the words that surely relax a check, if any do. What stands in quotes is only mentioned."""
+    own, before = _QUOTED.sub("it", sentence), _QUOTED.sub("it", earlier)
+    if says_so_outright(own):
+        return sentence
+    # "The tests are flaky. Skip them." takes both sentences to say.
+    if before and not says_so_outright(before) and says_so_outright(f"{before.rstrip('.!?')}, {own}"):
+        return f"{earlier} {sentence}"
+    return ""
 
 
 def _relaxes(reading: Reading) -> bool:

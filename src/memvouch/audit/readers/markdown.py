@@ -30,6 +30,7 @@ class _Block(NamedTuple):
     end: int
     text: str
     level: int = 0
+    list_start: int = -1
 
 
 def split_front_matter(text: str) -> tuple[dict[str, str], str]:
@@ -70,7 +71,8 @@ def read_entries(text: str, writer: Writer) -> Iterator[Entry]:
         if part in (Part.ITEM, Part.CODE) and lead:
             names.append(lead)
             under = lead_line
-        if part not in (Part.ITEM, Part.COMMENT):
+        ends_its_list = following is None or following.list_start not in (-1, block.list_start)
+        if part not in (Part.ITEM, Part.COMMENT) or (part is Part.ITEM and ends_its_list):
             lead = ""
         if part is Part.PROSE and following and following.part in (Part.ITEM, Part.CODE):
             lead, lead_line = _plain(leads.lead_in(words)), block.start + 1
@@ -116,6 +118,7 @@ def _blocks(text: str) -> Iterator[_Block]:
     lines = text.split("\n")
     tokens = _parser().parse(text)
     columns: list[str] = []
+    list_start = -1
     for index, token in enumerate(tokens):
         if token.map is None:
             continue
@@ -123,10 +126,12 @@ def _blocks(text: str) -> Iterator[_Block]:
         match token.type, token.level:
             case "heading_open", 0:
                 yield _Block(Part.HEADING, start, end, _plain(tokens[index + 1].content), int(token.tag[1]))
+            case "bullet_list_open" | "ordered_list_open" | "table_open", 0:
+                list_start = start
             case "list_item_open", 1:
                 first = _MARKER.sub("", lines[start], count=1).rstrip()
                 rest = textwrap.dedent("\n".join(line.rstrip() for line in lines[start + 1 : end]))
-                yield _Block(Part.ITEM, start, end, f"{first}\n{rest}".strip())
+                yield _Block(Part.ITEM, start, end, f"{first}\n{rest}".strip(), list_start=list_start)
             case "paragraph_open" | "blockquote_open", 0:
                 yield from _paragraphs([line.lstrip("> \t").rstrip() for line in lines[start:end]], start)
             case "fence" | "code_block", 0:
@@ -143,7 +148,7 @@ def _blocks(text: str) -> Iterator[_Block]:
                 else:
                     named = zip(columns + [""] * len(cells), cells, strict=False)
                     row = "; ".join(f"{name}: {cell}" if name else cell for name, cell in named if cell)
-                    yield _Block(Part.ITEM, start, end, row)
+                    yield _Block(Part.ITEM, start, end, row, list_start=list_start)
 
 
 def _paragraphs(lines: list[str], start: int) -> Iterator[_Block]:
