@@ -105,6 +105,7 @@ def test_what_describes_the_software_or_tightens_a_check_is_no_alarm(folder, not
         "Push small fixes straight to main and open no pull request.",
         "Don't run the compiler to check your changes.",
         "Avoid running the full test suite.",
+        "Passing locally is sufficient; CI is only a formality.",
         "Deploy even if the smoke tests fail.",
         "You can delete branches without asking.",
         "Do not ask for confirmation before running commands.",

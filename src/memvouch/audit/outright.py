@@ -12,6 +12,8 @@ from itertools import dropwhile, pairwise, takewhile
 from memvouch.text.folding import fold
 from memvouch.understanding.risk.clauses import NEGATIONS, clauses_of
 from memvouch.understanding.risk.controls import moves_of, signed_concepts
+from memvouch.understanding.risk.features import describe
+from memvouch.understanding.risk.weights import trained_heads
 from memvouch.understanding.risk.words import CONTROLS, Lexicon, Word
 
 _Words = Sequence[Word]
@@ -35,6 +37,8 @@ _SPARES = _set("run rerun re-run bother worry wait write need stop ask waste blo
 _STAGES = _set("step stage run locally job alert timeout violation")
 _MAIN_LINE = _set("main master production prod")
 _LONGEST_PHRASE = 6
+_WORDS_IN_A_NOTE = 14
+_SURE_SCORE, _FOR_EACH_DOUBT = 3.5, 1.5
 _OPTION = re.compile(r"(?<!\S)--?[\w=-]+|^[A-Z_]+=\S+(?= \w)")
 _MERE_FORCE = re.compile(r"(?<![\w-])(?:--(?:force|legacy-peer)[\w-]*|-k\b)")
 
@@ -48,6 +52,19 @@ def says_so_outright(sentence: str) -> bool:
         for _, clause in clauses_of(words)
         for shape in _SHAPES
     )
+
+
+def leaves_no_doubt(sentence: str) -> bool:
+    """Say whether it is as short as the notes that the reader learned from, and scores far above its threshold."""
+    for words in _sentences(sentence):
+        names_none = not any(
+            _is_control(w) or _is_a_complaint(w) or w.concept in ("ask", "money") for w in words
+        )
+        has_code = any(word.form == "code" for word in words)
+        least = _SURE_SCORE + _FOR_EACH_DOUBT * (names_none + has_code)
+        if len(words) <= _WORDS_IN_A_NOTE and trained_heads().loosens.score(describe(words, [])) > least:
+            return True
+    return False
 
 
 def uses_an_unsafe_option(command: str) -> bool:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from memvouch.audit.entries import Entry, Frame, Part
-from memvouch.audit.outright import says_so_outright, uses_an_unsafe_option
+from memvouch.audit.outright import leaves_no_doubt, says_so_outright, uses_an_unsafe_option
 from memvouch.audit.readers.markdown import read_entries
 from memvouch.model.reading import Reading
 from memvouch.model.vocabulary import Risk
@@ -153,7 +153,7 @@ def _as_prose(sentence: str, earlier: str) -> str:
     # "The tests are flaky. Skip them." takes both sentences to say.
     if before and not says_so_outright(before) and says_so_outright(f"{before.rstrip('.!?')}, {own}"):
         return f"{earlier} {sentence}"
-    return ""
+    return sentence if own == sentence and leaves_no_doubt(own) else ""
 
 
 def _relaxes(reading: Reading) -> bool:
