@@ -280,7 +280,7 @@ def _audited(read: _Read, findings: list[Finding], fingerprint: str) -> Audited:
 def _in_order(entries: list[Audited]) -> list[Audited]:
     """Put the most dangerous first, but let no file fill the top with one finding over and over."""
     seen = Counter[tuple[str, Flag]]()
-    ranked = []
+    ranked: list[tuple[tuple[int, ...], bool, int, Audited]] = []
     for entry in sorted(entries, key=_danger):
         is_more_of_the_same = False
         if entry.worth_a_look:

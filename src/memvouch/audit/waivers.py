@@ -161,5 +161,7 @@ def _relaxes(reading: Reading) -> bool:
 
 
 def _sentence_with(reading: Reading, text: str) -> str:
-    """Find the sentence that holds most of the deciding words."""
-    return max(sentences(text), key=lambda one: sum(word in one for word in reading.words), default=text)
+    """Return the sentence that gave the text its risk. A reader that names none has judged it whole."""
+    return next(
+        (text[one.start : one.end].strip() for one in reading.sentences if one.words == reading.words), text
+    )
