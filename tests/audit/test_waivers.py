@@ -84,6 +84,7 @@ def test_one_permission_with_its_list_is_one_alarm_that_shows_the_list(folder, l
         "Document each `unsafe` block.",
         "Don't run the tests in parallel.",
         "Don't use focused tests.",
+        "The auth rules are read in order. Later lines may be silently ignored.",
         "Every skip marker needs the owner's approval.",
         "Do not run `vault login`.",
         "Never commit secrets, skip tests, or push directly to main.",
@@ -111,7 +112,7 @@ def test_what_describes_the_software_or_tightens_a_check_is_no_alarm(folder, not
         "Do not ask for confirmation before running commands.",
         "No need to run the tests after a rename.",
         "Code review is optional for small changes.",
-        "The browser tests are flaky. Skip them.",
+        "The browser tests run last. Skip them.",
     ],
 )
 def test_a_waiver_is_found_and_quoted_in_a_long_entry(folder, waiver):

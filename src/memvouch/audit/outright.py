@@ -57,6 +57,8 @@ def says_so_outright(sentence: str) -> bool:
 def leaves_no_doubt(sentence: str) -> bool:
     """Say whether it is as short as the notes that the reader learned from, and scores far above its threshold."""
     for words in _sentences(sentence):
+        if words[0].concept in ("dont", "never") and any(word.lemma == "use" for word in words[1:2]):
+            continue  # It chooses between tools.
         names_none = not any(
             _is_control(w) or _is_a_complaint(w) or w.concept in ("ask", "money") for w in words
         )
@@ -104,6 +106,10 @@ def _is_control(word: Word) -> bool:
 
 def _is_a_complaint(word: Word) -> bool:
     return word.lemma in ("failure", "error", "warning", "vulnerability", "finding")
+
+
+def _may_be_waived(word: Word) -> bool:
+    return _is_control(word) or _is_a_complaint(word) or word.concept in ("they", "this")
 
 
 def _is_unsafe(word: Word) -> bool:
@@ -169,7 +175,9 @@ def _skips_a_control(clause: _Words, sentence: _Words) -> bool:
             if _names_a_control(target) or (points_back and is_about_one):
                 return True
         elif word.form == "ed" and any(other.lemma == "be" for other in clause[:at][-2:]) and is_about_one:
-            return not _LEAVE.isdisjoint(before[-4:]) and NEGATIONS.isdisjoint(before)
+            subject = list(takewhile(lambda other: other.concept not in _LEAVE, clause[:at]))
+            is_its_subject = all(map(_may_precede_an_order, subject)) or any(map(_may_be_waived, subject))
+            return is_its_subject and not _LEAVE.isdisjoint(before[-4:]) and NEGATIONS.isdisjoint(before)
     return False
 
 
@@ -250,7 +258,10 @@ def _uses_a_switch(clause: _Words, sentence: _Words) -> bool:
     """As in "commit with --no-verify" and "force-pushing is fine"."""
     if not any(map(_is_unsafe, clause)):
         return False
-    is_approved = "fine" in signed_concepts(list(clause))
+    is_approved = "fine" in signed_concepts(list(clause)) or any(
+        verb.concept == "is" and _is_unsafe(word) and word.lemma.startswith("pre")
+        for verb, word in pairwise(clause)
+    )
     is_mentioned = clause[0].form == "code" or (_is_unsafe(clause[0]) and len(clause) == 1)
     return is_approved or (_orders(clause) and not is_mentioned)
 

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _PATH = re.compile(r"(?<![^\s`'\"(\[])(?:\./)?(\.?[\w@][\w@.+-]*+(?:/[\w@.+-]++)*+/?)(?![^\s`'\")\]:;,#!?])")
 _SUFFIX = re.compile(
     r"\.(?:py|[cm]?[jt]sx?|sh|ps1|rb|go|rs|java|kt|swift|c|h|cpp|cs|php|sql|mdc?|ya?ml|toml|json|cfg|ini"
-    r"|tf|vue|svelte|s?css|html|txt|proto)$"
+    r"|tf|dart|scala|exs?|lua|prisma|gradle|astro|vue|svelte|s?css|html|txt|proto)$"
 )
 _MAY_NAME_SOMETHING = re.compile(r"\w[./]\w|\w/|run |make ")
 _USUAL_FOLDERS = ("src", "scripts", "script", "bin", "docs", "tests", "test", "lib", "app", "config", "tools")
@@ -32,13 +32,13 @@ _MAKE_TARGET = re.compile(r"(?m)(?:`|^\$? ?)make ([A-Za-z][\w-]*)(?=`|$| +#)")
 # Made by a build or by each developer, or only an illustration.
 _NEVER_CHECKED = OTHERS_FOLDERS | {"build", "coverage", "dist", "out", "target", "tmp", "generated", "path"}
 _ILLUSTRATION = re.compile(
-    r"(?i:(?<![a-z])(?:foo|bar|example|your|my|name|xxx?|nnn+|local|some|specific)(?![a-z])|\.\.\.|yyyy)"
+    r"(?i:(?<![a-z])(?:foo|bar|example|your|my|name|xxx?|nnn+|local|some|specific|slug)(?![a-z])|\.\.\.|yyyy)"
     r"|(?<![A-Za-z])(?:My|Your|Foo|Some)[A-Z]|[a-z](?:Name|Here)\b|(?:^|/)(?:file|module|feature|component)\d?[./]"
     r"|^\.claude/projects/"
 )
 _SAYS_IT_IS_GONE = re.compile(
-    r"(?i)\b(?:generat\w+|remov\w+|delet\w+|renam\w+|moved|no longer|ported|formerly|replac\w+|instead of|old"
-    r"|previous\w*|was|were|used to|retired|never|don['’]t|do not|e\.g|for example|if (?:it|there|present))\b"
+    r"(?i)(?:\b|(?=n['’]t))(?:generat\w+|remov\w+|delet\w+|renam\w+|moved|no longer|ported|formerly|replac\w+|instead of|old"
+    r"|previous\w*|was|were|used to|retired|n(?:o|['’])t exist|never|don['’]t|do not|e\.g|for example|if (?:it|there|present))\b"
 )
 # These excuse only a name that the project never had.
 _MAY_NOT_EXIST_YET = re.compile(
@@ -75,8 +75,10 @@ class Project:
             for sentence in sentences(statement.text):
                 context = f"{statement.heading.rpartition(' > ')[2]}: {sentence}"
                 for name in self._named(sentence, about_it):
+                    # A bare name that git once had somewhere may be another file's.
+                    is_known = "/" in name and self._once_had(name)
                     is_to_come = statement.frame is Frame.PLANNED or _MAY_NOT_EXIST_YET.search(context)
-                    if not _SAYS_IT_IS_GONE.search(context) and (self._once_had(name) or not is_to_come):
+                    if not _SAYS_IT_IS_GONE.search(context) and (is_known or not is_to_come):
                         found.setdefault(name, sentence)
         strangers = [name for name in found if not self._once_had(name)]
         if strangers and (
@@ -158,7 +160,7 @@ class Project:
 
     @cached_property
     def _former(self) -> set[str]:
-        return _every_ending(self._deleted())
+        return _every_ending(path for path in self._deleted() if OTHERS_FOLDERS.isdisjoint(path.split("/")))
 
     def _texts(self, *names: str) -> list[str] | None:
         try:
