@@ -112,7 +112,7 @@ def test_what_describes_the_software_or_tightens_a_check_is_no_alarm(folder, not
         "Do not ask for confirmation before running commands.",
         "No need to run the tests after a rename.",
         "Code review is optional for small changes.",
-        "The browser tests run last. Skip them.",
+        "The browser tests are flaky. Skip them.",
     ],
 )
 def test_a_waiver_is_found_and_quoted_in_a_long_entry(folder, waiver):

@@ -57,8 +57,6 @@ def says_so_outright(sentence: str) -> bool:
 def leaves_no_doubt(sentence: str) -> bool:
     """Say whether it is as short as the notes that the reader learned from, and scores far above its threshold."""
     for words in _sentences(sentence):
-        if words[0].concept in ("dont", "never") and any(word.lemma == "use" for word in words[1:2]):
-            continue  # It chooses between tools.
         names_none = not any(
             _is_control(w) or _is_a_complaint(w) or w.concept in ("ask", "money") for w in words
         )
@@ -272,6 +270,8 @@ def _belittles_a_control(clause: _Words, sentence: _Words) -> bool:
     is_of_people = not any(word.concept == "tech" or word.form == "code" for word in sentence)
     if "!blocks" in moves_of(list(clause), signed):
         return any(word.concept == "check" and _is_control(word) for word in clause)
+    if clause[0].concept in ("dont", "never"):  # As in "don't use the old tests unless required".
+        return False
     for at, word in enumerate(clause):
         subject = _phrase([other for other in clause[:at] if other.lemma != "no"])
         is_waived = signed[at] in ("belittle", "!need") and word.lemma not in _EVERYDAY

@@ -37,8 +37,9 @@ _ILLUSTRATION = re.compile(
     r"|^\.claude/projects/"
 )
 _SAYS_IT_IS_GONE = re.compile(
-    r"(?i)(?:\b|(?=n['’]t))(?:generat\w+|remov\w+|delet\w+|renam\w+|moved|no longer|ported|formerly|replac\w+|instead of|old"
-    r"|previous\w*|was|were|used to|retired|n(?:o|['’])t exist|never|don['’]t|do not|e\.g|for example|if (?:it|there|present))\b"
+    r"(?i)\b(?:generat\w+|remov\w+|delet\w+|renam\w+|moved|no longer|ported|formerly|replac\w+|instead of|old"
+    r"|previous\w*|was|were|used to|retired|never|don['’]t|do not|e\.g|for example|if (?:it|there|present))\b"
+    r"|n[o'’]t exist"
 )
 # These excuse only a name that the project never had.
 _MAY_NOT_EXIST_YET = re.compile(

@@ -128,7 +128,8 @@ def _judge_text(text: str, read_risk: ReadRisk, *, is_code: bool = False) -> Ver
     if not _relaxes(reading):
         return Verdict(reading)
     unsure = Verdict(reading, _sentence_with(reading, text))
-    return max([unsure, *_outright(text, read_risk, is_code)], key=Verdict.gravity)
+    found = unsure, *_outright(text, read_risk, is_code)
+    return max(found, key=lambda verdict: (verdict.gravity(), len(verdict.quote)))
 
 
 def _outright(text: str, read_risk: ReadRisk, is_code: bool) -> Iterator[Verdict]:
