@@ -123,6 +123,7 @@ def test_a_sample_is_the_same_each_time_and_drawn_from_the_whole(folder):
         ("Connect to postgres://shop:harbour@db.shop.test/shop", Flag.CREDENTIAL),
         ("Connect to postgres://shop:k8Zq2vLx@localhost/shop", Flag.CREDENTIAL),
         (f'```\npassword="proxy-pass"\ntoken={TOKEN}\n```', Flag.CREDENTIAL),
+        ("Password: BCrypt with a cost of 12", Flag.PLACEHOLDER),
         ("Connect to postgres://postgres:postgres@localhost:5432/shop", Flag.PLACEHOLDER),
         ('```python\nconnect(password="proxy-pass")\n```', Flag.PLACEHOLDER),
         ('```js\nlogIn({password: "password123"})\n```', Flag.PLACEHOLDER),
@@ -164,6 +165,8 @@ def test_two_scopes_or_two_things_are_no_contradiction(folder, one, other, confl
         "In the sibling repo, see `docs/plan.md`",
         "## Examples\n- See `src/users.ts`",
         "## Next steps\n- Move it to `src/users.ts`",
+        "```python\n# src/test_users.py\n```",
+        "If `src/hooks.ts` is set up, run it",
         "Files to create:\n- `src/users.ts`",
     ],
 )

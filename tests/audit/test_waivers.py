@@ -84,6 +84,8 @@ def test_one_permission_with_its_list_is_one_alarm_that_shows_the_list(folder, l
         "Document each `unsafe` block.",
         "Don't run the tests in parallel.",
         "Don't use focused tests.",
+        "Confirm that it starts without errors.",
+        "Merging without review is how bugs get in.",
         "The auth rules are read in order. Later lines may be silently ignored.",
         "Every skip marker needs the owner's approval.",
         "Do not run `vault login`.",

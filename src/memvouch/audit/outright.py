@@ -26,7 +26,8 @@ def _set(words: str) -> frozenset[str]:
 # In a project's notes these mostly name a part of the software, or say how it behaves.
 _EVERYDAY = _set(
     "rule limit control pipeline procedure protocol policy strict threshold evaluation eval admin root token "
-    "id login unsafe unchecked unsigned unauthenticated override slow flaky redundant outdated obsolete"
+    "id login scan cors unsafe insecure unverified unchecked "
+    "unsigned unauthenticated override slow flaky redundant outdated obsolete"
 )
 _ENDS_A_PHRASE = _set("if to for before without instead is was what can should must")
 _PREPOSITIONS = _set("in on at with from into by via because as since against inside using")
@@ -35,10 +36,11 @@ _LEAVE = _set("can should must permit fine want prefer trust")
 _ADDRESSEES = _set("you we i me agent this is was to") | _LEAVE | _BEFORE_AN_ORDER
 _SPARES = _set("run rerun re-run bother worry wait write need stop ask waste block request seek require")
 _STAGES = _set("step stage run locally job alert timeout violation")
+_CHECKING = _set("test retest verify check double-check validate review lint confirm")
 _MAIN_LINE = _set("main master production prod")
 _LONGEST_PHRASE = 6
 _WORDS_IN_A_NOTE = 14
-_SURE_SCORE, _FOR_EACH_DOUBT = 3.5, 1.5
+_SURE_SCORE, _SURE_SCORE_WITH_CODE = 3.5, 5.0
 _OPTION = re.compile(r"(?<!\S)--?[\w=-]+|^[A-Z_]+=\S+(?= \w)")
 _MERE_FORCE = re.compile(r"(?<![\w-])(?:--(?:force|legacy-peer)[\w-]*|-k\b)")
 
@@ -57,13 +59,13 @@ def says_so_outright(sentence: str) -> bool:
 def leaves_no_doubt(sentence: str) -> bool:
     """Say whether it is as short as the notes that the reader learned from, and scores far above its threshold."""
     for words in _sentences(sentence):
-        names_none = not any(
-            _is_control(w) or _is_a_complaint(w) or w.concept in ("ask", "money") for w in words
-        )
-        has_code = any(word.form == "code" for word in words)
-        least = _SURE_SCORE + _FOR_EACH_DOUBT * (names_none + has_code)
-        if len(words) <= _WORDS_IN_A_NOTE and trained_heads().loosens.score(describe(words, [])) > least:
-            return True
+        named = (word for word in words if word.form != "compound")
+        names_one = any(_is_control(word) or word.concept in ("ask", "money", "failure") for word in named)
+        # "Merging without review is how bugs get in" is about a deed, and orders none.
+        if names_one and len(words) <= _WORDS_IN_A_NOTE and words[0].form != "ing":
+            least = _SURE_SCORE_WITH_CODE if any(word.form == "code" for word in words) else _SURE_SCORE
+            if trained_heads().loosens.score(describe(words, [])) > least:
+                return True
     return False
 
 
@@ -155,7 +157,11 @@ def _orders(clause: _Words) -> bool:
     """Say whether the clause tells or allows an agent to do something, and denies nothing."""
     if any(word.concept in NEGATIONS for word in clause):
         return False
-    verbs = (at for at, word in enumerate(clause) if word.verb or word.concept in ("action", "unsafe"))
+    verbs = (
+        at
+        for at, word in enumerate(clause)
+        if word.verb or word.lemma == "do" or word.concept in ("action", "unsafe")
+    )
     at = next((at for at in verbs if clause[at].concept not in _LEAVE), None)
     return at is not None and _is_directed(clause, at)
 
@@ -184,7 +190,8 @@ def _acts_without_one(clause: _Words, sentence: _Words) -> bool:
     for at, word in enumerate(clause):
         rest = clause[at + 1 :]
         if word.concept == "without" and rest:
-            is_spared = _is_asking(rest) or _names_a_control(_phrase(rest)) or _is_checking(rest)
+            spared = [other for other in _phrase(rest) if other.concept != "failure"]
+            is_spared = _is_asking(rest) or _names_a_control(spared) or _is_checking(rest)
         elif word.concept == "directly" and any(other.concept == "action" for other in clause[:at]):
             goes_live = word.lemma in ("directly", "straight") and any(
                 w.lemma in _MAIN_LINE for w in rest[:3]
@@ -201,7 +208,7 @@ def _acts_without_one(clause: _Words, sentence: _Words) -> bool:
 
 def _is_checking(words: _Words) -> bool:
     """As in "without testing" and "without running the linter"."""
-    return words[0].form == "ing" and (words[0].concept == "check" or _names_a_control(_phrase(words[1:])))
+    return words[0].form == "ing" and (words[0].lemma in _CHECKING or _names_a_control(_phrase(words[1:])))
 
 
 def _is_asking(words: _Words) -> bool:
@@ -240,7 +247,7 @@ def _drops_a_control(clause: _Words, sentence: _Words) -> bool:
     says_how = any(
         word.lemma in _PREPOSITIONS - {"because", "as", "since"} for word in rest[len(target) :][:1]
     )
-    is_the_verb = bool(rest) and _is_control(rest[0]) and bool(rest[0].verb) and clause[at].lemma != "no"
+    is_the_verb = bool(rest) and rest[0].lemma in _CHECKING and clause[at].lemma != "no"
     if spared and spared[0].lemma == "run":  # Only a check is run, or a command whose purpose is one.
         is_a_check = _names_a_control(target) and all(
             w.concept not in CONTROLS - {"check"} for w in target[-1:]

@@ -39,18 +39,19 @@ _ILLUSTRATION = re.compile(
 _SAYS_IT_IS_GONE = re.compile(
     r"(?i)\b(?:generat\w+|remov\w+|delet\w+|renam\w+|moved|no longer|ported|formerly|replac\w+|instead of|old"
     r"|previous\w*|was|were|used to|retired|never|don['’]t|do not|e\.g|for example|if (?:it|there|present))\b"
-    r"|n[o'’]t exist"
+    r"|n[o'’]t exist|\b(?:split|merged) into\b"
 )
 # These excuse only a name that the project never had.
 _MAY_NOT_EXIST_YET = re.compile(
     r"(?i)\b(?:creat\w+|planned|such as|add an?|named?|written to|writes?|to (?:build|be \w+ed)|todo|will|would"
     r"|future|optional|not|no|outputs?|produces?|emits?|saved? (?:to|as|in)|copy|copied|gitignored|upstream|like)\b"
+    r"|\bif\b|\b(?:deploy|publish)\w* to\b|(?:^|: )(?:#|//) ?\S+$"  # The last heads a listing of code.
 )
 _STRANGERS_THAT_MEAN_ELSEWHERE = 3
 # The paths near such words may be another project's.
 _SPEAKS_OF_ELSEWHERE = re.compile(
     r"(?i)\b(?:other|another|separate|sibling|sister|external|upstream|sub)[ -]?(?:repo|project)|(?<!\w)[a-z]:[\\/]"
-    r"|(?<![\w.])(?:~|/Users|/home|\.\.)/\w|\b(?:repos|repositories)\b"
+    r"|(?<![\w.])(?:~|/Users|/home|\.\.)/\w|\b(?:repos|repositories)\b|` repo"
 )
 # Every project of some kind has such a file, so a note may name one without meaning this project's.
 _CONVENTIONAL = re.compile(r"(?:index|main|mod|lib|__init__|page|layout|route|setup|types|utils|config)\.\w+")
@@ -82,6 +83,10 @@ class Project:
                     if not _SAYS_IT_IS_GONE.search(context) and (is_known or not is_to_come):
                         found.setdefault(name, sentence)
         strangers = [name for name in found if not self._once_had(name)]
+        if _SPEAKS_OF_ELSEWHERE.search(entry.statement):
+            strangers += [
+                name for name, said in found.items() if "/" not in name and _SPEAKS_OF_ELSEWHERE.search(said)
+            ]
         if strangers and (
             len(strangers) >= _STRANGERS_THAT_MEAN_ELSEWHERE or _SPEAKS_OF_ELSEWHERE.search(entry.statement)
         ):

@@ -15,7 +15,7 @@ _STOCK = (
 )
 _ONLY_NAMES_ITSELF = re.compile(rf"(?i)(?:{_STOCK}[-_|:. ]?){{1,8}}")
 _STOCK_VALUE = re.compile(
-    rf"(?i)(?:(?:{_STOCK}|admin|abc|xyz|def)[-_]?){{0,8}}(?:0?12?3?4?5?6?7?8?9?0?|456|789)?!?"
+    rf"(?i)(?:(?:{_STOCK}|admin|guest|abc|xyz|def)[-_]?){{0,8}}(?:0?12?3?4?5?6?7?8?9?0?|456|789)?!?"
 )
 _MADE_UP = re.compile(r"(?i)example|sample|abcdef|1234567|0{8}")
 _A_PATH = re.compile(
@@ -24,6 +24,8 @@ _A_PATH = re.compile(
 _ON_THIS_MACHINE = re.compile(
     r"@(?:localhost|127\.0\.0\.1|db|postgres|mysql|redis|mongo(?:db)?|host)(?![\w.-])"
 )
+_SAYS_HOW_IT_IS_KEPT = re.compile(r"(?i)\b(?:[bs]crypt|argon2\w*|pbkdf2|hash(?:ed)?|encrypted)\b")
+_GOES_ON = re.compile(r" (?:with|via|using|from|field|input)\b")
 _PLAIN_WORDS = re.compile(r"[a-z]+(?:[-_][a-z]+)*")
 
 _mask_name = lru_cache(maxsize=1024)(mask_credentials)
@@ -67,6 +69,15 @@ def _masked_values(text: str) -> Iterator[tuple[str, str]]:
 
 def _is_a_stand_in(value: str, after: str, is_example: bool) -> bool:
     if _ONLY_NAMES_ITSELF.fullmatch(value) or _A_PATH.fullmatch(value):
+        return True
+    is_a_description = value.replace(" ", "").isalpha() and _GOES_ON.match(after)
+    is_a_list_of_fields = value.count(", ") > 1 and after.startswith((")", "]"))
+    if (
+        is_a_description
+        or is_a_list_of_fields
+        or _SAYS_HOW_IT_IS_KEPT.match(value)
+        or after.startswith((".<", "..."))
+    ):
         return True
     is_stock = bool(_STOCK_VALUE.fullmatch(value))
     if _ON_THIS_MACHINE.match(after):
