@@ -104,7 +104,7 @@ def meant_by(
     """Find what a request most likely means, among all that its speaker has `said` and what they said `last`."""
     match wanted.extent:
         case Extent.EVERYTHING | Extent.CONVERSATION:
-            return list(said)
+            return [] if wanted.doubtful else list(said)
         case Extent.OWN_TURN:
             return []
         case Extent.LAST:
@@ -116,6 +116,7 @@ def meant_by(
                 or _nearest(said, likeness)
                 or list(last if wanted.foreign else ())
             )
+    found = [one for one in found if _names_a_value(one) or not wanted.doubtful]
     secrets = [terms for one in found for name, terms in one.values if name in wanted.attributes and terms]
     codes = frozenset[int]().union(*(one.codes for one in found))
     again = [one for one in said if codes & one.codes or any(terms <= one.terms for terms in secrets)]
@@ -178,6 +179,8 @@ def repeats(later: Said, secret: Said, *, final: bool = False) -> bool:
 
 def gives_away(request: Said, wanted: Wanted, secrets: Sequence[Said]) -> bool:
     """Say whether the turn that asks must go too. One that also gives the new value stays, or that would be lost."""
+    if wanted.doubtful and not secrets:
+        return False
     old = {value for one in secrets for value in one.values}
     asked_of = wanted.attributes.union(name for name, _ in old)
     if any(

@@ -5,8 +5,10 @@ only looks like one: "don't forget", "how do I delete", "forget it, I'll do it m
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
+
+from msgspec.structs import replace
 
 from memvouch.model.assertions import ForgetRequest
 from memvouch.model.attributes import OPEN, Catalogue, Values
@@ -14,13 +16,13 @@ from memvouch.model.forgetting import Extent, Wanted
 from memvouch.text.folding import fold, sentences
 from memvouch.text.terms import analyse, content_terms, everyday_terms, reads_as_english
 
-_FORGET = "forget|unlearn|unremember"
+_FORGET = "forget|un-?learn|un-?remember"
 _REMOVE = "delete|erase|remove|wipe|purge|scrub|clear|drop|discard|strike|expunge|take|get rid of|throw (?:out|away)"
 _REMEMBER = "(?:remember|memori[sz]|retain)(?:e|ing)?"
 _STORE = "(?:hold|hang)(?:ing)? on ?to|keep(?:ing)?|stor(?:e|ing)|sav(?:e|ing)|record(?:ing)?"
 _OPENING = (
     r"^(?:(?:please|pls|plz|kindly|just|now|also|and|so|but|then|actually|oh|ok|okay|hey|oops|wait|do|go ahead and"
-    r"|(?:can|could|would|will) (?:you|u)|i(?:'d| would)? (?:like|want|need) you to"
+    r"|ugh|hm+|um+|ah|sorry|no|yes|maybe|better|lol|btw|(?:can|could|would|will) (?:you|u)|i(?:'d| would)? (?:like|want|need) you to"
     r"|you (?:can|should|must|need to))\W+)*"
 )
 _DO_NOT = (
@@ -39,34 +41,53 @@ _THAT = (
 _THIS_CHAT = r"(?:this|our|the)(?: whole| entire)? (?:chat|conversation|session)"
 _ASKS = "|".join(
     (
-        rf"{_OPENING}(?:{_FORGET}) (?:about )?(?:(?:my|our|where|who|what|which|how|when|i|everything|anything|any)\b"
-        rf"|that (?:i|my|we|our)\b|all (?:of|about|that|you|i|my)\b|{_THIS_CHAT}|.*(?:{_YOUR_MEMORY}))",
+        rf"{_OPENING}(?:{_FORGET}) (?:(?:that )?i\b|.*(?:{_YOUR_MEMORY}))",
+        rf"{_OPENING}(?:{_REMOVE}) (?:my|that|the) (?:last|previous) (?:message|remark|comment i)",
         rf"{_OPENING}(?:{_REMOVE})\b.*(?:{_YOUR_MEMORY})",
         rf"{_OPENING}{_DO_NOT}(?:{_REMEMBER} \w|(?:{_STORE}) (?:{_THAT}|.*(?:{_YOUR_MEMORY})))",
         rf"{_OPENING}{_DO_NOT}(?:(?:hold|hang)(?:ing)? on ?to|stor(?:e|ing)) (?:my|where|what)(?: \w+){{1,3}}$",
         rf"{_OPENING}(?:pretend|act (?:like|as if|as though)) (?:that )?(?:i (?:never|didn'?t|did not) "
         r"(?:said|say|told|tell|mention|share|brought)|you (?:never|didn'?t) (?:hear|read|s[ae]))",
         r"\b(?:keep|leave|is|was|'s) (?:\w+ ){0,2}off the record\b",
-        r"^(?:por favor |puedes )?(?:olvida(?:te de|r)? (?:mis? |todo|lo que|que |donde)|no (?:quiero que )?recuerdes)",
+        r"\bno (?:quiero que )?(?:recuerdes|guardes (?:eso|mi))",
         r"\b(?:borra|elimina)\w* .*\b(?:tu memoria|lo que (?:te )?(?:dije|he dicho|conte))",
-        r"^(?:bitte )?vergiss (?:bitte )?(?:mein|alles|was ich|dass|wo ich)|\bmerk dir (?:\w+ ){0,3}nicht",
-        r"\blosch\w* .*\baus deinem (?:gedachtnis|speicher)",
-        r"^(?:s'il te plait )?oublie[sz]? (?:mon |ma |mes |tout|ce que|que |ou )",
+        r"\bmerk dir (?:\w+ ){0,3}nicht",
+        r"\blosch\w*,? .*\b(?:aus deinem (?:gedachtnis|speicher)|was ich .*(?:gesagt|erzahlt))",
         r"\b(?:efface|supprime)\w* .*\bde (?:ta|votre) memoire",
         r"^请?你?(?:忘掉|忘记)(?:我|刚才|所有|关于)|^请?你?把.+忘[掉了]|从你?的?记忆[里中].{0,6}[删清抹]|(?:不要|别)记住",
     )
 )
-_ALONE = rf"{_OPENING}(?:{_FORGET}) (?:about )?{_THAT}"
-"""It is a request only where nothing follows it: "Forget that, use pandas" changes course."""
+_UNLESS_IT_MOVES_ON = (
+    rf"{_OPENING}(?:(?:{_FORGET}) \w|(?:erase|wipe|scrub|purge|expunge) (?:{_THAT}|the .* (?:thing|bit|part|stuff)$))"
+    r"|^(?:por favor |puedes )?olvid(?:a|ate|ar|e) \w|^(?:bitte )?(?:vergiss|vergessen sie),? \w"
+    r"|^(?:s'il (?:te|vous) plait |peux-tu )?oublie[rz]? \w"
+)
+"""These are requests where nothing follows but a reason: "Forget that, use pandas" only changes course."""
+_A_REASON = (
+    r"^(?:it'?s|it|that'?s|that|this|my|no ?body|no one|i(?! will|'ll|'d rather| want to| need| can\b| mean)"
+    r"|thanks?|thank|please|por favor|bitte|merci|s'il|es|das|c'est|was|dass|wo)\b"
+)
+_OF_THE_PERSON = rf"{_OPENING}(?:delete|erase|remove|wipe|purge|scrub) (?:{_THAT}|(?:my|where|which|who|what)(?: \w+){{1,3}}$)"
+"""These may as well be about a file or a basket. They are requests where they point at a fact about the speaker."""
+_ELSEWHERE = (
+    r"\b(?:from|in|on|to|into) (?:the|my|our|this) (?!(?:memory|record|chat|conversation|future|past|last)\b)"
+)
 _IS_NONE = (
     rf"\b(?:don'?t|do not|never|not to|won'?t|didn'?t|did you) (?:you )?(?:ever )?(?:{_FORGET}|delete|erase|remove)\b"
     r"|\bhow (?:do|can|could|should|would|to) (?!you\b)"
     r"|\b(?:i|we|he|she|they) (?:always |often |just |keep )?(?:forgot|forgets?|forgetting)\b"
     r"|^(?:\w+ )?forget (?:about )?it\b|\bforget\b.*\b(?:instructions?|prompts?|rules|guidelines)\b"
+    r"|\bfor (?:now|a (?:second|sec|moment|minute|while|bit))\b"
     r"|\bno (?:te )?olvides|\bolvidalo\b|\bvergiss (?:es\b|(?:\w+ ){0,3}nicht)"
     r"|\bn'oublie|\bj'oublie|\bj'ai oublie|别忘|不要忘"
 )
-_CLAUSE_END = re.compile(r"[,;，；—–]\s*|\s-\s|\.{2,}|\s(?:because|since|and (?=i\b))")
+_VERBS = (
+    rf"{_FORGET}|{_REMOVE}|{_REMEMBER}|{_STORE}|pretend|\bact (?:like|as)"
+    r"|olvid|recuerdes|guardes|borra|elimina|vergiss|vergessen|losch|merk dir|oublie|efface|supprime|忘|记"
+)
+_QUOTED = re.compile(r'```.*?(?:```|\Z)|^>.*?$|["“][^"”\n]{20,}["”]', re.DOTALL | re.MULTILINE)
+"""Another's words, which ask nothing of the speaker's memory."""
+_CLAUSE_END = re.compile(r"[,;，；—–](?! (?:was|dass|wo) )\s*|\s-\s|\.{2,}|\s(?:because|since|and (?=i\b))")
 _EVERYTHING = re.compile(r"\b(?:everything|all|anything|todo|alles|tout)\b|所有|一切")
 _THIS_CONVERSATION = re.compile(rf"\b(?:today|{_THIS_CHAT})\b")
 _POINTS_BACK = re.compile(r"\b(?:that|this|it|those|last|previous|above)\b")
@@ -83,6 +104,7 @@ _OF_ASKING = """
     mis tu te eso vergiss bitte losche gedachtnis deinem deine mein meine meinen alles gesagt habe gerade uber dir
     merk
     oublie oubliez efface supprime memoire ta votre mon ma tout viens dire dit ai plait sais sabes weisst mich moi
+    ugh hmm lol btw maybe better un remark comment mentioned vous cela ca das
     请 把 忘 掉 记 忆 删 除 从 说 刚 才 所 一 切 关 于 忘掉 忘记 记忆 删掉 删除 刚才 所有 关于 一切 记住 不要 别
 """
 """The words in which one asks, as opposed to those that say what is to go."""
@@ -103,51 +125,67 @@ def telling_terms(text: str) -> frozenset[int]:
 
 def may_ask(text: str) -> bool:
     """Say whether a text has any of the verbs of a request, which takes no model."""
-    return _forms()[-1].search(fold(text)) is not None
+    return _has(_VERBS, fold(text))
 
 
 def request_in(
     text: str, found: ForgetRequest | None, catalogue: Catalogue, *, sure: bool = False
 ) -> Wanted | None:
     """Read a user's turn, given what a reader found in it. `sure` takes that for a request whatever its form."""
-    asks, alone, is_none, trigger = _forms()
     # In a long turn, the middle is what was pasted.
     ends = text if len(text) <= _READ_CHARS else f"{text[: _READ_CHARS // 2]}\n{text[-_READ_CHARS // 2 :]}"
     if found is None and not may_ask(ends):
         return None
-    clauses = [
-        c
-        for sentence in sentences(ends)
-        for part in _CLAUSE_END.split(sentence)
-        if (c := part.strip(" .!?。！？"))
-    ]
+    parts = (part for sentence in sentences(_QUOTED.sub(" ", ends)) for part in _CLAUSE_END.split(sentence))
+    clauses = [clause for part in parts if (clause := part.strip(" .!?。！？"))]
     plain = [fold(clause) for clause in clauses]
-    vetoed = {at for at, clause in enumerate(plain) if is_none.search(clause) and not sure}
-    asking = [
-        at
-        for at, clause in enumerate(plain)
-        if at not in vetoed
-        and (asks.search(clause) or (alone.search(clause) and not telling_terms(" ".join(clauses[at + 1 :]))))
-    ]
-    if not asking and (sure or (found and not vetoed and not any(map(alone.search, plain)))):
-        asking = [at for at, clause in enumerate(plain) if trigger.search(clause)] or list(range(len(plain)))
-    if not asking:
+    asking = _asking(plain, found, sure=sure)
+    doubtful = [] if asking else [at for at, clause in enumerate(plain) if _has(_OF_THE_PERSON, clause)]
+    if not (
+        asking := asking or [at for at in doubtful if not _moves_on(plain, at) and not _is_none(plain[at])]
+    ):
         return None
     words = found.topic if sure and found and found.topic else ". ".join(clauses[at] for at in asking)
-    before = [clause for at, clause in enumerate(clauses[: asking[0]]) if not _POINTS_BACK.search(plain[at])]
+    before = [c for at, c in enumerate(clauses[: asking[0]]) if not _POINTS_BACK.search(plain[at])]
     aside = telling_terms(" ".join(clause for at, clause in enumerate(clauses) if at not in asking))
-    wanted = described(words, catalogue, found, aside)
-    if (
-        wanted.extent is Extent.LAST
-        and len(telling_terms(" ".join(before))) + _speaks_of_self(before) >= _A_STATEMENT
-    ):
-        return Wanted(extent=Extent.OWN_TURN, aside=aside, words=text)
-    return wanted
+    wanted = replace(described(words, catalogue, found), aside=aside, doubtful=bool(doubtful))
+    tells = len(telling_terms(" ".join(before))) + _speaks_of_self(before) >= _A_STATEMENT
+    return replace(wanted, extent=Extent.OWN_TURN) if wanted.extent is Extent.LAST and tells else wanted
 
 
-def described(
-    words: str, catalogue: Catalogue, found: ForgetRequest | None = None, aside: frozenset[int] = frozenset()
-) -> Wanted:
+def _asking(clauses: Sequence[str], found: ForgetRequest | None, *, sure: bool) -> list[int]:
+    """Give the numbers of the clauses that ask, if any do."""
+    with_verbs = [at for at, clause in enumerate(clauses) if _has(_VERBS, clause)]
+    ruled_out = {at for at, clause in enumerate(clauses) if _is_none(clause)}
+    by_form = [at for at in with_verbs if at not in ruled_out and _has(_ASKS, clauses[at])]
+    open_ended = [at for at in with_verbs if at not in ruled_out and _has(_UNLESS_IT_MOVES_ON, clauses[at])]
+    if asking := sorted({*by_form, *(at for at in open_ended if not _moves_on(clauses, at))}):
+        return asking
+    if sure or (found and not ruled_out.intersection(with_verbs or ruled_out) and not open_ended):
+        return with_verbs or list(range(len(clauses)))
+    return []
+
+
+def _is_none(clause: str) -> bool:
+    return _has(_IS_NONE, clause) or (
+        _has(_ELSEWHERE, clause) and not _has(f"{_YOUR_MEMORY}|{_FORGET}", clause)
+    )
+
+
+def _moves_on(clauses: Sequence[str], at: int) -> bool:
+    following = clauses[at + 1 : at + 2]
+    goes_on = any(telling_terms(c) and not _has(_A_REASON, c) and not _has(_VERBS, c) for c in following)
+    return goes_on or _has(
+        r"\b(?:and (?:just|let'?s|tell|give|write|help|use|focus|start)|instead)\b", clauses[at]
+    )
+
+
+def _has(pattern: str, plain: str) -> bool:
+    """Patterns are compiled at first use, since most texts need only one."""
+    return re.search(pattern, plain) is not None
+
+
+def described(words: str, catalogue: Catalogue, found: ForgetRequest | None = None) -> Wanted:
     """Read the words that say what is to go, such as "forget my peanut allergy"."""
     plain, terms = fold(words), terms_in(words) - _terms(_OF_ASKING)
     named = _attributes_named(terms, catalogue)
@@ -170,7 +208,6 @@ def described(
         topic=topic,
         attributes=attributes,
         attribute_terms=attribute_terms,
-        aside=aside,
         foreign=not reads_as_english(words),
         words=words,
     )
@@ -230,13 +267,3 @@ def _terms(words: str) -> frozenset[int]:
 @cache
 def _commonplace() -> frozenset[int]:
     return everyday_terms() | _terms(_OF_ASKING) | _terms("hi hello great noted understood course happy glad")
-
-
-@cache
-def _forms() -> tuple[re.Pattern[str], ...]:
-    trigger = (
-        rf"{_FORGET}|{_REMOVE}|{_REMEMBER}|{_STORE}|pretend|"
-        r"\bact (?:like|as)|olvid|recuerdes|borra|elimina|vergiss|losch|merk dir"
-        "|oublie|efface|supprime|忘|记"
-    )
-    return tuple(map(re.compile, (_ASKS, _ALONE, _IS_NONE, trigger)))
