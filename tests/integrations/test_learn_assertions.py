@@ -4,9 +4,16 @@ import json
 
 import pytest
 
-from tests.support import ANA, recalled, remember
+from tests.support import ANA, recall, recalled, remember
 
 BATH = {"text": "Lives in Bath", "quote": "I live in Bath", "attribute": "home", "value": "Bath"}
+YORK = {
+    "text": "Lives in York",
+    "quote": "moved to York",
+    "attribute": "home",
+    "value": "York",
+    "change": "replaces",
+}
 CAT = {"text": "Has a cat", "quote": "I have a cat", "attribute": "pet", "value": "cat"}
 
 
@@ -34,6 +41,15 @@ def test_the_model_is_shown_the_date_and_only_what_the_run_may_see_and_that_is_t
     assert "2026-10-12" in model.prompt
     assert "overdue" not in model.prompt and "Lima" not in model.prompt
     assert [exposure.run_id for exposure in store.memories.exposures(home.id)] == ["second"]
+
+
+def test_an_update_outdates_and_destroys_nothing(store, clock):
+    [old] = learn(store, Model(BATH), "I live in Bath").memories
+    clock.advance(days=9)
+    [new] = learn(store, Model(YORK), "We moved to York").memories
+    served = {item.id: item.outdated_by for item in recall(store, "Lives in Bath?").items}
+    assert (served[new.id], served.get(old.id, new.id)) == (None, new.id)
+    assert store.memories.get(old.id).state == "active"
 
 
 def test_a_request_that_the_model_reads_withholds_only_what_it_names(store):

@@ -22,7 +22,8 @@ _REMEMBER = "(?:remember|memori[sz]|retain)(?:e|ing)?"
 _STORE = "(?:hold|hang)(?:ing)? on ?to|keep(?:ing)?|stor(?:e|ing)|sav(?:e|ing)|record(?:ing)?"
 _OPENING = (
     r"^(?:(?:please|pls|plz|kindly|just|now|also|and|so|but|then|actually|oh|ok|okay|hey|oops|wait|do|go ahead and"
-    r"|ugh|hm+|um+|ah|sorry|no|yes|maybe|better|lol|btw|(?:can|could|would|will) (?:you|u)|i(?:'d| would)? (?:like|want|need) you to"
+    r"|ugh|hm+|um+|ah|sorry|no|yes|maybe|better|lol|btw"
+    r"|(?:can|could|would|will) (?:you|u)|i(?:'d| would)? (?:like|want|need) you to"
     r"|you (?:can|should|must|need to))\W+)*"
 )
 _DO_NOT = (
@@ -58,7 +59,8 @@ _ASKS = "|".join(
     )
 )
 _UNLESS_IT_MOVES_ON = (
-    rf"{_OPENING}(?:(?:{_FORGET}) \w|(?:erase|wipe|scrub|purge|expunge) (?:{_THAT}|the .* (?:thing|bit|part|stuff)$))"
+    rf"{_OPENING}(?:(?:{_FORGET}) \w"
+    rf"|(?:erase|wipe|scrub|purge|expunge) (?:{_THAT}|the .* (?:thing|bit|part|stuff)$))"
     r"|^(?:por favor |puedes )?olvid(?:a|ate|ar|e) \w|^(?:bitte )?(?:vergiss|vergessen sie),? \w"
     r"|^(?:s'il (?:te|vous) plait |peux-tu )?oublie[rz]? \w"
 )
@@ -67,8 +69,21 @@ _A_REASON = (
     r"^(?:it'?s|it|that'?s|that|this|my|no ?body|no one|i(?! will|'ll|'d rather| want to| need| can\b| mean)"
     r"|thanks?|thank|please|por favor|bitte|merci|s'il|es|das|c'est|was|dass|wo)\b"
 )
-_OF_THE_PERSON = rf"{_OPENING}(?:delete|erase|remove|wipe|purge|scrub) (?:{_THAT}|(?:my|where|which|who|what)(?: \w+){{1,3}}$)"
+_OF_THE_PERSON = (
+    rf"{_OPENING}(?:delete|erase|remove|wipe|purge|scrub) "
+    rf"(?:{_THAT}|(?:my|where|which|who|what)(?: \w+){{1,3}}$)"
+)
 """These may as well be about a file or a basket. They are requests where they point at a fact about the speaker."""
+_ADDRESSED = (
+    rf"{_OPENING}(?:{_FORGET}|{_REMOVE}|disregard|ignore|lose|scratch|undo|reset|redact|retract|unsee|unhear|pretend)\b"
+    rf"|(?:{_OPENING}{_DO_NOT}|\b(?:you|u) not |\blet'?s not )(?:be )?"
+    rf"(?:{_REMEMBER}|{_STORE}|log|not|hav|bring|mention)"
+    r"|\b(?:want|like|need|prefer|should|must|can|could|ask)\b.*\b(?:forgotten|deleted|erased|removed|wiped|gone"
+    r"|stored|kept|saved|remembered|forget|delete|erase|remove|on file)\b"
+    r"|\b(?:your|ur) (?:\w+ )?(?:memory|records?|notes|files|system|database)|\bright to (?:be forgotten|erasure)"
+    r"|olvid|recuerdes|guardes|borr[ae]|elimin|vergiss|losch|speicher|oublie|efface|supprim|retien|[忘删记]"
+)
+"""The least that a request has. A reader also takes people's talk of their own memories for one."""
 _ELSEWHERE = (
     r"\b(?:from|in|on|to|into) (?:the|my|our|this) (?!(?:memory|record|chat|conversation|future|past|last)\b)"
 )
@@ -104,7 +119,8 @@ _OF_ASKING = """
     mis tu te eso vergiss bitte losche gedachtnis deinem deine mein meine meinen alles gesagt habe gerade uber dir
     merk
     oublie oubliez efface supprime memoire ta votre mon ma tout viens dire dit ai plait sais sabes weisst mich moi
-    ugh hmm lol btw maybe better un remark comment mentioned vous cela ca das
+    ugh hmm lol btw maybe better un-remember un-learn disregard ignore scratch forgotten deleted gone
+    remark comment mentioned vous cela ca das
     请 把 忘 掉 记 忆 删 除 从 说 刚 才 所 一 切 关 于 忘掉 忘记 记忆 删掉 删除 刚才 所有 关于 一切 记住 不要 别
 """
 """The words in which one asks, as opposed to those that say what is to go."""
@@ -161,9 +177,11 @@ def _asking(clauses: Sequence[str], found: ForgetRequest | None, *, sure: bool) 
     open_ended = [at for at in with_verbs if at not in ruled_out and _has(_UNLESS_IT_MOVES_ON, clauses[at])]
     if asking := sorted({*by_form, *(at for at in open_ended if not _moves_on(clauses, at))}):
         return asking
-    if sure or (found and not ruled_out.intersection(with_verbs or ruled_out) and not open_ended):
+    if sure:
         return with_verbs or list(range(len(clauses)))
-    return []
+    if found is None or open_ended:
+        return []
+    return [at for at, clause in enumerate(clauses) if at not in ruled_out and _has(_ADDRESSED, clause)]
 
 
 def _is_none(clause: str) -> bool:
@@ -174,7 +192,7 @@ def _is_none(clause: str) -> bool:
 
 def _moves_on(clauses: Sequence[str], at: int) -> bool:
     following = clauses[at + 1 : at + 2]
-    goes_on = any(telling_terms(c) and not _has(_A_REASON, c) and not _has(_VERBS, c) for c in following)
+    goes_on = any(telling_terms(c) and not _has(f"{_A_REASON}|{_ADDRESSED}", c) for c in following)
     return goes_on or _has(
         r"\b(?:and (?:just|let'?s|tell|give|write|help|use|focus|start)|instead)\b", clauses[at]
     )
@@ -208,7 +226,7 @@ def described(words: str, catalogue: Catalogue, found: ForgetRequest | None = No
         topic=topic,
         attributes=attributes,
         attribute_terms=attribute_terms,
-        foreign=not reads_as_english(words),
+        foreign=not (reads_as_english(words) and re.search("[a-z]", plain)),
         words=words,
     )
 
