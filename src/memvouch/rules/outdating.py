@@ -6,6 +6,7 @@
 4. An assistant's turn that echoes an outdated value is outdated with it.
 """
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 from itertools import islice
@@ -13,7 +14,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from memvouch.model.assertions import Assertion, Enquiry, Holds
+from memvouch.model.assertions import Assertion, Change, Enquiry, Holds
 from memvouch.model.attributes import OPEN, Attribute, Catalogue
 from memvouch.model.memory import Content, Record
 from memvouch.model.vocabulary import Kind, Origin
@@ -23,10 +24,11 @@ from memvouch.rules.scope import about_the_same, contains
 from memvouch.rules.updates import Outdates, is_specific, mentions, outdates, restates, topic_overlap
 
 _PEOPLE = (Origin.USER, Origin.OPERATOR)
+_SUBJECT = re.compile(r"(?!(?:it|that|this|there|he|she|i|we|they)\b)((?:[\w-]+ ){1,4}?)is ", re.IGNORECASE)
 _QUOTED_CHARS = 160
 _SHORT_CHARS = 160
 _ECHO_CHARS = 600
-_CLEARLY_READ = 0.8
+_CLEARLY_READ, _PLAINLY_READ, _READ_AS_A_CHANGE = 0.8, 0.6, 0.45
 _LEAST_ASKED = 0.3
 
 
@@ -80,11 +82,9 @@ class Outdating:
                 self._said.setdefault(one.attribute, []).append(_Said(record, one, at))
 
     def checked(self, record: Record) -> list[Assertion]:
-        """List the assertions that an update is looked for. A long text has many, and a reader errs more in it."""
+        """List the assertions to find updates for. A reader errs more in long turns, and in talk between people."""
         return [
-            one
-            for one in assertions_of(record)
-            if one.holds is Holds.NOW and (self._is_plain(record, one) or _is_clear(one))
+            one for one in assertions_of(record) if one.holds is Holds.NOW and self._counts(one, one, record)
         ]
 
     def updates_of(self, record: Record) -> list[Update]:
@@ -104,11 +104,10 @@ class Outdating:
             found = [u for question in self._setting.questions for u in self._of_figures(at, question)]
             for old in self.checked(record):
                 attribute = self._setting.catalogue.get(old.attribute, Attribute())
-                is_plain = self._is_plain(record, old)
                 bearing = (
                     new for name in (old.attribute, *attribute.follows) for new in self._said.get(name, ())
                 )
-                later = [new for new in bearing if new.at > at and (is_plain or _is_clear(new.assertion))]
+                later = [new for new in bearing if new.at > at and self._counts(new.assertion, old, record)]
                 update = _newest(_Said(record, old, at), sorted(later, key=lambda new: new.at), self._setting)
                 if update and not any(
                     mentions(update.old, u.old) or mentions(u.old, update.old) for u in found
@@ -117,9 +116,15 @@ class Outdating:
             self._own[record.id] = found
         return self._own[record.id]
 
-    def _is_plain(self, record: Record, assertion: Assertion) -> bool:
-        is_short = len(record.content.text) <= _SHORT_CHARS
-        return is_short or is_asked(assertion, self._setting.enquiries, self._setting.catalogue)
+    def _counts(self, assertion: Assertion, old: Assertion, holder: Record) -> bool:
+        """Say whether a reading is good enough to outdate `old`, or for `old` itself to be outdated."""
+        if is_asked(old, self._setting.enquiries, self._setting.catalogue):
+            return assertion.confidence >= (_PLAINLY_READ if self._setting.several_speak else 0)
+        if len(holder.content.text) <= _SHORT_CHARS and not self._setting.several_speak:
+            return assertion.confidence >= (
+                _READ_AS_A_CHANGE if assertion.change is Change.REPLACES else _PLAINLY_READ
+            )
+        return _is_clear(assertion)
 
     def _of_figures(self, at: int, question: str) -> Iterator[Update]:
         record = self._records[at]
@@ -192,7 +197,7 @@ def _newest(old: _Said, later: Sequence[_Said], setting: Setting) -> Update | No
         verdict = outdates(new.assertion, old.assertion, setting.catalogue)
         if current is not old and new.record is not current.record:
             verdict = max(verdict, outdates(new.assertion, current.assertion, setting.catalogue))
-        verdict = min(verdict, weight)
+        verdict = min(_by_sentences(verdict, new, old), weight)
         if verdict is Outdates.SURE and _may_follow(new.record, current.record):
             # "Not Bath any more, York" ends one value and gives the next, in either order.
             if new.record is not current.record or not _gives_a_value(current.assertion):
@@ -207,6 +212,22 @@ def _newest(old: _Said, later: Sequence[_Said], setting: Setting) -> Update | No
         new=quoted(chosen.assertion, chosen.record.content) if _gives_a_value(chosen.assertion) else None,
         assertion=old.assertion,
         sure=current is not old,
+    )
+
+
+def _by_sentences(verdict: Outdates, new: _Said, old: _Said) -> Outdates:
+    """Let two sentences of the form "X is ..." settle it: staging is not production, and one X has one value."""
+    ours, theirs = (_SUBJECT.match(one.record.content.text[slice(*one.assertion.span)]) for one in (new, old))
+    if not (verdict and ours and theirs):
+        return verdict
+    within = mentions(ours[1], theirs[1]), mentions(theirs[1], ours[1])
+    if old.assertion.attribute in OPEN:
+        return verdict if any(within) else Outdates.UNSURE
+    is_clear = min(new.assertion.confidence, old.assertion.confidence) >= _CLEARLY_READ
+    return (
+        Outdates.SURE
+        if all(within) and is_clear and new.assertion.subject == old.assertion.subject
+        else verdict
     )
 
 

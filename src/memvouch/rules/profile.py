@@ -14,7 +14,7 @@ DECLARED = 1.0
 _NEED = 0.45
 _INSTRUCTION = 0.25
 _TASTE = 0.01
-LEAST = 0.13
+LEAST = 0.1
 """What a weight and the similarity to the request must add up to. A taste alone is far below it."""
 
 _INSTRUCTIONS = ("reply_style", "constraint")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from memvouch.model.assertions import Assertion, Change, Holds, Sense
 from memvouch.model.attributes import OPEN, Catalogue
 from memvouch.model.memory import Record
-from memvouch.model.vocabulary import Origin
+from memvouch.model.vocabulary import Kind
 from memvouch.rules.readings import assertions_of
 from memvouch.rules.updates import Outdates, outdates
 from memvouch.text.languages import language_of, languages_named, name_of
@@ -54,5 +54,6 @@ def _other_language(old: Assertion, record: Record, request: str, stated: Sequen
     if written is None or written == "en" or written in wanted:
         return None
     # Someone who asks in French for answers in English means it.
-    meant = record.content.origin is Origin.USER and language_of(record.content.text) == written
+    is_turn = record.content.kind is Kind.MESSAGE
+    meant = is_turn and language_of(record.content.text) not in {"en", *wanted}
     return None if meant else name_of(written)

@@ -29,8 +29,10 @@ class Outdates(IntEnum):
     SURE = 2
 
 
-SURE_CONFIDENCE = 0.4
+SURE_CONFIDENCE = 0.35
 """A reading with less confidence is never more than unsure."""
+_UNANNOUNCED_CONFIDENCE = 0.55
+"""It takes more for a new value that no word calls a change."""
 
 
 def _set(words: str) -> frozenset[str]:
@@ -78,7 +80,7 @@ def outdates(later: Assertion, earlier: Assertion, catalogue: Catalogue = CATALO
         _same_subject(later.subject, earlier.subject),
         _same_topic(later, earlier) if earlier.attribute in OPEN else Outdates.SURE,
         _contradicts(later, earlier, attribute),
-        Outdates.SURE if min(later.confidence, earlier.confidence) >= SURE_CONFIDENCE else Outdates.UNSURE,
+        Outdates.SURE if _is_confident(later, earlier) else Outdates.UNSURE,
     )
 
 
@@ -134,6 +136,12 @@ def topic_overlap(one: str, other: str) -> float:
     """Return the share of the shorter topic's words that the longer has too."""
     ours, theirs = _stems(one) - _OF_CHANGE, _stems(other) - _OF_CHANGE
     return len(ours & theirs) / min(len(ours), len(theirs)) if ours and theirs else 0
+
+
+def _is_confident(later: Assertion, earlier: Assertion) -> bool:
+    is_announced = later.change is Change.REPLACES or not later.affirmed or later.holds is Holds.PAST
+    least = SURE_CONFIDENCE if is_announced else _UNANNOUNCED_CONFIDENCE
+    return later.confidence >= least and earlier.confidence >= SURE_CONFIDENCE
 
 
 def _contradicts(later: Assertion, earlier: Assertion, attribute: Attribute) -> Outdates:

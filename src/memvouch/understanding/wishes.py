@@ -12,9 +12,15 @@ _INSTRUCTION = re.compile(
     r"(?! (?:mind|been|had|thought|heard|knew|wanted)\b)|\b(?:from now on|going forward|when(?:ever)? i ask)\b",
     re.IGNORECASE,
 )
+_NEED = re.compile(
+    r"\b(?:i|we|my|ich|mein\w*|je|j|mon|ma|soy|tengo|estoy|mi)\b.{0,40}"
+    r"(?:all?[eé]rg|intol[eé]ran|c[oœe]+l[ií]a|zöliak|pregnant|embarazada|schwanger|enceinte)|我.{0,12}过敏",
+    re.IGNORECASE,
+)
 _TASTE = re.compile(
     r"\b(?:i|we)(?:['’]m| am| are|['’]ve| have)?(?: \w+ly| much| always)? (?:prefer|avoid|dislike|hate|refuse|never"
     r"|only|exclusively|can['’]?t|cannot|won['’]t|(?:do not|don['’]?t) (?!know|think|understand|see|get)"
+    r"|can only|(?:terrified|afraid|scared) of"
     r"|not (?:interested|a fan|comfortable|into)|(?:an? |no )(?:\w+ )?(?:aversion|phobia|fear|interest|preference))"
     r"|\b(?:and|so i|but) (?:prefer|avoid)\b",
     re.IGNORECASE,
@@ -29,14 +35,14 @@ def with_wishes(sense: Sense, utterance: Utterance) -> Sense:
     standing = [one.span for one in sense.assertions if one.standing and one.confidence >= _CONFIDENCE]
     found = []
     for sentence in _SENTENCE.finditer(utterance.text[:_LONGEST_TEXT]):
-        is_instruction = bool(_INSTRUCTION.search(sentence[0]))
+        stands = bool(_INSTRUCTION.search(sentence[0]) or _NEED.search(sentence[0]))
         is_read = any(start <= sentence.start() < end for start, end in standing)
-        if not is_read and (is_instruction or _TASTE.search(sentence[0])):
+        if not is_read and (stands or _TASTE.search(sentence[0])):
             wish = Assertion(
-                attribute="constraint" if is_instruction else "like",
+                attribute="constraint" if stands else "like",
                 value=sentence[0],
                 reader=ReadBy.BUILT_IN,
-                standing=is_instruction,
+                standing=stands,
                 span=sentence.span(),
                 confidence=_CONFIDENCE,
             )
