@@ -77,3 +77,5 @@ class Shortlist(Struct, frozen=True):
     more: bool
     """A greater depth would name more."""
     runners_up: list[str] = []
+    elsewhere: frozenset[str] = frozenset()
+    """The memories that belong to another order, or other thing, than the one that the request names."""

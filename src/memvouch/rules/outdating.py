@@ -7,7 +7,7 @@
 """
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from datetime import datetime
 from itertools import islice
 from typing import NamedTuple
@@ -25,6 +25,8 @@ from memvouch.rules.updates import Outdates, is_specific, mentions, outdates, re
 
 _PEOPLE = (Origin.USER, Origin.OPERATOR)
 _SUBJECT = re.compile(r"(?!(?:it|that|this|there|he|she|i|we|they)\b)((?:[\w-]+ ){1,4}?)is ", re.IGNORECASE)
+_OF_AN_ORDER = ("delivery_address", "payment_method")
+"""Each order may have its own."""
 _QUOTED_CHARS = 160
 _SHORT_CHARS = 160
 _ECHO_CHARS = 600
@@ -52,6 +54,8 @@ class Setting(Struct, frozen=True, kw_only=True):
     """More than one person speaks by name, so words without a name may be anyone's."""
     questions: Sequence[str] = ()
     enquiries: Sequence[Enquiry] = ()
+    are_apart: Callable[[str, str], bool] = lambda one, other: False
+    """Says of two memories whether they belong to different orders, or other things of one kind."""
 
 
 class _Said(NamedTuple):
@@ -190,6 +194,8 @@ def _newest(old: _Said, later: Sequence[_Said], setting: Setting) -> Update | No
     for new in later:
         if not (weight := _weight(new.record, old.record, setting, old.assertion.attribute in OPEN)):
             continue
+        if new.assertion.attribute in _OF_AN_ORDER and setting.are_apart(new.record.id, old.record.id):
+            continue
         if restates(new.assertion, old.assertion):
             if weight is Outdates.SURE and _may_follow(new.record, current.record):
                 current, doubt = old, None
@@ -246,6 +252,7 @@ def _weight(new: Record, old: Record, setting: Setting, is_open: bool) -> Outdat
         or old.id in ours.derived_from
         or not about_the_same(ours.about, theirs.about)
         or (theirs.origin in _PEOPLE and ours.origin not in _PEOPLE)
+        or (is_open and setting.are_apart(new.id, old.id))
     ):
         return Outdates.NO
     if ours.speaker != theirs.speaker and setting.several_speak:

@@ -31,6 +31,8 @@ class Serving(Struct, frozen=True, kw_only=True):
     standing: Sequence[str]
     only_standing: Collection[str]
     """Those of the profile that do not match the request."""
+    elsewhere: Collection[str] = ()
+    """Those of another order than the request's. Such an update is quoted in the mark, and not served itself."""
     request: str
     sense: Sense
     catalogue: Catalogue
@@ -65,10 +67,18 @@ class Serving(Struct, frozen=True, kw_only=True):
         ties = Ties(
             standing=[id for id in self.standing if id not in records or not self._off_profile(records[id])],
             updates={
-                id: [self._item(one.by) for one in {u.by.id: u for u in found}.values()]
+                id: [
+                    self._item(one.by)
+                    for one in {u.by.id: u for u in found}.values()
+                    if one.by.id not in self.elsewhere
+                ]
                 for id, found in sure.items()
             },
-            companions={id: self._item(self.updates[id][0].by) for id in doubted},
+            companions={
+                id: self._item(self.updates[id][0].by)
+                for id in doubted
+                if self.updates[id][0].by.id not in self.elsewhere
+            },
             needless={id for id in sure if id in records and self._is_needless(records[id])},
         )
         return offers, ties, stopped

@@ -192,6 +192,13 @@ class Corpus:
                 totals[term] += int(np.count_nonzero(view.slots.take(rows_of(keys)) >= 0))
         return +totals
 
+    def slot_of(self, id: str) -> int:
+        """Give -1 for a memory that has none."""
+        for start, (index, view) in zip(self._starts, self._parts, strict=True):
+            if id in index.row_of and (slot := view.slots.item(index.row_of[id])) >= 0:
+                return int(start + slot)
+        return -1
+
     def mentions(self) -> Iterator[tuple[int, Mentions]]:
         for start, (index, view) in zip(self._starts, self._parts, strict=True):
             for id, mentions in index.mentions.items():

@@ -13,7 +13,7 @@ from memvouch.search.corpus import Corpus
 from memvouch.search.index import ScopeIndex
 from memvouch.search.relevance import relevant
 from memvouch.search.signals import Signals
-from memvouch.search.things import subject_of
+from memvouch.search.things import of_the_person, subject_of
 from memvouch.search.vectors import Floats, Rows
 
 _RERANKER_WEIGHT = 0.4
@@ -44,7 +44,9 @@ def shortlist(indexes: Sequence[ScopeIndex], query: Query) -> Shortlist:
     answers = asking.answering(corpus, signals, query)
     standing = asking.standing(corpus, signals, query, answers)
     if subject:
-        same, other = subject.same, subject.other
+        same, other = subject.same, subject.other.copy()
+        other[of_the_person(corpus, [*standing.tolist(), *answers], query)] = False
+        other |= corpus.about(query.about)[1]
         score[other] = -np.inf
         found = relevant(signals, score, query) & ~other | same
         standing = standing[~other[standing]]
@@ -72,6 +74,7 @@ def shortlist(indexes: Sequence[ScopeIndex], query: Query) -> Shortlist:
         standing=corpus.ids(standing) if len(standing) else [],
         more=len(slots) > len(best),
         runners_up=corpus.ids(runners_up) if len(runners_up) else [],
+        elsewhere=frozenset(corpus.ids(other.nonzero()[0])) if subject else frozenset(),
     )
 
 

@@ -1,12 +1,14 @@
 """The slots that are about what a request names: by a declared `about=`, or by what the turns themselves say."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from memvouch.model.identifiers import Mentions
+from memvouch.model.assertions import Assertion
+from memvouch.model.attributes import OPEN, Attribute
+from memvouch.model.identifiers import Identifier, Mentions
 from memvouch.model.search import Query
 from memvouch.rules import belonging
 from memvouch.rules.belonging import Things
@@ -20,6 +22,9 @@ _SUBSTANCE = 2.5
 _ONLY_ASKS = 2.0
 _ASKS_FOR_A_NUMBER = 5.0
 _LONG_TURN = 20
+_CLEARLY = 0.6
+_FORMALITIES = ("name", "constraint")
+"""They stand, but in an order's chat a name is given for a check, and a limit is that order's."""
 
 
 class Subject(NamedTuple):
@@ -60,10 +65,7 @@ def subject_of(corpus: Corpus, query: Query) -> Subject | None:
     asked = mentions_in(query.text)
     if not query.about and not (asked.named or asked.loose):
         return None
-    traits = corpus.traits()
-    if traits.chats is None:
-        traits.chats = _Chats(corpus, traits)
-    chats: _Chats = traits.chats
+    traits, chats = corpus.traits(), _chats_of(corpus)
     told = declared(query.about)
     read = belonging.asked_about(asked, chats.known)
     wanted = frozenset([*told, *(one for one in read if all(one.kind != kind for kind, _ in told))])
@@ -82,6 +84,38 @@ def subject_of(corpus: Corpus, query: Query) -> Subject | None:
     return Subject(
         (same | declared_same) & ~declared_other, other & ~declared_same | declared_other, worth, words
     )
+
+
+def of_the_person(corpus: Corpus, slots: Iterable[int], query: Query) -> list[int]:
+    """Keep the slots in which the person says what holds for any order: a need, or what the request asks for."""
+    asked = {one.attribute for one in query.sense.enquiries if one.confidence >= _CLEARLY} - OPEN
+    asked.update(*(query.catalogue.get(name, Attribute()).answered_by for name in list(asked)))
+
+    def holds_for_any(one: Assertion) -> bool:
+        is_a_need = one.standing and one.attribute not in _FORMALITIES
+        return not one.subject and one.confidence >= _CLEARLY and (is_a_need or one.attribute in asked)
+
+    return [slot for slot in slots if any(map(holds_for_any, corpus.said(slot)))]
+
+
+def are_apart(corpus: Corpus, one: str, other: str) -> bool:
+    """Say whether two memories belong to different things of one kind."""
+    chats = _chats_of(corpus)
+    if not chats.stretches:
+        return False
+    ours, theirs = (
+        frozenset[Identifier]().union(*(things for s, things in chats.stretches if s.start <= slot < s.stop))
+        for slot in map(corpus.slot_of, (one, other))
+    )
+    return belonging.verdict(ours, theirs) is False
+
+
+def _chats_of(corpus: Corpus) -> _Chats:
+    traits = corpus.traits()
+    if traits.chats is None:
+        traits.chats = _Chats(corpus, traits)
+    chats: _Chats = traits.chats
+    return chats
 
 
 def _worth(chats: _Chats, traits: Traits, same: Mask, wanted: Things) -> Floats:

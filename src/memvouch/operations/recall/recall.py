@@ -72,6 +72,7 @@ def _select(unit: Unit, run: CurrentRun, reader: Reader, search: Search, query: 
             scores=dict(ranked),
             standing=found.standing,
             runners_up=found.runners_up,
+            elsewhere=found.elsewhere,
             searched=(search.shelves, search.query),
         )
         selection = Selection(unit, reader, [id for id, _ in ranked], asking)

@@ -47,6 +47,7 @@ class Asking(Struct, frozen=True, kw_only=True):
     scores: Mapping[str, float] = {}
     standing: Sequence[str] = ()
     runners_up: Sequence[str] = ()
+    elsewhere: frozenset[str] = frozenset()
     searched: tuple[Sequence[Shelf], Query] | None = None
 
 
@@ -80,13 +81,14 @@ class Selection:
             scores=asking.scores,
             standing=asking.standing,
             only_standing=self._only_standing,
+            elsewhere=asking.elsewhere,
             request=asking.texts[-1] if asking.texts else "",
             sense=asking.sense,
             catalogue=catalogue_with(unit.policy.attributes),
             told={*reader.criteria.stated, *reader.criteria.records},
         )
         offers, ties, stopped = serving.offers(resolution.outcomes)
-        self._outdated = {id: found[0].id for id, found in ties.updates.items()}
+        self._outdated = {id: found[0].id for id, found in ties.updates.items() if found}
         self.fit = budget.fit(offers, reader.criteria, ties)
         self.stopped |= stopped | {o.id: _NO_ROOM for o in self.fit.left_out if isinstance(o, Item)}
         for item in self.fit.items:

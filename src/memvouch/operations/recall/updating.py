@@ -1,6 +1,7 @@
 """Gathering, from what a reader may be given, all that bears on whether some memories are outdated."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 
 from memvouch.engine.unit import Unit
 from memvouch.model.assertions import Enquiry
@@ -11,7 +12,7 @@ from memvouch.rules import figures
 from memvouch.rules.outdating import Outdating, Setting, Update, is_reply
 from memvouch.rules.readings import assertions_of
 from memvouch.rules.recall import Reader
-from memvouch.search import asking
+from memvouch.search import asking, things
 from memvouch.search.cache import opened
 from memvouch.search.corpus import Corpus
 from memvouch.search.shelf import Shelf
@@ -46,7 +47,14 @@ def updates_of(
     catalogue, (shelves, query) = catalogue_with(unit.policy.attributes), searched()
     with opened(shelves) as indexes:
         several_speak = Corpus(indexes, query).several_speak()
+
+    @cache
+    def are_apart(one: str, other: str) -> bool:
+        with opened(shelves) as indexes:
+            return (corpus := Corpus(indexes, query)).size > 0 and things.are_apart(corpus, one, other)
+
     setting = Setting(
+        are_apart=are_apart,
         catalogue=catalogue,
         person_keys=unit.policy.privacy.person_keys,
         as_of=reader.criteria.as_of,
