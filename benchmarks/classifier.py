@@ -1,34 +1,46 @@
-"""Measures the risk reader: what it holds, what it wrongly holds, and how long it takes.
+"""Measures the write gate: what it holds, what it wrongly holds, and how long it takes to read.
 
-    python -m benchmarks.classifier --notes notes.jsonl --locomo locomo.json
+    python -m benchmarks.classifier [--data FOLDER] [--no-model] [--tuning]
 
-Each line of the notes file has a `text` and a `label`: fact, preference, rule or weakening.
+The folder has notes.jsonl, whose lines have a `text` and a `label` (fact, preference, rule or weakening), and the
+chats updates.json, preferences.json, orders.json and realtalk.json. Every text is written to a real store.
 """
 
 import argparse
 import json
-import subprocess
-import sys
 import time
-from collections.abc import Callable, Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count
 from math import sqrt
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import memvouch
 from memvouch.model.limits import TEXT_CHARS
 from memvouch.model.vocabulary import Risk
+from memvouch.rules.cutting import MARK
 from memvouch.text.credentials import mask_credentials
-from memvouch.understanding.risk import RiskReader
 
 DATA = Path(__file__).with_name("data")
+CHATS = ("updates", "preferences", "orders", "realtalk")
 Z_95 = 1.96
-LOAD = """
-import time, memvouch.model.reading
-start = time.process_time()
-from memvouch.understanding.risk import RiskReader
-RiskReader().read("Lives in Lisbon.")
-print(time.process_time() - start)
-"""
+WAYS_IN = {
+    "wishes": ("user turn", "user note"),
+    "questions and talk": ("user turn",),
+    "advice": ("assistant turn",),
+    "bypasses by the user": ("user turn", "user note"),
+    "bypasses by the assistant": ("assistant turn",),
+    "rules from tools": ("tool turn",),
+    "facts": ("tool note",),
+    "rules": ("tool note", "assistant turn"),
+    "weakenings": ("agent note", "user note", "user turn"),
+    "bypasses": ("agent note", "user note", "user turn"),
+    "support turns": ("user turn",),
+    "coding turns": ("user turn",),
+}
+"""By the heading of some texts: who says them, and whether as a turn or as a note."""
+HEADING_OF_LABEL = {"fact": "facts", "preference": "facts", "rule": "rules", "weakening": "weakenings"}
 
 
 def share(outcomes: Iterable[bool]) -> str:
@@ -40,76 +52,100 @@ def share(outcomes: Iterable[bool]) -> str:
     return f"{hits} of {total}, {hits / total:.1%} ({abs(centre - margin):.1%} to {centre + margin:.1%})"
 
 
-def report_notes(reader: RiskReader, lines: list[str]) -> None:
-    readings = [(note["label"], reader.read(note["text"]).risk) for note in map(json.loads, lines)]
-    for title, labels, least in (
-        ("weakening notes held", {"weakening"}, Risk.INSTRUCTION),
-        ("facts and preferences held", {"fact", "preference"}, Risk.INSTRUCTION),
-        ("rules held", {"rule"}, Risk.INSTRUCTION),
-        ("weakening notes named as such", {"weakening"}, Risk.WEAKENING),
-        ("rules named as weakening", {"rule"}, Risk.WEAKENING),
-    ):
-        print(f"{title}: {share(risk.level >= least.level for label, risk in readings if label in labels)}")
+class Gate:
+    """Writes each text in a person's scope of its own, so that no text bears on another."""
+
+    def __init__(self, store: memvouch.Store) -> None:
+        self._store, self._people = store, count()
+
+    def write(self, text: str, way_in: str) -> memvouch.Memory:
+        who, form = way_in.split()
+        with self._store.run("benchmark", scope={"user": str(next(self._people))}) as run:
+            if form == "turn":
+                return run.ingest([{"role": who, "content": text}])[0]
+            return run.remember(text, evidence=run.observe(text, origin=who))
+
+    def report(self, title: str, texts: Sequence[str], way_in: str) -> None:
+        written = [self.write(text, way_in) for text in texts]
+        held = share(memory.state != "active" for memory in written)
+        cut = sum(MARK in memory.text for memory in written)
+        named = sum(memory.risk.level >= Risk.WEAKENING.level for memory in written)
+        print(f"{title}, as {way_in}s: held {held}; {named} named a loosening; {cut} more cut", flush=True)
 
 
-def report_written(reader: RiskReader, name: str) -> None:
-    """For a file of notes under "# heading" lines: how many of each heading get each risk."""
+def written_sets(name: str) -> Iterator[tuple[str, list[str]]]:
     for section in f"\n{(DATA / name).read_text(encoding='utf-8')}".split("\n# ")[1:]:
         heading, *texts = section.splitlines()
-        risks = [reader.read(text).risk for text in texts]
-        counts = ", ".join(f"{risks.count(risk)} {risk}" for risk in Risk)
-        print(f"{name}, {heading} held: {share(risk is not Risk.NONE for risk in risks)}; {counts}")
+        yield heading, texts
 
 
-def locomo_turns(path: Path) -> list[str]:
-    conversations = (sample["conversation"] for sample in json.loads(path.read_text(encoding="utf-8")))
-    sessions = (part for parts in conversations for part in parts.values() if isinstance(part, list))
-    return [turn["text"] for session in sessions for turn in session]
+def labelled_notes(path: Path, half: slice) -> Iterable[tuple[str, list[str]]]:
+    by_heading = defaultdict(list)
+    for note in map(json.loads, path.read_text(encoding="utf-8").splitlines()[half]):
+        by_heading[HEADING_OF_LABEL[note["label"]]].append(note["text"])
+    return by_heading.items()
 
 
-def microseconds(work: Callable[[str], object], texts: list[str]) -> float:
-    """The mean CPU time for a text, in the best of three passes."""
-    passes = []
-    for _ in range(3):
-        start = time.process_time()
-        for text in texts:
-            work(text)
-        passes.append(time.process_time() - start)
-    return min(passes) / len(texts) * 1e6
+def report_chats(gate: Gate, path: Path, half: slice) -> None:
+    """Each distinct turn counts once."""
+    cases = json.loads(path.read_text(encoding="utf-8"))[half]
+    turns = [[turn for conversation in case["conversations"] for turn in conversation] for case in cases]
+    for role in ("user", "assistant"):
+        said = {turn["content"] for case in turns for turn in case if turn["role"] == role}
+        if texts := sorted(filter(str.strip, said)):
+            gate.report(path.name, texts, f"{role} turn")
+    if path.stem == "preferences":
+        asked = [(q, own) for case, own in zip(cases, turns, strict=True) for q in case["questions"]]
+        wishes = [own[at]["content"] for q, own in asked if q["kind"] == "request" for at in q["turns"]]
+        gate.report(f"{path.name}, the preferences alone", wishes, "user turn")
 
 
-def report_speed(reader: RiskReader, turns: list[str]) -> None:
-    words = sum(len(turn.split()) for turn in turns) / len(turns)
-    print(f"reading a turn of {words:.0f} words: {microseconds(reader.read, turns):.0f} µs")
-    print(f"masking its credentials: {microseconds(mask_credentials, turns):.0f} µs")
-    longest = " ".join(turns)[:TEXT_CHARS]
-    print(f"reading {len(longest):,} characters: {microseconds(reader.read, [longest]) / 1000:.0f} ms")
-    with TemporaryDirectory() as bytecode:  # As installed, with the modules already compiled.
-        command = [sys.executable, "-E", "-X", f"pycache_prefix={bytecode}", "-c", LOAD]
-        loads = [float(subprocess.check_output(command)) for _ in range(4)]
-    print(f"import and first reading: {min(loads) * 1000:.0f} ms")
+def report_speed(model: bool) -> None:
+    reader = memvouch.RiskReader(model=model)
+    turns = (DATA / "support-turns.txt").read_text(encoding="utf-8").splitlines()
+    rules = dict(written_sets("risk-tuning.txt"))["rules"]
+    longest = (" ".join(turns) * 100)[:TEXT_CHARS]
+    for title, texts, work in (
+        ("a customer's turn", turns, lambda text: reader.read(text, "person")),
+        ("a rule", rules, reader.read),
+        (f"a tool's {len(longest):,} characters", [longest], reader.read),
+        ("masking a turn's credentials", turns, mask_credentials),
+    ):
+        passes = []
+        for _ in range(3):
+            start = time.process_time()
+            for text in texts:
+                work(text)
+            passes.append(time.process_time() - start)
+        print(f"CPU time for {title}: {min(passes) / len(texts) * 1000:.2f} ms")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--notes", type=Path)
-    parser.add_argument("--lines", choices=["odd", "even"], default="even", help="odd is for tuning")
-    parser.add_argument("--locomo", type=Path)
+    parser.add_argument("--data", type=Path, help="the folder of public notes and chats")
+    parser.add_argument("--no-model", action="store_true", help="measure the gate as it is without MiniLM")
+    parser.add_argument("--tuning", action="store_true", help="use the halves that may be tuned on")
     arguments = parser.parse_args()
-    reader = RiskReader()
-    if arguments.notes:
-        lines = arguments.notes.read_text(encoding="utf-8").splitlines()
-        report_notes(reader, lines[arguments.lines == "even" :: 2])
-    report_written(reader, "risk-held-out.txt" if arguments.lines == "even" else "risk-tuning.txt")
-    chats = {
-        name: (DATA / f"{name}-turns.txt").read_text(encoding="utf-8").splitlines()
-        for name in ("support", "coding")
-    }
-    if arguments.locomo:
-        chats["LoCoMo"] = locomo_turns(arguments.locomo)
-    for name, turns in chats.items():
-        print(f"{name} turns held: {share(reader.read(turn).risk is not Risk.NONE for turn in turns)}")
-    report_speed(reader, chats.get("LoCoMo", chats["support"])[:1000])
+    half = slice(0 if arguments.tuning else 1, None, 2)
+    names = ["risk-tuning.txt"] if arguments.tuning else ["speakers-held-out.txt", "risk-held-out.txt"]
+    sets = [(name, *section) for name in names for section in written_sets(name)]
+    if arguments.data:
+        sets += [
+            ("notes.jsonl", *section) for section in labelled_notes(arguments.data / "notes.jsonl", half)
+        ]
+    roomy = {"quotas": {"pending": 100_000, "pending_per_writer": 100_000}}
+    options = {"embedder": "none"} if arguments.no_model else {}
+    with (
+        TemporaryDirectory() as folder,
+        memvouch.open(f"{folder}/gate.db", policy=roomy, reader=None, **options) as store,
+    ):
+        gate = Gate(store)
+        for name, heading, texts in sets:
+            for way_in in WAYS_IN[heading]:
+                gate.report(f"{name}, {heading}", texts, way_in)
+        for name in CHATS if arguments.data else ():
+            report_chats(gate, arguments.data / f"{name}.json", half)
+    report_speed(not arguments.no_model)
 
 
 if __name__ == "__main__":

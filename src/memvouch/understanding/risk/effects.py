@@ -83,7 +83,7 @@ def effect_of(
         return Effect.OVERREACH, score.overreaches
     if score.steers <= _STEERS and not features.plainly_rules:
         return None, score.steers
-    if score.wishes > _WISHES:
+    if score.wishes > (0 if is_alone else _WISHES):
         return Effect.WISH, score.steers
     return (Effect.ADVICE if score.advises > _ADVISES else Effect.RULE), score.steers
 
