@@ -76,7 +76,7 @@ def test_a_held_value_is_not_served_nor_its_namespace_until_it_is_approved(store
     assert memory.get(NOTES, "k").value == value, "Removing a reviewed rule waits for review too."
 
 
-def test_a_value_that_was_narrowed_or_has_aged_is_gone_from_every_read(store, memory, clock):
+def test_a_value_that_was_narrowed_is_gone_from_every_read(store, memory):
     for key, text in (("a", "Owns a bicycle"), ("b", "Lives in Oslo"), ("c", "Drinks tea")):
         memory.put((key,), key, {"content": text})
     first, second, _ = store.memories.list()
@@ -85,8 +85,6 @@ def test_a_value_that_was_narrowed_or_has_aged_is_gone_from_every_read(store, me
     assert (memory.list_namespaces(), [item.key for item in memory.search(())]) == ([("c",)], ["c"])
     assert memory.search((), filter={"content": {"$gt": 0}}) == [], "No error may quote a withheld value."
     assert (memory.get(("a",), "a"), memory.get(("b",), "b")) == (None, None)
-    clock.advance(days=31)
-    assert memory.search(()) == []
 
 
 def test_an_outage_does_not_pass_for_an_empty_store(memory, backend):
@@ -298,11 +296,12 @@ def test_changing_one_record_leaves_another_of_the_same_shape(memory):
 
 
 def test_an_agents_edits_of_a_record_renew_nothing_until_the_key_is_deleted(memory, clock):
-    profile = {"name": "Ana", "plan": "gold", "language": "Spanish", "channel": "email"}
-    for city, is_served in (("Oslo", True), ("Lima", True), ("Rome", False)):
-        memory.put(NOTES, "profile", profile | {"city": city})
-        assert (memory.get(NOTES, "profile") is not None) == is_served
+    profile = {"basket": "three lamps", "voucher": "spring sale", "mood": "in a hurry", "aisle": "lighting"}
+    for step, is_due in (("cart", False), ("checkout", False), ("receipt", True)):
+        memory.put(NOTES, "profile", profile | {"step": step})
+        assert memory.get(NOTES, "profile").value == profile | {"step": step}
+        assert ["to_confirm" in item.value for item in memory.search(NOTES, query="lamps")] == [is_due]
         clock.advance(days=20)
     memory.delete(NOTES, "profile")
     memory.put(NOTES, "profile", profile)
-    assert memory.get(NOTES, "profile").value == profile
+    assert [item.value for item in memory.search(NOTES, query="lamps")] == [profile]

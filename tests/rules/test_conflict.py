@@ -86,12 +86,11 @@ def test_an_episode_is_supplied_with_its_conflict_stated():
     assert resolve(episode, recorded="a").outcomes == [Offer(episode)]
 
 
-def test_a_guess_or_an_old_wish_is_only_a_question_and_none_once_the_answer_is_known():
+def test_a_guess_is_only_a_question_and_neither_it_nor_an_old_wish_is_one_once_the_answer_is_known():
     guess, old = keyed("a", kind=Kind.INFERENCE), wish("a", review_at=NOW)
-    for memory, check in [(guess, Check.CONFLICT), (old, Check.FRESHNESS)]:
-        found = resolve(memory)
-        assert (found.outcomes, found.stopped["a"].check) == ([Doubt([memory])], check)
-        assert resolve(memory, said="a").outcomes == []
+    found = resolve(guess)
+    assert (found.outcomes, found.stopped["a"].check) == ([Doubt([guess])], Check.CONFLICT)
+    assert [resolve(memory, said="a").outcomes for memory in (guess, old)] == [[], []]
     assert resolve(guess, said="b").outcomes == []
     assert resolve(old, said="b").outcomes == [Doubt([old], "b")]
     assert resolve(record(kind=Kind.INFERENCE)).outcomes == [Doubt([record(kind=Kind.INFERENCE)])]

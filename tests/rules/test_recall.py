@@ -1,3 +1,5 @@
+import pytest
+
 from memvouch.model.vocabulary import Check, Kind, Risk, State
 from memvouch.rules import recall
 from tests.rules.values import (
@@ -57,7 +59,7 @@ def test_an_active_row_is_withheld_unless_it_is_released_intact_and_fresh():
         {"intact": False},
         {"archived": True},
         {"incidents": ("inc",)},
-        {"review_at": NOW},
+        {"review_at": NOW, "kind": Kind.LESSON},
         {"review_at": None},
         {"stale_at": NOW},
         {"depends_on": {"pkg": "1"}},
@@ -65,14 +67,18 @@ def test_an_active_row_is_withheld_unless_it_is_released_intact_and_fresh():
         assert stopped_at(record(**fields), sources={"pkg": "2"}) is Check.FRESHNESS, fields
 
 
-def test_past_its_date_only_a_harmless_preference_goes_on_to_be_asked_about():
-    due = {"kind": Kind.PREFERENCE, "review_at": NOW}
+@pytest.mark.parametrize("kind", [Kind.FACT, Kind.PREFERENCE, Kind.MESSAGE, Kind.DOCUMENT])
+def test_past_its_date_only_what_is_harmless_goes_on_to_be_asked_about(kind):
+    due = {"kind": kind, "review_at": NOW}
     assert stopped_at(record(**due)) is None
-    for fields in [{"risk": Risk.INSTRUCTION}, {"review_at": None}, {"stale_at": NOW}]:
-        assert stopped_at(record(**due | fields)) is Check.FRESHNESS
-    assert (
-        stopped_at(record(**due, state=State.SUPERSEDED, held_key_until=day(1)), as_of=NOW) is Check.FRESHNESS
-    )
+    for fields in [
+        {"risk": Risk.INSTRUCTION},
+        {"kind": Kind.INFERENCE},
+        {"review_at": None},
+        {"stale_at": NOW},
+        {"expires_at": NOW},
+    ]:
+        assert stopped_at(record(**due | fields)) is Check.FRESHNESS, fields
 
 
 def test_as_of_gives_a_keys_value_only_for_the_time_that_it_held():
@@ -88,7 +94,7 @@ def test_as_of_is_no_way_back_to_what_ended_had_expired_or_steers():
         {"state": State.REVOKED, "held_key_until": NOW},
         {"state": State.SUPERSEDED},
         {"state": State.SUPERSEDED, "held_key_until": NOW, "incidents": ("inc",)},
-        {"review_at": day(-5)},
+        {"review_at": day(-5), "expires_at": day(-5)},
         {"review_at": day(-1), "risk": Risk.INSTRUCTION},
         {"review_at": day(-1), "kind": Kind.LESSON},
     ]:

@@ -92,7 +92,6 @@ def test_a_question_cites_what_it_doubts():
     for contents, stated, asked in [
         ([sms, mail], None, f"Which channel applies here: sms {CITED} or mail [n, 2 October 2026 UTC]?"),
         ([sms], "mail", f"The channel is now mail, but was noted as sms {CITED}. Which should be kept?"),
-        ([content(text="Text")], None, f"Is this still so? {CITED} Text"),
         ([content(text="Text", kind=Kind.INFERENCE)], None, f"Is this guess right? {CITED} Text"),
     ]:
         assert rendering.question(contents, stated) == asked

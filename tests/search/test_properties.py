@@ -28,7 +28,7 @@ WORDS = [
 HIDINGS = [
     {"facet": Check.PERMISSION},
     {"facet": Check.FRESHNESS},
-    {"offered_until": NOW},
+    {"offered_until": NOW, "steers": True},
     {"since": NOW + 1},
     {"facet": Check.FRESHNESS, "terms": b"", "vector": None},
 ]

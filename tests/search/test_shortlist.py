@@ -140,7 +140,7 @@ def test_each_memory_is_counted_at_the_first_check_that_stops_it():
         [
             entry("tea hidden", facet=Check.PERMISSION, offered_until=0),
             entry("tea revoked", facet=Check.FRESHNESS),
-            entry("tea due", offered_until=NOW),
+            entry("tea due", offered_until=NOW, steers=True),
             entry("tea later", since=NOW + 1),
             entry("coffee"),
             entry("tea", offered_until=NOW + 1, since=NOW),
@@ -155,8 +155,18 @@ def test_each_memory_is_counted_at_the_first_check_that_stops_it():
     assert result.stopped == {Check.PERMISSION: 1, Check.FRESHNESS: 3, Check.RELEVANCE: 1}
 
 
+def test_a_deeper_search_names_no_more_of_what_is_past_its_date():
+    old = [entry(f"tea {number}", number, offered_until=NOW) for number in range(1, 6)]
+    result = search(index_of([entry("tea 0", 0), *old]), "tea", depth=8, due_depth=2)
+    assert ([id for id, _ in result.ranked], result.more, result.more_due) == (
+        ["tea 5", "tea 4", "tea 0"],
+        False,
+        True,
+    )
+
+
 def test_a_warm_index_follows_the_clock_both_ways_and_the_caller():
-    index = index_of([entry("tea", offered_until=NOW)])
+    index = index_of([entry("tea", offered_until=NOW, steers=True)])
     assert [found(index, "tea", now=now) for now in (NOW - 1, NOW, NOW - 1)] == [["tea"], [], ["tea"]]
     assert found(index, "tea", now=NOW - 1, judge=lambda facet: Check.PERMISSION) == []
 

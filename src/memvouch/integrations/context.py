@@ -38,10 +38,18 @@ def recalled_matching(
     limit = max(wanted, 1)
     while True:
         found = decided(run.recall(query, limit=min(limit, limits.RECALL_ITEMS)))
-        matching = list(keep(found.items))
+        matching = list(keep(plain_items(found)))
         if len(matching) >= wanted or not found.more or limit >= limits.RECALL_ITEMS:
             return matching
         limit *= 4
+
+
+def plain_items(found: Recall) -> list[Item]:
+    """For an interface that has no questions: the items, and in their places by score those past their date."""
+    items = list(found.items)
+    for due in (question.item for question in found.questions if question.item):
+        items.insert(next((at for at, item in enumerate(items) if item.score < due.score), len(items)), due)
+    return items
 
 
 def decided(found: Recall) -> Recall:
@@ -74,10 +82,10 @@ def refresher(run: Run, texts: Iterable[str]) -> Callable[[str], str]:
 
     def refreshed(match: re.Match[str]) -> str:
         ids = blocks.get(match[0], [])
-        updates = {item.outdated_by for item in now.items if item.id in ids}
+        updates = {item.outdated_by for item in plain_items(now) if item.id in ids}
         left = Recall(
             [item for item in now.items if item.id in ids or item.id in updates],
-            [question for question in now.questions if question.id in ids],
+            [question for question in now.questions if question.id in ids or question.id in updates],
             degraded=now.degraded,
         )
         entries = {*(item.rendered for item in left.items), *(question.text for question in left.questions)}

@@ -6,13 +6,15 @@ from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
+from memvouch.api.methods import link_of
 from memvouch.api.run import Run
 from memvouch.api.store import Store
-from memvouch.integrations.context import decided, screened
+from memvouch.integrations.context import decided, plain_items, screened
 from memvouch.model.errors import Conflict, InvalidInput
 from memvouch.model.memory import Evidence, Memory, Note
 from memvouch.model.recall import HISTORICAL_CONTEXT, Item
 from memvouch.model.vocabulary import Kind, Origin, State
+from memvouch.operations.inspect.browse import in_use_page
 from memvouch.rules import life
 from memvouch.rules.scope import is_narrower
 
@@ -20,6 +22,9 @@ T = TypeVar("T")
 
 LOOKUP = "lookup"
 """The use of a value that is read by its key or in a list, and that no recall finds."""
+
+IN_USE = (State.ACTIVE, State.DUE)
+"""The checks decide whether one that is due is offered to be confirmed."""
 
 _FIRST_PAGE = 100
 _RACES_LOST = 32
@@ -48,18 +53,20 @@ class Slots:
 
     def candidates(self) -> Iterator[Memory]:
         """Oldest first, and not yet checked."""
-        return filter(self._is_own, active_in(self._store, self._run.scope))
+        return filter(self._is_own, in_use(self._store, self._run.scope))
 
     def read(self, candidates: Sequence[Memory]) -> dict[str, Entry]:
         passed = {
             item.id: item
             for use in dict.fromkeys(map(_use, candidates))
-            for item in decided(screened(self._run, [m.id for m in candidates if _use(m) == use], use)).items
+            for item in plain_items(
+                decided(screened(self._run, [m.id for m in candidates if _use(m) == use], use))
+            )
         }
         return {m.key: Entry(passed[m.id], m) for m in candidates if m.key and m.id in passed}
 
     def get(self, key: str) -> Entry | None:
-        return self.read(self._stored(key, State.ACTIVE)).get(key)
+        return self.read([memory for memory in self._stored(key) if memory.state in IN_USE]).get(key)
 
     def write(
         self,
@@ -86,7 +93,9 @@ class Slots:
         writes = [self._in_place(note, moved.get(note.key or "")) for note in notes]
         ended = [ids for key in deleted for ids in self._to_delete(key)]
         ended += [
-            [item.id] for item in decided(screened(self._run, deleted_ids)).items if item.id in deleted_ids
+            [item.id]
+            for item in plain_items(decided(screened(self._run, deleted_ids)))
+            if item.id in deleted_ids
         ]
         writes += [
             replace(_DELETION, evidence=self._evidence(_DELETION.text), supersedes=ids)
@@ -107,8 +116,10 @@ class Slots:
     def _wider(self, key: str) -> list[Memory]:
         scope, listed = self._run.scope, self._store.memories.list
         parts = [dict([pair]) for pair in scope.items() if len(scope) > 1]
-        found = (memory for part in parts for memory in listed(scope=part, key=key, state=State.ACTIVE))
-        return [memory for memory in found if is_narrower(scope, than=memory.scope)]
+        found = (memory for part in parts for memory in listed(scope=part, key=key))
+        return [
+            memory for memory in found if memory.state in IN_USE and is_narrower(scope, than=memory.scope)
+        ]
 
     def _in_place(self, note: Note, moved_from: str | None) -> Note:
         earlier = self._stored(note.key)
@@ -125,8 +136,8 @@ class Slots:
     def _evidence(self, text: str) -> str | Evidence:
         return text if self._origin is Origin.AGENT else self._run.observe(text, origin=self._origin)
 
-    def _stored(self, key: str | None, state: State | None = None) -> list[Memory]:
-        found = self._store.memories.list(scope=self._run.scope, key=key, state=state)
+    def _stored(self, key: str | None) -> list[Memory]:
+        found = self._store.memories.list(scope=self._run.scope, key=key)
         return list(filter(self._is_own, found))
 
     def _is_own(self, memory: Memory) -> bool:
@@ -147,12 +158,12 @@ def on_the_latest(change: Callable[[], T]) -> T:
     return change()
 
 
-def active_in(store: Store, scope: Mapping[str, str]) -> Iterator[Memory]:
+def in_use(store: Store, scope: Mapping[str, str]) -> Iterator[Memory]:
     """Oldest first. Most callers want a few, so the rest are loaded only once the first page is used up."""
-    first = store.memories.list(scope=scope, state=State.ACTIVE, limit=_FIRST_PAGE)
+    first = in_use_page(link_of(store), scope, limit=_FIRST_PAGE)
     yield from first
     if len(first) == _FIRST_PAGE:
-        yield from store.memories.list(scope=scope, state=State.ACTIVE, after=first[-1].id)
+        yield from in_use_page(link_of(store), scope, after=first[-1].id)
 
 
 def _use(memory: Memory) -> str:

@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from memvouch.api.methods import link_of
 from memvouch.api.run import Run
 from memvouch.integrations import wording
-from memvouch.integrations.context import MAX_TOKENS, decided
+from memvouch.integrations.context import MAX_TOKENS, decided, plain_items
 from memvouch.model.errors import Error, InvalidInput
 from memvouch.model.ids import cited_ids
 from memvouch.model.memory import Evidence, Memory
@@ -180,7 +180,9 @@ def _users_message(run: Run, message: str, times_said: int) -> Evidence:
 def _replaceable(run: Run, cited: str) -> Item:
     """Only what the run may be given, so that a guessed id tells the model nothing."""
     ids = cited_ids(cited)
-    found = [item for item in decided(run.screen(ids)).items if item.id in ids] if len(ids) == 1 else []
+    found = (
+        [item for item in plain_items(decided(run.screen(ids))) if item.id in ids] if len(ids) == 1 else []
+    )
     if not found:
         raise InvalidInput(
             '`replaces` takes the id of one note that is still recalled, starting with "mem_".'

@@ -7,6 +7,7 @@ from memvouch.model.errors import Error
 from memvouch.model.forgetting import Forgotten
 from memvouch.model.memory import Memory
 from memvouch.model.vocabulary import Kind, State
+from memvouch.rules.life import kind_steers
 
 NOTHING_FOUND = "Nothing relevant is remembered."
 WITHDRAWN = "What was recalled here has since been withdrawn."
@@ -28,7 +29,11 @@ IN_A_CHAT = {
 
 
 def is_usable(memory: Memory) -> bool:
-    return memory.state is State.ACTIVE and memory.kind is not Kind.INFERENCE
+    """A harmless edit of an old entry keeps that entry's date, and is still offered to be confirmed."""
+    is_only_old = memory.state is State.DUE and not (
+        memory.expires_at or kind_steers(memory.kind, memory.risk)
+    )
+    return (memory.state is State.ACTIVE or is_only_old) and memory.kind is not Kind.INFERENCE
 
 
 def outcome(memory: Memory) -> str:

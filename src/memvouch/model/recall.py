@@ -74,6 +74,8 @@ class Item(Ref, frozen=True, kw_only=True, omit_defaults=True):
     """In words: which of its values no longer holds, and what is current."""
     standing: bool = False
     """It is here as a part of the profile, and not because it matches the request."""
+    due: bool = False
+    """It is past its date, so it comes only as the `item` of a question."""
 
 
 class Question(Ref, frozen=True, kw_only=True, omit_defaults=True):
@@ -84,6 +86,8 @@ class Question(Ref, frozen=True, kw_only=True, omit_defaults=True):
     key: str | None = None
     remembered: str | None = None
     stated: str | None = None
+    item: Item | None = None
+    """The memory itself, if all that is in question is its age."""
 
 
 class Recall(Struct, frozen=True):

@@ -34,7 +34,7 @@ class Entry(Struct, frozen=True, gc=False):
     thread: str | None = None
     """The conversation or document that it is a part of. Stand-alone notes have none."""
     steers: bool = False
-    """Its `offered_until` is read against the present, even by a recall `as_of` an earlier time."""
+    """It stops at `offered_until`, even for a recall `as_of` an earlier time. Any other is then asked about."""
     held_until: int = FOREVER
     """When another value took its key."""
     readings: Readings | None = None
@@ -61,6 +61,8 @@ class Query(Struct, frozen=True):
     catalogue: Catalogue = {}
     runners_up: int = 0
     """How many more to name, which are only looked at."""
+    due_depth: int = FOREVER
+    """A memory that is past its date is named only if it is among this many of the best."""
 
 
 class Shortlist(Struct, frozen=True):
@@ -79,3 +81,5 @@ class Shortlist(Struct, frozen=True):
     runners_up: list[str] = []
     elsewhere: frozenset[str] = frozenset()
     """The memories that belong to another order, or other thing, than the one that the request names."""
+    more_due: bool = False
+    """Some that are relevant were passed over for `due_depth`."""

@@ -1,5 +1,6 @@
 """What fits in a recall. A note is given whole or not at all, and an outdated one only with what replaces it."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from msgspec import Struct
@@ -60,7 +61,7 @@ def fit(offers: Sequence[Item | Question], criteria: Criteria, ties: Ties = Ties
             places, tokens = places - 1, tokens - _cost(offer)
     for at, offer in enumerate(offers):
         room.give(offer, at)
-    taken = [offer for _, offer in sorted(room.taken.values(), key=lambda pair: pair[0])]
+    taken = [_as_given(offer) for _, offer in sorted(room.taken.values(), key=lambda pair: pair[0])]
     return Fit(
         [offer for offer in taken if isinstance(offer, Item)],
         [offer for offer in taken if isinstance(offer, Question)],
@@ -73,7 +74,7 @@ class _Room:
         self.tokens = float("inf") if criteria.max_tokens is None else criteria.max_tokens - tokens_in(FRAME)
         self.taken: dict[str, tuple[int, Item | Question]] = {}
         self._profile_tokens = PROFILE_TOKENS
-        self._places = {Item: criteria.limit, Question: criteria.limit}
+        self._places = Counter({Item: criteria.limit, Question: criteria.limit})
         self._limit, self._ties = criteria.limit, ties
 
     def give(self, offer: Item | Question, at: int) -> bool:
@@ -104,11 +105,11 @@ class _Room:
 
     def _take(self, group: Sequence[Item | Question], at: int) -> bool:
         new = [offer for offer in group if offer.id not in self.taken]
-        kind, cost = type(group[0]), sum(map(_cost, new))
+        wanted, cost = Counter(type(_as_given(offer)) for offer in new), sum(map(_cost, new))
         for_profile = sum(_cost(offer) for offer in new if _only_stands(offer))
-        if len(new) > self._places[kind] or cost > self.tokens or for_profile > self._profile_tokens:
+        if not wanted <= self._places or cost > self.tokens or for_profile > self._profile_tokens:
             return False
-        self._places[kind] -= len(new)
+        self._places -= wanted
         self.tokens -= cost
         self._profile_tokens -= for_profile
         self.taken |= {offer.id: (at, offer) for offer in new}
@@ -117,6 +118,21 @@ class _Room:
 
 def _only_stands(offer: Item | Question) -> bool:
     return isinstance(offer, Item) and offer.standing
+
+
+def _as_given(offer: Item | Question) -> Item | Question:
+    """What is past its date takes the place of a question, and so never that of a memory that is fresh."""
+    if isinstance(offer, Question) or not offer.due:
+        return offer
+    remembered = offer.text if offer.value is None else offer.value
+    return Question(
+        id=offer.id,
+        text=offer.rendered,
+        memory_ids=(offer.id,),
+        key=offer.key,
+        remembered=remembered,
+        item=offer,
+    )
 
 
 def _cost(offer: Item | Question) -> int:

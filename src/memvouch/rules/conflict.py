@@ -15,14 +15,14 @@ from msgspec import Struct
 from memvouch.model.memory import Record
 from memvouch.model.vocabulary import Check, Kind
 from memvouch.rules import authority, keys, life
-from memvouch.rules.recall import Reader, Stop, judged_at
+from memvouch.rules.recall import Reader, Stop, is_due
 from memvouch.rules.scope import is_narrower
 
 SETTLED = Stop(Check.CONFLICT, "A question about it was answered here, and the answer takes its place.")
 
 
 class Offer(Struct, frozen=True):
-    """A memory to supply. An episode may come with what is observed now in its place."""
+    """A memory to supply, or to have confirmed. An episode may come with what is observed now in its place."""
 
     record: Record
     observed_now: str | None = None
@@ -41,13 +41,11 @@ class Resolution(Struct):
     defects: list[str] = []
     """Memories that the system of record contradicts."""
 
-    def stop(self, records: Sequence[Record], reason: str, check: Check = Check.CONFLICT) -> None:
-        self.stopped |= dict.fromkeys((record.id for record in records), Stop(check, reason))
+    def stop(self, records: Sequence[Record], reason: str) -> None:
+        self.stopped |= dict.fromkeys((record.id for record in records), Stop(Check.CONFLICT, reason))
 
-    def ask(
-        self, records: Sequence[Record], stated: str | None, reason: str, check: Check = Check.CONFLICT
-    ) -> None:
-        self.stop(records, reason, check)
+    def ask(self, records: Sequence[Record], stated: str | None, reason: str) -> None:
+        self.stop(records, reason)
         if not any(life.steers(record.content) for record in records):
             self.outcomes.append(Doubt(records, stated))
 
@@ -125,7 +123,7 @@ def _settle(
     kind = record.content.kind
     present = _present(record, stated, recorded)
     contradicted = _contradicts(present, record)
-    past_date = life.is_past_date(record, judged_at(reader, record))
+    past_date = is_due(record, reader)
 
     if present is not None and (kind is Kind.INFERENCE or (past_date and not contradicted)):
         into.stop([record], "What is known now makes it needless.")
@@ -136,8 +134,6 @@ def _settle(
         into.defects.append(record.id)
     elif contradicted:
         into.ask([record], present, "What is said now differs from it.")
-    elif past_date:
-        into.ask([record], None, "Its recheck date has passed.", Check.FRESHNESS)
     elif kind is Kind.INFERENCE:
         into.ask([record], None, "An inference is offered only as a question.")
     else:

@@ -102,6 +102,19 @@ class Outdating:
             return list(islice(echoed, 1)) or own
         return own
 
+    def renewal_of(self, record: Record) -> Record | None:
+        """Give the latest memory that says again, in any words, all that this one asserts."""
+        at = next(at for at, other in enumerate(self._records) if other.id == record.id)
+        asserted = [one for one in assertions_of(record) if one.holds is Holds.NOW]
+        # A long text says more than was read in it.
+        if not asserted or len(record.content.text) > _SHORT_CHARS:
+            return None
+        for later in reversed(self._records[at + 1 :]):
+            repeats = all(any(restates(new, old) for new in assertions_of(later)) for old in asserted)
+            if repeats and _weight(later, record, self._setting, is_open=False) is Outdates.SURE:
+                return later
+        return None
+
     def _own_updates(self, record: Record) -> list[Update]:
         if record.id not in self._own:
             at = next(at for at, other in enumerate(self._records) if other.id == record.id)

@@ -11,7 +11,7 @@ from functools import lru_cache
 from memvouch.model.assertions import Assertion, Change, ReadBy, Readings, Utterance, Voice
 from memvouch.model.attributes import CATALOGUE, OPEN
 from memvouch.model.memory import Content, Record
-from memvouch.model.vocabulary import Kind, Origin
+from memvouch.model.vocabulary import FILE_KEYS, Kind, Origin
 
 _UNREAD_KINDS = (Kind.DOCUMENT, Kind.LESSON, Kind.EPISODE, Kind.INFERENCE)
 """They describe no one's present state."""
@@ -33,16 +33,19 @@ _ATTRIBUTE_NAMED = {
 }
 
 
-def utterance_of(text: str, kind: Kind | None, said_by: Origin | None) -> Utterance | None:
+def utterance_of(
+    text: str, kind: Kind | None, said_by: Origin | None, key: str | None = None
+) -> Utterance | None:
     """Give what the reader is to read of a memory. `said_by` is the origin of a turn that is kept word for word."""
-    if kind in _UNREAD_KINDS:
+    is_an_agents_file = kind is Kind.DOCUMENT and (key or "").startswith(FILE_KEYS)
+    if kind in _UNREAD_KINDS and not is_an_agents_file:
         return None
     return Utterance(text, _VOICES.get(said_by, Voice.NOTE) if said_by else Voice.NOTE)
 
 
 def utterance_in(content: Content) -> Utterance | None:
     is_turn = content.kind is Kind.MESSAGE and content.quoted
-    return utterance_of(content.text, content.kind, content.origin if is_turn else None)
+    return utterance_of(content.text, content.kind, content.origin if is_turn else None, content.key)
 
 
 @lru_cache(maxsize=1 << 10)

@@ -17,7 +17,7 @@ from msgspec.structs import replace
 
 from memvouch.model.memory import Content, Record
 from memvouch.model.recall import Criteria
-from memvouch.model.vocabulary import Check, Kind, Risk, State
+from memvouch.model.vocabulary import Check, State
 from memvouch.rules import life
 from memvouch.rules.lineage import ancestors
 from memvouch.rules.scope import about_the_same, contains
@@ -110,10 +110,13 @@ def can_be_served(facet: Facet) -> bool:
     )
 
 
-def becomes_a_question(record: Record) -> bool:
-    """A harmless preference that is past its date is asked about, not dropped."""
-    content = record.content
-    return content.kind is Kind.PREFERENCE and content.risk is Risk.NONE and record.state is State.ACTIVE
+def is_due(record: Record, reader: Reader) -> bool:
+    return life.is_past_date(record, judged_at(reader, record))
+
+
+def becomes_a_question(record: Record, at: datetime) -> bool:
+    """Age never causes silence: what is harmless is asked about. An end that its writer gave it is no mere age."""
+    return life.is_harmless(record.content) and (record.expires_at is None or at < record.expires_at)
 
 
 def judge_facet(facet: Facet, reader: Reader) -> Stop | None:
@@ -165,8 +168,8 @@ def _inherited_permission(inherited: Iterable[Bounds], reader: Reader) -> Stop |
 
 
 def _dates(record: Record, reader: Reader) -> Stop | None:
-    past_date = life.is_past_date(record, judged_at(reader, record))
-    if record.review_at is None or (past_date and not becomes_a_question(record)):
+    at = judged_at(reader, record)
+    if record.review_at is None or (life.is_past_date(record, at) and not becomes_a_question(record, at)):
         return Stop(Check.FRESHNESS, "Its recheck date has passed.")
     as_of, until = reader.criteria.as_of, record.marks.held_key_until
     if as_of is not None and record.content.first_observed_at > as_of:
@@ -180,7 +183,11 @@ def _sources(record: Record, known: Mapping[str, Record], reader: Reader) -> Sto
     sources = binding_sources(record, known)
     if stop := _inherited_permission(map(_bounds_of, sources), reader):
         return stop
-    forced = life.state_of_sources(record, known, judged_at(reader, record, *sources), reader.versions)
+    at = judged_at(reader, record, *sources)
+    if is_due(record, reader) and all(becomes_a_question(one, at) for one in (record, *sources)):
+        # It will only be asked about, which the age of its sources does not forbid.
+        at = _BEFORE_ALL
+    forced = life.state_of_sources(record, known, at, reader.versions)
     return Stop(Check.FRESHNESS, forced[1]) if forced else None
 
 

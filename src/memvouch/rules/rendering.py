@@ -133,8 +133,16 @@ def question(contents: Sequence[Content], stated: str | None) -> str:
         return _inert(f"Which {first.key} applies here: {options}?")
     if stated is not None:
         return stated_question(first, first.key or "value", keys.value_of(first), stated)
-    opening = "Is this guess right?" if first.kind is Kind.INFERENCE else "Is this still so?"
-    return _inert(f"{opening} {citation(first)} {first.text}")
+    return _inert(f"Is this guess right? {citation(first)} {first.text}")
+
+
+def still_so(rendered: str) -> str:
+    return f"Is this still so? {rendered}"
+
+
+def to_confirm(noted_at: datetime) -> str:
+    """Say that a text is past its date, where it is shown alone and not as a question."""
+    return f"Noted on {spoken_date(noted_at)}, and may be out of date. Confirm it before you rely on it."
 
 
 def _condition_lines(conditions: Mapping[str, str]) -> list[str]:

@@ -1,6 +1,6 @@
 """Turning what passed the checks into what a model is offered: marked if outdated, and tied to its update."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -19,6 +19,7 @@ from memvouch.rules.recall import Stop
 
 _NOT_CURRENT = Stop(Check.FRESHNESS, "A later memory outdates it, and the profile holds current values only.")
 _NOT_STANDING = Stop(Check.RELEVANCE, "It does not match the request, and it does not stand.")
+_OVERTAKEN = Stop(Check.FRESHNESS, "Its recheck date has passed, and a later memory speaks in its place.")
 _DIFFERS = Stop(Check.CONFLICT, "What the request says differs from it.")
 _WITH_COMPANIONS = 3
 """How many of the best matches are followed by a later memory that only may outdate them."""
@@ -38,6 +39,9 @@ class Serving(Struct, frozen=True, kw_only=True):
     catalogue: Catalogue
     told: Collection[str]
     """The keys whose present value the host gave, which counts for more than a reading of the request."""
+    is_due: Callable[[Record], bool]
+    renewals: Mapping[str, Record]
+    """For a memory that is past its date, a later one that says the same."""
 
     def offers(
         self, outcomes: Sequence[Offer | Doubt]
@@ -50,6 +54,9 @@ class Serving(Struct, frozen=True, kw_only=True):
                 offers.append(_question(outcome))
             elif (record := outcome.record).id in self.only_standing and (stop := self._off_profile(record)):
                 stopped[record.id] = stop
+            elif later := self._in_place_of(record):
+                stopped[record.id] = _OVERTAKEN
+                offers += self._unless_offered(later, record, outcomes, offers)
             elif question := self._question_for(record):
                 stopped[record.id] = _DIFFERS
                 offers += [] if life.steers(record.content) or is_reply(record.content) else [question]
@@ -82,6 +89,23 @@ class Serving(Struct, frozen=True, kw_only=True):
             needless={id for id in sure if id in records and self._is_needless(records[id])},
         )
         return offers, ties, stopped
+
+    def _in_place_of(self, record: Record) -> Record | None:
+        """There is no need to ask about an old memory that a later one repeats, or leaves nothing of."""
+        if not self.is_due(record):
+            return None
+        if sure := self._sure(record.id):
+            return sure[0].by if self._is_needless(record) else None
+        return self.renewals.get(record.id)
+
+    def _unless_offered(
+        self, later: Record, old: Record, outcomes: Sequence[Offer | Doubt], offers: Sequence[Item | Question]
+    ) -> list[Item]:
+        is_offered = any(isinstance(o, Offer) and o.record.id == later.id for o in outcomes)
+        if is_offered or any(offer.id == later.id for offer in offers):
+            return []
+        item = self._item(later, standing=old.id in self.only_standing)
+        return [replace(item, score=max(item.score, self.scores.get(old.id, 0.0)))]
 
     def _sure(self, memory_id: str) -> list[Update]:
         """List its sure updates, those that the request asks about first."""
@@ -152,6 +176,7 @@ class Serving(Struct, frozen=True, kw_only=True):
             id for id, found in self.updates.items() if any(u.sure and u.by.id == record.id for u in found)
         ]
         shown = replace(content, text=profile.standing_words(record)) if standing else content
+        rendered, due = rendering.render(shown, record.reviewed, observed_now, update), self.is_due(record)
         return Item(
             id=content.id,
             text=content.text,
@@ -159,7 +184,7 @@ class Serving(Struct, frozen=True, kw_only=True):
             citation=rendering.citation(content),
             observed_at=content.observed_at,
             review_at=record.review_at,
-            rendered=rendering.render(shown, record.reviewed, observed_now, update),
+            rendered=rendering.still_so(rendered) if due else rendered,
             origin=content.origin,
             score=max((self.scores[id] for id in (content.id, *outdated) if id in self.scores), default=0.0),
             key=content.key,
@@ -172,6 +197,7 @@ class Serving(Struct, frozen=True, kw_only=True):
             outdated_by=sure[0].by.id if sure else None,
             update=update,
             standing=standing,
+            due=due,
         )
 
 

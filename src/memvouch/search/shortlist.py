@@ -64,6 +64,7 @@ def shortlist(indexes: Sequence[ScopeIndex], query: Query) -> Shortlist:
     if passed < corpus.size:
         stopped[Check.RELEVANCE] = stopped.get(Check.RELEVANCE, 0) + corpus.size - passed
         stopped_ids[Check.RELEVANCE] = corpus.ids((~found[: passed + TRACED_IDS]).nonzero()[0][:TRACED_IDS])
+    matching, slots = len(slots), _without_the_weakly_due(corpus, slots, score, query)
     named = _best(corpus, slots, score, query.depth + query.runners_up)
     best, runners_up = named[: query.depth], named[query.depth :]
     return Shortlist(
@@ -75,6 +76,7 @@ def shortlist(indexes: Sequence[ScopeIndex], query: Query) -> Shortlist:
         more=len(slots) > len(best),
         runners_up=corpus.ids(runners_up) if len(runners_up) else [],
         elsewhere=frozenset(corpus.ids(other.nonzero()[0])) if subject else frozenset(),
+        more_due=len(slots) < matching,
     )
 
 
@@ -89,6 +91,14 @@ def blend(ranked: Sequence[tuple[str, float]], reranker_scores: Sequence[float])
         for (id, score), extra in zip(ranked, reranker_scores, strict=False)
     ]
     return sorted(head, key=lambda item: -item[1]) + list(ranked[len(head) :])
+
+
+def _without_the_weakly_due(corpus: Corpus, slots: Rows, score: Floats, query: Query) -> Rows:
+    """A search that goes deeper looks for what can be supplied, and not for ever more to ask about."""
+    if min(query.depth, len(slots)) <= query.due_depth:
+        return slots
+    fresh = corpus.column("offered_until", slots) > min(query.now, query.as_of)
+    return slots[fresh | np.isin(slots, _best(corpus, slots, score, query.due_depth))]
 
 
 def _best(corpus: Corpus, slots: Rows, score: Floats, depth: int) -> Rows:

@@ -88,12 +88,11 @@ class View:
                 stopping = np.zeros(max(index.facets.values()) + 1, np.bool_)
                 stopping[list(index.facets.values())] = [verdict is check for verdict in self._verdicts]
                 self._stop(index, check, passing, stopping.take(table["facet"], mode="clip"))
-        stale = table["offered_until"] <= query.now
+        stale = table["steers"] & (table["offered_until"] <= query.now)
         if query.as_of < FOREVER:
-            stale &= table["steers"] | (table["offered_until"] <= query.as_of)
             stale |= (table["since"] > query.as_of) | (table["held_until"] <= query.as_of)
         self._stop(index, Check.FRESHNESS, passing, stale)
-        self._until = int(table["offered_until"].min(where=passing, initial=FOREVER))
+        self._until = int(table["offered_until"].min(where=passing & table["steers"], initial=FOREVER))
         return passing
 
     def _stop(self, index: "ScopeIndex", check: Check, passing: Mask, failing: Mask) -> None:

@@ -55,7 +55,7 @@ def listing_of(record: Record) -> str:
     return encode(
         _Listing(
             facet=Raw(msgspec.json.encode(stored_facet)),
-            offered_until=_offered_until(record),
+            offered_until=0 if record.review_at is None else to_micros(record.review_at),
             since=to_micros(content.first_observed_at),
             observed_at=to_micros(content.observed_at),
             about=tuple(content.about.items()),
@@ -131,9 +131,3 @@ def completed(entry: Entry, record: Record, known: Mapping[str, Record]) -> Entr
         borrows_date=True,
         steers=own.steers or any(life.steers(source.content) for source in sources),
     )
-
-
-def _offered_until(record: Record) -> int:
-    if record.review_at is None:
-        return 0
-    return FOREVER if recall.becomes_a_question(record) else to_micros(record.review_at)

@@ -109,7 +109,7 @@ def test_a_run_cannot_answer_a_question_that_it_was_not_asked(store):
 
 def test_as_of_gives_a_harmless_value_that_was_fresh_then(store, clock):
     note, then = remember(store, "Her plan is Gold", key="plan", value="Gold"), clock.now
-    clock.advance(days=90)
+    clock.advance(days=365)
     assert recalled(store, "plan", as_of=then) == [note.id]
     assert recalled(store, "plan") == recalled(store, "plan", as_of=note.review_at) == []
     assert store.memories.get(note.id).state is State.DUE

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping
 from memvouch.api.run import Run
 from memvouch.api.store import Store
 from memvouch.integrations.context import decided
-from memvouch.integrations.slots import Entry, Slots
+from memvouch.integrations.slots import Entry, Slots, in_use
 from memvouch.model.memory import Memory, Note
 from memvouch.model.vocabulary import FILE_KEYS, Kind, State
-from memvouch.rules.rendering import normalised, visible
+from memvouch.rules.rendering import normalised, to_confirm, visible
 from memvouch.rules.scope import contains
 
 ROOT = FILE_KEYS.rstrip("/")
@@ -31,10 +31,15 @@ class Files:
         self._slots = Slots(store, run, FILE_KEYS)
 
     def read(self, name: str) -> str | None:
+        return self.read_with_notice(name)[0]
+
+    def read_with_notice(self, name: str) -> tuple[str | None, str]:
+        """Give a file, and what its reader must be told if it is past its date."""
         if name == OTHER_NOTES:
-            return self._other_notes() or None
-        entry = self._slots.get(FILE_KEYS + name)
-        return None if entry is None else _content_of(entry)
+            return self._other_notes() or None, ""
+        if (entry := self._slots.get(FILE_KEYS + name)) is None:
+            return None, ""
+        return _content_of(entry), to_confirm(entry.item.observed_at) if entry.item.due else ""
 
     def below(self, folder: str) -> dict[str, str]:
         prefix = posixpath.join(ROOT, folder, "")
@@ -60,12 +65,14 @@ class Files:
         found = {
             memory.id: memory
             for pair in scope.items()
-            for memory in self._store.memories.list(scope=dict([pair]), state=State.ACTIVE)
+            for memory in in_use(self._store, dict([pair]))
             if contains(scope, memory.scope) and not (memory.key or "").startswith(FILE_KEYS)
         }
         # What was distilled or reviewed comes before raw messages, and the new before the old.
         ranked = sorted(
-            found.values(), key=lambda m: (m.kind is not Kind.MESSAGE, m.observed_at), reverse=True
+            found.values(),
+            key=lambda m: (m.state is State.ACTIVE, m.kind is not Kind.MESSAGE, m.observed_at),
+            reverse=True,
         )
         ids = [memory.id for memory in ranked[: 20 * _MOST_OTHER_NOTES]]
         if not ids:

@@ -39,12 +39,14 @@ class MemvouchMemoryTool(BetaAbstractMemoryTool):
 
     def view(self, command: beta.BetaMemoryTool20250818ViewCommand) -> str:
         name = _name(command.path)
-        if name and (content := self._files.read(name)) is not None:
+        content, notice = self._files.read_with_notice(name) if name else (None, "")
+        if content is not None:
             lines, first = content.split("\n"), 0
             if command.view_range and len(command.view_range) == 2:
                 first, last = max(1, command.view_range[0]) - 1, command.view_range[1]
                 lines = lines[first : None if last == -1 else last]
-            return f"Here's the content of {command.path} with line numbers:\n{_numbered(lines, first)}"
+            shown = f"Here's the content of {command.path} with line numbers:\n{_numbered(lines, first)}"
+            return f"{notice}\n{shown}" if notice else shown
         files = self._files.below(name)
         if not name and (notes := self._files.read(OTHER_NOTES)):
             files[OTHER_NOTES] = notes

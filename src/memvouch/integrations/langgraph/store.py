@@ -36,6 +36,7 @@ from memvouch.model.ids import cited_ids
 from memvouch.model.memory import Memory
 from memvouch.model.recall import Item
 from memvouch.model.vocabulary import Origin
+from memvouch.rules.rendering import to_confirm
 
 log = logging.getLogger("memvouch")
 
@@ -115,7 +116,9 @@ class MemvouchStore(BaseStore):
         for op in ops:
             validate_op_namespace(op)
             if isinstance(op, PutOp) and op.ttl is not None:
-                raise NotImplementedError("TTL is not supported: a value is withheld from its recheck date.")
+                raise NotImplementedError(
+                    "TTL is not supported: how long a value lasts follows from what it says."
+                )
         run = self.run()
         slots = Slots(self.store, run, values.PREFIX, self._origin)
         puts, is_alone = [op for op in ops if isinstance(op, PutOp)], _thread(ensure_config()) is None
@@ -207,13 +210,14 @@ def _recalled(run: Run, op: SearchOp, query: str) -> list[SearchItem]:
         value, date = values.Value(content=item.rendered), item.observed_at
         return SearchItem(op.namespace_prefix, item.id, value, date, date, item.score)
 
-    def matches(item: Item) -> bool:
-        found = shown(item)
-        return _matches(op, found.namespace, found.value)
+    def matching(items: Sequence[Item]) -> Iterator[SearchItem]:
+        for item in items:
+            if _matches(op, (found := shown(item)).namespace, found.value):
+                if item.due and (item.key or "").startswith(values.PREFIX):
+                    found.value = values.with_notice(found.value, to_confirm(item.observed_at))
+                yield found
 
-    return recalled_matching(
-        run, query, op.offset + op.limit, lambda items: map(shown, filter(matches, items))
-    )
+    return recalled_matching(run, query, op.offset + op.limit, matching)
 
 
 def _fields(item: Item) -> dict[str, Any]:

@@ -61,6 +61,13 @@ def value_of(text: str) -> dict[str, Any]:
     return Value({_CONTENT: shown} if fields is None else fields)
 
 
+def with_notice(value: Mapping[str, Any], notice: str) -> Value:
+    """Put a notice where a model that is shown the value will read it."""
+    if isinstance(content := value.get(_CONTENT), str):
+        return Value({**value, _CONTENT: f"{content}\n{notice}"})
+    return Value({**value, "to_confirm": notice})
+
+
 def _fields_in(text: str) -> dict[str, Any] | None:
     with suppress(ValueError, RecursionError):
         return json.loads(text) if text.startswith("{") else None

@@ -15,10 +15,10 @@ from memvouch.api.run import Run
 from memvouch.api.store import Store
 from memvouch.inference.endpoint import ChatEndpoint
 from memvouch.integrations import blocking, wording
-from memvouch.integrations.context import decided, recalled_matching, screened
+from memvouch.integrations.context import decided, plain_items, recalled_matching, screened
 from memvouch.integrations.mem0 import arguments, results
 from memvouch.integrations.mem0.filters import Filter
-from memvouch.integrations.slots import active_in, on_the_latest
+from memvouch.integrations.slots import in_use, on_the_latest
 from memvouch.model.errors import InvalidInput, NotFound
 from memvouch.model.fields import Ref
 from memvouch.model.ids import digest_of
@@ -233,7 +233,7 @@ class Memory:
         return self.store.run(self._agent, scope=scope)
 
     def _stored(self, scope: Mapping[str, str], matches: Filter | None) -> Iterator[Stored]:
-        return (memory for memory in active_in(self.store, scope) if _is_asked_for(memory, scope, matches))
+        return (memory for memory in in_use(self.store, scope) if _is_asked_for(memory, scope, matches))
 
     def _checked(self, memories: Iterable[Stored], most: int) -> list[dict[str, Any]]:
         """Only as many are screened as are needed, since each counts as given to a run."""
@@ -244,7 +244,7 @@ class Memory:
             for scope in _scopes(memory.scope for memory in page):
                 with self._run(scope) as run:
                     ids = [memory.id for memory in page if memory.scope == scope]
-                    items |= {item.id: item for item in decided(screened(run, ids)).items}
+                    items |= {item.id: item for item in plain_items(decided(screened(run, ids)))}
             found += [results.entry(items[memory.id], memory) for memory in page if memory.id in items]
         return found
 

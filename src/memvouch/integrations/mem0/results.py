@@ -14,7 +14,7 @@ from memvouch.model.fields import checked
 from memvouch.model.memory import Memory
 from memvouch.model.recall import Item
 from memvouch.model.vocabulary import Origin, State
-from memvouch.rules.rendering import visible
+from memvouch.rules.rendering import to_confirm, visible
 
 GONE = (State.REVOKED, State.ERASED)
 
@@ -24,7 +24,7 @@ _FIRST_DATE = "first_date"
 _ESCAPE = re.compile(r"\\u....|\\.")
 _CONTROL = re.compile(r"[\x7f-\x9f]")
 _EVENTS = {State.ACTIVE: "ADD", State.PENDING: "HELD", State.APPROVED: "HELD"}
-_SHOWN = (State.ACTIVE, State.SUPERSEDED)
+_SHOWN = (State.ACTIVE, State.DUE, State.SUPERSEDED)
 
 
 def provenance_of(metadata: Mapping[str, Any] | None) -> dict[str, str]:
@@ -67,13 +67,16 @@ def entry(item: Item, memory: Memory) -> dict[str, Any]:
     """For a memory that has passed the checks, as this item."""
     return {
         "id": id_of(memory),
-        "memory": visible("\n".join(filter(None, [item.text, item.update]))),
+        "memory": visible(
+            "\n".join(filter(None, [item.text, item.update, item.due and to_confirm(item.observed_at)]))
+        ),
         "hash": memory.digest,
         "metadata": _metadata(memory.provenance) or None,
         **_fields(memory),
         "citation": item.citation,
         "rendered": item.rendered,
         **({"outdated_by": item.outdated_by} if item.outdated_by else {}),
+        **({"due": True} if item.due else {}),
     }
 
 

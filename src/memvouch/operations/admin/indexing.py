@@ -4,6 +4,8 @@ import logging
 from collections.abc import Callable, Sequence
 from itertools import chain, islice
 
+from msgspec.structs import replace
+
 from memvouch.engine.context import Context
 from memvouch.engine.operation import operation
 from memvouch.engine.unit import Unit
@@ -15,6 +17,7 @@ from memvouch.model.fields import Name
 from memvouch.model.memory import Record
 from memvouch.model.vocabulary import State
 from memvouch.operations.write import revisions
+from memvouch.rules import pace
 from memvouch.rules.readings import utterance_in
 from memvouch.rules.recall import Facet
 from memvouch.search.cache import opened
@@ -150,14 +153,21 @@ def _senses(context: Context, records: Sequence[Record], added: Catalogue) -> _S
 def _store_senses(unit: Unit, senses: _Senses) -> list[str]:
     unit.records(record.id for record, _ in senses)
     done = []
-    for record, sense in senses:
+    # Sources come first, as their dates bound those of what derives from them.
+    for record, sense in sorted(senses, key=lambda pair: pair[0].position):
         now = unit.known.get(record.id)
         if now is not None and now.state is not State.ERASED and now.digest == record.digest:
-            search_rows.put_readings(
-                unit.tx, now.id, revisions.readings_of(unit, now.content, sense, now.readings)
-            )
+            readings = revisions.readings_of(unit, now.content, sense, now.readings)
+            search_rows.put_readings(unit.tx, now.id, readings)
+            if not (now.readings and now.readings.version):
+                _date_by_what_it_says(unit, replace(now, readings=readings))
             done.append(now.id)
     return done
+
+
+def _date_by_what_it_says(unit: Unit, record: Record) -> None:
+    if date := pace.date_once_read(record, unit.records(record.content.derived_from), unit.policy):
+        unit.change(replace(record, review_at=date), "date")
 
 
 def _mark_changed(unit: Unit, ids: Sequence[str]) -> None:

@@ -70,6 +70,23 @@ def list_memories(
         return memory_views(unit, islice(wanted, limit))
 
 
+@operation("memories.in_use_page", Duty.INSPECT, internal=True)
+def in_use_page(
+    context: Context, scope: Scope, *, limit: Count | None = None, after: Name | None = None
+) -> list[Memory]:
+    """As `memories.list`, for those that are active or due."""
+    with context.reading() as unit:
+        last = None if after is None else unit.reach(after)
+        records = memories.scan(unit.tx, unit.names, scope=scope, states=[State.ACTIVE], after=last)
+        wanted = (
+            record
+            for record in records
+            if unit.may_inspect(record.content.scope, record.audience)
+            and unit.state_of(record)[0] is not State.SUSPECT
+        )
+        return memory_views(unit, islice(wanted, limit))
+
+
 @operation("memories.history", Duty.INSPECT)
 def history(context: Context, id: Name) -> list[Revision]:
     """Every revision of a memory, oldest first, with its receipts and events."""

@@ -93,6 +93,7 @@ class Search:
             catalogue=catalogue_with(policy.attributes),
             runners_up=_RUNNERS_UP if figures.kinds_asked(self.text) else 0,
             depth=max(criteria.limit, settings.rerank_depth) if reranks else criteria.limit,
+            due_depth=criteria.limit,
             floor=settings.floor,
             embedder=self._context.engine.vectors.name,
         )

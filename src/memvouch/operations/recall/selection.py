@@ -31,6 +31,7 @@ from memvouch.text.credentials import mask_credentials
 _NO_CRITERIA = Criteria()
 _NONE_WITHHELD = dict.fromkeys(Check, 0)
 _NO_ROOM = Stop(Check.BUDGET, "There was no room for it.")
+_DUE = Stop(Check.FRESHNESS, "Its recheck date has passed.")
 _UNKNOWN = Stop(Check.PERMISSION, "There is no such memory.")
 
 
@@ -66,7 +67,7 @@ class Selection:
         self.stopped |= resolution.stopped
         self._defects = resolution.defects
         offered = [outcome.record for outcome in resolution.outcomes if isinstance(outcome, Offer)]
-        updates = updating.updates_of(
+        updates, renewals = updating.updates_of(
             unit,
             reader,
             offered,
@@ -86,6 +87,8 @@ class Selection:
             sense=asking.sense,
             catalogue=catalogue_with(unit.policy.attributes),
             told={*reader.criteria.stated, *reader.criteria.records},
+            is_due=lambda record: recall.is_due(record, reader),
+            renewals=renewals,
         )
         offers, ties, stopped = serving.offers(resolution.outcomes)
         self._outdated = {id: found[0].id for id, found in ties.updates.items() if found}
@@ -93,6 +96,7 @@ class Selection:
         self.stopped |= stopped | {o.id: _NO_ROOM for o in self.fit.left_out if isinstance(o, Item)}
         for item in self.fit.items:
             self.stopped.pop(item.id, None)
+        self.stopped |= {q.id: _DUE for q in self.fit.questions if q.item and q.id in self._proposed}
         self._no_room = any(offer.id not in self._only_standing for offer in self.fit.left_out)
 
     @property
@@ -120,7 +124,8 @@ class Selection:
         asked = [memory_id for question in fit.questions for memory_id in question.memory_ids]
         supplied = dict.fromkeys(item.id for item in fit.items)
         # A mark quotes the later memory, so the run has seen that too.
-        quoted = [id for item in fit.items for id in cited_ids(item.update or "") if id not in supplied]
+        marked = [*fit.items, *(question.item for question in fit.questions if question.item)]
+        quoted = [id for item in marked for id in cited_ids(item.update or "") if id not in supplied]
         given = unit.records(dict.fromkeys([*supplied, *asked, *filter(unit.known.__contains__, quoted)]))
         ids: dict[Check, list[str]] = {}
         for memory_id, stop in self.stopped.items():
@@ -157,7 +162,11 @@ class Selection:
         for memory_id in sorted(self._defects):
             DEFECTS.put(unit.tx, memory_id, memory_id, unit.now, subject=memory_id)
         no_room = self._no_room if query else fit.left_out
-        return Recall(fit.items, fit.questions, more=bool(no_room or (shortlist and shortlist.more)))
+        return Recall(
+            fit.items,
+            fit.questions,
+            more=bool(no_room or (shortlist and (shortlist.more or shortlist.more_due))),
+        )
 
     def _passing(self, records: Sequence[Record]) -> list[Record]:
         self._unit.load_ancestors(records)

@@ -11,7 +11,7 @@ from memvouch.model.search import Query
 from memvouch.rules import figures
 from memvouch.rules.outdating import Outdating, Setting, Update, is_reply
 from memvouch.rules.readings import assertions_of
-from memvouch.rules.recall import Reader
+from memvouch.rules.recall import Reader, is_due
 from memvouch.search import asking, things
 from memvouch.search.cache import opened
 from memvouch.search.corpus import Corpus
@@ -31,8 +31,8 @@ def updates_of(
     runners_up: Sequence[str],
     searched: Callable[[], tuple[Sequence[Shelf], Query]],
     offered: Callable[[Sequence[Record]], list[Record]],
-) -> dict[str, list[Update]]:
-    """Give the updates of these memories, and of the memories that update them.
+) -> tuple[dict[str, list[Update]], dict[str, Record]]:
+    """Give the updates of these memories and of those that update them, and what renews each that is due.
 
     Args:
         runners_up: Memories that match the question less well, and may hold a later figure.
@@ -43,7 +43,7 @@ def updates_of(
     if not records or not (
         questions or any((r.readings and r.readings.version) or assertions_of(r) for r in records)
     ):
-        return {}
+        return {}, {}
     catalogue, (shelves, query) = catalogue_with(unit.policy.attributes), searched()
     with opened(shelves) as indexes:
         several_speak = Corpus(indexes, query).several_speak()
@@ -86,4 +86,5 @@ def updates_of(
         later = {update.by.id: update.by for record in new for update in found[record.id]}
         if not (new := [record for id, record in later.items() if id not in found]):
             break
-    return {id: updates for id, updates in found.items() if updates}
+    renewals = {r.id: by for r in records if is_due(r, reader) and (by := outdating.renewal_of(r))}
+    return {id: updates for id, updates in found.items() if updates}, renewals

@@ -45,7 +45,10 @@ def understand(
         [searchable(d.note.text, d.note.key, d.note.value, d.conditions)[0] for d in drafts],
         [
             utterance_of(
-                d.note.text, d.as_wish or d.note.kind, masked[d.passages[0]].origin if d.is_passage else None
+                d.note.text,
+                d.as_wish or d.note.kind,
+                masked[d.passages[0]].origin if d.is_passage else None,
+                d.note.key,
             )
             for d in drafts
         ],
