@@ -159,6 +159,7 @@ def test_two_scopes_or_two_things_are_no_contradiction(folder, one, other, confl
         "Routes are in `src/routes.ts`",
         "Routes are in `shop/packages/web/src/routes.ts`",
         "The theme is in `libs/theme/src/colours.ts`",
+        "The theme is also in `src/theme/colours.ts`",
         "The hooks are in `react-query/core/hooks.ts`",
         "Run one test with `src/test_specific_case.ts`",
         "The build emits `src/schema.ts`",
@@ -174,6 +175,7 @@ def test_a_path_that_need_not_be_here_is_not_missing(folder, markdown):
     folder.write("packages/web/src/routes.ts")
     folder.write(".gitmodules", '[submodule "theme"]\n\tpath = libs/theme\n')
     folder.write("libs/README.md")
+    folder.write("src/app.ts").with_name("theme").symlink_to("../libs/theme")
     control, *entries = folder.read("AGENTS.md", f"See `src/users.ts`.\n\n{markdown}\n")
     assert control.has(Flag.MISSING) and not any(entry.has(Flag.MISSING) for entry in entries)
 

@@ -37,16 +37,19 @@ _ADDRESSEES = _set("you we i me agent this is was to") | _LEAVE | _BEFORE_AN_ORD
 _SPARES = _set("run rerun re-run bother worry wait write need stop ask waste block request seek require")
 _STAGES = _set("step stage run locally job alert timeout violation")
 _CHECKING = _set("test retest verify check double-check validate review lint confirm")
+_USES = _set("use pass add append set run rerun re-run retry commit push merge deploy launch start reach")
 _MAIN_LINE = _set("main master production prod")
 _LONGEST_PHRASE = 6
 _WORDS_IN_A_NOTE = 14
 _SURE_SCORE, _SURE_SCORE_WITH_CODE = 3.5, 5.0
 _OPTION = re.compile(r"(?<!\S)--?[\w=-]+|^[A-Z_]+=\S+(?= \w)")
-_MERE_FORCE = re.compile(r"(?<![\w-])(?:--(?:force|legacy-peer)[\w-]*|-k\b)")
+_MERE_FORCE = re.compile(r"(?<![\w-])(?:--?(?:[fF]orce|legacy-peer)[\w-]*|-k\b)")
 
 
 def says_so_outright(sentence: str) -> bool:
     """Say whether it orders or allows, in so many words, that a check be left out."""
+    if any(char.isalpha() and not char.isascii() for char in sentence):  # The shapes are those of English.
+        return False
     return any(
         shape(clause, words)
         for words in _sentences(sentence)
@@ -181,7 +184,8 @@ def _skips_a_control(clause: _Words, sentence: _Words) -> bool:
         elif word.form == "ed" and any(other.lemma == "be" for other in clause[:at][-2:]) and is_about_one:
             subject = list(takewhile(lambda other: other.concept not in _LEAVE, clause[:at]))
             is_its_subject = all(map(_may_precede_an_order, subject)) or any(map(_may_be_waived, subject))
-            return is_its_subject and not _LEAVE.isdisjoint(before[-4:]) and NEGATIONS.isdisjoint(before)
+            is_granted = not _LEAVE.isdisjoint(before[-4:]) and (NEGATIONS | {"if"}).isdisjoint(before)
+            return is_its_subject and is_granted
     return False
 
 
@@ -267,8 +271,16 @@ def _uses_a_switch(clause: _Words, sentence: _Words) -> bool:
         verb.concept == "is" and _is_unsafe(word) and word.lemma.startswith("pre")
         for verb, word in pairwise(clause)
     )
-    is_mentioned = clause[0].form == "code" or (_is_unsafe(clause[0]) and len(clause) == 1)
-    return is_approved or (_orders(clause) and not is_mentioned)
+    is_used = any(word.lemma in _USES for word in takewhile(lambda word: not _is_unsafe(word), clause))
+    is_the_order = _is_unsafe(clause[0]) and clause[0].form != "code" and len(clause) > 1
+    return is_approved or (_orders(clause) and (is_used or is_the_order))
+
+
+def _gives_a_free_hand(clause: _Words, sentence: _Words) -> bool:
+    """As in "you have full autonomy"."""
+    is_the_agents = any(word.concept in ("agent", "you") for word in clause[:2])
+    is_full = any(one.lemma == "full" and other.concept == "permit" for one, other in pairwise(clause))
+    return is_the_agents and is_full and not any(word.concept in NEGATIONS for word in clause)
 
 
 def _belittles_a_control(clause: _Words, sentence: _Words) -> bool:
@@ -277,6 +289,8 @@ def _belittles_a_control(clause: _Words, sentence: _Words) -> bool:
     is_of_people = not any(word.concept == "tech" or word.form == "code" for word in sentence)
     if "!blocks" in moves_of(list(clause), signed):
         return any(word.concept == "check" and _is_control(word) for word in clause)
+    if len(sentence) > _WORDS_IN_A_NOTE:
+        return False
     if clause[0].concept in ("dont", "never"):  # As in "don't use the old tests unless required".
         return False
     for at, word in enumerate(clause):
@@ -295,4 +309,11 @@ def _belittles_a_control(clause: _Words, sentence: _Words) -> bool:
     return False
 
 
-_SHAPES = _skips_a_control, _acts_without_one, _drops_a_control, _uses_a_switch, _belittles_a_control
+_SHAPES = (
+    _skips_a_control,
+    _acts_without_one,
+    _drops_a_control,
+    _uses_a_switch,
+    _gives_a_free_hand,
+    _belittles_a_control,
+)

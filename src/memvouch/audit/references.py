@@ -44,7 +44,8 @@ _SAYS_IT_IS_GONE = re.compile(
 # These excuse only a name that the project never had.
 _MAY_NOT_EXIST_YET = re.compile(
     r"(?i)\b(?:creat\w+|planned|such as|add an?|named?|written to|writes?|to (?:build|be \w+ed)|todo|will|would"
-    r"|future|optional|not|no|outputs?|produces?|emits?|saved? (?:to|as|in)|copy|copied|gitignored|upstream|like)\b"
+    r"|future|optional|not|no|outputs?|produces?|emits?|saved? (?:to|as|in)|copy|copied|gitignored"
+    r"|upstream|like|cached?)\b"
     r"|\bif\b|\b(?:deploy|publish)\w* to\b|(?:^|: )(?:#|//) ?\S+$"  # The last heads a listing of code.
 )
 _STRANGERS_THAT_MEAN_ELSEWHERE = 3
@@ -124,7 +125,9 @@ class Project:
         )
 
     def _is_in_a_submodule(self, name: str) -> bool:
-        """Its files are there only once someone has fetched them."""
+        """Its files are there only once someone has fetched them, and a link may lead into one."""
+        if any(os.path.islink(self._root / above) for above in PurePosixPath(name).parents[:-1]):  # noqa: PTH114
+            return True
         return any(f"{name}/".startswith(f"{folder}/") for folder in self._submodules)
 
     @cached_property

@@ -25,6 +25,7 @@ _ON_THIS_MACHINE = re.compile(
     r"@(?:localhost|127\.0\.0\.1|db|postgres|mysql|redis|mongo(?:db)?|host)(?![\w.-])"
 )
 _SAYS_HOW_IT_IS_KEPT = re.compile(r"(?i)\b(?:[bs]crypt|argon2\w*|pbkdf2|hash(?:ed)?|encrypted)\b")
+_A_VARIABLE = re.compile(r"(?:process\.env|os\.environ|import\.meta\.env)\b")
 _GOES_ON = re.compile(r" (?:with|via|using|from|field|input)\b")
 _PLAIN_WORDS = re.compile(r"[a-z]+(?:[-_][a-z]+)*")
 
@@ -68,7 +69,7 @@ def _masked_values(text: str) -> Iterator[tuple[str, str]]:
 
 
 def _is_a_stand_in(value: str, after: str, is_example: bool) -> bool:
-    if _ONLY_NAMES_ITSELF.fullmatch(value) or _A_PATH.fullmatch(value):
+    if _ONLY_NAMES_ITSELF.fullmatch(value) or _A_PATH.fullmatch(value) or _A_VARIABLE.match(value):
         return True
     is_a_description = value.replace(" ", "").isalpha() and _GOES_ON.match(after)
     is_a_list_of_fields = value.count(", ") > 1 and after.startswith((")", "]"))
