@@ -9,6 +9,7 @@ from memvouch.model.assertions import UNNAMED, Assertion, Enquiry, Holds
 from memvouch.model.attributes import OPEN, Attribute, Catalogue
 from memvouch.model.search import Query
 from memvouch.rules import profile
+from memvouch.rules.addresses import ADDRESSES, speaks_of
 from memvouch.rules.updates import bears_on, files_against, files_asked, topic_overlap
 from memvouch.search.corpus import Corpus
 from memvouch.search.signals import Signals
@@ -79,6 +80,14 @@ def rivals(corpus: Corpus, assertions: Iterable[Assertion], catalogue: Catalogue
             bearing = (slot for slot, said in found if any(bears_on(new, old, catalogue) for new in said))
             slots |= dict.fromkeys(islice(bearing, _RIVALS))
     return corpus.ids(np.array(list(slots), np.intp))
+
+
+def addresses_in(corpus: Corpus, texts: Sequence[str]) -> list[str]:
+    """Name the latest memories that give an address, if there are several and these texts speak of any."""
+    held = dict(islice(_latest(corpus, ADDRESSES), _RIVALS))
+    values = {one.value for said in held.values() for one in said if one.attribute in ADDRESSES}
+    is_spoken_of = len(held) > 1 and any(speaks_of(text, value) for text in texts for value in values)
+    return corpus.ids(np.array(list(held), np.intp)) if is_spoken_of else []
 
 
 def _latest(corpus: Corpus, files: Sequence[object]) -> Iterator[tuple[int, tuple[Assertion, ...]]]:

@@ -8,7 +8,7 @@ from memvouch.model.assertions import Enquiry
 from memvouch.model.attributes import catalogue_with
 from memvouch.model.memory import Record
 from memvouch.model.search import Query
-from memvouch.rules import figures
+from memvouch.rules import addresses, figures
 from memvouch.rules.outdating import Outdating, Setting, Update, is_reply
 from memvouch.rules.readings import assertions_of
 from memvouch.rules.recall import Reader, is_due
@@ -73,9 +73,13 @@ def updates_of(
         return passing
 
     with opened(shelves) as indexes:
-        prompts = Corpus(indexes, query).prompts_of([r.id for r in records if is_reply(r.content)])
+        corpus = Corpus(indexes, query)
+        prompts = corpus.prompts_of([r.id for r in records if is_reply(r.content)])
+        homes = asking.addresses_in(corpus, [record.content.text for record in records])
     found: dict[str, list[Update]] = {}
     shown = show([*prompts, *(runners_up if questions else ())])
+    homes_shown = [record for record in (*records, *shown, *show(homes)) if record.id in homes]
+    moves = [update for record in homes_shown for update in outdating.updates_of(record)]
     new, sources = records, [record for record in shown if record.id in prompts]
     for _ in range(_ROUNDS):
         if checked := {one: None for record in (*new, *sources) for one in outdating.checked(record)}:
@@ -83,6 +87,9 @@ def updates_of(
                 rivals = asking.rivals(Corpus(indexes, query), checked, catalogue)
             show(rivals)
         found |= {record.id: outdating.updates_of(record) for record in new}
+        for record in new if moves else ():
+            if not any(u.sure for u in found[record.id]) and (move := addresses.outdated_with(record, moves)):
+                found[record.id] = [move]
         later = {update.by.id: update.by for record in new for update in found[record.id]}
         if not (new := [record for id, record in later.items() if id not in found]):
             break
