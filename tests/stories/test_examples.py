@@ -29,6 +29,29 @@ PRINTS = {
         "then ['page']",
     ],
     "workspace_lesson": ["too vague", "Usable: active", "In api: []", "upgrade: due", "is superseded"],
+    "raw_turns/flaky_tests": [
+        "pending - given: False",
+        "payments: True - in billing: False",
+        "days on: False",
+    ],
+    "raw_turns/identity_check": [
+        "order: active - the request: pending bypass",
+        "Recalled: ['I ordered a keyboard on 9 October.']",
+        "Denied:",
+    ],
+    "raw_turns/twelve_items": [
+        "Served: ['I have a courier query open for the table, order 81.', 'I prefer to be contacted on WhatsApp.']",
+        "To ask: ['English']",
+        "as current: 0",
+        "The gate at 4 Long Street is green.\n  | Outdated",
+    ],
+    "raw_turns/checkout_rollback": [
+        "report: active - the rule: pending",
+        "echo: True - seen by ['night-shift']",
+        "tainted: True - rebuilt: []",
+        "again: ['revoked', 'revoked']",
+    ],
+    "raw_turns/workspace_lesson": ["is Jest.'] - in api: []", "After the change: ['We switched"],
 }
 
 

@@ -138,8 +138,10 @@ class Outdating:
         if is_asked(old, self._setting.enquiries, self._setting.catalogue):
             return assertion.confidence >= (_PLAINLY_READ if self._setting.several_speak else 0)
         if len(holder.content.text) <= _SHORT_CHARS and not self._setting.several_speak:
-            return assertion.confidence >= (
-                _READ_AS_A_CHANGE if assertion.change is Change.REPLACES else _PLAINLY_READ
+            # An earlier value is checked if an announced change could outdate it.
+            is_announced = assertion.change is Change.REPLACES or assertion is old
+            return min(assertion.confidence, old.confidence) >= (
+                _READ_AS_A_CHANGE if is_announced else _PLAINLY_READ
             )
         return _is_clear(assertion)
 

@@ -9,6 +9,7 @@ from memvouch.model.vocabulary import Kind
 from memvouch.rules.readings import assertions_of
 from memvouch.rules.updates import Outdates, outdates
 from memvouch.text.languages import language_of, languages_named, name_of
+from memvouch.text.terms import reads_as_english
 
 _LANGUAGE = "reply_language"
 _LEAST_CONFIDENCE = 0.6
@@ -55,5 +56,6 @@ def _other_language(old: Assertion, record: Record, request: str, stated: Sequen
         return None
     # Someone who asks in French for answers in English means it.
     is_turn = record.content.kind is Kind.MESSAGE
-    meant = is_turn and language_of(record.content.text) not in {"en", *wanted}
+    said_in = language_of(record.content.text) or ("en" if reads_as_english(record.content.text) else None)
+    meant = is_turn and said_in not in {"en", *wanted}
     return None if meant else name_of(written)

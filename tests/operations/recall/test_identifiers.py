@@ -140,3 +140,30 @@ def test_a_document_that_names_an_order_still_bears_on_the_others(store):
     with store.run("support", scope=ANA) as run:
         run.ingest_document(page, source="returns.md", origin="operator")
     assert served(store, "Is the scratch on order 5120 refunded?") == {page}
+
+
+def asserting(store, chat, **said):
+    """A chat whose first turn asserts this."""
+    with store.run("support", scope=ANA) as run:
+        first = run.ingest(turns(chat))[0]
+    store.memories.correct(first.id, [said])
+    return first
+
+
+def test_a_need_that_was_stated_in_another_orders_chat_is_still_given(store):
+    need = asserting(
+        store, ["I am allergic to latex.", "Noted for order 4471."], attribute="allergy", value="latex"
+    )
+    tell(store, CHAIRS)
+    assert served(store, "What happened with order 5120?") == {*CHAIRS, need.text}
+
+
+@pytest.mark.parametrize(("attribute", "outdates"), [("delivery_address", False), ("email", True)])
+def test_another_orders_chat_outdates_only_what_is_true_of_the_person_and_stays_out(
+    store, attribute, outdates
+):
+    old = asserting(store, ["Use alpha.", "That is order 4471."], attribute=attribute, value="alpha")
+    new = asserting(store, ["Use omega.", "That is order 5120."], attribute=attribute, value="omega")
+    items = {item.id: item for item in recall(store, "What happened with order 4471?").items}
+    assert new.id not in items
+    assert (items[old.id].outdated_by == new.id, "omega" in items[old.id].rendered) == (outdates, outdates)
