@@ -31,6 +31,11 @@ class Pool:
         with _LISTING:
             _POOLS.add(self)
 
+    @property
+    def in_use(self) -> bool:
+        """A closed pool stays listed until it is collected, and holds its file only while a connection is out."""
+        return not self._closed or bool(self._open)
+
     @contextmanager
     def connection(self) -> Iterator[sqlite3.Connection]:
         connection = self.take()
@@ -78,7 +83,7 @@ class Pool:
 def is_locked_here(path: Path) -> bool:
     """Whether it is a file of a store that this process has open, which nothing else may then open."""
     with _LISTING:
-        return str(path.resolve()).removesuffix("-shm") in {str(pool.path) for pool in _POOLS}
+        return str(path.resolve()).removesuffix("-shm") in {str(pool.path) for pool in _POOLS if pool.in_use}
 
 
 def _before_fork() -> None:
