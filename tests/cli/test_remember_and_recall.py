@@ -184,3 +184,19 @@ def test_list_filters_and_pages(cli):
 def test_two_pairs_in_one_scope_option_are_not_read_as_one_odd_name(cli, scope):
     assert "Repeat --scope" in cli.error("remember", "The van is red", "--scope", scope)
     assert cli.note("The van is red", scope="user=cn=ana,dc=shop")["scope"] == {"user": "cn=ana,dc=shop"}
+
+
+def test_a_reading_is_shown_and_corrected_and_changes_what_is_served(cli):
+    old, new = cli.note("The flat is in Bath")["id"], cli.note("Settled in York")["id"]
+    cli("correct", old, "home=Bath")
+    cli("correct", new, "home=York")
+    assert 'Current: "York"' in cli("recall", "flat", "--scope", "user=ana").stdout
+    assert "home = Bath (person, 100%)" in cli("why", old).stdout
+    assert f"outdated by {new}" in " ".join(cli("trace").stdout.split())
+    assert "ATTRIBUTE=VALUE" in cli("correct", old, "Bath", code=2).stderr
+
+
+def test_profile_gives_what_stands(cli):
+    cli.note("Prefers the aisle", "--key", "seat")
+    quiet = cli.note("Prefers a quiet table", "--standing")
+    assert [item["id"] for item in cli.json("profile", "--scope", "user=ana")["items"]] == [quiet["id"]]

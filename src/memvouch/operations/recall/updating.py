@@ -40,9 +40,7 @@ def updates_of(
         offered: Keeps those that pass every check. The index only proposes.
     """
     questions = [question for question in questions if figures.kinds_asked(question)]
-    if not records or not (
-        questions or any((r.readings and r.readings.version) or assertions_of(r) for r in records)
-    ):
+    if not any(questions or assertions_of(r) or (r.readings and is_reply(r.content)) for r in records):
         return {}, {}
     catalogue, (shelves, query) = catalogue_with(unit.policy.attributes), searched()
     with opened(shelves) as indexes:
