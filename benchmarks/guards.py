@@ -13,7 +13,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 
 GUARDS = [
-    (1, "rules/recall.py", "record.intact and record.released and", "record.intact and"),
+    (1, "rules/recall.py", "and record.released\n", "\n"),
     (2, "api/run.py", "Recall(degraded=True)", "Recall()"),
     (3, "rules/review.py", "or submission.digest != digest", ""),
     (3, "storage/memories.py", "digest_of(body) == digest", "True"),

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from memvouch.model.assertions import Assertion, Change, Enquiry, Holds
+from memvouch.model.assertions import Assertion, Change, Enquiry, Holds, ReadBy
 from memvouch.model.attributes import OPEN, Attribute, Catalogue
 from memvouch.model.memory import Content, Record
 from memvouch.model.vocabulary import Kind, Origin
@@ -135,6 +135,9 @@ class Outdating:
 
     def _counts(self, assertion: Assertion, old: Assertion, holder: Record) -> bool:
         """Say whether a reading is good enough to outdate `old`, or for `old` itself to be outdated."""
+        if self._setting.several_speak and old.attribute == "name":
+            # Each has a name already, and those in their turns are mostly each other's.
+            return assertion.reader is not ReadBy.BUILT_IN
         if is_asked(old, self._setting.enquiries, self._setting.catalogue):
             return assertion.confidence >= (_PLAINLY_READ if self._setting.several_speak else 0)
         if len(holder.content.text) <= _SHORT_CHARS and not self._setting.several_speak:

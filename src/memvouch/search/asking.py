@@ -13,7 +13,7 @@ from memvouch.rules.addresses import ADDRESSES, speaks_of
 from memvouch.rules.updates import bears_on, files_against, files_asked, topic_overlap
 from memvouch.search.corpus import Corpus
 from memvouch.search.signals import Signals
-from memvouch.search.vectors import Floats, Rows
+from memvouch.search.vectors import Floats, Mask, Rows
 
 _LEAST_ASKED = 0.3
 _LEAST_ASSERTED = 0.3
@@ -97,7 +97,7 @@ def _latest(corpus: Corpus, files: Sequence[object]) -> Iterator[tuple[int, tupl
     return ((slot, corpus.said(slot)) for slot in slots[::-1][:_LOOKED_AT].tolist())
 
 
-def _subjects(enquiry: Enquiry, slot: int, by_speaker: Sequence[bool] | None, several: bool) -> str | None:
+def _subjects(enquiry: Enquiry, slot: int, by_speaker: Mask | None, several: bool) -> str | None:
     """Give the subject that an answer in this slot must have, or None if it can have none."""
     if by_speaker is not None:
         return "" if by_speaker[slot] else None

@@ -152,8 +152,8 @@ def _show_step(step: Step) -> None:
     match step:
         case RecallStep():
             output.heading(f"Recall: {'(erased)' if step.erased else output.excerpt(step.query)}")
-            for reading in (*step.reading.enquiries, *step.reading.assertions):
-                output.say(dim(described(reading)), indent=2)
+            for line in (*map(described, step.reading.enquiries), *map(described, step.reading.assertions)):
+                output.say(dim(line), indent=2)
             _show_funnel(step)
         case AttestStep():
             output.heading(f"Attested: {step.name}")

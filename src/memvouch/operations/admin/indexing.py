@@ -147,7 +147,9 @@ def _senses(context: Context, records: Sequence[Record], added: Catalogue) -> _S
         record.id: said for record in records if record.intact and (said := utterance_in(record.content))
     }
     senses = dict(zip(utterances, context.engine.senses.of(list(utterances.values()), added), strict=True))
-    return [] if None in senses.values() else [(record, senses.get(record.id, Sense())) for record in records]
+    return (
+        [] if None in senses.values() else [(record, senses.get(record.id) or Sense()) for record in records]
+    )
 
 
 def _store_senses(unit: Unit, senses: _Senses) -> list[str]:

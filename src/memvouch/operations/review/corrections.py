@@ -56,5 +56,5 @@ def _asserted(correction: Correction, text: str, catalogue: Catalogue) -> Assert
         raise InvalidInput(f"{name!r} needs a `topic` that says of what, such as 'snack budget'.")
     by_nature = catalogue[name].standing and correction.holds is Holds.NOW
     standing = by_nature if correction.standing is None else correction.standing
-    fields = asdict(correction) | {"attribute": name, "standing": standing}
-    return Assertion(**fields, reader=ReadBy.PERSON, span=(0, len(text)))
+    read = Assertion(**asdict(correction), reader=ReadBy.PERSON, span=(0, len(text)))
+    return replace(read, attribute=name, standing=standing)
