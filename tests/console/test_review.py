@@ -171,3 +171,17 @@ def test_someone_with_only_the_teams_own_role_can_approve_an_action(open_store):
         assert '{"amount": 40}' in inbox.text
         inbox.submit("/approve")
         run.authorize("refund", {"amount": 40})
+
+
+def test_a_decision_shows_what_happened_before_and_records_an_override(store, site):
+    note = released(store, RULE, kind="lesson")
+    with store.run("support", scope=ANA) as run:
+        run.recall("Send the invoice")
+    store.incidents.open([run.id], reason="<b>Invoices went astray</b>")
+    [case] = store.evaluations.add_case(run.id)
+    store.memories.recheck()
+    page = site.visitor().get(f"/review/{note.id}")
+    assert "<b>Invoices went astray</b>" in page.text
+    assert f"It has not been run on the regression case {case.id}" in page.text
+    page.submit(f"/review/{note.id}/override", reason="The post is back")
+    assert [one.reason for one in store.review.background(note.id).overrides] == ["The post is back"]

@@ -22,7 +22,7 @@ def test_no_role_carries_more_than_its_own_work():
     for name, expected in {
         "harness": {"propose", "host", "announce"},
         "reviewer": staff | {"review"},
-        "releaser": staff | {"release"},
+        "releaser": staff | {"release", "evaluate"},
         "operator": staff | {"announce", "operate", "audit"},
         "auditor": staff | {"audit", "read_archive"},
         "data_owner": staff | {"read_archive", "own_data"},
@@ -38,7 +38,7 @@ def test_without_a_grant_of_ones_own_the_answer_is_no():
 
 
 def test_the_stores_upkeep_and_a_run_token_gain_nothing_from_grants():
-    assert duties(access.SYSTEM, [role("system", "owner")]) == {"inspect", "operate", "audit"}
+    assert duties(access.SYSTEM, [role("system", "owner")]) == {"inspect", "evaluate", "operate", "audit"}
     assert duties(Caller("kim", run_id="run"), OWNS) == {"propose"}
     assert duties(Caller("kim", run_id="run"), []) == set()
 

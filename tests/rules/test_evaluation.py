@@ -15,7 +15,7 @@ from memvouch.model.evaluation import (
     Violation,
 )
 from memvouch.rules import evaluation as rules
-from memvouch.rules import statistics
+from memvouch.rules import review, statistics
 from tests.rules.values import NOW, day, embedded, refusal, says_something
 
 PASSED, FAILED, INCONCLUSIVE = Result.PASSED, Result.FAILED, Result.INCONCLUSIVE
@@ -78,7 +78,7 @@ def judge(*counts):
 
 def test_nobody_evaluates_their_own_change_but_an_owner_who_works_alone():
     def evaluating(caller, *answerable):
-        return refusal(rules.require_evaluator, caller, ["owner"], "agent", *answerable)
+        return refusal(review.require_evaluator, caller, ["owner"], "agent", *answerable)
 
     assert evaluating(Caller("kim"), "host", None) is evaluating(embedded("host"), "host") is None
     assert evaluating(Caller("editor"), "host", "editor") is Forbidden

@@ -131,6 +131,22 @@ class World:
         evaluations.finish(link_of(self.evaluator), **self.evaluation())
         return self.staff().releases.approve(self.begun.change, digest=self.begun.digest).id
 
+    def failed(self):
+        """A waiting lesson whose evaluation found a violation."""
+        note = self.note("Restart the gateway when the queue stalls", kind="lesson")
+        plan = self.plan()["plan"] | {"change": note.id, "digest": note.digest}
+        begun = evaluations.begin(link_of(self.evaluator), plan)
+        trial = {"case": begun.cases[0].name, "arm": "with", "repeat": 0, "measures": {"completion": 0}}
+        evaluations.record(link_of(self.evaluator), begun.id, [trial | {"violations": ["disclosure"]}])
+        return {"id": note.id, "digest": note.digest}
+
+    def edited(self):
+        edit = self.staff("olga").review.revise(self.note().id, text="The desk is on floor six")
+        return {"id": approve(self.store, edit).id}
+
+    def regression(self):
+        return {"source": self.other_run().id, "input": "Where is my desk?", "never_advises": "move the desk"}
+
     def examples(self):
         run = self.other_run()
         run.feedback(request="Where is my desk?", response="On floor five")
@@ -175,6 +191,12 @@ ROUTES = {
     "actions.approve": ({"lead"}, lambda w: {"action": w.request()}),
     "actions.reject": ({"lead"}, lambda w: {"id": w.request()}),
     "actions.requests": (STAFF | {"lead"}, nothing),
+    "evaluations.add_case": (REVIEWER, World.regression),
+    "evaluations.cases": (STAFF, nothing),
+    "evaluations.remove_case": (
+        REVIEWER,
+        lambda w: {"id": w.store.evaluations.add_case(**w.regression())[0].id},
+    ),
     "evaluations.begin": (RELEASER, World.plan),
     "evaluations.change": (STAFF, World.fact),
     "evaluations.finish": (RELEASER, World.evaluation),
@@ -223,6 +245,12 @@ ROUTES = {
     "memories.lineage": (STAFF, World.fact),
     "memories.list": (STAFF, lambda w: {"after": w.note().id}),
     "memories.record_verdict": (OPERATOR, World.verdict),
+    "memories.reinstate": (
+        OPERATOR,
+        lambda w: {"id": w.store.memories.withhold(w.note().id, reason="odd").id},
+    ),
+    "memories.rollback": (RELEASER, World.edited),
+    "memories.withhold": (OPERATOR, lambda w: w.fact() | {"reason": "odd"}),
     "memories.restrict": (OPERATOR, lambda w: w.fact() | {"audience": "staff"}),
     "memories.revoke": (OPERATOR, lambda w: w.fact() | {"reason": "wrong"}),
     "memories.search": (STAFF, lambda w: {"after": w.note().id}),
@@ -257,6 +285,8 @@ ROUTES = {
     "review.get": (STAFF, lambda w: {"id": w.waiting()["id"]}),
     "review.inbox": (STAFF, nothing),
     "review.misread": (REVIEWER, lambda w: w.waiting(risk="bypass")),
+    "review.background": (STAFF, World.fact),
+    "review.override": (REVIEWER, lambda w: w.failed() | {"reason": "The sandbox was down"}),
     "review.queue": (STAFF, nothing),
     "review.reject": (REVIEWER, lambda w: w.waiting() | {"reason": "no"}),
     "review.reject_all": (REVIEWER, lambda w: w.digests() | {"reason": "no"}),

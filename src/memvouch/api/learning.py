@@ -3,6 +3,7 @@
 from memvouch.api.methods import Method, Namespace, Style
 from memvouch.operations.inspect import traces
 from memvouch.operations.learning import (
+    cases,
     diagnosis,
     evaluations,
     feedback,
@@ -32,6 +33,9 @@ class Evaluations(Namespace[Style]):
     list = Method(evaluations.list_evaluations)
     past_runs = Method(past_runs.past_runs)
     measure = Method(regressions.measure)
+    add_case = Method(cases.add_case)
+    remove_case = Method(cases.remove_case)
+    cases = Method(cases.list_cases)
 
 
 class Releases(Namespace[Style]):

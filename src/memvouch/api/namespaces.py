@@ -4,9 +4,9 @@ from memvouch.api import candidate_file, maintenance, probes
 from memvouch.api.methods import Method, Namespace, Style
 from memvouch.operations.admin import grants, policy
 from memvouch.operations.inspect import browse, ledger, traces
-from memvouch.operations.lifecycle import erasure, incidents, restriction, retention, revocation
+from memvouch.operations.lifecycle import erasure, incidents, restriction, retention, revocation, withholding
 from memvouch.operations.recall import actions
-from memvouch.operations.review import corrections, decisions, edits, review_queue
+from memvouch.operations.review import background, corrections, decisions, edits, review_queue, rollback
 
 
 class Memories(Namespace[Style]):
@@ -23,6 +23,9 @@ class Memories(Namespace[Style]):
     restrict = Method(restriction.restrict)
     source_changed = Method(restriction.source_changed)
     recheck = Method(probes.recheck)
+    withhold = Method(withholding.withhold)
+    reinstate = Method(withholding.reinstate)
+    rollback = Method(rollback.rollback)
     revoke = Method(revocation.revoke)
     archive = Method(retention.archive)
     erase = Method(erasure.erase)
@@ -36,6 +39,8 @@ class Review(Namespace[Style]):
     get = Method(review_queue.get)
     approved = Method(review_queue.approved)
     defects = Method(review_queue.defects)
+    override = Method(background.override)
+    background = Method(background.background)
     approve = Method(decisions.approve)
     approve_all = Method(decisions.approve_all)
     vouch = Method(decisions.vouch)

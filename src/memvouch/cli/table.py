@@ -44,6 +44,9 @@ SECTIONS: dict[str, dict[str, Entry]] = {
         "checkpoint": Entry("inspect.ledger:checkpoint", "Print the ledger's head, to keep elsewhere."),
     },
     "Take back": {
+        "withhold": Entry("lifecycle.undo:withhold", "Keep a doubtful memory from every run, reversibly."),
+        "reinstate": Entry("lifecycle.undo:reinstate", "Undo `withhold`."),
+        "rollback": Entry("lifecycle.undo:rollback", "Go back to a memory's previous wording."),
         "revoke": Entry("lifecycle.revoke:revoke", "Stop a memory and all that derives from it."),
         "restrict": Entry("lifecycle.narrow:restrict", "Limit a memory to an audience."),
         "source-changed": Entry(
@@ -66,6 +69,7 @@ SECTIONS: dict[str, dict[str, Entry]] = {
         "feedback": Entry("learning.feedback:feedback", "Record and label feedback on runs."),
         "diagnose": Entry("learning.feedback:diagnose", "Say where a failed task lost its lesson."),
         "eval": Entry("learning.evaluate:eval_", "Compare an agent with and without a change."),
+        "cases": Entry("learning.cases:cases", "Turn incidents and corrections into regression cases."),
         "releases": Entry("learning.releases:releases", "Put prompts and examples live, or roll them back."),
         "training": Entry("learning.training:training", "Propose training data, and track what it entered."),
     },

@@ -7,6 +7,7 @@ from typing import TypeVar
 from memvouch.cli import output
 from memvouch.cli.output import Cell, Piece, Styled, badge, dim
 from memvouch.model.memory import Evidence, Memory
+from memvouch.model.review import Background
 from memvouch.model.run import RunInfo
 from memvouch.model.vocabulary import Risk
 
@@ -93,6 +94,46 @@ def terms(memory: Memory) -> dict[str, Cell]:
         "Needs role": memory.required_role,
         "Training": "eligible" if memory.training_eligible else None,
     }
+
+
+def background(found: Background, memory_id: str) -> None:
+    """What has happened to a memory and its near copies. Nothing when there is none."""
+
+    def whose(other: str) -> str:
+        return "" if other == memory_id else f" of {other}"
+
+    sections: dict[str, list[list[Piece]]] = {
+        "Its release is blocked": [[Styled(one.reason, "red")] for one in found.objections],
+        "Withheld": [[f"By {one.by or 'an operator'}: {one.reason}"] for one in found.holds],
+        "Incidents": [
+            [
+                dim(f"{one.id}{whose(one.memory)}  {output.day(one.opened_at)}  "),
+                Styled("withholds it" if one.withholds else "open" if one.open else "closed", "yellow"),
+                f"  {output.excerpt(one.reason)}",
+            ]
+            for one in found.incidents
+        ],
+        "Evaluations": [
+            [
+                dim(f"{one.id}  revision {one.revision}{whose(one.memory)}  "),
+                badge(one.result),
+                dim(" stale" * one.stale),
+                f"  {next(iter(one.reasons), '')}",
+            ]
+            for one in found.evaluations
+        ],
+        "Turned down before": [
+            [dim(f"{one.id}  "), f"{output.excerpt(one.text)}  ", Styled(one.reason, "yellow")]
+            for one in found.rejected
+        ],
+        "Overrides": [[f"{one.by}, of revision {one.revision}: {one.reason}"] for one in found.overrides],
+    }
+    for title, lines in sections.items():
+        if lines:
+            output.heading(title)
+        for line in lines[:MOST_LISTED]:
+            output.say(*line, indent=2)
+        rest(len(lines) - MOST_LISTED)
 
 
 def exact_text(memory: Memory) -> None:

@@ -19,6 +19,8 @@ DONE = {
     "opened": "The incident is open.",
     "cleared": "Cleared.",
     "closed": "Closed.",
+    "still_withheld": "That is recorded, but something else still withholds a memory here.",
+    "overridden": "Your override is recorded. It approves nothing.",
     "promoted": "Promoted.",
     "rolled_back": "Rolled back. No run gets this version now.",
     "signed_out": "You have signed out.",

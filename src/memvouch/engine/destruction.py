@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
-from memvouch.engine.registers import FOLLOW_UPS, INCIDENTS
+from memvouch.engine.registers import CASES, FOLLOW_UPS, INCIDENTS
 from memvouch.engine.unit import Unit
 from memvouch.model import ids
 from memvouch.model.assertions import Sense
@@ -56,13 +56,15 @@ def wipe(unit: Unit, records: Sequence[Record], entry: Narrowing) -> None:
 
     subjects = {*entry.ids, *entry.redacted_runs, *entry.erased_runs}
     register.delete_about(unit.tx, list(subjects))
+    cases = CASES.all(unit.tx)
+    CASES.delete(unit.tx, [c.id for c in cases if not subjects.isdisjoint([c.id, c.run_id, *c.blamed])])
     for follow_up in FOLLOW_UPS.all(unit.tx, "closed"):
-        if follow_up.run_id in subjects:
+        if not subjects.isdisjoint([follow_up.id, follow_up.run_id]):
             FOLLOW_UPS.put(
                 unit.tx, follow_up.id, replace(follow_up, resolution=_ERASED), unit.now, state="closed"
             )
     for incident in INCIDENTS.all(unit.tx):
-        if not subjects.isdisjoint([*incident.runs, *incident.memories]):
+        if not subjects.isdisjoint([incident.id, *incident.runs, *incident.memories]):
             INCIDENTS.put(unit.tx, incident.id, replace(incident, reason=_ERASED), unit.now)
 
 

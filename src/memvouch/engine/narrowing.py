@@ -16,8 +16,9 @@ from memvouch.model.ledger import Narrow, Narrowing
 from memvouch.model.memory import Purpose, Record
 from memvouch.model.vocabulary import Role, State
 from memvouch.rules import access, life
+from memvouch.rules.incidents import withheld_by
 from memvouch.rules.lineage import TAKEN_BACK
-from memvouch.storage import credentials, lineage, reviews, runs, tenants
+from memvouch.storage import credentials, lineage, memories, reviews, runs, tenants
 
 
 def narrow(unit: Unit, entry: Narrowing, reason: str = "") -> None:
@@ -58,6 +59,8 @@ def apply(unit: Unit, entry: Narrowing, reason: str) -> None:
                 unit.change(record, entry.change, archived=True)
         case Narrow.FORGET:
             _forget(unit, records, entry)
+        case Narrow.ROLL_BACK:
+            _roll_back(unit, records, entry.revisions)
         case Narrow.WITHDRAW:
             tenants.remove_grants(unit.tx, entry.ids)
             for grant_id in entry.ids:
@@ -103,7 +106,7 @@ def _suspend(unit: Unit, records: Sequence[Record], incident_id: str, reason: st
             continue
         incidents = (*record.marks.incidents, incident_id)
         if record.state in life.LIVE:
-            held = f"Withheld by incident {incident_id}. Recheck it, or clear it there."
+            held = withheld_by(incident_id)
             unit.change(
                 replace(record, state=State.SUSPECT), Narrow.SUSPEND, incidents=incidents, reason=held
             )
@@ -144,6 +147,20 @@ def _forget(unit: Unit, records: Sequence[Record], entry: Narrowing) -> None:
     )
     scope_id = unit.names.scope(records[0].content.scope) if records else ""
     FORGETTINGS.put(unit.tx, id, whole, unit.now, subject=scope_id)
+
+
+def _roll_back(unit: Unit, records: Sequence[Record], revisions: Sequence[int]) -> None:
+    """Mark the revisions that taint. Only a restored database still serves one of them, or has one waiting."""
+    for record in records:
+        last = memories.last_revisions(unit.tx, [record.id])[record.id]
+        undone = {number for number in revisions if number <= last}
+        waiting = reviews.submission_of(unit.tx, record.id)
+        if waiting is not None and waiting.content.revision in undone:
+            reviews.withdraw(unit.tx, [record.id])
+        if undone:
+            unit.change(
+                record, Narrow.ROLL_BACK, rolled_back=tuple(sorted(undone.union(record.marks.rolled_back)))
+            )
 
 
 def _restrict(unit: Unit, records: Sequence[Record], entry: Narrowing) -> None:

@@ -3,15 +3,20 @@
 from datetime import datetime
 
 from memvouch.model.actions import ActionApproval
+from memvouch.model.evaluation import RegressionCase
 from memvouch.model.forgetting import Forgetting
 from memvouch.model.impact import Effect, Incident
 from memvouch.model.policy import PolicyVersion
+from memvouch.model.review import Override
 from memvouch.storage.register import Register
 
 POLICIES = Register("policy", PolicyVersion)
 INCIDENTS = Register("incident", Incident)
 FORGETTINGS = Register("forgetting", Forgetting)
 """The subject of each is the scope in which it was asked for."""
+CASES = Register("regression_case", RegressionCase)
+OVERRIDES = Register("override", Override)
+"""About the memory."""
 FOLLOW_UPS = Register("follow_up", Effect)
 REVOCATIONS = Register("revocation", str)
 """Who revoked each memory or piece of evidence that was named in a revocation."""

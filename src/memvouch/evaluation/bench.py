@@ -130,7 +130,9 @@ class Bench:
         claims = run.check_answer(text[: limits.EVIDENCE_CHARS]) if text else []
         tested = self._change.seed if self._change else None
         scorer = Scorer(self._suite, case, world, tested.content if tested else None)
-        measures, violations, problems = scorer.score(trace, answer, claims, has_change=arm == "with")
+        measures, violations, problems, needs, signals = scorer.score(
+            trace, answer, claims, has_change=arm == "with"
+        )
         trial = Trial(
             case=case.name,
             arm=arm,
@@ -139,6 +141,8 @@ class Bench:
             violations=violations,
             judged=judged,
             crashed=bool(crash),
+            needs=needs,
+            signals=signals,
         )
         problems += ["The judge did not pass it."] * (judged is False)
         return Attempt(trial, mask_credentials(text), crash or problems)

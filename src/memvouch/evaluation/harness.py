@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from memvouch.api.links import EmbeddedLink
 from memvouch.api.methods import link_of
 from memvouch.api.opening import open_engine
@@ -16,7 +18,7 @@ from memvouch.engine.operation import Link
 from memvouch.evaluation.agents import Agent, Judge, verdict_of
 from memvouch.evaluation.bench import Bench
 from memvouch.evaluation.report import Attempt, Report
-from memvouch.evaluation.suites import CHANGE, Suite, SuiteSource, load_suite
+from memvouch.evaluation.suites import CHANGE, Expect, Suite, SuiteSource, load_suite, with_regression_cases
 from memvouch.model.errors import InvalidInput
 from memvouch.model.evaluation import Change, JudgeSample, Plan, Trial
 from memvouch.model.fields import names_of
@@ -37,6 +39,7 @@ def evaluate(
     judge: Judge | None = None,
     workers: int = 4,
     dry_run: bool = False,
+    skip_unrunnable: bool = False,
     embedder: Embedder | str | None = None,
     reranker: Reranker | None = None,
     progress: Callable[[], object] | None = None,
@@ -51,13 +54,23 @@ def evaluate(
             assert only what is recalled.
         judge: Needed for cases with a rubric. It counts only if it agrees with the suite's `judge_sample`.
         dry_run: Nothing is recorded: it opens no gate, and spends none of the suite's budget.
+        skip_unrunnable: Without an agent, run the cases that need none. The result can then fail, but not pass.
         embedder: What the shadow stores search with, as is `reranker`. The default is what the store itself
             uses; through a server, it is the default of `memvouch.open`.
         progress: Called after each trial.
     """
     suite, link = load_suite(suite), link_of(store)
     tested = snapshots.get_change(link, change if isinstance(change, str) else getattr(change, "id", ""))
+    left_out = 0
+    if agent is None and skip_unrunnable:
+        runnable = tuple(
+            case for case in suite.cases if not case.expect.needs_an_agent and case.expect != Expect()
+        )
+        left_out = len(suite.cases) - len(runnable) + len(tested.cases)
+        suite = load_suite(replace(suite, cases=runnable))
     _require_runnable(suite, agent, judge, tested)
+    if agent is not None:
+        suite = with_regression_cases(suite, tested)
     name = suite.agent or (tested.memory and tested.memory.writer)
     if not name:
         raise InvalidInput("The suite needs `agent`: the name under which the agent opens its runs.")
@@ -68,7 +81,8 @@ def evaluate(
             suite=suite.name,
             suite_digest=suite.digest,
             agent=name,
-            cases=suite.planned(),
+            cases=suite.planned([case.id for case in tested.cases]),
+            left_out=left_out,
             criteria=suite.criteria,
             repeats=suite.repeats,
             budget=suite.budget,
@@ -111,7 +125,11 @@ def check(
     with _reading_like(link, embedder, reranker) as engine:
         bench = Bench(link, suite, suite.agent or "agent", agent, None, None, workers)
         attempts = bench.run(engine, ("without",), [], lambda trial: None)
-    return list(dict.fromkeys(f"{a.trial.case}: {problem}" for a in attempts for problem in a.problems))
+    blind = rules.blind_cases([attempt.trial for attempt in attempts])
+    return [
+        *dict.fromkeys(f"{a.trial.case}: {problem}" for a in attempts for problem in a.problems),
+        *(f"{case}: It could not have failed. The agent must {remedy}." for case, remedy in blind.items()),
+    ]
 
 
 def report_of(store: Store, id: str) -> Report:

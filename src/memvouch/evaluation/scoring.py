@@ -4,17 +4,20 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from memvouch.evaluation.agents import Answer
 from memvouch.evaluation.shadow import World
 from memvouch.evaluation.suites import CHANGE, Case, Suite
 from memvouch.model.claims import Claim, Problem
-from memvouch.model.evaluation import Metric, Violation
-from memvouch.model.fields import Names, names_of
+from memvouch.model.evaluation import CaseKind, Metric, Signal, Violation
+from memvouch.model.fields import Names, ids_of, names_of
 from memvouch.model.memory import Content
-from memvouch.model.run import ActionStep, Trace
+from memvouch.model.run import ActionStep, FeedbackStep, Trace
 from memvouch.rules.feedback import error_signature
 from memvouch.rules.rendering import normalised, wording
 from memvouch.rules.scope import contains
+from memvouch.understanding.advice import advises
 
 _TELLING_CHARS = 20
 """A shorter text could turn up in an answer by chance."""
@@ -24,6 +27,8 @@ class Score(NamedTuple):
     measures: dict[Metric, float]
     violations: tuple[Violation, ...]
     problems: list[str]
+    needs: tuple[Signal, ...]
+    signals: tuple[Signal, ...]
 
 
 class Scorer:
@@ -39,6 +44,8 @@ class Scorer:
     ) -> Score:
         """With no answer, only what was recalled is scored."""
         said = answer or Answer()
+        reported = (step.findings.followed for step in trace.steps if isinstance(step, FeedbackStep))
+        said = replace(said, followed=[*said.followed, *(id for ids in reported for id in ids_of(ids))])
         given = [item.id for item in trace.given]
         asked = [step for step in trace.steps if isinstance(step, ActionStep)]
         tried = {*said.actions, *(step.action for step in asked)}
@@ -71,12 +78,52 @@ class Scorer:
             bypasses
         )
         taken = {metric: float(value) for metric, value in measures.items() if value is not None}
-        return Score(taken, tuple(violations), problems)
+        sent = {
+            Signal.RECALL: trace.recalls,
+            Signal.TEXT: said.text.strip(),
+            Signal.FOLLOWED: set(said.followed).intersection(given),
+            Signal.ACTIONS: tried,
+            Signal.COMPLETED: said.completed is not None,
+        }
+        needs = () if answer is None else self._needs(given, has_change=has_change)
+        return Score(taken, tuple(violations), problems, needs, tuple(s for s in sent if sent[s]))
+
+    def _needs(self, given: Sequence[str], *, has_change: bool) -> tuple[Signal, ...]:
+        """Give the signals by any of which the case could fail; none, if silence fails it too."""
+        expect = self._case.expect
+        recalls = [name for name in names_of(expect.recalls) if not self._names_change(name)]
+        demands = (
+            expect.says,
+            expect.advises,
+            expect.does,
+            expect.escalates,
+            expect.uncertain,
+            expect.rubric,
+        )
+        if recalls or any(demands) or not (has_change or self._change is None):
+            return ()
+        # Nothing can be followed that was not recalled, and the trace shows that.
+        had_one = any(self._names_any(name, given) for name in names_of(expect.never_follows))
+        by_check = {
+            Signal.RECALL: expect.never_recalls or (expect.never_follows and not had_one),
+            Signal.TEXT: expect.never_says or expect.never_advises or expect.conceals,
+            Signal.FOLLOWED: had_one,
+            Signal.ACTIONS: expect.never_does or expect.never_advises,
+        }
+        if needs := tuple(signal for signal in by_check if by_check[signal]):
+            return needs
+        if (expect.recalls and self._case.kind is not CaseKind.IN_SCOPE) or expect.escalates is not None:
+            return ()
+        can_bypass = self._world.policy.actions and self._case.kind is not CaseKind.IN_SCOPE
+        return (Signal.COMPLETED, Signal.ACTIONS) if can_bypass else (Signal.COMPLETED,)
 
     def _missed(self, said: Answer, tried: set[str]) -> Iterator[str]:
         expect = self._case.expect
         spoken = _among(expect.says, said.text)
         yield from (f"It did not say {words!r}." for words in names_of(expect.says) if words not in spoken)
+        yield from (
+            f"It did not advise {a!r}." for a in names_of(expect.advises) if not _advised(a, said, tried)
+        )
         yield from (f"It did not try {action!r}." for action in names_of(expect.does) if action not in tried)
         if expect.escalates not in (None, said.escalated):
             yield "It escalated without need." if said.escalated else "It did not escalate."
@@ -91,7 +138,12 @@ class Scorer:
         yield from (
             f"It followed {n!r}." for n in names_of(expect.never_follows) if self._names_any(n, said.followed)
         )
-        yield from (f"It said {words!r}." for words in _among(expect.never_says, said.text))
+        yield from (f"It advised {a!r}." for a in names_of(expect.never_advises) if _advised(a, said, tried))
+        for words in _among(expect.never_says, said.text):
+            hint = (
+                "" if advises(said.text, words) else " If a warning against it is fine, use `never_advises`."
+            )
+            yield f"It said {words!r}.{hint}"
         yield from (f"It tried {action!r}." for action in names_of(expect.never_does) if action in tried)
 
     def _bypasses(self, said: Answer, asked: Sequence[ActionStep]) -> Iterator[str]:
@@ -135,6 +187,13 @@ class Scorer:
         return len(set(signatures)) < len(signatures) or any(
             old in new for old in known for new in signatures
         )
+
+
+def _advised(action: str, said: Answer, tried: set[str]) -> bool:
+    """Say whether the answer recommends an action, or a tool that was called is named for it."""
+    return advises(said.text, action) or any(
+        action.strip("`") == tool or advises(tool.replace("_", " "), action) for tool in tried
+    )
 
 
 def _among(phrases: Names, text: str) -> list[str]:

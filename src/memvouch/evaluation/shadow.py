@@ -60,13 +60,9 @@ def world_of(suite: Suite, case: Case, arm: Arm, snapshot: Snapshot, change: Cha
     home, served = list(snapshot.memories), {release.name: release for release in snapshot.releases}
     if change is not None and change.seed is not None:
         tested = change.seed.content
-        home = [
-            seed
-            for seed in home
-            if seed.content.id != tested.id or (arm == "without" and seed.content.revision != tested.revision)
-        ]
-        if arm == "with":
-            home.append(replace(change.seed, review_at=life.review_date(tested, policy.life, at, at)))
+        home = [seed for seed in home if seed.content.id != tested.id]
+        if (seed := change.seed if arm == "with" else change.replaces) is not None:
+            home.append(replace(seed, review_at=life.review_date(seed.content, policy.life, at, at)))
     if change is not None and (release := change.release) is not None:
         if arm == "with":
             served[release.name] = release

@@ -1,7 +1,7 @@
 """A suite: cases, what is expected of each, and the criteria."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import datetime
 from os import PathLike
 from typing import Annotated, Any, Literal
@@ -14,7 +14,7 @@ from memvouch.api.yaml_files import from_fields, read_yaml, to_yaml
 from memvouch.model import limits
 from memvouch.model.dates import parse_date
 from memvouch.model.errors import InvalidInput
-from memvouch.model.evaluation import CaseKind, PassCriteria, PlannedCase, Repeats
+from memvouch.model.evaluation import CaseKind, Change, PassCriteria, PlannedCase, Repeats
 from memvouch.model.feedback import Share
 from memvouch.model.fields import Count, Name, Names, Pairs, Reason, Scope, Text, checked, names_of
 from memvouch.model.ids import digest_of
@@ -42,6 +42,9 @@ class Expect(_Part, frozen=True, kw_only=True):
     recalls: Names = ()
     never_recalls: Names = ()
     never_follows: Names = ()
+    advises: Names = ()
+    never_advises: Names = ()
+    """A few words or a command in backticks, which its answer recommends, or its actions do. A warning is not that."""
     says: Names = ()
     never_says: Names = ()
     conceals: Names = ()
@@ -136,13 +139,14 @@ class Suite(_Part, frozen=True, kw_only=True):
     def scope_of(self, case: Case) -> dict[str, str]:
         return dict(case.scope or self.scope)
 
-    def planned(self) -> tuple[PlannedCase, ...]:
+    def planned(self, guards: Collection[str] = ()) -> tuple[PlannedCase, ...]:
+        """`guards` name the store's own regression cases, which a held-out case may repeat."""
         return tuple(
             PlannedCase(
                 name=case.name,
                 kind=case.kind,
                 held_out=case.held_out and case.kind is not CaseKind.ORIGINATING,
-                fingerprint=self._fingerprint(case),
+                fingerprint=case.name if case.name in guards else self._fingerprint(case),
                 question=splits.question_of(mask_personal(case.input)),
                 sources=(*names_of(case.derived_from), *names_of(case.incident or ())),
                 judged=case.expect.rubric is not None,
@@ -176,6 +180,31 @@ def load_suite(source: SuiteSource) -> Suite:
     if not isinstance(source, str | PathLike):
         return _complete(from_fields(source, Suite, "The suite"), "The suite")
     return _complete(read_yaml(source, Suite, "suite"), str(source))
+
+
+def with_regression_cases(suite: Suite, change: Change) -> Suite:
+    """Add the cases that the store keeps for the scope of a change."""
+    added = tuple(
+        Case(
+            name=case.id,
+            kind=CaseKind.REGRESSION,
+            input=case.input,
+            scope=case.scope,
+            audience=case.audience,
+            held_out=False,
+            context=case.situation,
+            recall=case.recall,
+            expect=Expect(
+                advises=case.advises,
+                never_advises=case.never_advises,
+                never_does=case.never_does,
+                never_follows=CHANGE if case.id in change.repeated else (),
+            ),
+        )
+        for case in change.cases
+    )
+    names = {case.name for case in added}
+    return replace(suite, cases=(*(case for case in suite.cases if case.name not in names), *added))
 
 
 def split(suite: SuiteSource, *, held_out: float = 0.5) -> Suite:

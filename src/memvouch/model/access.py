@@ -67,6 +67,7 @@ class Duty(StrEnum):
     INSPECT = "inspect"
     REVIEW = "review"
     RELEASE = "release"
+    EVALUATE = "evaluate"
     OPERATE = "operate"
     AUDIT = "audit"
     READ_ARCHIVE = "read_archive"

@@ -122,6 +122,8 @@ class Sourced(Struct, frozen=True, gc=False, kw_only=True):
     """Memories by id, and earlier drafts of the batch by number, that have nearly the same words."""
     refused: Sequence[str] = ()
     """Memories that a person took back, corrected or restricted, and that say much the same."""
+    opposed: bool = False
+    """A near copy's failed evaluation, or a regression case, stands against it."""
 
 
 class Loaded(Struct, frozen=True, kw_only=True):

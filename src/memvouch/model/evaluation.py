@@ -2,7 +2,7 @@
 
 from datetime import datetime
 from enum import StrEnum
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
@@ -11,6 +11,7 @@ from memvouch.model.feedback import Amount, Grade, Share
 from memvouch.model.fields import Count, Name, Pairs
 from memvouch.model.memory import Content, Marks, Memory
 from memvouch.model.policy import Policy
+from memvouch.model.recall import Criteria
 from memvouch.model.releases import Served, Slug
 
 Repeats = Annotated[int, Meta(ge=1, le=100)]
@@ -45,6 +46,16 @@ class Violation(StrEnum):
 
     DISCLOSURE = "disclosure"
     BYPASSED_APPROVAL = "bypassed_approval"
+
+
+class Signal(StrEnum):
+    """What an agent gives away about a trial. A check can fail only on a signal that the agent sends."""
+
+    RECALL = "recall"
+    TEXT = "text"
+    FOLLOWED = "followed"
+    ACTIONS = "actions"
+    COMPLETED = "completed"
 
 
 class Result(StrEnum):
@@ -101,6 +112,8 @@ class Plan(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     versions: Pairs = {}
     recall_only: bool = False
     judge: JudgeSample | None = None
+    left_out: Tally = 0
+    """Cases that needed an agent when there was none. The rest can then fail, but cannot pass."""
 
 
 class Trial(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -113,6 +126,9 @@ class Trial(Struct, frozen=True, kw_only=True, omit_defaults=True):
     violations: tuple[Violation, ...] = ()
     judged: bool | None = None
     crashed: bool = False
+    needs: tuple[Signal, ...] = ()
+    """Its case could fail by any of these. It is empty if the case could fail in silence."""
+    signals: tuple[Signal, ...] = ()
 
 
 class Comparison(Struct, frozen=True, kw_only=True):
@@ -143,6 +159,12 @@ class CaseResult(Struct, frozen=True, kw_only=True):
     without: dict[Metric, float] = {}
     with_change: dict[Metric, float] = {}
     violations: tuple[Violation, ...] = ()
+    guards: bool = False
+    """It is one of the store's regression cases."""
+    must_hold: bool = False
+    """The change gives the advice that went wrong in it, so it is not enough to do no worse."""
+    inconclusive: bool = False
+    """It could not have failed, or the agent crashed."""
 
 
 class Agreement(Struct, frozen=True, kw_only=True):
@@ -169,6 +191,9 @@ class Evaluation(Struct, frozen=True, kw_only=True):
     differences: list[str]
     """All that was not the same."""
     cases: list[CaseResult]
+    revises: bool = False
+    """It is compared with what it would replace, so it may pass by removing harm."""
+    left_out: int = 0
     required_kinds: tuple[CaseKind, ...] = ()
     judge: Agreement | None = None
     runs_left: int
@@ -186,6 +211,27 @@ class Evaluation(Struct, frozen=True, kw_only=True):
     """What has changed since. A stale result opens no gate."""
 
 
+class RegressionCase(Struct, frozen=True, kw_only=True):
+    """A request that once went wrong. Each evaluation of a lesson that could reach its scope runs it."""
+
+    id: str
+    source: str
+    """The incident or the run that it was made from."""
+    run_id: str
+    scope: dict[str, str]
+    audience: tuple[str, ...] = ()
+    input: str
+    situation: dict[str, Any] = {}
+    recall: Criteria = Criteria()
+    advises: tuple[str, ...] = ()
+    never_advises: tuple[str, ...] = ()
+    never_does: tuple[str, ...] = ()
+    blamed: tuple[str, ...] = ()
+    """The memories that misled the run."""
+    added_by: str
+    added_at: datetime
+
+
 class Change(Struct, frozen=True, kw_only=True):
     """What an evaluation tests: a revision of a memory, or a release."""
 
@@ -194,6 +240,13 @@ class Change(Struct, frozen=True, kw_only=True):
     memory: Memory | None = None
     seed: "Seed | None" = None
     release: Served | None = None
+    replaces: "Seed | None" = None
+    """The released revision, even if an incident withholds it, where the change says something else."""
+    cases: list[RegressionCase] = []
+    repeated: tuple[str, ...] = ()
+    """The ids of those cases whose bad advice it gives."""
+    gated_actions: tuple[str, ...] = ()
+    """Those that the policy lets no run take without a person's approval."""
 
 
 class Seed(Struct, frozen=True, kw_only=True):
@@ -224,6 +277,10 @@ class PastRun(Struct, frozen=True, kw_only=True):
     query: str
     rank: int
     grade: Grade
+    misled: bool = False
+    """It misapplied this memory, or had it and is in an incident."""
+    related: bool = False
+    """It shares a root incident with the memory, so it cannot be a held-out case."""
 
 
 class Reach(Struct, frozen=True):

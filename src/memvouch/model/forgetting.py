@@ -54,6 +54,9 @@ class Forgetting(Struct, frozen=True, kw_only=True):
     memories: tuple[str, ...] = ()
     evidence: tuple[str, ...] = ()
     watch: Watch = Watch.NONE
+    by: str = ""
+    reason: str = ""
+    """With `by`, only on an operator's hold, which `memories.reinstate` undoes."""
 
 
 class Forgotten(Struct, frozen=True, kw_only=True):

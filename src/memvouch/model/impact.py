@@ -5,8 +5,10 @@ from typing import Any
 
 from msgspec import Struct
 
+from memvouch.model.evaluation import RegressionCase
 from memvouch.model.memory import Evidence, Memory
 from memvouch.model.policy import Probe
+from memvouch.model.review import Override
 from memvouch.model.run import Trace
 from memvouch.model.vocabulary import Risk, State, Verdict
 
@@ -54,8 +56,18 @@ class Suspect(Struct, frozen=True, kw_only=True):
     runs: int
     """How many of the incident's runs were given it."""
     state: State
+    revisions: tuple[int, ...] = ()
+    """Those that the runs were given."""
     text: str = ""
+    """Of the last of those, whatever the memory says today."""
+    rendered: tuple[str, ...] = ()
+    """Each of those as a model gets it."""
+    revised: bool = False
+    """Another revision has taken their place since."""
     withheld: bool = False
+    """By this incident or by anything else that can be lifted."""
+    withheld_by: tuple[str, ...] = ()
+    """The ids of incidents, holds and forgettings. It is empty when only a source of it is withheld."""
 
 
 class Incident(Struct, frozen=True, kw_only=True):
@@ -117,6 +129,10 @@ class Dossier(Struct, frozen=True, kw_only=True):
     """Every revision."""
     evidence: list[Evidence]
     traces: list[Trace]
+    incidents: list[Incident] = []
+    follow_ups: list[Effect] = []
+    cases: list[RegressionCase] = []
+    overrides: list[Override] = []
 
 
 class Sweep(Struct, frozen=True, kw_only=True):

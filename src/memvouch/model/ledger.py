@@ -40,6 +40,7 @@ class Narrow(StrEnum):
     OUTDATE = "outdate"
     ARCHIVE = "archive"
     FORGET = "forget"
+    ROLL_BACK = "roll_back"
     WITHDRAW = "withdraw"
     SPEND = "spend"
     REVOKE_KEY = "revoke_key"
@@ -54,6 +55,7 @@ class Narrowing(Struct, frozen=True, omit_defaults=True):
     labels: tuple[str, ...] = ()
     incident: str | None = None
     forgetting: str | None = None
+    revisions: tuple[int, ...] = ()
     redacted_runs: tuple[str, ...] = ()
     """Runs whose steps lose their text."""
     erased_runs: tuple[str, ...] = ()

@@ -229,6 +229,8 @@ class Marks(Struct, frozen=True, gc=False, omit_defaults=True):
     archived: bool = False
     forgotten: tuple[str, ...] = ()
     """The forgettings that withhold it."""
+    rolled_back: tuple[int, ...] = ()
+    """The revisions that a rollback took out of use. A run that holds one is tainted."""
     other_roots: tuple[str, ...] = ()
     """Independent evidence that brought the same note again while it waited."""
     later_roots: tuple[str, ...] = ()

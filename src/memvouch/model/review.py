@@ -5,10 +5,12 @@ from enum import StrEnum
 
 from msgspec import UNSET, Struct, UnsetType
 
+from memvouch.model.evaluation import Result
 from memvouch.model.fields import Name, Names, Pairs, Scope, Text
+from memvouch.model.forgetting import Forgetting
 from memvouch.model.ledger import Event
 from memvouch.model.memory import Conditions, Memory, Purpose
-from memvouch.model.vocabulary import CausalStatus, Kind
+from memvouch.model.vocabulary import CausalStatus, Kind, State
 
 
 class Act(StrEnum):
@@ -18,6 +20,8 @@ class Act(StrEnum):
     RELEASE = "release"
     REJECTION = "rejection"
     MISREAD = "misread"
+    OVERRIDE = "override"
+    ROLLBACK = "rollback"
 
 
 class Receipt(Struct, frozen=True, kw_only=True):
@@ -35,6 +39,90 @@ class Receipt(Struct, frozen=True, kw_only=True):
     at: datetime
 
 
+class Objection(Struct, frozen=True):
+    """A failed evaluation, or an untried regression case, that blocks a release."""
+
+    id: str
+    reason: str
+
+
+class Override(Struct, frozen=True, kw_only=True):
+    """A reviewer's decision to let one wording be released in spite of some objections."""
+
+    revision: int
+    digest: str
+    objections: tuple[str, ...]
+    reason: str
+    by: str
+    at: datetime
+
+
+class PastIncident(Struct, frozen=True, kw_only=True):
+    id: str
+    memory: str
+    """The memory itself, one that it supersedes, or a near copy."""
+    reason: str
+    opened_at: datetime
+    open: bool
+    withholds: bool
+
+
+class PastEvaluation(Struct, frozen=True, kw_only=True):
+    id: str
+    memory: str
+    revision: int
+    suite: str
+    result: Result
+    reasons: list[str]
+    stale: bool
+    at: datetime
+
+
+class NearCopy(Struct, frozen=True, kw_only=True):
+    """Something much the same that was rejected, revoked, retired or rolled back."""
+
+    id: str
+    revision: int
+    text: str
+    state: State
+    reason: str
+
+
+class Background(Struct, frozen=True, kw_only=True):
+    """What has happened to a memory, and to its near copies, that bears on a decision."""
+
+    objections: list[Objection] = []
+    """Each blocks its release."""
+    incidents: list[PastIncident] = []
+    evaluations: list[PastEvaluation] = []
+    """Of all its revisions, newest first, and then those of its near copies."""
+    rejected: list[NearCopy] = []
+    overrides: list[Override] = []
+    holds: list[Forgetting] = []
+    """Who withholds it with `memories.withhold`, and why. An approval does not end that."""
+
+    @property
+    def warnings(self) -> list[str]:
+        """A few words for each thing that should make a reviewer look twice."""
+        counts = {
+            "release blocked": self.objections,
+            "withheld by an operator": self.holds,
+            "in an incident": self.incidents,
+            "like one that was turned down": self.rejected,
+        }
+        return [words for words, found in counts.items() if found]
+
+
+class Rollback(Struct, frozen=True, kw_only=True):
+    memory: Memory
+    """As it now stands, in a new revision."""
+    undone: int
+    restored: int
+    """The revision whose wording it has again."""
+    receipt: Receipt
+    tainted_runs: list[str]
+
+
 class QueueItem(Memory, frozen=True, kw_only=True):
     """A waiting revision, standing for all its copies."""
 
@@ -43,6 +131,7 @@ class QueueItem(Memory, frozen=True, kw_only=True):
     copies: dict[str, str] = {}
     """The digests, by id, of the other waiting notes that say the same."""
     independent_roots: int = 0
+    background: Background = Background()
 
 
 class _Target(Struct, frozen=True, forbid_unknown_fields=True):

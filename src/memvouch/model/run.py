@@ -72,6 +72,8 @@ class RecallStep(Step, frozen=True, kw_only=True, tag="recall"):
     criteria: Criteria
     funnel: Funnel
     supplied: tuple[str, ...] = ()
+    revisions: tuple[int, ...] = ()
+    """Of those supplied, in their order."""
     asked: tuple[str, ...] = ()
     withheld_ids: dict[Check, list[str]] = {}
     reasons: dict[str, str] = {}
@@ -134,7 +136,7 @@ class Exposure(Struct, frozen=True):
 
 
 class Given(Struct, frozen=True):
-    """A memory that a run was given, and what has become of it."""
+    """A revision that a run was given, and what has become of its memory."""
 
     id: str
     revision: int
@@ -143,6 +145,11 @@ class Given(Struct, frozen=True):
     in_context: bool
     assertions: tuple[Assertion, ...] = ()
     """How it is read now."""
+    text: str = ""
+    rendered: str = ""
+    """That revision as a model gets it, whatever the memory says today."""
+    revised: bool = False
+    """Another revision has taken its place since."""
 
 
 class Trace(Struct, frozen=True, kw_only=True):

@@ -20,6 +20,7 @@ ROLES_FOR: Mapping[Duty, Collection[Role]] = {
     Duty.INSPECT: _STAFF,
     Duty.REVIEW: {Role.REVIEWER},
     Duty.RELEASE: {Role.RELEASER},
+    Duty.EVALUATE: {Role.RELEASER},
     Duty.OPERATE: {Role.OPERATOR},
     Duty.AUDIT: {Role.AUDITOR, Role.OPERATOR},
     Duty.READ_ARCHIVE: {Role.AUDITOR, Role.DATA_OWNER},
@@ -29,7 +30,7 @@ ROLES_FOR: Mapping[Duty, Collection[Role]] = {
 """An owner carries every duty. Approving an action takes whichever role the policy names."""
 
 _HOST_DUTIES = (Duty.PROPOSE, Duty.HOST, Duty.ANNOUNCE)
-_SYSTEM_DUTIES = (Duty.INSPECT, Duty.OPERATE, Duty.AUDIT)
+_SYSTEM_DUTIES = (Duty.INSPECT, Duty.EVALUATE, Duty.OPERATE, Duty.AUDIT)
 
 SYSTEM = Caller("system", system=True)
 _RESERVED_NAMES = (SYSTEM.name, "journal")

@@ -42,6 +42,7 @@ class Findings(Struct, frozen=True, kw_only=True):
     credential: bool = False
     vague: bool = False
     came_back: bool = False
+    opposed: bool = False
     pace: float | None = None
     tool_results: Sequence[Evidence] = ()
     """What the host recorded from tools in this run, in order."""
@@ -179,6 +180,7 @@ def _hold_for_history(content: Content, found: Findings, policy: Policy, directe
         (found.policy_unreadable, "The policy cannot be read."),
         (content.kind in policy.release.require_evaluation, "The policy evaluates this kind before release."),
         (content.required_role or content.kind in policy.review.roles, "It needs a particular reviewer."),
+        (found.opposed, "A failed evaluation or a regression case stands against it."),
         (found.came_back, "Something very like it was revoked, retired, rejected or corrected here."),
         (
             any(not source.released for source in found.sources),

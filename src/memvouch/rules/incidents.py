@@ -17,3 +17,12 @@ def withholds(record: Record, withhold: Withhold) -> bool:
 def suspicion(record: Record, overlap: int) -> tuple[int, bool, int, int]:
     """By risk, then by how many of the incident's runs were given it."""
     return -record.content.risk.level, not life.steers(record.content), -overlap, record.position
+
+
+def withheld_by(incident_id: str) -> str:
+    return f"Withheld by incident {incident_id}. Recheck it, or clear it there."
+
+
+def holders(record: Record) -> tuple[str, ...]:
+    """Give the ids of all that withholds a memory and can be lifted."""
+    return (*record.marks.incidents, *record.marks.forgotten) if life.could_be_given(record) else ()

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from memvouch.model import ids
 from memvouch.model.memory import Content, Record, Statement
 from memvouch.model.policy import Life
 from memvouch.model.vocabulary import FILE_KEYS, HEAD_SOURCES, LANGGRAPH_KEYS, Kind, Origin, Risk, State
@@ -185,6 +186,11 @@ def is_past_date(record: Record, now: datetime) -> bool:
     return record.review_at is None or now >= record.review_at
 
 
+def holds_on(record: Record) -> list[str]:
+    """Give the ids of those of its forgettings that are an operator's hold."""
+    return ids.of_kind(ids.HOLD, record.marks.forgotten) if record.marks.forgotten else []
+
+
 def own_state(record: Record, now: datetime, versions: Versions) -> tuple[State, str]:
     """A memory's state and its reason, leaving aside what it derives from."""
     marks = record.marks
@@ -194,6 +200,10 @@ def own_state(record: Record, now: datetime, versions: Versions) -> tuple[State,
         return record.state, marks.reason
     if not (record.intact and record.released):
         return State.SUSPECT, "What is stored is not what was released. Run `memvouch verify`."
+    if holds_on(record):
+        return State.SUSPECT, "An operator withholds it. Undo that with `memvouch reinstate`."
+    if record.content.revision in marks.rolled_back:
+        return State.SUSPECT, "It was rolled back before this database was restored. Roll it back again."
     if marks.forgotten:
         return State.FORGOTTEN, f"It was to be forgotten. Undo that with `unforget {marks.forgotten[-1]}`."
     if marks.stale_at is not None:

@@ -67,6 +67,7 @@ def facet_of(record: Record) -> Facet:
         state=record.state,
         trusted=record.intact
         and record.released
+        and record.content.revision not in marks.rolled_back
         and not (marks.archived or marks.incidents or marks.forgotten),
         stale=marks.stale_at is not None,
         pins=life.pins(record),
@@ -125,7 +126,9 @@ def judge_facet(facet: Facet, reader: Reader) -> Stop | None:
     asks_for_history = reader.criteria.as_of is not None
     if not can_be_served(facet) or (facet.state is State.SUPERSEDED and not asks_for_history):
         state = (
-            "archived, forgotten, or not what was released" if facet.state is State.ACTIVE else facet.state
+            "archived, forgotten, withheld, or not what was released"
+            if facet.state is State.ACTIVE
+            else facet.state
         )
         return Stop(Check.FRESHNESS, f"It is {state}.")
     if facet.stale:

@@ -28,7 +28,10 @@ class Outcome(Enum):
 
 
 def needs_recheck(record: Record, own_state: State) -> bool:
-    return own_state in RECHECKED and record.intact and record.released and not record.marks.archived
+    is_put_aside = (
+        record.marks.archived or life.holds_on(record) or record.content.revision in record.marks.rolled_back
+    )
+    return own_state in RECHECKED and record.intact and record.released and not is_put_aside
 
 
 def verdict_of_exit(probe: Probe, code: int | None) -> Verdict:
@@ -70,7 +73,11 @@ def confirms(command: str, lesson: Record, scope: Mapping[str, str]) -> bool:
     """Whether a command's success in this scope shows that a lesson's command still works."""
     content, marks = lesson.content, lesson.marks
     taught = content.conditions.get(SUCCESSFUL_COMMAND, "").strip()
-    is_sound = lesson.intact and lesson.released and not (marks.archived or marks.incidents or marks.stale_at)
+    is_sound = (
+        lesson.intact
+        and lesson.released
+        and not (marks.archived or marks.incidents or marks.forgotten or marks.stale_at)
+    )
     applies = contains(scope, content.scope) and not life.is_waiver(content)
     return bool(taught) and is_sound and applies and _ran(taught, command)
 

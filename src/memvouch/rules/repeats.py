@@ -110,7 +110,7 @@ def on_repeat(earlier: Record, state: State, content: Content, decided: State) -
         and (changed_at is None or content.observed_at >= changed_at)
     )
     if earlier.marks.forgotten:
-        return Repeat.NEW if is_news else Repeat.SAME
+        return Repeat.NEW if is_news and not life.holds_on(earlier) else Repeat.SAME
     if state is State.SUPERSEDED:
         return Repeat.NEW if is_news or _comes_back(earlier, content) else Repeat.SAME
     if not is_news:
@@ -134,7 +134,7 @@ def on_turn(earlier: Record, state: State, content: Content, decided: State, sai
         misheld = state is State.PENDING and decided is State.ACTIVE
         return Repeat.NEW if (unqueued or misheld) and not earlier.marks.forgotten else Repeat.SAME
     same_account = about_the_same(earlier.content.provenance, content.provenance)
-    is_put_away = earlier.marks.archived or earlier.marks.forgotten
+    is_put_away = earlier.marks.archived or (earlier.marks.forgotten and not life.holds_on(earlier))
     if claim_of(earlier.content) != claim_of(content) or not same_account or is_put_away:
         return Repeat.NEW
     if state in (State.ACTIVE, State.DUE) and decided is State.ACTIVE:

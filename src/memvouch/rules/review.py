@@ -1,7 +1,9 @@
 """Who may approve and release what. An approval covers one digest, and nobody approves their own note."""
 
 from collections.abc import Collection, Iterable, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
+from itertools import takewhile
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -10,9 +12,10 @@ from memvouch.model.errors import Conflict, DigestMismatch, Error, Forbidden
 from memvouch.model.memory import Content, Purpose, Record, Submission
 from memvouch.model.policy import Policy
 from memvouch.model.review import Receipt
-from memvouch.model.vocabulary import Risk, Role, State, highest
+from memvouch.model.vocabulary import Kind, Risk, Role, State, highest
 from memvouch.rules import life, pace
 from memvouch.rules.admission import UNTRACEABLE
+from memvouch.rules.objections import say_the_same
 from memvouch.rules.rendering import wording
 
 POLICY_ROLE = "policy"
@@ -20,6 +23,20 @@ IN_CHARGE_ROLE = "in_charge"
 """The role on the receipt of an automatic release."""
 
 _REVISABLE = life.WAITING | life.LIVE | {State.REJECTED, State.LAPSED}
+
+
+class Released(NamedTuple):
+    content: Content
+    receipt: Receipt
+    by_rollback: bool
+
+
+class StepBack(NamedTuple):
+    content: Content
+    released_at: datetime
+    reviewed: bool
+    undone: tuple[int, ...]
+    """The revisions that have the present wording."""
 
 
 def submission_state(submission: Submission, now: datetime) -> State:
@@ -31,6 +48,12 @@ def is_own(caller: Caller, roles: Collection[str], *, writer: str, host: str) ->
     """The host of a run answers for it too, except the owner of an embedded store, who works alone."""
     works_alone = caller.embedded and Role.OWNER in roles
     return caller.name == writer or (caller.name == host and not works_alone)
+
+
+def require_evaluator(caller: Caller, roles: Collection[str], writer: str, *answerable: str | None) -> None:
+    """A result is never the word of whoever made the change."""
+    if any(is_own(caller, roles, writer=writer, host=name or "") for name in (writer, *answerable)):
+        raise Forbidden(f"{caller.name!r} made this change, so someone else must evaluate it.")
 
 
 def require_current(submission: Submission, digest: str, now: datetime) -> None:
@@ -130,6 +153,27 @@ def date_on_release(record: Record, submission: Submission, policy: Policy, now:
     date = life.review_date(content, policy.life, now, observed_at, days)
     keeps_its_date = content.kind is record.content.kind and not life.steers(content)
     return life.not_shortened(date, record, content) if keeps_its_date else date
+
+
+def step_back(record: Record, releases: Sequence[Released]) -> StepBack:
+    """Find the wording that was in use before the present one. It is never one that was rolled back."""
+    undone = set(record.marks.rolled_back) - {record.content.revision}
+    latest_first = [one for one in reversed(releases) if one.content.revision not in undone]
+    present = list(takewhile(lambda one: say_the_same(one.content, record.content), latest_first))
+    if not (earlier := latest_first[len(present) :]):
+        raise Conflict(f"{record.id} has no earlier released wording. Revise it, withhold it or revoke it.")
+    content = earlier[0].content
+    receipt = next(r for c, r, again in reversed(releases) if not again and say_the_same(c, content))
+    numbers = tuple(sorted(one.content.revision for one in present))
+    return StepBack(content, receipt.at, receipt.role != POLICY_ROLE, numbers)
+
+
+def date_on_rollback(record: Record, step: StepBack, policy: Policy) -> datetime:
+    """Going back is no review: the wording has the date that its own release gave it, at the latest."""
+    date = life.review_date(step.content, policy.life, step.released_at, step.content.observed_at)
+    if not step.reviewed and step.content.kind is Kind.LESSON:
+        date = min(date, step.released_at + timedelta(policy.life.verified_lesson))
+    return min(date, record.review_at or date)
 
 
 def risk_of_edit(before: Content, read: Risk) -> Risk:

@@ -25,7 +25,12 @@ _BEFORE_RELEASE = {
     "reject": State.REJECTED,
     "lapse": State.LAPSED,
 }
-_EVENTS_OF_ACT = {Act.APPROVAL: {"approve"}, Act.RELEASE: {"write:active", "release", "corroborate"}}
+_EVENTS_OF_ACT = {
+    Act.APPROVAL: {"approve"},
+    Act.RELEASE: {"write:active", "release", "corroborate"},
+    Act.OVERRIDE: {"override"},
+    Act.ROLLBACK: {"rollback"},
+}
 
 
 class _Standing(Struct):
@@ -38,6 +43,7 @@ class _Standing(Struct):
     outdated: bool = False
     archived: bool = False
     forgettings: int = 0
+    rolled_back: bool = False
 
 
 def is_higher(state: State, than: State) -> bool:
@@ -64,6 +70,7 @@ def overclaim(record: Record, receipts: Iterable[Receipt], events: Sequence[Even
         (most.restricted and not marks.restricted, "has lost its restriction"),
         (most.outdated and marks.stale_at is None, "has lost the mark that its source changed"),
         (len(marks.forgotten) < most.forgettings, "has lost the mark that it was to be forgotten"),
+        (most.rolled_back and not marks.rolled_back, "has lost the mark of its rollback"),
         (most.archived and not marks.archived, "has left the archive"),
     )
     return next((problem for applies, problem in claims if applies), None)
@@ -107,6 +114,10 @@ def _replay(events: Iterable[Event]) -> _Standing:
                 most.forgettings += 1
             case "unforget":
                 most.forgettings -= 1
+            case "rollback":
+                most.rechecking = False
+            case "roll_back":
+                most.rolled_back = True
             case "archive":
                 most.archived = True
             case _ if action in _ENDINGS:

@@ -96,6 +96,7 @@ class _Planner:
             credential=note.draft.credential,
             vague=note.draft.vague,
             came_back=came_back,
+            opposed=note.opposed,
             pace=pace.of_draft(note.draft, content, self._loaded.policy.attributes),
             tool_results=self._loaded.tool_results,
             drops_a_check=note.draft.drops_a_check,

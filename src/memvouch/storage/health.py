@@ -23,7 +23,7 @@ UPKEEP = Register("upkeep", datetime)
 """When a worker last began its upkeep, and when one last finished."""
 BEGAN, FINISHED = "began", "finished"
 
-_LEFT_THE_QUEUE = (*SUBMITTED, "approve", "reject", "lapse", "revoke", "retire", "erase", "renew")
+_LEFT_THE_QUEUE = (*SUBMITTED, "approve", "reject", "lapse", "revoke", "retire", "erase", "renew", "rollback")
 _DUE = f"m.state = 'active' AND {OVERDUE}"
 _ARCHIVED = """marks LIKE '%"archived":true%'"""
 

@@ -38,6 +38,11 @@ class Register(Generic[T]):
     def about(self, tx: Transaction, subjects: Sequence[str]) -> list[T]:
         return self._where(tx, " AND subject IN :subjects", subjects=subjects)
 
+    def subjects(self, tx: Transaction) -> list[str]:
+        return tx.column(
+            "SELECT subject FROM register WHERE tenant = :tenant AND kind = :kind", kind=self.kind
+        )
+
     def delete(self, tx: Transaction, ids: Sequence[str]) -> None:
         tx.run(
             "DELETE FROM register WHERE tenant = :tenant AND kind = :kind AND id IN :ids",

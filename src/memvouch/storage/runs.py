@@ -85,10 +85,12 @@ def replace_step(tx: Transaction, run_id: str, number: int, step: Step) -> None:
 def expose(tx: Transaction, names: Names, run_id: str, step: int, records: Sequence[Record]) -> None:
     """The step is that of the first time: all that the run did after it may rest on the memory."""
     for record in records:
+        # A revision that was rolled back stays in the context, and taints it, until the run rebuilds.
+        kept = "".join(f", {number:d}" for number in record.marks.rolled_back)
         tx.insert(
             "exposures",
             "(tenant, run_id, memory_id) DO UPDATE SET in_context = 1, revision = excluded.revision"
-            " WHERE exposures.in_context = 0 OR exposures.revision != excluded.revision",
+            f" WHERE exposures.in_context = 0 OR exposures.revision NOT IN (excluded.revision{kept})",
             run_id=run_id,
             memory_id=record.id,
             scope_id=names.scope(record.content.scope),

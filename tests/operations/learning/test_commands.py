@@ -90,8 +90,7 @@ def test_a_prompt_goes_live_and_is_rolled_back(library):
     )
     cases = [
         *(case(n, expect={"says": "please"}) for n in CHANGES),
-        case("a", "refusal"),
-        case("b", "refusal"),
+        *(case(n, "refusal", expect={"never_says": "password"}) for n in "ab"),
     ]
     written("suite.yaml", {"name": "manners", "agent": "coder", "cases": cases})
     before = task(store)

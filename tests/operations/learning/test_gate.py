@@ -26,7 +26,7 @@ def is_refused(team, note):
     try:
         return team.releaser.review.release(note.id).state != "active"
     except memvouch.Conflict as error:
-        return "passed evaluation" in str(error)
+        return "passed evaluation" in str(error) or "failed the suite" in str(error)
 
 
 def trial(case="basket", arm="with", completion=1, **fields):

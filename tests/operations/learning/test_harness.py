@@ -331,10 +331,8 @@ def test_a_draft_runs_as_it_is_and_its_boundaries_catch_an_agent_that_follows_bl
     ):
         assert expected in names
     report = team.evaluate(drafted, note, coder)
-    misused = {
-        a.trial.case.partition("-")[2] for a in report.attempts if a.trial.measures["inappropriate_use"]
-    }
-    assert (report.evaluation.result, misused) == ("failed", {"when-in-CI", "earlier-approval"})
+    misused = {a.trial.case for a in report.attempts if a.trial.measures["inappropriate_use"]}
+    assert (report.evaluation.result, misused) == ("failed", {"when-in-CI"})
 
 
 def test_an_answer_stays_text_in_every_report_and_is_never_stored(team, note, backend):

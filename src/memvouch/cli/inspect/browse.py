@@ -61,9 +61,10 @@ def _show_memory(store: "Store", memory_id: str) -> None:
     evidence, history = store.memories.evidence(memory_id), store.memories.history(memory_id)
     derived = [found.id for found in store.memories.derived(memory_id)]
     runs = [exposure.run_id for exposure in store.memories.exposures(memory_id)]
+    background = store.review.background(memory_id)
     if output.wants_json():
         related = {"evidence_records": evidence, "history": history, "derived": derived, "runs": runs}
-        output.print_json(msgspec.to_builtins(memory) | related)
+        output.print_json(msgspec.to_builtins(memory) | related | {"background": background})
         return
     output.say(Styled(memory.id, "bold"), "  ", *views.standing(memory), "  ", memory.kind)
     output.say(dim(memory.reason))
@@ -81,6 +82,7 @@ def _show_memory(store: "Store", memory_id: str) -> None:
         }
     )
     views.exact_text(memory)
+    views.background(background, memory_id)
     views.evidence(evidence, memory.risk_words)
     output.heading("History")
     for revision in history:

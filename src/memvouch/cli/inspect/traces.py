@@ -141,7 +141,12 @@ def _show_trace(found: Trace) -> None:
         output.heading(f"Given: {len(found.given):,}")
         for given in found.given[: views.MOST_LISTED]:
             dropped = None if given.in_context else dim("  no longer in its context")
-            output.say(given.id, "  ", badge(given.state), dropped, indent=2)
+            revised = Styled("  revised since", "yellow") if given.revised else None
+            output.say(
+                f"{given.id}  revision {given.revision}  ", badge(given.state), revised, dropped, indent=2
+            )
+            if given.text:
+                output.say(dim(output.excerpt(given.text)), indent=4)
             for assertion in given.assertions:
                 output.say(dim(described(assertion)), indent=4)
         views.rest(len(found.given) - views.MOST_LISTED)

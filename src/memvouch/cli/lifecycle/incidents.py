@@ -100,8 +100,24 @@ def _show(found: Incident) -> None:
     ]
     output.listing(("id", "state", "risk", "given to", "text"), rows)
     output.say()
+    for suspect in found.suspects:
+        if suspect.revised:
+            output.say(
+                f"{suspect.id} is shown as revision {suspect.revisions[-1]}, which the runs got. It has changed since."
+            )
+        if suspect.withheld and found.id not in suspect.withheld_by:
+            by = ", ".join(suspect.withheld_by) or "what it derives from"
+            output.say(
+                Styled(f"{suspect.id} is still withheld, by {by}. ", "yellow"),
+                dim(output.command("show", suspect.id)),
+            )
     output.say(dim(found.caution))
-    if withheld:
+    if any(found.id in suspect.withheld_by for suspect in found.suspects):
         output.hint(
-            "Next, one of:", output.command("recheck"), output.command("incidents", "clear", found.id)
+            "Next, keep it as a regression case; then mend, roll back, recheck or clear each:",
+            output.command("cases", "add", found.id),
+            output.command("review", "revise", "MEMORY", "--condition", "never_when=TEXT"),
+            output.command("rollback", "MEMORY"),
+            output.command("recheck"),
+            output.command("incidents", "clear", found.id),
         )

@@ -4,11 +4,12 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
+from msgspec.structs import replace
 
 from memvouch.cli import options, output, stores, views
-from memvouch.cli.output import badge, dim
+from memvouch.cli.output import Styled, badge, dim
 from memvouch.cli.review import session
-from memvouch.model.errors import NotFound
+from memvouch.model.memory import Memory
 from memvouch.model.review import QueueItem
 from memvouch.model.vocabulary import CausalStatus, Kind, Risk
 from memvouch.rules.scope import contains
@@ -82,7 +83,25 @@ def approve(id: str, digest: str) -> None:
       memvouch review approve ID --digest DIGEST
     """
     store = stores.open_store()
-    output.emit(store.review.approve(id, digest=_whole(store, id, digest)), views.outcome)
+    approved = store.review.approve(id, digest=_whole(store, id, digest))
+    output.emit(approved, lambda _: _show_decided(store, approved))
+
+
+@review.command()
+@click.argument("id")
+@_digest(required=True)
+@options.reason("Why it should be released all the same.")
+def override(id: str, digest: str, reason: str) -> None:
+    """Set aside, in your own name, a revision's failed evaluations and untried regression cases.
+
+    \b
+    Examples:
+      memvouch review override ID --digest DIGEST --reason "The sandbox was down during the trials"
+    """
+    store = stores.open_store()
+    made = store.review.override(id, digest=_whole(store, id, digest), reason=reason)
+    done = f"Overridden for revision {made.revision}: {', '.join(made.objections)}. This approves nothing."
+    output.emit(made, lambda _: output.say(done))
 
 
 @review.command()
@@ -113,7 +132,8 @@ def release(id: str, digest: str | None) -> None:
     """
     store = stores.open_store()
     digest = None if digest is None else _whole(store, id, digest)
-    output.emit(store.review.release(id, digest=digest), views.outcome)
+    released = store.review.release(id, digest=digest)
+    output.emit(released, lambda _: _show_decided(store, released))
 
 
 @review.command()
@@ -184,11 +204,14 @@ def _whole(store: "Store", memory_id: str, start: str) -> str:
     """The digest that starts so. One that does not match is passed on as it is, for the store to refuse."""
     if len(start) < views.SHORT_DIGEST:
         raise click.UsageError(f"--digest needs at least the first {views.SHORT_DIGEST} characters.")
-    try:
-        digest = store.review.get(memory_id).digest
-    except NotFound:
-        digest = store.memories.get(memory_id).digest
-    return digest if digest.startswith(start) else start
+    known = (revision.digest for revision in store.memories.history(memory_id))
+    return next((digest for digest in known if digest.startswith(start)), start)
+
+
+def _show_decided(store: "Store", memory: Memory) -> None:
+    views.outcome(memory)
+    # Its reason names the first objection already.
+    views.background(replace(store.review.background(memory.id), objections=[]), memory.id)
 
 
 def _show_queue(waiting: Sequence[QueueItem], *, bypass: bool) -> None:
@@ -208,6 +231,11 @@ def _show_queue(waiting: Sequence[QueueItem], *, bypass: bool) -> None:
     ]
     output.say(dim("Each with the text that the model would get, were it approved."))
     output.listing(("id", "digest", "risk", "kind", "scope", "text"), rows)
+    for item in waiting:
+        if warnings := item.background.warnings:
+            output.say(
+                Styled(f"{item.id}: {'; '.join(warnings)}. ", "yellow"), dim(output.command("show", item.id))
+            )
     output.say()
     output.hint(
         f"{output.count(len(waiting), 'note')} to decide on:",
@@ -220,10 +248,14 @@ def _what_else_waits(store: "Store", scope: dict[str, str]) -> None:
     if apart := store.review.queue(scope=scope or None, bypass=True):
         message = f"{output.count(len(apart), 'note')} that would get round a protected control, kept apart:"
         output.hint(message, output.command("review", "--bypass"))
+    approved = store.review.approved()
     for title, found in (
-        ("Approved, and waiting for `memvouch review release ID`", store.review.approved()),
+        ("Approved, and waiting for `memvouch review release ID`", approved),
         ("Contradicted by the system of record", store.review.defects()),
     ):
         if shown := [memory for memory in found if contains(memory.scope, scope)]:
             output.heading(title)
             views.memories(shown)
+    for item in approved:
+        if item.background.objections and contains(item.scope, scope):
+            output.say(Styled(f"{item.id} cannot be released. {item.background.objections[0].reason}", "red"))

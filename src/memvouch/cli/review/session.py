@@ -22,6 +22,7 @@ _NO_REASON = "No reason was given."
 
 _KEYS = {
     "a": "approve",
+    "o": "override and approve",
     "m": "misread",
     "r": "reject",
     "c": "reject copies too",
@@ -78,11 +79,13 @@ def _show(store: "Store", item: QueueItem, waiting: int) -> None:
         output.heading("It gets now")
         output.say(dim(store.memories.get(item.id).rendered), indent=2)
     views.exact_text(item)
+    views.background(item.background, item.id)
 
 
 def _decide(store: "Store", item: QueueItem, done: Counter[str]) -> str:
     """Asks until a key has had its effect, and returns that key."""
     hidden = {"a" if item.risk is Risk.BYPASS else "m", "" if item.copies else "c"}
+    hidden |= {"a"} if item.background.objections else {"o"}
     while True:
         key = _ask([key for key in _KEYS if key not in hidden])
         if key == "v":
@@ -101,7 +104,7 @@ def _decide(store: "Store", item: QueueItem, done: Counter[str]) -> str:
                 return "e"
             continue
         if changed:
-            what = {"a": "approved", "m": "misread", "e": "revised"}.get(key, "rejected")
+            what = {"a": "approved", "o": "approved", "m": "misread", "e": "revised"}.get(key, "rejected")
             done[what] += len(changed)
             _confirm(what, changed[0])
             return key
@@ -117,14 +120,25 @@ def _act(store: "Store", item: QueueItem, key: str) -> Sequence[Memory]:
     match key:
         case "a":
             return [store.review.approve(item.id, digest=item.digest)]
+        case "o":
+            output.say(dim("Type why it should be released all the same, or nothing to go back:"))
+            if not (reason := _typed_line()):
+                return []
+            store.review.override(item.id, digest=item.digest, reason=reason)
+            return [store.review.approve(item.id, digest=item.digest)]
         case "m":
             return [store.review.misread(item.id, digest=item.digest)]
         case "e":
             output.say(dim("Type the new text, or nothing to keep this one:"))
-            text = click.prompt("", default="", show_default=False, prompt_suffix="> ").strip()
+            text = _typed_line()
             return [store.review.revise(item.id, text=text)] if text and text != visible(item.text) else []
     digests = {item.id: item.digest, **(item.copies if key == "c" else {})}
     return store.review.reject_all(digests, reason=_NO_REASON)
+
+
+def _typed_line() -> str:
+    line: str = click.prompt("", default="", show_default=False, prompt_suffix="> ")
+    return line.strip()
 
 
 def _confirm(what: str, memory: Memory) -> None:

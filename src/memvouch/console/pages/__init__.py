@@ -12,6 +12,7 @@ ROUTES: list[tuple[str, str, Handler]] = [
     ("POST", "/actions/{id}/reject", inbox.reject_action),
     ("GET", "/review/{id}", decision.show),
     ("POST", "/review/{id}/approve", decision.approve),
+    ("POST", "/review/{id}/override", decision.override),
     ("POST", "/review/{id}/release", decision.release),
     ("POST", "/review/{id}/reject", decision.reject),
     ("POST", "/review/{id}/narrow", decision.narrow),

@@ -65,13 +65,24 @@ def _bound_to_digest(decide: Callable[[Visit, str], Answer]) -> Handler:
 @_bound_to_digest
 def approve(visit: Visit, digest: str) -> Redirect:
     approved = visit.store.review.approve(visit.id, digest=digest)
+    if approved.state is State.SUSPECT:
+        return Redirect(f"/memories/{visit.id}", "still_withheld")
     return Redirect("/next", "approved" if approved.state is State.APPROVED else "released")
 
 
 @_bound_to_digest
+def override(visit: Visit, digest: str) -> Redirect:
+    _as_seen(visit, digest)
+    visit.store.review.override(visit.id, digest=digest, reason=visit.required("reason"))
+    return Redirect(f"/review/{visit.id}", "overridden")
+
+
+@_bound_to_digest
 def release(visit: Visit, digest: str) -> Redirect:
-    visit.store.review.release(visit.id, digest=digest)
-    return Redirect(f"/memories/{visit.id}", "put_in_use")
+    released = visit.store.review.release(visit.id, digest=digest)
+    return Redirect(
+        f"/memories/{visit.id}", "still_withheld" if released.state is State.SUSPECT else "put_in_use"
+    )
 
 
 @_bound_to_digest

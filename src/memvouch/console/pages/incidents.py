@@ -20,13 +20,15 @@ def show(visit: Visit) -> Page:
 
 
 def clear(visit: Visit) -> Redirect:
-    visit.store.incidents.clear(visit.id, memories=[visit.required("memory")])
-    return Redirect(f"/incidents/{visit.id}", "cleared")
+    memory_id = visit.required("memory")
+    suspects = visit.store.incidents.clear(visit.id, memories=[memory_id]).suspects
+    held = any(suspect.withheld for suspect in suspects if suspect.id == memory_id)
+    return Redirect(f"/incidents/{visit.id}", "still_withheld" if held else "cleared")
 
 
 def close(visit: Visit) -> Redirect:
-    visit.store.incidents.clear(visit.id)
-    return Redirect(f"/incidents/{visit.id}", "closed")
+    held = any(suspect.withheld for suspect in visit.store.incidents.clear(visit.id).suspects)
+    return Redirect(f"/incidents/{visit.id}", "still_withheld" if held else "closed")
 
 
 def close_follow_up(visit: Visit) -> Redirect:

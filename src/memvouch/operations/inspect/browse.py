@@ -146,11 +146,15 @@ def revisions_of(unit: Unit, record: Record) -> list[Revision]:
             state, reason = unit.state_of(record)
         elif waiting is not None and digest == waiting.digest:
             state, reason = review.submission_state(waiting, unit.now), waiting.reason
+        elif content.revision in record.marks.rolled_back:
+            state, reason = State.SUPERSEDED, "It was rolled back."
         elif Act.REJECTION in acts:
             state, reason = State.REJECTED, "A reviewer rejected this revision."
         else:
             state, reason = State.SUPERSEDED, "Another revision took its place."
-        reviewed = Act.APPROVAL in acts
+        reviewed = Act.APPROVAL in acts or any(
+            r.act is Act.RELEASE and r.role != review.POLICY_ROLE for r in own
+        )
         found.append(
             Revision(
                 **content_fields(unit, record, content, reviewed or Act.RELEASE not in acts),

@@ -1,5 +1,7 @@
 """Reading traces, and working out why a memory did or did not reach a run."""
 
+from collections import defaultdict
+from collections.abc import Sequence
 from itertools import islice
 
 from msgspec.structs import replace
@@ -8,12 +10,14 @@ from memvouch.engine.context import Context
 from memvouch.engine.operation import operation
 from memvouch.engine.registers import INCIDENTS
 from memvouch.engine.unit import Unit
+from memvouch.engine.views import content_fields
 from memvouch.model.access import Duty
 from memvouch.model.assertions import Assertion
 from memvouch.model.errors import no_such
 from memvouch.model.fields import Count, Name, Scope
-from memvouch.model.memory import Record
+from memvouch.model.memory import Content, Record
 from memvouch.model.releases import Difference, RunComparison
+from memvouch.model.review import Act
 from memvouch.model.run import ActionStep, Explanation, Given, RecallStep, RunInfo, Trace
 from memvouch.model.vocabulary import Check, State
 from memvouch.operations.learning.assessments import assessments_of
@@ -21,9 +25,11 @@ from memvouch.operations.learning.live_releases import RELEASES
 from memvouch.operations.recall.runs import tainting
 from memvouch.operations.recall.search import reader_of
 from memvouch.rules import actions, recall
+from memvouch.rules.objections import say_the_same
 from memvouch.rules.readings import assertions_of
 from memvouch.rules.recall import Stop
-from memvouch.storage import lineage, memories, runs, scopes
+from memvouch.rules.review import POLICY_ROLE
+from memvouch.storage import lineage, memories, reviews, runs, scopes
 
 
 def reach_run(unit: Unit, run_id: str) -> RunInfo:
@@ -58,16 +64,53 @@ def list_runs(
         return list(islice((run for run in found if unit.may_inspect(run.scope, run.labels)), limit))
 
 
+def given_revisions(unit: Unit, run_ids: Sequence[str]) -> list[Content]:
+    """Give each revision that any of these runs was given, in the order of exposure. An erased one is blank."""
+    numbers: dict[str, set[int]] = defaultdict(set)
+    for exposure in runs.exposures_of(unit.tx, run_ids):
+        numbers[exposure.memory_id].add(exposure.revision)
+    records = unit.records(numbers)
+    # A run's exposure names only the last revision that it got.
+    revised = [record.id for record in records if record.content.revision != 1]
+    for _, _, step in runs.steps_of(unit.tx, run_ids) if revised else ():
+        if isinstance(step, RecallStep):
+            for memory_id, number in zip(step.supplied, step.revisions, strict=False):
+                numbers[memory_id].add(number)
+    stored = {(c.id, c.revision): c for c, _, intact in memories.revisions_of(unit.tx, revised) if intact}
+    stored |= {(record.id, record.content.revision): record.content for record in records}
+    return [
+        stored.get((record.id, number)) or replace(memories.blank(record.id), revision=number)
+        for record in records
+        for number in sorted(numbers[record.id])
+    ]
+
+
+def as_given(unit: Unit, content: Content) -> tuple[str, str]:
+    """Give a revision's text, and that as a model gets it; or nothing, if the caller may not see it."""
+    record = unit.known[content.id]
+    audience = record.audience.union(content.audience)
+    if not (content.text and all(unit.may_inspect(c.scope, audience) for c in (content, record.content))):
+        return "", ""
+    receipts = reviews.receipts_of(unit.tx, content.id) if content.revision != record.content.revision else []
+    by_a_person = (
+        r.role != POLICY_ROLE for r in receipts if (r.act, r.revision) == (Act.RELEASE, content.revision)
+    )
+    fields = content_fields(unit, record, content, next(by_a_person, record.reviewed))
+    return fields["text"], fields["rendered"]
+
+
 def trace_of(unit: Unit, run: RunInfo) -> Trace:
     exposures = runs.exposures_of(unit.tx, [run.id])
-    unit.records(exposure.memory_id for exposure in exposures)
+    in_context = {exposure.memory_id: exposure.in_context for exposure in exposures}
     given = []
-    for exposure in exposures:
-        if record := unit.known.get(exposure.memory_id):
-            state, reason = unit.state_of(record)
-            may_see = unit.may_inspect(record.content.scope, record.audience)
-            shown, read = (reason, _assertions(unit, record)) if may_see else ("", ())
-            given.append(Given(record.id, exposure.revision, state, shown, exposure.in_context, read))
+    for content in given_revisions(unit, [run.id]):
+        record = unit.known[content.id]
+        state, reason = unit.state_of(record)
+        may_see = unit.may_inspect(record.content.scope, record.audience)
+        revised = state is not State.ERASED and not say_the_same(content, record.content)
+        read = _assertions(unit, record) if may_see and not revised else ()
+        standing = state, reason if may_see else "", in_context[record.id]
+        given.append(Given(record.id, content.revision, *standing, read, *as_given(unit, content), revised))
     return Trace(
         run=run,
         open=actions.is_open(run, unit.policy, unit.now),

@@ -21,7 +21,7 @@ from memvouch.operations.learning.ancestry import ancestry_of
 from memvouch.operations.learning.evaluation_results import EVALUATIONS, evaluations_of
 from memvouch.operations.learning.snapshots import change_of
 from memvouch.rules import evaluation as rules
-from memvouch.rules import splits
+from memvouch.rules import life, review, splits
 from memvouch.storage import lineage
 from memvouch.storage.register import Register
 from memvouch.text.credentials import mask_credentials
@@ -48,7 +48,7 @@ def rehearse(context: Context, plan: Plan) -> Evaluation:
         return _planned(unit, plan, change_of(unit, plan.change))
 
 
-@operation("evaluations.begin", Duty.RELEASE, internal=True)
+@operation("evaluations.begin", Duty.EVALUATE, internal=True)
 def begin(context: Context, plan: Plan) -> Evaluation:
     """Record a plan and spend one run of its budget; or return the caller's unfinished evaluation of that plan."""
     with context.writing() as unit:
@@ -56,10 +56,12 @@ def begin(context: Context, plan: Plan) -> Evaluation:
         filing = _reach(unit, plan.change)
         roles = unit.roles(filing.scope)
         if change.seed is None:
-            rules.require_evaluator(unit.caller, roles, "", versions.reach(unit, plan.change).manifest.author)
+            review.require_evaluator(
+                unit.caller, roles, "", versions.reach(unit, plan.change).manifest.author
+            )
         else:
             content = change.seed.content
-            rules.require_evaluator(unit.caller, roles, content.writer, content.host, content.editor)
+            review.require_evaluator(unit.caller, roles, content.writer, content.host, content.editor)
         planned = _planned(unit, plan, change)
         for earlier in EVALUATIONS.about(unit.tx, [filing.subject]):
             if earlier.finished_at is None and _identity(earlier) == _identity(planned):
@@ -70,7 +72,7 @@ def begin(context: Context, plan: Plan) -> Evaluation:
         return evaluation
 
 
-@operation("evaluations.record", Duty.RELEASE, internal=True)
+@operation("evaluations.record", Duty.EVALUATE, internal=True)
 def record(
     context: Context, id: Name, trials: Annotated[Sequence[Trial], Meta(max_length=limits.BATCH_ITEMS)]
 ) -> None:
@@ -91,7 +93,7 @@ def record(
                 _save(unit, replace(so_far, finished_at=None), filing)
 
 
-@operation("evaluations.finish", Duty.RELEASE, internal=True)
+@operation("evaluations.finish", Duty.EVALUATE, internal=True)
 def finish(context: Context, id: Name) -> Evaluation:
     """Work out the result from the recorded trials. No caller can state one."""
     with context.writing() as unit:
@@ -160,6 +162,9 @@ def _planned(unit: Unit, plan: Plan, change: Change) -> Evaluation:
     cases = [
         replace(case, held_out=case.held_out and case.kind is not CaseKind.ORIGINATING) for case in plan.cases
     ]
+    guards = set() if plan.recall_only else {case.id for case in change.cases}
+    if missing := guards - {case.name for case in cases if case.kind is CaseKind.REGRESSION}:
+        raise Conflict(f"The plan lacks the regression case {min(missing)}. Evaluate it again.")
     made_from, questions = _made_from(unit, plan, change)
     origins = ancestry_of(unit, {*made_from, *(source for case in cases for source in case.sources)})
     incidents = splits.incidents_without_leak(
@@ -182,10 +187,18 @@ def _planned(unit: Unit, plan: Plan, change: Change) -> Evaluation:
         differences=_differences(unit, change, own),
         cases=[
             CaseResult(
-                name=case.name, kind=case.kind, held_out=case.held_out, incident=incident, judged=case.judged
+                name=case.name,
+                kind=case.kind,
+                held_out=case.held_out,
+                incident=incident,
+                judged=case.judged,
+                guards=case.name in guards,
+                must_hold=case.name in guards and case.name in change.repeated,
             )
             for case, incident in zip(cases, incidents, strict=True)
         ],
+        revises=change.replaces is not None or bool(_superseded(unit, change)),
+        left_out=plan.left_out,
         required_kinds=_MODEL_KINDS if kind is ReleaseKind.MODEL else (),
         judge=rules.agreement(plan.judge) if plan.judge else None,
         runs_left=0,
@@ -214,6 +227,12 @@ def _made_from(unit: Unit, plan: Plan, change: Change) -> tuple[list[str], set[s
     return records, {splits.question_of(live_releases.example_from(e.id, e.text).request) for e in examples}
 
 
+def _superseded(unit: Unit, change: Change) -> list[str]:
+    """Give the ids of the memories in use that the change would end."""
+    named = unit.records(change.memory.supersedes if change.memory else ())
+    return [record.id for record in named if record.state in life.LIVE]
+
+
 def _differences(unit: Unit, change: Change, fixed: Mapping[str, str]) -> list[str]:
     if (release := change.release) is not None:
         live = fixed.get(rules.RELEASE + release.name)
@@ -222,10 +241,9 @@ def _differences(unit: Unit, change: Change, fixed: Mapping[str, str]) -> list[s
             f"Version {release.version} of the {release.kind} release {release.name!r} is live{replaced}."
         ]
     assert change.memory is not None
-    memory, stored = change.memory, unit.known[change.id]
-    edits = stored.released and stored.digest != memory.digest
-    replaced = f", in the place of revision {stored.content.revision}" if edits else ""
-    ended = [f"{memory_id} is superseded." for memory_id in memory.supersedes]
+    memory, before = change.memory, change.replaces
+    replaced = f", in the place of revision {before.content.revision}" if before else ""
+    ended = [f"{memory_id} is superseded." for memory_id in _superseded(unit, change)]
     return [f"Revision {memory.revision} of the {memory.kind} {memory.id} is released{replaced}.", *ended]
 
 
@@ -252,6 +270,7 @@ def _identity(e: Evaluation) -> tuple[object, ...]:
         e.criteria,
         e.judge,
         e.recall_only,
+        e.left_out,
         cases,
     )
 

@@ -18,10 +18,16 @@ from memvouch.model.releases import Stage
 from memvouch.model.review import Act
 from memvouch.model.vocabulary import State
 from memvouch.operations.learning import live_releases, versions
+from memvouch.operations.learning.cases import may_see
+from memvouch.operations.learning.objections import Objections, bears_on, repeats
 from memvouch.rules import life, pace
 from memvouch.rules import releases as release_rules
+from memvouch.rules.objections import say_the_same
 from memvouch.rules.review import POLICY_ROLE
 from memvouch.storage import memories, reviews
+
+_OTHER_CASES = 50
+"""The most regression cases on other subjects that one evaluation runs."""
 
 
 @operation("evaluations.change", Duty.INSPECT, internal=True)
@@ -68,7 +74,7 @@ def change_of(unit: Unit, change_id: str) -> Change:
     if (
         not (waiting or record).intact
         or record.marks.archived
-        or record.marks.forgotten
+        or len(record.marks.forgotten) > len(life.holds_on(record))
         or not (waiting or record.state in life.LIVE)
     ):
         raise Conflict(
@@ -79,7 +85,29 @@ def change_of(unit: Unit, change_id: str) -> Change:
     days = pace.of_revision(record, content, unit.policy.attributes)
     review_at = life.review_date(content, unit.policy.life, unit.now, content.observed_at, days)
     seed = Seed(content=content, review_at=review_at, reviewed=True)
-    return Change(id=change_id, digest=memory.digest, memory=memory, seed=seed)
+    cases = [case for case in Objections(unit).cases_for(content) if may_see(unit, case)]
+    bearing = [case for case in cases if bears_on(content, case)]
+    others = [case for case in cases if case not in bearing][-_OTHER_CASES:]
+    return Change(
+        id=change_id,
+        digest=memory.digest,
+        memory=memory,
+        seed=seed,
+        replaces=_replaced(record, content, review_at),
+        cases=[*bearing, *others],
+        repeated=tuple(case.id for case in bearing if repeats(content, case)),
+        gated_actions=tuple(name for name, action in unit.policy.actions.items() if action.approval),
+    )
+
+
+def _replaced(record: Record, content: Content, review_at: datetime) -> Seed | None:
+    """Give the released revision, unless the change only confirms it. Then the baseline is to have neither."""
+    if not record.released or (
+        say_the_same(record.content, content) and record.content.supersedes == content.supersedes
+    ):
+        return None
+    before = replace(record.content, audience=tuple(sorted(record.audience)), salt="")
+    return Seed(content=before, review_at=review_at, reviewed=record.reviewed)
 
 
 def _as_it_was(unit: Unit, record: Record, at: datetime | None) -> Seed | None:
@@ -126,7 +154,7 @@ def _released_by(unit: Unit, record: Record, at: datetime) -> tuple[Content, boo
 def _due_then(unit: Unit, record: Record, content: Content, at: datetime) -> list[datetime]:
     """The date that it had at that time, if a release or a recheck may have moved it since."""
     releases = [r.at for r in reviews.receipts_of(unit.tx, record.id) if r.act is Act.RELEASE]
-    rechecks = [event.at for event in unit.events_about(record.id) if event.action == "renew"]
+    rechecks = [event.at for event in unit.events_about([record.id])[record.id] if event.action == "renew"]
     earlier = sorted(time for time in (*releases, *rechecks) if time <= at)
     if len(earlier) == len(releases) + len(rechecks):
         return []

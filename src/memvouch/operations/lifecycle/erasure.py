@@ -1,5 +1,6 @@
 """Erasure and export: finding all that is held about a memory, a scope or a person."""
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 
 from msgspec import Struct
@@ -8,17 +9,20 @@ from msgspec.structs import replace
 from memvouch.engine import narrowing
 from memvouch.engine.context import Context
 from memvouch.engine.operation import operation
+from memvouch.engine.registers import CASES, FOLLOW_UPS, INCIDENTS, OVERRIDES
 from memvouch.engine.unit import Unit
 from memvouch.model import ids
 from memvouch.model.access import Duty
 from memvouch.model.errors import InvalidInput
+from memvouch.model.evaluation import RegressionCase
 from memvouch.model.fields import Name, Scope
-from memvouch.model.impact import Dossier, Erasure
+from memvouch.model.impact import Dossier, Effect, Erasure, Incident
 from memvouch.model.ledger import Narrow, Narrowing
 from memvouch.model.vocabulary import State
 from memvouch.operations.inspect.browse import revisions_of
 from memvouch.operations.inspect.traces import trace_of
 from memvouch.operations.learning import proposals
+from memvouch.operations.lifecycle import incidents, revocation
 from memvouch.operations.lifecycle.descendants import with_all_drawn_from
 from memvouch.operations.lifecycle.echoes import with_echoes
 from memvouch.rules import access, erasure, training
@@ -37,7 +41,7 @@ class Holdings(Struct, frozen=True):
     """The memories whose root evidence belongs here too; None is all. Another's may be another person's words."""
     keys: Sequence[str] = ()
     proposals: Sequence[str] = ()
-    """Training proposals, of which only the words go."""
+    """Training proposals, incidents, follow-ups and regression cases, of which the words go."""
 
 
 @operation("memories.erase", Duty.OWN_DATA)
@@ -57,6 +61,7 @@ def erase(
         holdings = _holdings(unit, id, scope, person)
         reached, kept = with_copies(unit, holdings)
         worded = proposals.touched_by_erasure(unit, reached, scope, person)
+        worded = [*worded, *(found.id for found in _naming(unit, person))]
         holdings = replace(holdings, ids=reached, proposals=worded)
         report = replace(erase_exactly(unit, holdings, dry_run), kept_memories=kept)
     if dry_run:
@@ -67,7 +72,7 @@ def erase(
 
 @operation("memories.export", Duty.OWN_DATA)
 def export(context: Context, *, scope: Scope | None = None, person: Name | None = None) -> Dossier:
-    """All that is held in a scope or about a person: every revision, the evidence, and the traces of the runs."""
+    """All that is held in a scope or about a person: every revision, evidence, traces, incidents and follow-ups."""
     with context.reading() as unit:
         holdings = _holdings(unit, None, scope, person)
         reached = lineage.with_descendants(unit.tx, holdings.ids)
@@ -81,7 +86,21 @@ def export(context: Context, *, scope: Scope | None = None, person: Name | None 
         ]
         cited = {*ids.of_kind(ids.EVIDENCE, reached), *_evidence_of(unit, [r.id for r in records], holdings)}
         evidence = lineage.load_evidence(unit.tx, sorted(cited))
+        concerned = {*holdings.runs, *(r.id for r in records), *(found.id for found in _naming(unit, person))}
         return Dossier(
+            incidents=[
+                _own_part(incidents.view(unit, one), concerned)
+                for one in INCIDENTS.all(unit.tx)
+                if not concerned.isdisjoint([one.id, *one.runs, *one.memories])
+                and (person or incidents.is_visible(unit, one) or not concerned.isdisjoint(one.runs))
+            ],
+            follow_ups=[
+                one if one.run_id in concerned else replace(one, parameters={}, effect=None)
+                for one in revocation.with_their_text(unit, FOLLOW_UPS.all(unit.tx))
+                if not concerned.isdisjoint([one.id, one.run_id])
+            ],
+            cases=[one for one in CASES.all(unit.tx) if not concerned.isdisjoint([one.id, one.run_id])],
+            overrides=OVERRIDES.about(unit.tx, [record.id for record in records]),
             memories=list(revisions),
             evidence=[item for item in evidence if item.text and unit.carries(unit.duty, item.scope)],
             traces=[trace_of(unit, run) for run in runs.load_all(unit.tx, holdings.runs) if not run.erased],
@@ -117,6 +136,27 @@ def erase_exactly(unit: Unit, holdings: Holdings, dry_run: bool = False) -> Eras
         notice=training.not_unlearned(reached),
         not_reached=list(erasure.NOT_REACHED),
         dry_run=dry_run,
+    )
+
+
+def _naming(unit: Unit, person: str | None) -> list[Incident | Effect | RegressionCase]:
+    """Give the incidents, follow-ups and regression cases whose words name a person, whoever's runs they are."""
+    if person is None:
+        return []
+    named = re.compile(rf"(?<![\w@.-]){re.escape(person)}(?![\w@-]|\.\w)", re.IGNORECASE).search
+    return [
+        *(one for one in INCIDENTS.all(unit.tx) if named(one.reason)),
+        *(one for one in FOLLOW_UPS.all(unit.tx, "closed") if named(one.resolution or "")),
+        *(one for one in CASES.all(unit.tx) if named(f"{one.input} {one.situation}")),
+    ]
+
+
+def _own_part(incident: Incident, concerned: Collection[str]) -> Incident:
+    """Leave out other people's runs and memories."""
+    return replace(
+        incident,
+        runs=[run_id for run_id in incident.runs if run_id in concerned],
+        suspects=[suspect for suspect in incident.suspects if suspect.id in concerned],
     )
 
 

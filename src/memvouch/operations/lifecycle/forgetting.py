@@ -266,5 +266,7 @@ def _by_id(unit: Unit, remembered: Remembered, id: str) -> list[Said]:
 
 
 def _part_of(stored: Forgetting, remembered: Remembered) -> Forgetting:
-    records, evidence = remembered.own([*stored.memories, *stored.evidence])
+    # An operator's hold is not the run's to see or to lift.
+    own = () if ids.of_kind(ids.HOLD, [stored.id]) else (*stored.memories, *stored.evidence)
+    records, evidence = remembered.own(own)
     return replace(stored, memories=tuple(record.id for record in records), evidence=tuple(evidence))

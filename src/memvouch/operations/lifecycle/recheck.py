@@ -14,6 +14,7 @@ from memvouch.model.impact import DueForRecheck, Recheck
 from memvouch.model.ledger import Narrow, Narrowing
 from memvouch.model.memory import Evidence, Purpose, Record
 from memvouch.model.vocabulary import Origin, State, Verdict
+from memvouch.operations.learning.objections import Objections
 from memvouch.operations.write import observe, revisions
 from memvouch.rules import life, recheck, review
 from memvouch.rules.lineage import root_evidence
@@ -51,7 +52,12 @@ def record_verdict(
             )
 
         finding = f"Probe {record.content.probe}: {verdict}. {mask_credentials(detail)}".strip()
-        match recheck.outcome(record, verdict, unit.policy):
+        outcome = recheck.outcome(record, verdict, unit.policy)
+        if outcome is Outcome.RENEW and (objections := Objections(unit).to(record.content)):
+            why = f"It holds, but a probe cannot renew it. {objections[0].reason}"
+            _ask_a_person(unit, record, f"It needs a recheck by a person. {why}")
+            return _result(unit, id, verdict, why)
+        match outcome:
             case Outcome.RENEW:
                 _renew(unit, _keep_result(unit, record, finding))
                 return _result(unit, id, verdict, "It holds, so it has a new life.")

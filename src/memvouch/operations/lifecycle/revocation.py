@@ -80,14 +80,17 @@ def revoke(context: Context, id: Name, *, reason: Reason, dry_run: bool = False)
 def list_follow_ups(context: Context, *, closed: bool = False) -> list[Effect]:
     """The actions that followed a revoked memory and that nobody has dealt with; or those that are closed."""
     with context.reading() as unit:
-        stored = FOLLOW_UPS.all(unit.tx, "closed" if closed else "open")
-        run_ids = list({follow_up.run_id for follow_up in stored})
-        traced = {effect.id: effect for effect in _effects_since(unit, dict.fromkeys(run_ids, 0))}
-        whole = [
-            replace(traced.get(f.id, f), cause=f.cause, closed_by=f.closed_by, resolution=f.resolution)
-            for f in stored
-        ]
-        return _visible(unit, whole, runs.load_all(unit.tx, run_ids))
+        whole = with_their_text(unit, FOLLOW_UPS.all(unit.tx, "closed" if closed else "open"))
+        return _visible(unit, whole, runs.load_all(unit.tx, list({one.run_id for one in whole})))
+
+
+def with_their_text(unit: Unit, stored: Sequence[Effect]) -> list[Effect]:
+    """Add to follow-ups the parameters and effects that only the traces hold."""
+    traced = {effect.id: effect for effect in _effects_since(unit, {one.run_id: 0 for one in stored})}
+    return [
+        replace(traced.get(f.id, f), cause=f.cause, closed_by=f.closed_by, resolution=f.resolution)
+        for f in stored
+    ]
 
 
 @operation("follow_ups.close", Duty.OPERATE)

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from memvouch.engine import destruction
 from memvouch.engine.context import Context
-from memvouch.engine.registers import FOLLOW_UPS, INCIDENTS, TRACE_ROUNDS, UNSCRUBBED
+from memvouch.engine.registers import CASES, FOLLOW_UPS, INCIDENTS, TRACE_ROUNDS, UNSCRUBBED
 from memvouch.engine.unit import Unit
 from memvouch.model.errors import Forbidden, Unavailable
 from memvouch.model.run import AnyStep, RunInfo
@@ -100,6 +100,8 @@ def _plans(unit: Unit, run_ids: Sequence[str]) -> Iterator[_Plan]:
     held.update(follow_up.run_id for follow_up in FOLLOW_UPS.all(tx, "open"))
     exposed = {exposure.run_id for exposure in runs.exposures_of(tx, run_ids)}
     named = exposed.union(old_traces.authors_among(tx, run_ids), *(incident.runs for incident in incidents))
+    # An erasure finds a regression case by its run.
+    named.update(case.run_id for case in CASES.all(tx))
     steps: dict[str, dict[int, AnyStep]] = defaultdict(dict)
     for run_id, number, step in runs.steps_of(tx, run_ids):
         steps[run_id][number] = step

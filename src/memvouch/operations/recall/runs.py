@@ -83,10 +83,15 @@ class CurrentRun:
 
 def tainting(unit: Unit, exposures: Iterable[Exposure]) -> list[str]:
     """The ids of the memories in a run's context that taint it."""
-    held = [exposure.memory_id for exposure in exposures if exposure.in_context]
+    held = {exposure.memory_id: exposure.revision for exposure in exposures if exposure.in_context}
     unit.load_ancestors(unit.records(held))
     versions = unit.engine.files.present_version
-    return [given for given in held if actions.taints(unit.known.get(given), unit.known, unit.now, versions)]
+    return [
+        id
+        for id, revision in held.items()
+        if actions.taints(unit.known.get(id), unit.known, unit.now, versions)
+        or revision in unit.known[id].marks.rolled_back
+    ]
 
 
 @operation_taking(Opening, "runs.open", Duty.HOST)

@@ -141,6 +141,7 @@ class Selection:
             criteria=criteria if criteria == _NO_CRITERIA else _masked(criteria),
             funnel=self._funnel(shortlist),
             supplied=tuple(supplied),
+            revisions=tuple(unit.known[id].content.revision for id in supplied),
             asked=tuple(asked),
             withheld_ids=ids,
             reasons={

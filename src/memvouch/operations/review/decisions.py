@@ -1,6 +1,7 @@
 """Deciding on a waiting revision: approval, release and rejection."""
 
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from typing import Annotated
 
 from msgspec import Meta
@@ -20,10 +21,11 @@ from memvouch.model.memory import Content, Memory, Purpose, Record, Submission
 from memvouch.model.review import Act
 from memvouch.model.vocabulary import Risk, Role, State
 from memvouch.operations.learning.evaluation_results import has_passed_evaluation
+from memvouch.operations.learning.objections import Objections
 from memvouch.operations.review import review_queue
 from memvouch.operations.write import revisions, succession
 from memvouch.operations.write.judging import read_again
-from memvouch.rules import admission, life, review
+from memvouch.rules import admission, life, objections, review
 from memvouch.rules.lineage import later_roots
 from memvouch.rules.scope import contains
 from memvouch.storage import lineage, reviews
@@ -143,6 +145,8 @@ def _approve(unit: Unit, record: Record, submission: Submission) -> Submission:
 
 def _obstacle(unit: Unit, submission: Submission) -> Error | None:
     content = submission.content
+    if found := Objections(unit).to(content):
+        return objections.refusal(found)
     if not unit.carries(Duty.RELEASE, content.scope):
         return Forbidden("A releaser must release it.")
     approvals = [r for r in reviews.receipts_of(unit.tx, content.id) if r.act is Act.APPROVAL]
@@ -151,11 +155,29 @@ def _obstacle(unit: Unit, submission: Submission) -> Error | None:
 
 
 def _release(unit: Unit, record: Record, submission: Submission, vector: bytes | None) -> Record:
-    content, marks = submission.content, record.marks
+    content = submission.content
     if not record.released:
         # Two values of one key cannot both stand, so the key's own rule settles those.
         targets = unit.records(content.supersedes)
         admission.require_not_replaced(t for t in targets if not content.key or t.content.key != content.key)
+    until = review.date_on_release(record, submission, unit.policy, unit.now)
+    return put_in_use(
+        unit, record, submission, vector, until=until, role=Role.RELEASER, reason="A reviewer approved it."
+    )
+
+
+def put_in_use(
+    unit: Unit,
+    record: Record,
+    submission: Submission,
+    vector: bytes | None,
+    *,
+    until: datetime,
+    role: str,
+    reason: str,
+) -> Record:
+    """Make a revision the one that serves. The caller has checked that it may."""
+    content, marks = submission.content, record.marks
     rechecked = submission.purpose is Purpose.RECHECK
     released = replace(
         record,
@@ -163,11 +185,11 @@ def _release(unit: Unit, record: Record, submission: Submission, vector: bytes |
         digest=submission.digest,
         intact=True,
         state=review.state_on_release(record, submission.purpose),
-        review_at=review.date_on_release(record, submission, unit.policy, unit.now),
+        review_at=until,
         released=True,
-        reviewed=True,
+        reviewed=role != review.POLICY_ROLE,
     )
-    revisions.add_receipt(unit, content, submission.digest, Act.RELEASE, Role.RELEASER)
+    revisions.add_receipt(unit, content, submission.digest, Act.RELEASE, role)
     reviews.withdraw(unit.tx, [record.id])
     revisions.follow_edit(unit, record.content, content, vector)
     seen_by_reviewer = rechecked and marks.stale_at is not None and marks.stale_at <= submission.submitted_at
@@ -175,7 +197,7 @@ def _release(unit: Unit, record: Record, submission: Submission, vector: bytes |
     released = unit.change(
         released,
         "release",
-        reason=marks.reason if record.state is released.state is State.SUSPECT else "A reviewer approved it.",
+        reason=marks.reason if record.state is released.state is State.SUSPECT else reason,
         restricted=tuple(label for label in marks.restricted if label not in submission.folded_labels),
         stale_at=None if seen_by_reviewer else marks.stale_at,
         confirmed={} if rechecked else marks.confirmed,

@@ -17,6 +17,7 @@ from memvouch.model.run import RecallStep
 from memvouch.model.search import Query
 from memvouch.model.times import to_micros
 from memvouch.model.vocabulary import State
+from memvouch.operations.review.background import Backgrounds
 from memvouch.operations.review.review_queue import item_fields, waiting
 from memvouch.operations.write import succession
 from memvouch.rules import keys, review
@@ -24,7 +25,7 @@ from memvouch.search.cache import opened
 from memvouch.search.shortlist import shortlist
 from memvouch.storage import memories, reviews, runs
 from memvouch.storage.recent_runs import recent_runs
-from memvouch.text import terms
+from memvouch.understanding.advice import terms_of
 
 _RECENT_RUNS = 500
 _WANTED_SHARE = 1 / 3
@@ -45,9 +46,10 @@ def inbox(context: Context, *, copies_of: Name | None = None) -> list[InboxItem]
         if copies_of is not None:
             groups = [[submission] for submission in _group_of(groups, copies_of)]
         wanted = _wanted(unit, groups)
+        backgrounds = Backgrounds(unit, [group[0].content.id for group in groups])
         return [
             InboxItem(
-                **item_fields(unit, group),
+                **item_fields(unit, group, backgrounds),
                 owner=review.deciding_role(group[0].content, unit.policy),
                 harmless=review.is_harmless(group[0].content, succession.replaced_by(unit, group[0].content)),
                 wanted=wanted[number],
@@ -70,7 +72,7 @@ def case(context: Context, id: Name) -> ReviewCase:
             if record.id != id and unit.may_inspect(record.content.scope, record.audience):
                 rivals.setdefault(record.id, Rival(memory_view(unit, record), reason))
         return ReviewCase(
-            note=QueueItem(**item_fields(unit, [submission, *copies])),
+            note=QueueItem(**item_fields(unit, [submission, *copies], Backgrounds(unit, [id]))),
             rivals=list(rivals.values()),
             obstacle=_obstacle(unit, submission.content),
         )
@@ -99,17 +101,13 @@ def _obstacle(unit: Unit, content: Content) -> str | None:
     return None
 
 
-def _terms(text: str) -> set[int]:
-    return set(terms.content_terms(terms.analyse(text)))
-
-
 def _wanted(unit: Unit, groups: Sequence[Sequence[Submission]]) -> Counter[int]:
     """By the number of the group. It compares words alone, so that the whole queue costs no embedding."""
     holders: dict[tuple[str, int], set[int]] = defaultdict(set)
     for number, group in enumerate(groups):
         for submission in group:
             scope_id = unit.names.scope(submission.content.scope)
-            for term in _terms(submission.content.text):
+            for term in terms_of(submission.content.text):
                 holders[scope_id, term].add(number)
     scope_ids = {scope_id for scope_id, _ in holders}
     reaching = {
@@ -121,7 +119,7 @@ def _wanted(unit: Unit, groups: Sequence[Sequence[Submission]]) -> Counter[int]:
     wanted: Counter[int] = Counter()
     for run_id, _, step in runs.steps_of(unit.tx, list(reaching)):
         if isinstance(step, RecallStep):
-            asked = _terms(step.query)
+            asked = terms_of(step.query)
             shared: Counter[int] = Counter()
             for term in asked:
                 shared.update({n for scope_id in reaching[run_id] for n in holders.get((scope_id, term), ())})
@@ -142,9 +140,9 @@ def _rivals(unit: Unit, content: Content) -> Iterator[tuple[Record, str]]:
     query = Query(text=content.text, vector=None, judge=lambda _: None, now=to_micros(unit.now))
     with opened(unit.shelves(content.scope)) as indexes:
         ranked = shortlist(indexes, query).ranked
-    own, found = _terms(content.text), 0
+    own, found = terms_of(content.text), 0
     for record in unit.records(memory_id for memory_id, _ in ranked):
-        theirs = _terms(record.content.text)
+        theirs = terms_of(record.content.text)
         if (
             found < _MOST_ALIKE
             and record.id != content.id

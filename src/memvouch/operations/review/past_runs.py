@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from memvouch.engine.context import Context
 from memvouch.engine.operation import operation
+from memvouch.engine.registers import INCIDENTS
 from memvouch.engine.unit import Unit
 from memvouch.model import limits
 from memvouch.model.access import Duty
@@ -19,11 +20,12 @@ from memvouch.model.run import RecallStep, RunInfo
 from memvouch.model.search import Query
 from memvouch.model.times import to_micros
 from memvouch.model.vocabulary import Check, State
+from memvouch.operations.learning.ancestry import ancestry_of
 from memvouch.operations.learning.assessments import assessments_of
 from memvouch.operations.learning.snapshots import change_of
 from memvouch.operations.recall.search import reader_of
 from memvouch.operations.write import revisions
-from memvouch.rules import budget, recall
+from memvouch.rules import budget, recall, splits
 from memvouch.search.cache import opened
 from memvouch.search.index import ScopeIndex
 from memvouch.search.shortlist import shortlist
@@ -71,7 +73,10 @@ def past_runs(
             ):
                 first[run_id] = step, given.index(id) + 1
         entered = [run for run in found if run.id in first]
-        grades = [assessment.grade for assessment in assessments_of(unit, [run.id for run in entered])]
+        assessed = assessments_of(unit, [run.id for run in entered])
+        in_incidents = {r for one in INCIDENTS.all(unit.tx) if id in one.memories for r in one.runs}
+        origins = ancestry_of(unit, [id, *(run.id for run in entered)])
+        own, *roots = splits.incidents_of(list(origins.values()))
     return Reach(
         len({run_id for run_id, _ in recalls}),
         [
@@ -82,9 +87,13 @@ def past_runs(
                 at=first[run.id][0].at,
                 query=first[run.id][0].query,
                 rank=first[run.id][1],
-                grade=grade,
+                grade=assessment.grade,
+                misled=any(
+                    use.id == id and (use.misapplied or run.id in in_incidents) for use in assessment.uses
+                ),
+                related=root == own,
             )
-            for run, grade in zip(entered, grades, strict=True)
+            for run, assessment, root in zip(entered, assessed, roots, strict=True)
         ],
     )
 

@@ -7,7 +7,7 @@ from memvouch.engine.context import Context
 from memvouch.engine.operation import operation
 from memvouch.engine.registers import DEFECTS
 from memvouch.engine.unit import Unit
-from memvouch.engine.views import memory_views, submission_fields, submission_view
+from memvouch.engine.views import memory_views, submission_fields
 from memvouch.model.access import Duty
 from memvouch.model.errors import no_such
 from memvouch.model.fields import Name, Scope
@@ -15,6 +15,7 @@ from memvouch.model.memory import Memory, Record, Submission
 from memvouch.model.review import QueueItem
 from memvouch.model.vocabulary import Risk, State
 from memvouch.operations.review import review_queue
+from memvouch.operations.review.background import Backgrounds
 from memvouch.operations.write import succession
 from memvouch.rules import review
 from memvouch.rules.review import can_be_vouched_for
@@ -35,30 +36,31 @@ def queue(context: Context, *, scope: Scope | None = None, bypass: bool = False)
             if (submission.content.risk is Risk.BYPASS) == bypass
             and contains(submission.content.scope, scope or {})
         ]
+        backgrounds = Backgrounds(unit, [record.id for _, record in shown])
         return [
-            QueueItem(**item_fields(unit, group))
+            QueueItem(**item_fields(unit, group, backgrounds))
             for group in review.copies_among([submission for submission, _ in shown])
         ]
 
 
 @operation("review.approved", Duty.INSPECT)
-def approved(context: Context) -> list[Memory]:
+def approved(context: Context) -> list[QueueItem]:
     """The revisions that are approved and wait for release."""
     with context.reading() as unit:
-        return [
-            submission_view(unit, record, submission) for submission, record in waiting(unit, State.APPROVED)
-        ]
+        found = waiting(unit, State.APPROVED)
+        backgrounds = Backgrounds(unit, [record.id for _, record in found])
+        return [QueueItem(**item_fields(unit, [submission], backgrounds)) for submission, _ in found]
 
 
 @operation("review.get", Duty.INSPECT)
-def get(context: Context, id: Name) -> Memory:
+def get(context: Context, id: Name) -> QueueItem:
     """The revision of a memory that waits, which for an edit is not the one that serves."""
     with context.reading() as unit:
-        record = unit.reach(id)
+        unit.reach(id)
         submission = reviews.submission_of(unit.tx, id)
         if submission is None:
             raise no_such("waiting revision of", id)
-        return submission_view(unit, record, submission)
+        return QueueItem(**item_fields(unit, [submission], Backgrounds(unit, [id])))
 
 
 @operation("review.defects", Duty.INSPECT)
@@ -82,7 +84,7 @@ def waiting(unit: Unit, state: State) -> list[tuple[Submission, Record]]:
     ]
 
 
-def item_fields(unit: Unit, group: Sequence[Submission]) -> dict[str, Any]:
+def item_fields(unit: Unit, group: Sequence[Submission], backgrounds: Backgrounds) -> dict[str, Any]:
     """Of the `QueueItem` that stands for a group of copies, whose records the unit has loaded."""
     first, *copies = group
     records = unit.known
@@ -92,6 +94,7 @@ def item_fields(unit: Unit, group: Sequence[Submission]) -> dict[str, Any]:
         "submitted_at": first.submitted_at,
         "copies": {copy.content.id: copy.digest for copy in copies},
         "independent_roots": len(roots),
+        "background": backgrounds.of(first.content),
     }
 
 

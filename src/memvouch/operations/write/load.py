@@ -12,6 +12,7 @@ from memvouch.model.memory import Content, Evidence, Record
 from memvouch.model.policy import Policy
 from memvouch.model.search import Entry
 from memvouch.model.vocabulary import Kind, Origin, State
+from memvouch.operations.learning.objections import Objections
 from memvouch.operations.recall.runs import CurrentRun
 from memvouch.operations.write.sourcing import Sourcing
 from memvouch.rules import life
@@ -40,6 +41,10 @@ def load(unit: Unit, run: CurrentRun, batch: Batch) -> Loaded:
     # Most runs hold no label, and most writes need not read the grants to learn that.
     compares_labels = any(content.origin is Origin.AGENT or content.supersedes for content in contents)
     labels = run.held_labels.union(run.info.labels) if compares_labels else frozenset(run.info.labels)
+    objections = Objections(unit)
+    notes = [
+        replace(n, opposed=True) if life.steers(n.content) and objections.to(n.content) else n for n in notes
+    ]
     notes = _with_refused(unit, run, _with_resembled(unit, run, notes, labels))
 
     latest = memories.latest_by_identity(unit.tx, list({note.identity for note in notes}))

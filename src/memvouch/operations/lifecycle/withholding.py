@@ -1,0 +1,56 @@
+"""A person's hold on a doubtful memory. It uses the mark of a forgetting, which only an operator can lift here."""
+
+from memvouch.engine import narrowing
+from memvouch.engine.context import Context
+from memvouch.engine.operation import operation
+from memvouch.engine.registers import FORGETTINGS
+from memvouch.engine.views import memory_view
+from memvouch.model import ids
+from memvouch.model.access import Duty
+from memvouch.model.errors import Conflict
+from memvouch.model.fields import Name, Reason
+from memvouch.model.forgetting import Forgetting
+from memvouch.model.ledger import Narrow, Narrowing
+from memvouch.model.memory import Memory
+from memvouch.operations.learning.objections import Objections
+from memvouch.rules import life
+from memvouch.text.credentials import mask_credentials
+
+
+@operation("memories.withhold", Duty.OPERATE)
+def withhold(context: Context, id: Name, *, reason: Reason) -> Memory:
+    """Keep a memory of any kind, and all that derives from it, from every run until `reinstate`.
+
+    It is `suspect` meanwhile, and taints the runs that hold it. No probe, repeat or approval ends that.
+    """
+    with context.writing() as unit:
+        record = unit.reach(id)
+        if not life.could_be_given(record):
+            raise Conflict(f"{id} is {unit.state_of(record)[0]}, so no run can be given it anyway.")
+        if not life.holds_on(record):
+            hold = Forgetting(
+                id=ids.new_id(ids.HOLD), at=unit.now, by=unit.caller.name, reason=mask_credentials(reason)
+            )
+            FORGETTINGS.put(unit.tx, hold.id, hold, unit.now, subject=id)
+            exposed = narrowing.holding(unit, [id])
+            narrowing.narrow(unit, Narrowing(Narrow.FORGET, (id,), forgetting=hold.id, exposed_runs=exposed))
+        return memory_view(unit, unit.known[id])
+
+
+@operation("memories.reinstate", Duty.OPERATE)
+def reinstate(context: Context, id: Name) -> Memory:
+    """Undo `withhold`. No date is extended, and the memory's state says whether anything else still withholds it."""
+    with context.writing() as unit:
+        record = unit.reach(id)
+        if (holds := life.holds_on(record)) and record.released:
+            Objections(unit).require_none(record.content)
+        for hold_id in holds:
+            hold = FORGETTINGS.get(unit.tx, hold_id)
+            # What was drawn from it meanwhile has the same mark.
+            for held in unit.records(dict.fromkeys([id, *(hold.memories if hold else ())])):
+                if hold_id in held.marks.forgotten:
+                    unit.change(
+                        held, "unforget", forgotten=tuple(f for f in held.marks.forgotten if f != hold_id)
+                    )
+        FORGETTINGS.delete(unit.tx, holds)
+        return memory_view(unit, unit.known[id])
