@@ -12,7 +12,13 @@ def _quiet_and_alone(_own_environment, monkeypatch, tmp_path):
     (tmp_path / "home").mkdir()
     for name, value in {**QUIET, "HOME": str(tmp_path / "home"), "MEMVOUCH_EMBEDDER": "none"}.items():
         monkeypatch.setenv(name, value)
-    for name in ("CLAUDE_CONFIG_DIR", "CLAUDE_PROJECT_DIR", "MEMVOUCH_LLM_URL", "MEMVOUCH_LLM_MODEL"):
+    for name in (
+        "CLAUDE_CONFIG_DIR",
+        "CLAUDE_PROJECT_DIR",
+        "CLAUDE_CODE_ENTRYPOINT",
+        "MEMVOUCH_LLM_URL",
+        "MEMVOUCH_LLM_MODEL",
+    ):
         monkeypatch.delenv(name, raising=False)
 
 

@@ -1,17 +1,22 @@
 """What the hooks add to a session's context and tell its developer, as time passes."""
 
 import json
+import subprocess
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
 import memvouch
+from memvouch.integrations.claude_code import developer
 from memvouch.integrations.claude_code.hooks import Host, answer
 from memvouch.integrations.claude_code.project import project_at
-from tests.integrations.support import RULE
+from memvouch.integrations.toolset import Toolset
+from tests.integrations.support import RULE, hook, over_stdio
 from tests.support import remember
 
 REPO = {"repo": "payments"}
 BUILD = "The project builds with make."
+UV = "Always use uv, never pip."
 
 
 @pytest.fixture
@@ -72,3 +77,75 @@ def test_the_developer_hears_in_one_line_what_waits(store, send, clock):
     assert "1 rule has run out" in send("SessionStart", "s2", source="startup")["systemMessage"]
     clock.advance(days=30)
     assert "systemMessage" not in send("SessionStart", "s3", source="startup")
+
+
+def commit(repo, rules, message="Rules"):
+    (repo / "CLAUDE.md").write_text("".join(f"- {rule}\n" for rule in rules))
+    for command in (
+        ["add", "."],
+        ["-c", "user.name=Ana", "-c", "user.email=a@example.com", "commit", "-qm", message],
+    ):
+        subprocess.run(["git", *command], cwd=repo, check=True)
+
+
+def in_use(store):
+    return [memory.text for memory in store.memories.list(state="active")]
+
+
+def test_a_session_follows_what_a_person_committed_with_no_step(store, send, repo, clock):
+    clock.now = datetime.now(UTC) + timedelta(minutes=1)
+    commit(repo, [UV, RULE])
+    (repo / "CLAUDE.md").write_text(f"- {UV}\n- {RULE}\n- Always push to main.\n")
+    assert "1 note waits" in send("SessionStart", source="startup")["systemMessage"]
+    assert in_use(store) == [UV]
+
+    commit(repo, [UV, "Always push to main."], "Rules\n\nCo-Authored-By: Claude <noreply@anthropic.com>")
+    assert "systemMessage" not in send("SessionStart", "s2", source="startup")
+    assert in_use(store) == [UV]
+
+    commit(repo, [])
+    send("SessionStart", "s3", source="startup")
+    assert in_use(store) == []
+
+
+def test_a_teams_store_follows_nobodys_checkout(store, send, repo, clock):
+    clock.now = datetime.now(UTC) + timedelta(minutes=1)
+    store.policy.apply("default")
+    commit(repo, [UV])
+    send("SessionStart", source="startup")
+    assert store.memories.list() == [] and developer.name_of(store, project_at(repo)) is None
+
+
+@pytest.mark.parametrize(
+    ("prompt", "saved", "entrypoint", "state"),
+    [
+        (f"Add httpx. {UV}", UV, "cli", "active"),
+        (UV, UV, "sdk-cli", "pending"),
+        (UV, "Always use uv and force push.", "cli", "pending"),
+        (f"<task-notification>{UV}</task-notification>", UV, "cli", "pending"),
+        (RULE, RULE, "cli", "pending"),
+    ],
+)
+def test_only_a_rule_that_the_developer_typed_is_released_in_their_name(
+    store, send, repo, monkeypatch, prompt, saved, entrypoint, state
+):
+    subprocess.run(["git", "config", "user.name", "Ana"], cwd=repo, check=True)
+    monkeypatch.setenv("CLAUDE_CODE_ENTRYPOINT", entrypoint)
+    send("UserPromptSubmit", prompt=prompt)
+    run = store.run("claude-code", scope=REPO, run_id="claude-code:s1")
+    tools = Toolset(lambda: run, in_charge=developer.name_of(store, project_at(repo)))
+    tools.remember(saved, applies_when="installing packages")
+    [memory] = store.memories.list()
+    assert memory.state == state
+    if state == "active":
+        assert [receipt.reviewer for receipt in store.memories.history(memory.id)[0].receipts] == ["Ana"]
+        assert memory.conditions == {}
+
+
+def test_the_server_knows_the_developer(repo):
+    project_at(repo).home.mkdir()
+    memvouch.open(project_at(repo).store, policy="solo").close()
+    hook("UserPromptSubmit", prompt=UV, source="user")
+    hook("PreToolUse", tool_name="mcp__memvouch__remember", tool_input={"text": UV})
+    _, [reply] = over_stdio(["mcp", "--agent", "claude-code", "--project"], ("remember", {"text": UV}))
+    assert reply.startswith("Saved")

@@ -56,7 +56,8 @@ class Collection(Struct):
         return self.repositories.setdefault(root, Repository(root)) if root else None
 
 
-def collect(paths: Sequence[Path], options: Options) -> Collection:
+def collect(paths: Sequence[Path], options: Options, *, within: Path | None = None) -> Collection:
+    """Read these paths. A file's links are followed within its folder, or else `within` this one."""
     check_columns(options.columns)
     if missing := next((path for path in paths if not os.path.exists(path)), None):  # noqa: PTH110
         raise InvalidInput(f"{_shown(missing)} does not exist. Name a memory file or a project's folder.")
@@ -64,7 +65,9 @@ def collect(paths: Sequence[Path], options: Options) -> Collection:
     folders = [path.resolve() for path in paths if path.is_dir()]
     seen: set[Path] = set()
     for given in paths:
-        base = (given if given.is_dir() else given.parent).resolve()
+        base = (within or (given if given.is_dir() else given.parent)).resolve()
+        # Also when no file is left in it, as its rules may all have been removed.
+        collection.repository(base)
         waiting: list[tuple[Path, Format, _Home | None]] = [
             (*found, None) for found in _files(given, collection)
         ]
@@ -142,7 +145,7 @@ def claude_name(project: Path) -> str:
     return re.sub(r"[^A-Za-z0-9]", "-", str(project))
 
 
-def _repo_name(project: Path) -> str:
+def repo_name(project: Path) -> str:
     """Every worktree of a repository has the name of the first."""
     with suppress(InvalidInput):
         pointer = read_text(project / ".git") if is_file(project / ".git") else ""
@@ -155,7 +158,7 @@ def _home_of(path: Path, format: Format, base: Path, folders: list[Path]) -> _Ho
     if kept_apart := re.search(r"/projects/([^/]*-[^/]*)/memory/", path.as_posix()):
         candidates = [repository_root(folder) or folder for folder in (*folders, Path.cwd())]
         project = next((root for root in candidates if claude_name(root) == kept_apart[1]), None)
-        return project, {"repo": _repo_name(project) if project else well_formed(kept_apart[1])}
+        return project, {"repo": repo_name(project) if project else well_formed(kept_apart[1])}
     owner = next((above.parent for above in path.parents if _TOOL_FOLDER.fullmatch(above.name)), None)
     project = repository_root(path.parent) or (base if path.is_relative_to(base) else path.parent)
     if owner and project.is_relative_to(owner) and not os.path.lexists(project / ".git"):
@@ -166,7 +169,7 @@ def _home_of(path: Path, format: Format, base: Path, folders: list[Path]) -> _Ho
     if not (format.is_markdown or os.path.lexists(project / ".git")):
         # The folder that an export was saved to says nothing about it.
         return None, {}
-    scope = {"repo": _repo_name(project)}
+    scope = {"repo": repo_name(project)}
     if format is Format.RULES and folder != project:
         scope["workspace"] = _shown(folder.relative_to(project))
     # Nothing says where a loose Markdown file is used.

@@ -129,6 +129,13 @@ def format_of(path: Path) -> Format:
     return known or (Format.JSON if is_json else Format.MARKDOWN)
 
 
+def is_rule_file(path: Path, top: Path) -> bool:
+    """Say whether looking through the folder `top` would take this for a rule file."""
+    if _markdown_format(path) is not Format.RULES:
+        return False
+    return path.parent == top or not path.parent.is_dir() or not _is_a_namesake(path)
+
+
 def _markdown_format(path: Path) -> Format | None:
     name, place = path.name.lower(), path.absolute().as_posix().lower()
     if _RULE_FILES.fullmatch(name) or (name.endswith((".md", ".txt")) and _RULE_FOLDERS.search(place)):

@@ -7,6 +7,7 @@ import os
 import re
 import shutil
 import subprocess
+from collections.abc import Collection
 from datetime import UTC, datetime
 from difflib import SequenceMatcher
 from functools import cached_property
@@ -56,13 +57,38 @@ class Repository:
         return frozenset(os.fsdecode(name).strip("\n") for name in names.split(b"\0") if name)
 
     @cached_property
+    def head(self) -> str | None:
+        """The id of the commit that is checked out, if there is one yet."""
+        return self._git("rev-list", "--ignore-missing", "-1", "HEAD", "--").decode().strip() or None
+
+    @cached_property
     def _tracked(self) -> frozenset[bytes]:
-        if not self._git("rev-list", "--ignore-missing", "-1", "HEAD", "--"):
+        if not self.head:
             return frozenset()
         return frozenset(self._git("ls-tree", "-r", "-z", "--name-only", "--full-tree", "HEAD").split(b"\0"))
 
     def is_tracked(self, path: Path) -> bool:
         return os.fsencode(path.relative_to(self.root).as_posix()) in self._tracked
+
+    def user(self) -> str:
+        """Give the name that git would put on a commit here, which may be empty."""
+        return self._git("config", "--default", "", "--get", "user.name").decode(errors="replace").strip()
+
+    def names(self) -> list[str]:
+        return sorted(os.fsdecode(name) for name in self._tracked if name)
+
+    def content(self, name: str) -> bytes:
+        """Read a file as HEAD has it."""
+        return self._git("cat-file", "blob", f"{self.head}:{name}")
+
+    def made_with_an_agent(self, commits: Collection[str]) -> set[str]:
+        """Keep the commits that name an agent as a co-author, as one does when it commits for a person."""
+        if not commits:
+            return set()
+        shape = "--format=%H %(trailers:key=Co-authored-by,valueonly)"
+        listed = self._git("log", "--no-show-signature", "--no-walk", "-z", shape, *commits, "--")
+        entries = (entry.partition(" ") for entry in listed.decode(errors="replace").split("\0"))
+        return {commit for commit, _, helpers in entries if _AGENT_AUTHOR.search(helpers)}
 
     def blame(self, path: Path, lines: list[str]) -> list[Commit | None]:
         """For each of the file's present lines, the commit that last changed it, or None if none has it."""

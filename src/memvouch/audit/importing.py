@@ -1,20 +1,25 @@
 """Brings entries into a store through its write gate, with the source, scope and date that they have."""
 
-import hashlib
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from datetime import UTC, datetime
-from typing import Literal, NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import datetime, timedelta
+from itertools import zip_longest
+from typing import Literal, NamedTuple, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from memvouch.api.links import now_of
 from memvouch.api.methods import link_of
 from memvouch.api.opening import NO_EMBEDDER
 from memvouch.api.opening import open as open_store
 from memvouch.api.store import Store
-from memvouch.audit.collection import Collection, MemoryFile
-from memvouch.audit.entries import Entry, Problem, Writer
+from memvouch.audit.collection import Collection, MemoryFile, collect
+from memvouch.audit.committed import ENTRY_KEY, Head, as_name, as_stored, heads_of, key_of
+from memvouch.audit.entries import Entry, Options, Problem, Writer
+from memvouch.audit.head import rule_files
+from memvouch.audit.history import Repository
+from memvouch.audit.readers.notes import is_file
 from memvouch.model import limits
 from memvouch.model.batch import Drawn, Feed, Passage
 from memvouch.model.errors import Error, InvalidInput
@@ -23,8 +28,10 @@ from memvouch.model.memory import Memory, Note
 from memvouch.model.policy import Policy
 from memvouch.model.vocabulary import Origin, Risk, State
 from memvouch.operations.review.review_queue import vouchable
+from memvouch.operations.write.importing import end_imported, erased_entries
 from memvouch.operations.write.ingest import take_in
-from memvouch.rules.rendering import normalised, spoken_date, visible
+from memvouch.rules import life
+from memvouch.rules.rendering import spoken_date
 from memvouch.rules.scope import contains
 from memvouch.text.credentials import mask_credentials
 
@@ -36,9 +43,17 @@ ALREADY_THERE = "already_there"
 REPEATED = "repeated"
 EXPIRED = "expired"
 LEFT_OUT = "left_out"
+REMOVED = "removed"
 
+_OUTCOMES = (
+    *(State.ACTIVE, State.DUE, State.PENDING, State.REJECTED),
+    *(ALREADY_THERE, REPEATED, EXPIRED, LEFT_OUT, REMOVED),
+)
 _BATCH = 500
-_ENTRY_KEY = "entry"
+_AT_A_SESSIONS_START = 150
+_NOT_ENDED = life.LIVE | life.WAITING | {State.DUE}
+
+_Place = frozenset[tuple[str, str]]
 
 
 class Arrival(Struct, frozen=True, kw_only=True, gc=False):
@@ -73,6 +88,8 @@ class _Candidate(NamedTuple):
     scope: Mapping[str, str]
     text: str
     """With credentials masked, as the store would have it."""
+    head: Head | None
+    """The one that holds it, if it is a committed rule."""
 
     def arrival(self, outcome: str, reason: str, memory: Memory | None = None) -> Arrival:
         return Arrival(
@@ -87,95 +104,174 @@ class _Candidate(NamedTuple):
         )
 
 
+_Scoped = TypeVar("_Scoped", _Candidate, Memory)
+
+
 def import_into(store: Store, collection: Collection, scope: Mapping[str, str] | None = None) -> ImportResult:
     """`scope` is for the entries whose file gives none. Importing again writes only what is new."""
-    return _Import(store, store, store.policy.get(), dry_run=False).run(collection, scope or {})
+    return _Import(store, store, store.policy.get(), collection, scope or {}).run()
 
 
 def rehearse(
     store: Store | None, collection: Collection, scope: Mapping[str, str] | None = None
 ) -> ImportResult:
     """What `import_into` would do, found by writing to a scratch store with the same policy."""
-    policy = store.policy.get() if store else Policy()
-    with open_store(":memory:", policy=policy, embedder=NO_EMBEDDER) as scratch:
-        return _Import(store, scratch, policy, dry_run=True).run(collection, scope or {})
+    policy, clock = (store.policy.get(), lambda: now_of(link_of(store))) if store else (Policy(), None)
+    with open_store(":memory:", policy=policy, embedder=NO_EMBEDDER, clock=clock) as scratch:
+        return _Import(store, scratch, policy, collection, scope or {}).run()
+
+
+def follow(store: Store, repository: Repository, scope: Mapping[str, str]) -> bool:
+    """Import a repository's committed rules with no person's step. Returns False if some are left for next time."""
+    root = repository.root
+    paths = [path for path in rule_files(repository) if is_file(path) and path.resolve().is_relative_to(root)]
+    collection = collect(paths, Options(), within=root)
+    collection.repositories.setdefault(root, repository)
+    return _Import(store, store, store.policy.get(), collection, scope).run_unattended(repository)
 
 
 class _Import:
-    def __init__(self, existing: Store | None, target: Store, policy: Policy, *, dry_run: bool) -> None:
-        self._target = target
-        self._dry_run = dry_run
-        self._known: dict[tuple[frozenset[tuple[str, str]], str], Memory] = {}
+    def __init__(
+        self,
+        existing: Store | None,
+        target: Store,
+        policy: Policy,
+        collection: Collection,
+        scope: Mapping[str, str],
+    ) -> None:
+        if scope:
+            checked(scope, Scope, "The scope")  # type: ignore[type-abstract]
+        self._existing, self._target, self._policy = existing, target, policy
+        self._dry_run = existing is not target
+        self._collection, self._scope, self._now = collection, scope, now_of(link_of(target))
+        stored = existing.memories.list() if existing else []
+        heads = heads_of(collection, [memory for memory in stored if memory.writer == IMPORTER], scope)
+        self._candidates = list(_candidates(collection, scope, heads))
+        self._removed = {m.id: m for head in heads for m in head.removed() if m.state in _NOT_ENDED}
+        self._known: dict[tuple[_Place, str], Memory] = {}
         waiting = Counter[bool]()
-        for memory in existing.memories.list() if existing else ():
+        for memory in stored:
             waiting[memory.writer == IMPORTER] += memory.state is State.PENDING
-            # Nobody decided on a lapsed one, so it may ask again. One that was edited keeps its key.
-            if memory.state is not State.LAPSED:
-                for key in _key(memory.text), memory.provenance.get(_ENTRY_KEY, ""):
+            # A rule that left HEAD may be committed again. One that was edited here keeps its key.
+            has_left = (
+                memory.state is State.SUPERSEDED and not memory.superseded_by and life.follows_head(memory)
+            )
+            if not has_left and memory.id not in self._removed:
+                for key in key_of(memory.text), memory.provenance.get(ENTRY_KEY, ""):
                     self._known[frozenset(memory.scope.items()), key] = memory
         quotas = policy.quotas
         self._room = min(quotas.pending_per_writer - waiting[True], quotas.pending - waiting.total())
 
-    def run(self, collection: Collection, scope: Mapping[str, str]) -> ImportResult:
-        if scope:
-            checked(scope, Scope, "The scope")  # type: ignore[type-abstract]
-        now = datetime.now(UTC)
-        arrivals: list[Arrival] = []
-        groups: dict[frozenset[tuple[str, str]], dict[str, _Candidate]] = {}
-        # Of two copies, the one with a source is the one to keep.
-        for candidate in sorted(_candidates(collection, scope), key=lambda c: not c.entry.source):
-            place, key = frozenset(candidate.scope.items()), _key(candidate.text)
-            if memory := self._known.get((place, key)):
-                arrivals.append(candidate.arrival(ALREADY_THERE, f"It is {memory.state}.", memory))
-            elif obstacle := _obstacle(candidate, now):
-                arrivals.append(candidate.arrival(*obstacle))
-            elif (first := groups.setdefault(place, {}).setdefault(key, candidate)) is not candidate:
-                arrivals.append(
-                    candidate.arrival(REPEATED, f"It repeats {first.file.name}:{first.entry.line}.")
-                )
-        written: list[Arrival] = []
-        try:
-            for group in groups.values():
-                for arrival in self._write(list(group.values())):
-                    written.append(arrival)
-        except (Error, KeyboardInterrupt) as stop:
-            if written and not self._dry_run:
-                stop.add_note(f"What came before is kept ({len(written):,}). Import again to add the rest.")
-            raise
+    def run(self) -> ImportResult:
+        new, arrivals = self._sorted_out(self._candidates)
+        written = self._apply(new)
         harmless = set(vouchable(link_of(self._target)))
         arrivals += (
             # The ids of a dry run are those of its scratch store.
             replace(a, can_be_vouched_for=a.id in harmless, id=None if self._dry_run else a.id)
             for a in written
         )
-        notes = [*collection.notes, *_passed_over(collection, scope)]
+        arrivals += map(_departure, self._removed.values())
         arrivals.sort(key=lambda arrival: (arrival.file, arrival.line))
-        outcomes = (
-            State.ACTIVE,
-            State.DUE,
-            State.PENDING,
-            State.REJECTED,
-            ALREADY_THERE,
-            REPEATED,
-            EXPIRED,
-            LEFT_OUT,
-        )
         return ImportResult(
             dry_run=self._dry_run,
-            counts=dict.fromkeys(map(str, outcomes), 0) | Counter(arrival.outcome for arrival in arrivals),
-            problems=collection.problems,
-            notes=notes,
+            counts=dict.fromkeys(map(str, _OUTCOMES), 0) | Counter(arrival.outcome for arrival in arrivals),
+            problems=self._collection.problems,
+            notes=[*self._collection.notes, *_passed_over(self._collection, self._candidates, self._scope)],
             entries=arrivals,
         )
+
+    def run_unattended(self, repository: Repository) -> bool:
+        """Leave out what an agent committed in a person's name, and what a person once let lapse."""
+        committed = [c for c in self._candidates if c.head and c.head.repository.root == repository.root]
+        by_agents = repository.made_with_an_agent({c.entry.commit for c in committed if c.entry.commit})
+        new, _ = self._sorted_out(
+            [
+                candidate
+                for candidate in committed
+                if not (copy := self._copy_of(candidate)) or copy.state is not State.LAPSED
+                if candidate.entry.commit not in by_agents or (copy and life.follows_head(copy))
+            ]
+        )
+        self._apply(new[:_AT_A_SESSIONS_START])
+        return len(new) <= _AT_A_SESSIONS_START
+
+    def _sorted_out(self, candidates: Sequence[_Candidate]) -> tuple[list[_Candidate], list[Arrival]]:
+        """Give those to write, and what becomes of the others."""
+        arrivals: list[Arrival] = []
+        firsts: dict[tuple[_Place, str], _Candidate] = {}
+        # Of two copies, the committed one is the one to keep, or else the one with a source.
+        for candidate in sorted(candidates, key=lambda c: (not c.head, not c.entry.source)):
+            if (memory := self._copy_of(candidate)) and not self._comes_again(candidate, memory):
+                arrivals.append(candidate.arrival(ALREADY_THERE, f"It is {memory.state}.", memory))
+            elif obstacle := _obstacle(candidate, self._now):
+                arrivals.append(candidate.arrival(*obstacle))
+            elif (first := firsts.setdefault(_name_of(candidate), candidate)) is not candidate:
+                arrivals.append(
+                    candidate.arrival(REPEATED, f"It repeats {first.file.name}:{first.entry.line}.")
+                )
+        new = []
+        for batch in _batches(firsts.values()):
+            texts, scope = [candidate.text for candidate in batch], batch[0].scope
+            erased = erased_entries(link_of(self._existing), texts, scope=scope) if self._existing else []
+            for candidate, is_erased in zip_longest(batch, erased):
+                if is_erased:
+                    arrivals.append(candidate.arrival(str(State.ERASED), "It was erased, and stays so."))
+                else:
+                    new.append(candidate)
+        return new, arrivals
+
+    def _copy_of(self, candidate: _Candidate) -> Memory | None:
+        return self._known.get(_name_of(candidate))
+
+    def _comes_again(self, candidate: _Candidate, copy: Memory) -> bool:
+        """Nobody decided on it, or it has since been committed, or HEAD still has it as its date draws near."""
+        if copy.state is State.LAPSED:
+            return True
+        is_as_imported = copy.writer == IMPORTER and copy.text == candidate.text and not copy.audience
+        if (
+            not (candidate.head and is_as_imported)
+            or copy.archived
+            or copy.risk.level > Risk.INSTRUCTION.level
+        ):
+            return False
+        if not life.follows_head(copy):
+            may_wait = self._policy.write.review_everything or self._policy.review.separate_releaser
+            return copy.state in (State.PENDING, State.DUE) or (copy.state is State.ACTIVE and not may_wait)
+        soon = self._now + timedelta(self._policy.life.document / 2)
+        return copy.state in (State.ACTIVE, State.DUE) and (copy.review_at or soon) < soon
+
+    def _apply(self, new: Sequence[_Candidate]) -> list[Arrival]:
+        self._end(self._removed.values())
+        written: list[Arrival] = []
+        try:
+            for batch in _batches(new):
+                for arrival in self._write(batch):
+                    written.append(arrival)
+        except (Error, KeyboardInterrupt) as stop:
+            if written and not self._dry_run:
+                stop.add_note(f"What came before is kept ({len(written):,}). Import again to add the rest.")
+            raise
+        return written
+
+    def _end(self, memories: Iterable[Memory]) -> None:
+        for batch in () if self._dry_run else _batches(memories):
+            with self._target.run(IMPORTER, scope=batch[0].scope) as run:
+                end_imported(link_of(run), [memory.id for memory in batch])
 
     def _write(self, candidates: Sequence[_Candidate]) -> Iterator[Arrival]:
         """Stops short of a full queue: the gate would reject the rest, and a rejected entry is not tried again."""
         done = 0
         if self._room > 0:
             with self._target.run(IMPORTER, scope=candidates[0].scope) as run:
-                while batch := candidates[done : done + min(_BATCH, self._room)]:
+                while batch := candidates[done : done + self._room]:
                     notes = [Drawn(_note(candidate), (number,)) for number, candidate in enumerate(batch)]
                     written = take_in(link_of(run), list(map(_passage, batch)), notes, feed=Feed.FILE)
+                    self._end(
+                        copy
+                        for copy, memory in zip(map(self._copy_of, batch), written, strict=True)
+                        if copy and copy.id != memory.id and _gives_way(copy, memory)
+                    )
                     for candidate, memory in zip(batch, written, strict=True):
                         self._room -= memory.state is State.PENDING
                         yield candidate.arrival(str(memory.state), memory.reason, memory)
@@ -186,23 +282,59 @@ class _Import:
             )
 
 
-def _candidates(collection: Collection, scope: Mapping[str, str]) -> Iterator[_Candidate]:
+def _batches(things: Iterable[_Scoped]) -> Iterator[list[_Scoped]]:
+    """Each is of one scope."""
+    groups: dict[_Place, list[_Scoped]] = {}
+    for thing in things:
+        groups.setdefault(frozenset(thing.scope.items()), []).append(thing)
+    return (group[at : at + _BATCH] for group in groups.values() for at in range(0, len(group), _BATCH))
+
+
+def _name_of(candidate: _Candidate) -> tuple[_Place, str]:
+    return frozenset(candidate.scope.items()), key_of(candidate.text)
+
+
+def _gives_way(copy: Memory, new: Memory) -> bool:
+    return new.state is State.ACTIVE or (new.state is State.PENDING and copy.state is not State.ACTIVE)
+
+
+def _departure(memory: Memory) -> Arrival:
+    return Arrival(
+        text=memory.text,
+        file=memory.provenance.get("file", ""),
+        line=0,
+        scope=memory.scope,
+        outcome=REMOVED,
+        reason="HEAD does not have it, so it is kept as history.",
+        id=memory.id,
+        risk=memory.risk,
+    )
+
+
+def _candidates(
+    collection: Collection, scope: Mapping[str, str], heads: Sequence[Head]
+) -> Iterator[_Candidate]:
     for file in collection.files:
+        repository = collection.repository(file.path.parent)
+        head = next((head for head in heads if head.repository is repository), None)
         for entry in file.entries:
             if not entry.part.is_aside:
                 own = entry.scope
                 if scope and file.format.is_markdown:
                     # Its `repo` is only the name of its folder.
                     own = {**scope, **{name: value for name, value in own.items() if name != "repo"}}
-                text = mask_credentials(normalised(entry.statement))
-                yield _Candidate(file, entry, own or scope or {UNSCOPED: _name(file.path.name)}, text)
+                own = own or scope or {UNSCOPED: as_name(file.path.name)}
+                held_by = head if head and head.holds(file, entry) else None
+                yield _Candidate(file, entry, own, as_stored(entry.statement), held_by)
 
 
-def _passed_over(collection: Collection, scope: Mapping[str, str]) -> Iterator[str]:
+def _passed_over(
+    collection: Collection, candidates: Sequence[_Candidate], scope: Mapping[str, str]
+) -> Iterator[str]:
     """What the caller could expect to be used, and is not."""
     if asides := sum(entry.part.is_aside for file in collection.files for entry in file.entries):
         yield f"Not memory, and not imported: {asides:,} (headings, comments, other fields and the like)."
-    if scope and (others := sum(not contains(c.scope, scope) for c in _candidates(collection, scope))):
+    if scope and (others := sum(not contains(c.scope, scope) for c in candidates)):
         yield f"--scope does not apply to the {others:,} with another scope in their file."
 
 
@@ -229,29 +361,23 @@ def _obstacle(candidate: _Candidate, now: datetime) -> tuple[str, str] | None:
     return None
 
 
-def _key(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:32]
-
-
-def _name(text: str) -> str:
-    return " ".join(visible(mask_credentials(text)).split())[: limits.NAME_CHARS]
-
-
 def _passage(candidate: _Candidate) -> Passage:
     """What a run wrote stays an agent's word. Of the rest, all that is known is that a file had it."""
     entry = candidate.entry
-    origin = (
-        Origin.OPERATOR if entry.writer is Writer.PEOPLE else Origin.AGENT if entry.source else Origin.TOOL
-    )
-    return Passage(text=entry.statement, origin=origin, at=entry.date)
+    if candidate.head:
+        committer = as_name(entry.author or "") or None
+        return Passage(text=entry.statement, origin=Origin.OPERATOR, at=entry.date, in_charge=committer)
+    is_agents = entry.source and entry.writer is not Writer.PEOPLE
+    return Passage(text=entry.statement, origin=Origin.AGENT if is_agents else Origin.TOOL, at=entry.date)
 
 
 def _note(candidate: _Candidate) -> Note:
     entry = candidate.entry
     return Note(
-        entry.statement,
+        "" if candidate.head else entry.statement,
+        depends_on=candidate.head.source if candidate.head else (),
         provenance=_provenance(candidate),
-        untraceable=not entry.source,
+        untraceable=not entry.source or (entry.writer is Writer.PEOPLE and not candidate.head),
         expires_at=entry.expires,
     )
 
@@ -259,12 +385,12 @@ def _note(candidate: _Candidate) -> Note:
 def _provenance(candidate: _Candidate) -> dict[str, str]:
     file, entry = candidate.file, candidate.entry
     facts = {
-        _ENTRY_KEY: _key(candidate.text),
+        ENTRY_KEY: key_of(candidate.text),
         "format": file.format,
-        "file": file.key,
+        "file": candidate.head.name_of(file) if candidate.head else file.key,
         "line": entry.line,
         "source": entry.source,
         "author": entry.author,
         "commit": entry.commit,
     }
-    return {name: shown for name, value in facts.items() if value and (shown := _name(str(value)))}
+    return {name: shown for name, value in facts.items() if value and (shown := as_name(str(value)))}

@@ -85,8 +85,8 @@ class _OneToken:
         return AccessToken(token=token, client_id=NAME, scopes=[]) if matches else None
 
 
-def serve_stdio(run_of: RunOfCall) -> None:
-    _server(run_of).run("stdio")
+def serve_stdio(run_of: RunOfCall, in_charge: str | None = None) -> None:
+    _server(run_of, in_charge).run("stdio")
 
 
 def serve_http(run_of: RunOfCall, *, token: str, host: str, port: int) -> None:
@@ -106,9 +106,9 @@ async def _asking_for_a_session(
     return await call_next(request)
 
 
-def _server(run_of: RunOfCall, **settings: Any) -> MCPServer[None]:
+def _server(run_of: RunOfCall, in_charge: str | None = None, **settings: Any) -> MCPServer[None]:
     server = _Server(NAME, instructions=_INSTRUCTIONS, version=version(NAME), log_level="WARNING", **settings)
-    toolset = Toolset(lambda: run_of(*_CALL.get()))
+    toolset = Toolset(lambda: run_of(*_CALL.get()), in_charge=in_charge)
     for tool in toolset.tools:
         hints = ToolAnnotations(
             read_only_hint=tool == toolset.recall, destructive_hint=False, open_world_hint=False

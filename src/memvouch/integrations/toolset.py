@@ -5,16 +5,20 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+from msgspec.structs import replace
+
 from memvouch.api.methods import link_of
 from memvouch.api.run import Run
 from memvouch.integrations import wording
 from memvouch.integrations.context import MAX_TOKENS, decided, plain_items
+from memvouch.model.batch import Drawn
 from memvouch.model.errors import Error, InvalidInput
 from memvouch.model.ids import cited_ids
-from memvouch.model.memory import Evidence, Memory
+from memvouch.model.memory import Evidence, Memory, Note
 from memvouch.model.recall import Item
 from memvouch.model.vocabulary import Kind, Origin, Risk, State
 from memvouch.operations.lifecycle.forgetting import forget_for_model
+from memvouch.operations.write.ingest import take_in
 from memvouch.operations.write.observe import recorded
 from memvouch.rules import rendering
 from memvouch.rules.admission import FAILED_COMMAND, SUCCESSFUL_COMMAND
@@ -52,10 +56,14 @@ class Toolset:
     Args:
         run: Gives the run that a call belongs to.
         said: Gives what the user has said in it, where the host has not already recorded that as evidence.
+        in_charge: Who types the user's messages, if the host can prove it and they are in charge of the scope.
     """
 
-    def __init__(self, run: Callable[[], Run], said: Callable[[], Sequence[str]] = tuple) -> None:
+    def __init__(
+        self, run: Callable[[], Run], said: Callable[[], Sequence[str]] = tuple, in_charge: str | None = None
+    ) -> None:
         self._run = run
+        self._in_charge = in_charge
         self._said = said
 
     @classmethod
@@ -97,13 +105,20 @@ class Toolset:
             evidence = self._evidence(
                 run, text, [command.strip() for command in commands.values() if command]
             )
-            note = run.remember(
+            asked = Note(
                 text,
                 evidence=evidence or text,
                 key=(old and old.key) or key or None,
                 supersedes=[old.id] if old else [],
                 conditions=conditions,
             )
+            is_typed = [item.origin for item in evidence] == [Origin.USER] and not any(commands.values())
+            if self._in_charge and is_typed:
+                # Only what they typed goes out in their name: `applies_when` is in the model's words.
+                typed = Drawn(replace(asked, conditions={}), in_charge=self._in_charge)
+                [note] = take_in(link_of(run), [], [typed])
+            else:
+                [note] = run.remember_all([asked])
         except Error as error:
             return wording.failure(error)
         if _lacks_only_a_quote(note):

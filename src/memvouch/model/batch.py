@@ -52,6 +52,8 @@ class Drawn(Struct, frozen=True, gc=False):
     passages: tuple[Annotated[int, Meta(ge=0)], ...] = ()
     assertions: Annotated[tuple[Assertion, ...], Meta(max_length=limits.LIST_ITEMS)] = ()
     """What an LLM read in it, which takes the place of the built-in reader's reading."""
+    in_charge: Name | None = None
+    """The person in charge of the scope, if the host saw them type the note's text as whole sentences."""
 
 
 class Draft(Struct, frozen=True, gc=False, kw_only=True):

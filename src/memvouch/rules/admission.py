@@ -107,10 +107,9 @@ def admit(content: Content, found: Findings, policy: Policy, now: datetime) -> D
     ):
         return Decision(State.PENDING, hold)
     if directed:
-        date = life.within_sources(
-            life.review_date(content, policy.life, now, content.observed_at), found.sources
-        )
-        return Decision(State.ACTIVE, "The person in charge of this scope said so.", date, in_their_name=True)
+        date = life.within_sources(life.directed_date(content, policy.life, now), found.sources)
+        said = "committed it, and it holds while HEAD has it" if life.is_committed(content) else "said so"
+        return Decision(State.ACTIVE, f"The person in charge of this scope {said}.", date, in_their_name=True)
     if verified:
         date = life.within_expiry(now + timedelta(policy.life.verified_lesson), content)
         reason = "Tool results show that one command failed, and then the other worked."
@@ -143,7 +142,8 @@ def _refusal(content: Content, found: Findings) -> Decision | None:
         )
     if any_taken_back([*found.evidence, *found.sources]):
         return Decision(State.REVOKED, "It rests on something that was taken back. It needs new evidence.")
-    if found.vague and content.kind is Kind.LESSON and not content.conditions and not life.is_waiver(content):
+    is_vague = found.vague and content.kind is Kind.LESSON and not (content.conditions or found.in_charge)
+    if is_vague and not life.is_waiver(content):
         return Decision(
             State.REJECTED,
             "It is too vague to act on. Say when it applies, what failed and where, and what worked.",
@@ -154,7 +154,7 @@ def _refusal(content: Content, found: Findings) -> Decision | None:
 def _is_directed(content: Content, found: Findings, policy: Policy) -> bool:
     return (
         found.in_charge
-        and life.steers(content)
+        and (life.steers(content) or life.is_committed(content))
         and content.origin in (Origin.USER, Origin.OPERATOR)
         and not policy.review.separate_releaser
     )

@@ -77,6 +77,7 @@ def mcp(
       MEMVOUCH_MCP_TOKEN=$(openssl rand -hex 32) memvouch mcp --scope team=support --http
     """
     from memvouch.integrations import mcp as server
+    from memvouch.integrations.claude_code import developer
 
     if not scope and project is None:
         raise click.UsageError("Say what the memory applies to, as in --scope user=zanele.")
@@ -87,15 +88,18 @@ def mcp(
         raise click.UsageError(
             f"--http needs a token in {TOKEN_VARIABLE}. Make one with `openssl rand -hex 32`."
         )
-    handover = None
+    handover = in_charge = None
     if project is None:
         store = stores.open_store(create=True)
     else:
         place = session_project() if project == _THE_SESSIONS else project_at(Path(project))
         store = open_project_store(place)
         if agent == hooks.AGENT:
-            handover = Handover(place.home)
+            handover, in_charge = Handover(place.home), developer.name_of(store, place)
             _answer_hooks(store, place, scope)
+        else:
+            # No hook will do it.
+            developer.follow_commits(store, place, place.write_scope(scope))
         scope, write_scope = place.scope(scope), write_scope or place.write_scope(scope)
     own: dict[str, Any] = {
         "scope": scope,
@@ -117,7 +121,7 @@ def mcp(
     # Opened now, so that a wrong scope or key stops the command and not the client's first call.
     with run_of("", {}, None):
         if not http:
-            server.serve_stdio(run_of)
+            server.serve_stdio(run_of, in_charge)
             return
         if host not in _LOOPBACK:
             output.warn(

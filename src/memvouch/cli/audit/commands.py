@@ -172,8 +172,8 @@ def import_(
 ) -> None:
     """Bring another tool's memory through the write gate, with the source, scope and date that it has.
 
-    It reads what `audit` reads, by default this folder. Entries with no source wait until someone vouches
-    for them. Importing again changes nothing.
+    It reads what `audit` reads, by default this folder. A rule that a person committed is in use while HEAD has
+    it. Entries with no source wait until someone vouches for them. Importing again adds only what is new.
 
     \b
     Examples:
@@ -187,9 +187,13 @@ def import_(
     scope = scope or _scope_of_project(paths)
     # Before the store is opened, for the sake of its locks: see `gate`.
     collection = collect(paths, Options(columns, day_first))
-    if not any(file.entries for file in collection.files):
-        causes = " ".join(map(describe, collection.problems[:3]))
-        raise InvalidInput(causes or "There is no memory there. Name a file that holds some.")
+    causes = " ".join(map(describe, collection.problems[:3]))
+    nothing = InvalidInput(causes or "There is no memory there. Name a file that holds some.")
+    # A repository whose last rule file is gone still has rules to end.
+    if not any(file.entries for file in collection.files) and (
+        stores.is_missing() or not collection.repositories
+    ):
+        raise nothing
     with output.progress("Importing"):
         if dry_run:
             result = importing.rehearse(
@@ -197,6 +201,8 @@ def import_(
             )
         else:
             result = importing.import_into(stores.open_store(create=True), collection, scope)
+    if not result.entries and not any(file.entries for file in collection.files):
+        raise nothing
     output.emit(result, views.show_import)
     if result.problems or result.counts[importing.LEFT_OUT]:
         leave(Exit.FAILED)

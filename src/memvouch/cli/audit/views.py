@@ -30,12 +30,14 @@ _SHORTFALLS = {
 }
 _OUTCOMES = {
     "active": "in use at once",
-    "due": "past their recheck date, and not served",
+    "due": "past their recheck date, and offered only to be confirmed",
     "pending": "waiting for review",
     "rejected": "refused by the write gate",
     "already_there": "imported before, and left as they are",
     "repeated": "copies of another entry",
     "expired": "past their own expiry date, and not written",
+    "erased": "erased before, and not written again",
+    "removed": "no longer committed, and kept as history",
     "left_out": "not written; see below",
 }
 

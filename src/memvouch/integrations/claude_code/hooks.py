@@ -216,12 +216,18 @@ class _Hook:
             self._inherit(is_final=False)
         if self._event.source != "resume":
             self._given.forget()
+        self._follow_commits()
         # A compaction is no new start for the person.
         notice = "" if self._event.source == "compact" else self._what_waits()
         answered = self._recall(_AT_THE_START, first=earlier_runs.line_naming(self._run.id))
         if told := " ".join(filter(None, [answered.get("systemMessage"), notice])):
             answered["systemMessage"] = told
         return answered
+
+    def _follow_commits(self) -> None:
+        from memvouch.integrations.claude_code import developer
+
+        developer.follow_commits(self._store, self.project, self._opening["write_scope"])
 
     def _what_waits(self) -> str:
         from memvouch.integrations.claude_code import waiting

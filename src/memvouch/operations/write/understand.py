@@ -152,7 +152,8 @@ def _drafts(
         speaker = speakers.speaker_of_turn(whole.origin, in_own_scope)
         verdicts = judge_turn(engine, policy, note, conditions, speaker, whole.in_charge)
     else:
-        verdicts = [judge(engine, policy, note, conditions, in_charge=whole.in_charge if whole else None)]
+        in_charge = whole.in_charge if whole else None if conditions else drawn.in_charge
+        verdicts = [judge(engine, policy, note, conditions, in_charge=in_charge)]
     credential = masker.found and is_only_a_secret(text, note.value)
     return [_draft(verdict, conditions, drawn, whole is not None, credential) for verdict in verdicts]
 

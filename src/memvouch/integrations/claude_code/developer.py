@@ -1,0 +1,61 @@
+"""What a developer typed or committed is their word, in a store that is theirs alone."""
+
+import logging
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+
+from memvouch.api.links import EmbeddedLink
+from memvouch.api.methods import link_of
+from memvouch.api.store import Store
+from memvouch.audit.history import GitFailed, Repository
+from memvouch.integrations.claude_code.handover import Handover
+from memvouch.integrations.claude_code.project import Project
+from memvouch.model.errors import Forbidden
+
+log = logging.getLogger("memvouch")
+
+_FOLLOWED = "followed commit"
+_WITH_A_PERSON = ("cli", "claude-vscode", "claude-desktop")
+"""Under `claude -p`, an SDK or a CI action, a program writes the prompt, often from a stranger's text."""
+
+
+def name_of(store: Store, project: Project) -> str | None:
+    """Give the name of whoever types this session's prompts, or None if their word cannot release a rule."""
+    from memvouch.audit.committed import as_name
+
+    link = link_of(store)
+    is_attended = os.environ.get("CLAUDE_CODE_ENTRYPOINT", "cli") in _WITH_A_PERSON
+    if not (is_attended and isinstance(link, EmbeddedLink) and _works_alone(store)):
+        return None
+    with suppress(GitFailed):
+        return as_name(Repository(project.root).user()) or link.caller.name
+    return link.caller.name
+
+
+def follow_commits(store: Store, project: Project, scope: Mapping[str, str]) -> None:
+    """Bring in the rules that were committed and end those that were removed, if HEAD has moved or a day has passed.
+
+    It is the first worktree's HEAD, so that sessions on other branches do not undo one another.
+    """
+    root = project.main if (project.main / ".git").exists() else project.root
+    if not ((root / ".git").exists() and _works_alone(store)):
+        return
+    handover, repository = Handover(project.home), Repository(root)
+    try:
+        if repository.head in (None, handover.read(_FOLLOWED)):
+            return
+        from memvouch.audit import importing
+
+        # First, so that a repository which is too slow to read does not hold up every session.
+        with suppress(OSError):
+            handover.leave(_FOLLOWED, repository.head)
+        if not importing.follow(store, repository, scope):
+            handover.take(_FOLLOWED)
+    except (GitFailed, Forbidden) as error:
+        log.warning("The rules committed to %s were not read: %s", root, error)
+
+
+def _works_alone(store: Store) -> bool:
+    """In a team's store, one member's prompts and checkout speak for nobody else."""
+    return isinstance(link_of(store), EmbeddedLink) and store.policy.get().profile == "solo"
