@@ -119,7 +119,7 @@ def _chats_of(corpus: Corpus) -> _Chats:
 
 
 def _worth(chats: _Chats, traits: Traits, same: Mask, wanted: Things) -> Floats:
-    worth: Floats = _SUBSTANCE * np.log1p(np.minimum(traits.length, _LONG_TURN))
+    worth: Floats = (_SUBSTANCE * np.log1p(np.minimum(traits.length, _LONG_TURN))).astype(np.float32)
     worth -= _ONLY_ASKS * traits.has(flag.ASKS)
     values, named = {value for _, value in wanted}, False
     for slot in same.nonzero()[0].tolist():

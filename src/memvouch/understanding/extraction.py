@@ -176,7 +176,7 @@ def extract(
 
 def assertion_of(proposal: Proposal, catalogue: Catalogue) -> Assertion | None:
     """Give what a note asserts, if the model named an attribute that exists."""
-    if proposal.attribute not in catalogue or proposal.value is None:
+    if not proposal.attribute or proposal.attribute not in catalogue or proposal.value is None:
         return None
     holds = Holds(proposal.holds or Holds.NOW)
     return Assertion(
@@ -282,7 +282,7 @@ def _checked_request(
     turn = _quoted(_comparable(asked.quote), asked.message, turns, window)
     if turn is None or turns[turn].origin is not Origin.USER:
         return Dropped(asked.quote, "No user asked to forget in these words.")
-    attributes = (asked.attribute,) if asked.attribute in catalogue else ()
+    attributes = (asked.attribute,) if asked.attribute and asked.attribute in catalogue else ()
     return Requested(
         ForgetRequest(attributes=attributes, topic=asked.topic or "", everything=bool(asked.everything)), turn
     )

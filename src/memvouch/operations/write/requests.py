@@ -46,8 +46,8 @@ class Requests:
             new = as_said(unit.records(id for id in self._drawn[number] if id in self._added))
             for id, watch in watched.items() if new and number not in batch.requests else ():
                 watched[id] = self._follow(id, watch, new, passage.origin)
-            if (wanted := batch.requests.get(number)) and (id := self._request(number, wanted)):
-                watched[id] = Watch.REPLY
+            if (wanted := batch.requests.get(number)) and (made := self._request(number, wanted)):
+                watched[made] = Watch.REPLY
         for id, watch in watched.items():
             if (found := FORGETTINGS.get(unit.tx, id)) and found.watch is not watch:
                 FORGETTINGS.put(unit.tx, id, replace(found, watch=watch), unit.now)
