@@ -9,6 +9,7 @@ from memvouch.api.methods import link_of
 from memvouch.model.assertions import Assertion, ReadBy
 from memvouch.model.batch import Drawn, Passage
 from memvouch.model.memory import Note
+from memvouch.operations.admin.indexing import read_batch
 from memvouch.operations.write.ingest import take_in
 from memvouch.rules import budget
 from tests.support import ANA, START, recall, recalled, remember
@@ -206,3 +207,11 @@ def test_a_store_from_before_is_read_when_a_recall_meets_it(open_store):
     assert [(question.id, question.remembered, question.stated) for question in asked] == [
         (york.id, "York", "Leeds")
     ]
+
+
+@pytest.mark.only_on("sqlite", "postgres")
+def test_the_unread_are_read_once_in_the_background(open_store):
+    note = remember(open_store(), "I live in Bath.")
+    store = open_store(reader="built-in")
+    assert [read_batch(link_of(store)) for _ in range(2)] == [1, 0]
+    assert [one.value for one in store.memories.why(note.id).assertions] == ["Bath"]
