@@ -35,6 +35,7 @@ _LAZY = {
     "api.opening": ("open",),
     "api.run": ("Permit", "Run"),
     "api.store": ("Store",),
+    "evaluation.improving": ("improve",),
     "inference.embedding": ("OnnxEmbedder",),
     "inference.endpoint": ("ChatEndpoint",),
     "inference.reranking": ("OnnxReranker",),
@@ -55,6 +56,7 @@ if TYPE_CHECKING:
     from memvouch.api.opening import open
     from memvouch.api.run import Permit, Run
     from memvouch.api.store import Store
+    from memvouch.evaluation.improving import improve
     from memvouch.inference.embedding import OnnxEmbedder
     from memvouch.inference.endpoint import ChatEndpoint
     from memvouch.inference.reranking import OnnxReranker
@@ -126,6 +128,7 @@ __all__ = [
     "Verdict",
     "aio",
     "guarded",
+    "improve",
     "join",
     "llm_reader",
     "move",

@@ -5,7 +5,7 @@ from itertools import count
 
 import memvouch
 from memvouch.api.methods import link_of
-from memvouch.operations.learning import evaluations
+from memvouch.operations.learning import evaluations, improvements
 from tests.support import approve, remember
 
 ROLES = ("owner", "harness", "reviewer", "releaser", "operator", "auditor", "data_owner", "lead")
@@ -147,6 +147,14 @@ class World:
     def regression(self):
         return {"source": self.other_run().id, "input": "Where is my desk?", "never_advises": "move the desk"}
 
+    def suggestion(self):
+        for text in (
+            "Restart the gateway when the queue stalls",
+            "When the queue stalls, restart the gateway",
+        ):
+            approve(self.store, self.note(text, kind="lesson"))
+        return {"id": improvements.find(link_of(self.store), scope=self.scope)[0].id, "scope": self.scope}
+
     def examples(self):
         run = self.other_run()
         run.feedback(request="Where is my desk?", response="On floor five")
@@ -218,6 +226,8 @@ ROUTES = {
     "follow_ups.list": (STAFF, nothing),
     "health.history": (STAFF, nothing),
     "health.status": (STAFF, nothing),
+    "improvements.find": (STAFF, lambda w: {"scope": w.scope}),
+    "improvements.propose": (OPERATOR, World.suggestion),
     "incidents.clear": (OPERATOR, World.incident),
     "incidents.get": (STAFF, World.incident),
     "incidents.list": (STAFF, nothing),
@@ -283,6 +293,7 @@ ROUTES = {
     "review.defects": (STAFF, nothing),
     "review.export": (STAFF, World.fact),
     "review.get": (STAFF, lambda w: {"id": w.waiting()["id"]}),
+    "review.improvements": (STAFF, nothing),
     "review.inbox": (STAFF, nothing),
     "review.misread": (REVIEWER, lambda w: w.waiting(risk="bypass")),
     "review.background": (STAFF, World.fact),

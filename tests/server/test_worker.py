@@ -195,3 +195,20 @@ def test_no_webhook_is_sent_with_a_weak_secret(served, receiver, monkeypatch, se
     monkeypatch.setenv("HOOK_SECRET", secret)
     with pytest.raises(memvouch.InvalidInput, match="HOOK_SECRET"):
         hooked(served, receiver)
+
+
+def test_the_worker_proposes_and_evaluates_a_lesson_and_releases_nothing(serve):
+    served = serve()
+    for _ in range(3):
+        with served.run("coder", scope={"repo": "shop"}) as run:
+            run.recall("Run the tests")
+            run.observe("$ npm test\n[failed]\nMissing script: test", origin="tool", succeeded=False)
+            run.observe("$ pnpm test\n[succeeded]\n12 passed", origin="tool", succeeded=True)
+    off = settings.Settings(worker=settings.Worker(improve_seconds=0))
+    assert Worker(served.engine, off).once().tenants["default"].proposed == 0
+    echo = (sys.executable, "-c", "import json, sys; print(json.load(sys.stdin)['prompt'])")
+    worker = Worker(served.engine, settings.Settings(worker=settings.Worker(agents={"default": echo})))
+    assert [worker.once().tenants["default"].proposed for _ in range(2)] == [1, 0]
+    [item] = served.review.queue()
+    [result] = served.evaluations.list(change=item.id)
+    assert (item.state, result.evaluator, result.recall_only) == ("pending", "system", False)

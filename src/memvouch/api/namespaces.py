@@ -4,6 +4,7 @@ from memvouch.api import candidate_file, maintenance, probes
 from memvouch.api.methods import Method, Namespace, Style
 from memvouch.operations.admin import grants, policy
 from memvouch.operations.inspect import browse, ledger, traces
+from memvouch.operations.learning import improvements
 from memvouch.operations.lifecycle import erasure, incidents, restriction, retention, revocation, withholding
 from memvouch.operations.recall import actions
 from memvouch.operations.review import background, corrections, decisions, edits, review_queue, rollback
@@ -39,6 +40,7 @@ class Review(Namespace[Style]):
     get = Method(review_queue.get)
     approved = Method(review_queue.approved)
     defects = Method(review_queue.defects)
+    improvements = Method(improvements.list_improvements)
     override = Method(background.override)
     background = Method(background.background)
     approve = Method(decisions.approve)

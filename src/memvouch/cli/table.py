@@ -68,6 +68,7 @@ SECTIONS: dict[str, dict[str, Entry]] = {
     "Learn from feedback": {
         "feedback": Entry("learning.feedback:feedback", "Record and label feedback on runs."),
         "diagnose": Entry("learning.feedback:diagnose", "Say where a failed task lost its lesson."),
+        "improve": Entry("learning.improve:improve", "Propose and evaluate lessons from past runs."),
         "eval": Entry("learning.evaluate:eval_", "Compare an agent with and without a change."),
         "cases": Entry("learning.cases:cases", "Turn incidents and corrections into regression cases."),
         "releases": Entry("learning.releases:releases", "Put prompts and examples live, or roll them back."),

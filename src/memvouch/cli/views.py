@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from memvouch.cli import output
 from memvouch.cli.output import Cell, Piece, Styled, badge, dim
+from memvouch.model.improvement import Improvement
 from memvouch.model.memory import Evidence, Memory
 from memvouch.model.review import Background
 from memvouch.model.run import RunInfo
@@ -104,6 +105,7 @@ def background(found: Background, memory_id: str) -> None:
 
     sections: dict[str, list[list[Piece]]] = {
         "Its release is blocked": [[Styled(one.reason, "red")] for one in found.objections],
+        "Proposed by `memvouch improve`": [] if found.proposal is None else _evidence_for(found.proposal),
         "Withheld": [[f"By {one.by or 'an operator'}: {one.reason}"] for one in found.holds],
         "Incidents": [
             [
@@ -134,6 +136,14 @@ def background(found: Background, memory_id: str) -> None:
         for line in lines[:MOST_LISTED]:
             output.say(*line, indent=2)
         rest(len(lines) - MOST_LISTED)
+
+
+def _evidence_for(proposal: Improvement) -> list[list[Piece]]:
+    shown = {"The problem": proposal.runs, "What works": proposal.good_runs}
+    return [
+        [proposal.reason],
+        *([dim(f"{what}: {' '.join(runs[-3:])}")] for what, runs in shown.items() if runs),
+    ]
 
 
 def exact_text(memory: Memory) -> None:

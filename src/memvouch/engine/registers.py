@@ -6,6 +6,7 @@ from memvouch.model.actions import ActionApproval
 from memvouch.model.evaluation import RegressionCase
 from memvouch.model.forgetting import Forgetting
 from memvouch.model.impact import Effect, Incident
+from memvouch.model.improvement import Improvement
 from memvouch.model.policy import PolicyVersion
 from memvouch.model.review import Override
 from memvouch.storage.register import Register
@@ -15,6 +16,7 @@ INCIDENTS = Register("incident", Incident)
 FORGETTINGS = Register("forgetting", Forgetting)
 """The subject of each is the scope in which it was asked for."""
 CASES = Register("regression_case", RegressionCase)
+IMPROVEMENTS = Register("improvement", Improvement)
 OVERRIDES = Register("override", Override)
 """About the memory."""
 FOLLOW_UPS = Register("follow_up", Effect)

@@ -4,6 +4,7 @@ from memvouch.evaluation.agents import Answer, Command, Task
 from memvouch.evaluation.drafting import draft
 from memvouch.evaluation.exports import to_dspy, write_dataset
 from memvouch.evaluation.harness import check, evaluate, report_of
+from memvouch.evaluation.improving import Improved, improve
 from memvouch.evaluation.report import Attempt, Report
 from memvouch.evaluation.suites import Suite, load_suite, split
 
@@ -11,12 +12,14 @@ __all__ = [
     "Answer",
     "Attempt",
     "Command",
+    "Improved",
     "Report",
     "Suite",
     "Task",
     "check",
     "draft",
     "evaluate",
+    "improve",
     "load_suite",
     "report_of",
     "split",

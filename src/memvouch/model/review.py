@@ -8,6 +8,7 @@ from msgspec import UNSET, Struct, UnsetType
 from memvouch.model.evaluation import Result
 from memvouch.model.fields import Name, Names, Pairs, Scope, Text
 from memvouch.model.forgetting import Forgetting
+from memvouch.model.improvement import Improvement
 from memvouch.model.ledger import Event
 from memvouch.model.memory import Conditions, Memory, Purpose
 from memvouch.model.vocabulary import CausalStatus, Kind, State
@@ -98,6 +99,8 @@ class Background(Struct, frozen=True, kw_only=True):
     """Of all its revisions, newest first, and then those of its near copies."""
     rejected: list[NearCopy] = []
     overrides: list[Override] = []
+    proposal: Improvement | None = None
+    """Why `improve` proposed it, with the runs that show it."""
     holds: list[Forgetting] = []
     """Who withholds it with `memories.withhold`, and why. An approval does not end that."""
 

@@ -242,17 +242,17 @@ def _is_verified_lesson(content: Content, found: Findings, policy: Policy) -> bo
     shown = re.compile(rf"(?<![\w-])(?:{either})(?![\w-]| -[\w-])")
     has_failed = False
     for result in found.tool_results:
-        commands, succeeded = shown.findall(result.text), _succeeded(result)
+        commands, worked = shown.findall(result.text), succeeded(result)
         for command in commands:
             if command == failed:
                 # A result that shows both has the status of the later one.
-                has_failed |= not succeeded or successful in commands
-            elif has_failed and succeeded is not False:
+                has_failed |= not worked or successful in commands
+            elif has_failed and worked is not False:
                 return True
     return False
 
 
-def _succeeded(result: Evidence) -> bool | None:
+def succeeded(result: Evidence) -> bool | None:
     """By the host's word, or else by the last exit status that the result prints."""
     if result.succeeded is None and (statuses := _EXIT_STATUS.findall(result.text)):
         return not statuses[-1].strip("0")

@@ -18,6 +18,7 @@ from memvouch.model.run import FeedbackStep
 
 TEXTS = ("error", "correction", "request", "response", "better_response")
 USES = ("followed", "ignored", "misapplied")
+REPEATED_ERROR = "Several runs have failed with the same error: "
 
 _SELF_REPORTABLE = {"followed", "ignored"}
 _TOO_UNCERTAIN = 0.5

@@ -97,6 +97,10 @@ class Worker(_Section, frozen=True):
     upkeep_seconds: Annotated[int, Meta(ge=1, le=86_400)] = 300
     run_probes_for: tuple[Name, ...] = ()
     """Tenants whose policies' commands may run on the worker's machine."""
+    improve_seconds: Annotated[int, Meta(ge=0, le=31_536_000)] = 3600
+    """How often `improve` runs for each tenant; 0 is never."""
+    agents: dict[Name, Annotated[tuple[str, ...], Meta(min_length=1)]] = {}
+    """By tenant, the program and arguments with which its proposals are evaluated."""
 
 
 class Settings(_Section, frozen=True):

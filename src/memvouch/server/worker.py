@@ -12,8 +12,11 @@ from msgspec.structs import replace
 
 from memvouch.api import probes
 from memvouch.api.links import EmbeddedLink
+from memvouch.api.methods import Blocking
+from memvouch.api.store import Store
 from memvouch.engine.engine import Engine
 from memvouch.engine.operation import Operation
+from memvouch.evaluation import Command, improve
 from memvouch.model.access import Duty
 from memvouch.model.errors import Error
 from memvouch.model.impact import DueForRecheck, Sweep
@@ -31,6 +34,7 @@ R = TypeVar("R")
 
 _BATCHES_READ = 20
 """Of memories that no reader has read, in one upkeep of one tenant."""
+_IMPROVED = "improved"
 _POLL_SECONDS = 2
 _UPKEEP_POLL_SECONDS = 30
 
@@ -38,6 +42,7 @@ _UPKEEP_POLL_SECONDS = 30
 class Upkeep(Struct, frozen=True):
     sweep: Sweep
     rechecked: int
+    proposed: int = 0
 
 
 class Round(Struct, frozen=True):
@@ -50,6 +55,8 @@ class Worker:
     def __init__(self, engine: Engine, settings: Settings) -> None:
         self._engine = engine
         self._may_run_probes = settings.worker.run_probes_for
+        self._improve_every = timedelta(seconds=settings.worker.improve_seconds)
+        self._agents = {tenant: Command(words) for tenant, words in settings.worker.agents.items()}
         self._senders = [Sender(engine, hook) for hook in settings.webhooks]
 
     def once(self) -> Round:
@@ -93,7 +100,20 @@ class Worker:
         rechecked = probes.recheck(_WithinReach(link, tenant in self._may_run_probes))
         with link.context(Duty.OPERATE).writing() as unit:
             UPKEEP.put(unit.tx, FINISHED, unit.now, unit.now)
-        return Upkeep(swept, len(rechecked))
+        return Upkeep(swept, len(rechecked), self._improve(link, self._improve_every if every else every))
+
+    def _improve(self, link: EmbeddedLink, every: timedelta) -> int:
+        if not self._improve_every:
+            return 0
+        with link.context(Duty.OPERATE).writing() as unit:
+            began = UPKEEP.get(unit.tx, _IMPROVED)
+            if began is not None and began <= unit.now < began + every:
+                return 0
+            UPKEEP.put(unit.tx, _IMPROVED, unit.now, unit.now)
+        done = improve(Store(link, Blocking), self._agents.get(link.tenant))
+        for note in done.notes:
+            log.warning("%s: %s", link.tenant, note)
+        return len(done.proposed)
 
     def _all_tenants(self, every: timedelta, failures: list[str]) -> dict[str, Upkeep]:
         done = {

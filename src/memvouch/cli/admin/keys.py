@@ -5,8 +5,11 @@ from datetime import UTC, datetime
 import click
 
 from memvouch.cli import options, output, stores
+from memvouch.cli.output import Styled, dim
 from memvouch.model.access import Grant, Key, NewKey
+from memvouch.model.errors import Error, InvalidInput
 from memvouch.model.vocabulary import Role
+from memvouch.rules.scope import contains
 
 
 @options.group()
@@ -53,6 +56,86 @@ def create(
             + output.command("grant", name, "--role", "ROLE")
         )
     output.emit(key, _show_new)
+
+
+_TEAM = {
+    Role.HARNESS: ("agent-host", "runs the agent, and records its feedback"),
+    Role.OPERATOR: ("operator", "opens incidents, and proposes lessons with `improve`"),
+    Role.REVIEWER: ("reviewer", "approves what others wrote"),
+    Role.RELEASER: ("releaser", "runs evaluations, and releases what others approved"),
+}
+
+
+def _team_options(command: options.F) -> options.F:
+    for role, (default, work) in reversed(_TEAM.items()):
+        command = click.option(f"--{role}", metavar="NAME", help=f"Who {work}. Default: {default}.")(command)
+    return command
+
+
+@keys.command()
+@_team_options
+@options.scope("The keys and their roles reach only scopes that contain this.")
+@click.option("--days", type=float, metavar="N", default=90, show_default=True, help="Until they expire.")
+def team(scope: dict[str, str], days: float, **given: str | None) -> None:
+    """Make the four keys that take a lesson from an agent through evaluation to release.
+
+    On a terminal it asks for each name that you leave out. Whoever has a working key keeps it, so it is safe to
+    run again. The secrets are shown only this once.
+
+    \b
+    Examples:
+      memvouch keys team
+      memvouch keys team --reviewer rita --releaser remy --scope repo=payments
+    """
+    store = stores.open_store()
+    grants, now = store.access.list(), datetime.now(UTC)
+    working = {
+        k.name
+        for k in store.keys.list()
+        if not k.revoked_at and now < k.expires_at and contains(scope, k.scope)
+    }
+    names = {role: _team_member(role, given[role]) for role in _TEAM}
+    for role, name in names.items():
+        held = {*_roles_of(name, grants), *(other for other in names if names[other] == name)}
+        if len(held & {Role.HARNESS, Role.REVIEWER, Role.RELEASER}) > 1:
+            raise InvalidInput(
+                f"{name} cannot be the {role} too: writer, reviewer and releaser must be three people."
+            )
+    made: list[NewKey] = []
+    try:
+        for role, name in names.items():
+            if name not in working:
+                made.append(store.keys.create(name, scope=scope, days=days))
+                working.add(name)
+            store.access.grant(name, role=role, scope=scope)
+    except Error:
+        # Nobody will have seen their secrets.
+        for key in made:
+            store.keys.revoke(key.id)
+        raise
+    output.emit(made, lambda _: _show_team(names, {key.name: key.secret for key in made}))
+
+
+def _team_member(role: Role, given: str | None) -> str:
+    default, work = _TEAM[role]
+    if given is None and output.is_interactive():
+        return str(click.prompt(f"Who {work}?", default=default)).strip()
+    return default if given is None else given
+
+
+def _show_team(names: dict[Role, str], secrets: dict[str, str]) -> None:
+    for role, name in names.items():
+        output.say(Styled(name, "bold"), f", as {role}, {_TEAM[role][1]}.")
+        click.echo(f"  MEMVOUCH_API_KEY={secrets[name]}" if name in secrets else "  They have a key already.")
+    output.heading("Give each their own key. Then, with --store set to the server's address:")
+    for role, words in (
+        (Role.OPERATOR, "memvouch improve"),
+        (Role.RELEASER, "memvouch eval draft ID > suite.yaml"),
+        (Role.RELEASER, "memvouch eval run suite.yaml ID --function agent.py:respond"),
+        (Role.REVIEWER, "memvouch review"),
+        (Role.RELEASER, "memvouch review release ID"),
+    ):
+        output.say(dim(f"{names[role]}: "), words, indent=2)
 
 
 @keys.command("list")

@@ -77,7 +77,7 @@ def serve(host: str, port: int, config: Path | None, tls_cert: Path | None, tls_
     "--once", is_flag=True, help="Do everything once and stop, as from cron. Exits 1 if any of it failed."
 )
 def worker(config: Path | None, once: bool) -> None:
-    """Do every tenant's rechecks, lapsing and retention, and deliver webhooks. Several may run at once.
+    """Do every tenant's rechecks, lapsing, retention and `improve`, and deliver webhooks. Several may run at once.
 
     \b
     Examples:
@@ -111,9 +111,17 @@ def _show_start(url: str) -> None:
 
 def _show_round(done: "Round") -> None:
     output.table(
-        ("Tenant", "Rechecked", "Lapsed", "Archived", "Erased", "Traces cleared"),
+        ("Tenant", "Rechecked", "Proposed", "Lapsed", "Archived", "Erased", "Traces cleared"),
         (
-            (tenant, its.rechecked, its.sweep.lapsed, its.sweep.archived, its.sweep.erased, its.sweep.traces)
+            (
+                tenant,
+                its.rechecked,
+                its.proposed,
+                its.sweep.lapsed,
+                its.sweep.archived,
+                its.sweep.erased,
+                its.sweep.traces,
+            )
             for tenant, its in done.tenants.items()
         ),
     )

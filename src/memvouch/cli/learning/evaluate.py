@@ -24,7 +24,7 @@ _html = click.option(
 )
 
 
-def _agent_options(command: Callable[..., Any]) -> Callable[..., Any]:
+def agent_options(command: Callable[..., Any]) -> Callable[..., Any]:
     for option in (
         click.option(
             "--workers", type=int, metavar="N", default=4, show_default=True, help="Trials to run at once."
@@ -56,7 +56,7 @@ def eval_() -> None:
 @eval_.command("run")
 @click.argument("suite")
 @click.argument("change")
-@_agent_options
+@agent_options
 @click.option("--judge", metavar="MODULE:FUNCTION", help="Scores the cases that have a rubric.")
 @click.option("--dry-run", is_flag=True, help="Record nothing: it opens no gate and spends no budget.")
 @_html
@@ -79,7 +79,7 @@ def run(
             store,
             loaded,
             change,
-            _agent(**agent),
+            agent_from(**agent),
             judge=None if judge is None else _function(judge),
             workers=workers,
             dry_run=dry_run,
@@ -92,13 +92,13 @@ def run(
 
 @eval_.command("check")
 @click.argument("suite")
-@_agent_options
+@agent_options
 def check(suite: str, workers: int, **agent: Any) -> None:
     """Check a suite's expectations against the store as it is, for CI. Exits with 1 if any fails."""
     from memvouch import evaluation
 
     loaded = evaluation.load_suite(suite)
-    problems = evaluation.check(stores.open_store(), loaded, _agent(**agent), workers=workers)
+    problems = evaluation.check(stores.open_store(), loaded, agent_from(**agent), workers=workers)
 
     def show(_: object) -> None:
         for line in problems or [f"No problem in {output.count(len(loaded.cases), 'case')}."]:
@@ -203,7 +203,7 @@ def _show_report(report: "Report", html: Path | None) -> None:
         write_text(html, report.html())
 
 
-def _agent(function: str | None, command: str | None, timeout: float) -> Any:
+def agent_from(function: str | None, command: str | None, timeout: float) -> Any:
     from memvouch.evaluation import Command
 
     if function is not None and command is not None:

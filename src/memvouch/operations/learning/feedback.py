@@ -185,7 +185,7 @@ def _drafts(context: Context, said: Labels, reporter: Reporter) -> tuple[Draft |
         note = Note(text, kind=kind, causal_status=status, evidence=Ref("kept with the feedback"))
         return understand(context.engine, policy, [Drawn(note)]).drafts[0]
 
-    repeated = f"Several runs have failed with the same error: {(error or '')[-_QUOTED_CHARS:]}"
+    repeated = rules.REPEATED_ERROR + (error or "")[-_QUOTED_CHARS:]
     return (
         draft(said.correction, Kind.LESSON) if said.correction else None,
         draft(repeated, Kind.EPISODE, CausalStatus.NOT_ESTABLISHED) if error else None,

@@ -7,16 +7,18 @@ from msgspec.structs import replace
 
 from memvouch.engine.context import Context
 from memvouch.engine.operation import operation
-from memvouch.engine.registers import FORGETTINGS, INCIDENTS, OVERRIDES
+from memvouch.engine.registers import FORGETTINGS, IMPROVEMENTS, INCIDENTS, OVERRIDES
 from memvouch.engine.unit import Unit
 from memvouch.engine.views import memory_view
 from memvouch.model.access import Duty
 from memvouch.model.errors import Conflict, DigestMismatch
 from memvouch.model.fields import Name, Reason
 from memvouch.model.impact import Incident
-from memvouch.model.memory import Content
+from memvouch.model.improvement import Improvement
+from memvouch.model.memory import Content, Purpose
 from memvouch.model.review import Act, Background, NearCopy, Override, PastEvaluation, PastIncident
 from memvouch.model.vocabulary import State
+from memvouch.operations.learning.assessments import visible_runs
 from memvouch.operations.learning.evaluation_results import EVALUATIONS, evaluations_of
 from memvouch.operations.learning.objections import Objections
 from memvouch.operations.lifecycle.incidents import is_visible
@@ -86,6 +88,7 @@ class Backgrounds:
                 self._incidents[memory_id].append(incident)
         self._evaluated = {evaluation.change for evaluation in EVALUATIONS.about(unit.tx, memory_ids)}
         self._overridden = set(OVERRIDES.subjects(unit.tx))
+        self._proposals = {one.memory: one for one in IMPROVEMENTS.all(unit.tx)}
         self._shelves: dict[str, list[Shelf]] = {}
 
     def of(self, content: Content) -> Background:
@@ -108,8 +111,20 @@ class Backgrounds:
             ],
             rejected=[*self._rejected_edits(content), *map(self._as_copy, refused)],
             overrides=OVERRIDES.about(unit.tx, [id]) if id in self._overridden else [],
+            proposal=self._proposal(id),
             holds=[hold for one in life.holds_on(unit.known[id]) if (hold := FORGETTINGS.get(unit.tx, one))],
         )
+
+    def _proposal(self, memory_id: str) -> Improvement | None:
+        """Give the latest, unless what waits is a revision that came after its decision."""
+        if (made := self._proposals.get(memory_id)) is None:
+            return None
+        waiting = reviews.submission_of(self._unit.tx, memory_id)
+        is_current = waiting is not None and (waiting.digest == made.digest or waiting.purpose is Purpose.NEW)
+        bad, good = (
+            tuple(r.id for r in visible_runs(self._unit, ids)) for ids in (made.runs, made.good_runs)
+        )
+        return replace(made, runs=bad, good_runs=good, waiting=True) if is_current else None
 
     def _may_see(self, memory_id: str) -> bool:
         return any(

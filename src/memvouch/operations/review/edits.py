@@ -14,6 +14,7 @@ from memvouch.model.errors import Conflict, InvalidInput
 from memvouch.model.fields import Name, names_of
 from memvouch.model.governance import Trait, fields_with
 from memvouch.model.memory import Content, Memory, Purpose, Record
+from memvouch.model.policy import Policy
 from memvouch.model.review import Act, Edit
 from memvouch.model.vocabulary import Kind, Risk, State
 from memvouch.operations.lifecycle.restriction import add_labels
@@ -34,18 +35,7 @@ def revise(context: Context, edit: Edit) -> Memory:
     """Change some fields and keep the rest. Returns the new revision; a released one serves until it is approved."""
     with context.reading() as unit:
         latest, policy = _latest(unit, unit.reach(edit.id)), unit.policy
-    content = _masked(replace(latest, **_changes(edit), editor=context.caller.name))
-    if content.value is not None and content.key is None:
-        raise InvalidInput("This memory has no key, so it cannot have a value.")
-    content = replace(content, quoted=latest.quoted and quotes(content.text, latest.text))
-    reading, unread = read_again(context.engine, policy, content)
-    content = replace(
-        content,
-        risk=review.risk_of_edit(latest, reading.risk),
-        risk_words=reading.words,
-        unread=unread,
-        dated_event=content.kind is Kind.FACT and content.key is None and kinds.is_dated_event(content.text),
-    )
+    content = judged(context, policy, latest, replace(latest, **_changes(edit), editor=context.caller.name))
     with context.writing() as unit:
         record = unit.reach(edit.id)
         if _latest(unit, record) != latest:
@@ -72,6 +62,22 @@ def misread(context: Context, id: Name, *, digest: Name, risk: Risk = Risk.INSTR
         return _submit(
             unit, record, content, "A reviewer recorded that it was misread. It waits for approval."
         )
+
+
+def judged(context: Context, policy: Policy, latest: Content, edited: Content) -> Content:
+    """Mask an edited revision, and read its risk again."""
+    content = _masked(edited)
+    if content.value is not None and content.key is None:
+        raise InvalidInput("This memory has no key, so it cannot have a value.")
+    content = replace(content, quoted=latest.quoted and quotes(content.text, latest.text))
+    reading, unread = read_again(context.engine, policy, content)
+    return replace(
+        content,
+        risk=review.risk_of_edit(latest, reading.risk),
+        risk_words=reading.words,
+        unread=unread,
+        dated_event=content.kind is Kind.FACT and content.key is None and kinds.is_dated_event(content.text),
+    )
 
 
 def _latest(unit: Unit, record: Record) -> Content:

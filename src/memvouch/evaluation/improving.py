@@ -1,0 +1,91 @@
+"""One turn of the learning loop: propose, evaluate, and leave the decisions to a person."""
+
+from collections.abc import Mapping
+
+from msgspec import Struct
+
+from memvouch.api.methods import link_of
+from memvouch.api.store import Store
+from memvouch.evaluation.agents import Agent
+from memvouch.evaluation.drafting import draft
+from memvouch.evaluation.harness import evaluate
+from memvouch.evaluation.rewording import reword
+from memvouch.inference.endpoint import ChatEndpoint
+from memvouch.model.errors import Conflict, Forbidden, InvalidInput, ModelUnavailable, NotFound, QuotaExceeded
+from memvouch.model.evaluation import Evaluation
+from memvouch.model.fields import Count, checked
+from memvouch.model.improvement import Improvement
+from memvouch.model.reading import Embedder
+from memvouch.operations.learning import improvements
+from memvouch.understanding.extraction import Complete
+
+
+class Improved(Struct, frozen=True, kw_only=True):
+    """What one call of `improve` did."""
+
+    proposed: list[Improvement]
+    evaluations: list[Evaluation] = []
+    """Of these proposals, and of earlier ones that still lacked one."""
+    left: int = 0
+    """Proposals beyond the limit, for the next call."""
+    notes: list[str] = []
+    """What could not be done, and why."""
+    dry_run: bool = False
+
+
+def improve(
+    store: Store,
+    agent: Agent | None = None,
+    *,
+    scope: Mapping[str, str] | None = None,
+    model: Complete | None = None,
+    limit: int = 20,
+    dry_run: bool = False,
+    workers: int = 4,
+    embedder: Embedder | str | None = None,
+) -> Improved:
+    """Propose lessons, merges, narrowings and retirements from recorded feedback and traces, and evaluate each.
+
+    Each waits in the review queue with its evidence. Nothing is released, and a second call repeats nothing.
+
+    Args:
+        agent: Runs the drafted suites, as in `evaluate`. Without one, only what is recalled is checked, which
+            can fail a proposal but not pass it.
+        scope: Only runs and lessons whose scope contains these pairs.
+        model: Words the lessons and their exceptions. The default is the endpoint that `MEMVOUCH_LLM_URL` and
+            `MEMVOUCH_LLM_MODEL` name, if any.
+        limit: The most proposals that one call adds to the queue.
+        dry_run: Give what would be proposed, in the built-in words, and change nothing.
+    """
+    link, limit = link_of(store), checked(limit, Count, "limit")
+    if not (agent is None or callable(agent)):
+        raise InvalidInput("An agent is a function of a task. For a program, pass `Command(...)`.")
+    found = improvements.find(link, scope=scope)
+    left = max(len(found) - limit, 0)
+    if dry_run:
+        return Improved(proposed=found[:limit], left=left, dry_run=True)
+    model = model or ChatEndpoint.from_environment()
+    done = Improved(proposed=[], left=left)
+    for one in found[:limit]:
+        try:
+            wording = model and reword(one, model)
+        except ModelUnavailable as error:
+            wording = None
+            done.notes.append(f"{one.id} keeps its built-in wording. {error}")
+        try:
+            done.proposed.append(improvements.propose(link, one.id, scope=scope, wording=wording))
+        except (Conflict, NotFound, QuotaExceeded) as error:
+            done.notes.append(f"{one.id} was not proposed. {error}")
+    for one in store.review.improvements(scope=scope):
+        earlier = store.evaluations.list(change=one.memory, digest=one.digest)
+        if any(e.finished_at and not e.stale and (agent is None or not e.recall_only) for e in earlier):
+            continue
+        try:
+            suite = draft(store, one.memory)
+            report = evaluate(
+                store, suite, one.memory, agent, workers=workers, embedder=embedder, skip_unrunnable=True
+            )
+            done.evaluations.append(report.evaluation)
+        except (Conflict, Forbidden, InvalidInput, QuotaExceeded) as error:
+            done.notes.append(f"{one.memory} was not evaluated. {error}")
+    return done
