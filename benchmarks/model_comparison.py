@@ -24,7 +24,7 @@ def compare_in_a_new_store(backend_name: str, seeds: range) -> None:
     with (
         tempfile.TemporaryDirectory() as folder,
         closing(backend_type(Path(folder))) as backend,
-        backend.open(clock=clock, embedder=WordEmbedder()) as store,
+        backend.open(clock=clock, embedder=WordEmbedder(), reader=None) as store,
     ):
         for seed in seeds:
             comparison = Comparison(store, clock, Random(seed))

@@ -4,7 +4,7 @@
 
 Nobody reviews anything. Each thing is asked about the next day, and then every 60 days to the end of the year. It
 counts as given if its words are in what that way returns for the request: ten results, or all of the agent's files.
-A miss is put down to search if the next day missed it too, and otherwise to time. The LLM of `learn` is a script.
+A miss is "at once" if the next day missed it too. The LLM of `learn` is a script.
 """
 
 import argparse
@@ -28,7 +28,7 @@ YEAR: list[Exchange] = tomllib.loads((Path(__file__).parent / "data/support-year
 ]
 START = datetime(2024, 1, 1, 9, tzinfo=UTC)
 SCOPE = {"user_id": "customer"}
-COLUMNS = ("held", "asked", "given", "missed by search", "missed with time")
+COLUMNS = ("held", "asked", "given", "missed at once", "missed later")
 
 
 def turns_of(exchange: Exchange) -> list[dict[str, str]]:
@@ -119,7 +119,7 @@ def live_a_year(way_of: type[Ingest], folder: str, show_misses: bool) -> Counter
                     with store.run("support", scope=SCOPE) as run:
                         is_given = needle in way.given(run, exchange["ask"])
                     found_at_first |= {needle} if is_given and age == 1 else set()
-                    missed = "missed with time" if needle in found_at_first else "missed by search"
+                    missed = "missed later" if needle in found_at_first else "missed at once"
                     counts.update(["asked", "given" if is_given else missed])
                     if show_misses and not is_given:
                         print(f"  {way_of.__name__}, after {age} days, {missed}: {exchange['ask']}")

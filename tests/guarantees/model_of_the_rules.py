@@ -41,6 +41,13 @@ class Modelled:
         supported = self.source is None or self.reviewed or self.source.usable(now)
         return self.state == "active" and now < self.due_at and supported
 
+    def stands_but_for_age(self):
+        supported = self.source is None or self.reviewed or self.source.stands_but_for_age()
+        return self.state == "active" and not self.steers and supported
+
+    def to_confirm(self, now):
+        return now >= self.due_at and self.stands_but_for_age()
+
     def gives_way_to(self, later):
         rank = 1 if self.due_at <= later.seen_at else max(RANK[origin] for origin in self.origins)
         own = next(origin for origin in ("user", "tool", "operator") if origin in later.origins)
@@ -256,12 +263,13 @@ class Comparison:
 
     def compare(self, user):
         order = self.random.choice(ORDERS)
-        expected = {
-            id
+        visible = {
+            id: memory
             for id, memory in self.model.items()
-            if memory.user == user and memory.usable(self.clock.now) and (self.staff or not memory.staff)
+            if memory.user == user and (self.staff or not memory.staff)
             if order is None or memory.order in (None, order)
         }
+        expected = {id for id, memory in visible.items() if memory.usable(self.clock.now)}
         run, asked = self.readers[user], {"limit": 200, "about": {"order": order} if order else {}}
         found = (
             run.recall("parcel", **asked)
@@ -269,3 +277,5 @@ class Comparison:
             else run.screen(list(self.model), **asked)
         )
         assert not found.degraded and {item.id for item in found.items} == expected
+        to_confirm = {id for id, memory in visible.items() if memory.to_confirm(self.clock.now)}
+        assert {question.id for question in found.questions if question.item} == to_confirm

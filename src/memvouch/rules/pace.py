@@ -16,13 +16,14 @@ from memvouch.rules.readings import assertions_of, attribute_of, declared, in_fo
 FOR_EVER = 36_500
 """In days. Every memory has a date."""
 
+_PLAUSIBLE, _CLEAR = 0.3, 0.7
 _LABEL = re.compile(r'(?m)(?:^[\s*#-]*|[{,]\s*")([^\W\d][\w ]{0,40})["*]*:')
 
 
 def of(content: Content, assertions: Iterable[Assertion], added: Catalogue) -> float | None:
     """Give the days that its most lasting attribute holds, or None if it speaks of none."""
     catalogue = catalogue_with(added)
-    named = {one.attribute for one in assertions if one.holds is Holds.NOW}.union(_labels(content))
+    named = {one.attribute for one in assertions if _counts(one)}.union(_labels(content))
     return max((catalogue[name].days or FOR_EVER for name in named if name in catalogue), default=None)
 
 
@@ -52,6 +53,13 @@ def date_once_read(record: Record, sources: Iterable[Record], policy: Policy) ->
     date = life.review_date(content, policy.life, content.written_at, content.observed_at, days)
     date = min(life.within_sources(date, () if record.reviewed else sources), record.expires_at or date)
     return date if date > record.review_at else None
+
+
+def _counts(assertion: Assertion) -> bool:
+    """Any number can pass for an amount or a version, so such a reading must be clearer."""
+    return assertion.holds is Holds.NOW and assertion.confidence >= (
+        _CLEAR if assertion.attribute in OPEN else _PLAUSIBLE
+    )
 
 
 def _labels(content: Content) -> Iterator[str]:

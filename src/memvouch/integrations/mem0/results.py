@@ -68,7 +68,9 @@ def entry(item: Item, memory: Memory) -> dict[str, Any]:
     return {
         "id": id_of(memory),
         "memory": visible(
-            "\n".join(filter(None, [item.text, item.update, item.due and to_confirm(item.observed_at)]))
+            "\n".join(
+                filter(None, [item.text, item.update, to_confirm(item.observed_at) if item.due else None])
+            )
         ),
         "hash": memory.digest,
         "metadata": _metadata(memory.provenance) or None,
