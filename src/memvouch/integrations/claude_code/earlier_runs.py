@@ -8,12 +8,12 @@ import json
 import re
 from pathlib import Path
 
-_LINE = re.compile(r"^memvouch traces this session as run: (.+)$", re.MULTILINE)
+_LINE = re.compile(r"^This session is traced by memvouch, as run: (.+)$", re.MULTILINE)
 _CONTEXT = "hook_additional_context"
 
 
 def line_naming(run_id: str) -> str:
-    return f"memvouch traces this session as run: {run_id}"
+    return f"This session is traced by memvouch, as run: {run_id}"
 
 
 def named_in(transcript: str) -> list[str] | None:
