@@ -106,6 +106,8 @@ def background(found: Background, memory_id: str) -> None:
     sections: dict[str, list[list[Piece]]] = {
         "Its release is blocked": [[Styled(one.reason, "red")] for one in found.objections],
         "Proposed by `memvouch improve`": [] if found.proposal is None else _evidence_for(found.proposal),
+        "It may only be true of an outage": [["The environment was at fault in the run that wrote it."]]
+        * found.environment_fault,
         "Withheld": [[f"By {one.by or 'an operator'}: {one.reason}"] for one in found.holds],
         "Incidents": [
             [

@@ -11,12 +11,14 @@ from memvouch.evaluation.drafting import draft
 from memvouch.evaluation.harness import evaluate
 from memvouch.evaluation.rewording import reword
 from memvouch.inference.endpoint import ChatEndpoint
+from memvouch.model import ids
 from memvouch.model.errors import Conflict, Forbidden, InvalidInput, ModelUnavailable, NotFound, QuotaExceeded
 from memvouch.model.evaluation import Evaluation
 from memvouch.model.fields import Count, checked
 from memvouch.model.improvement import Improvement
 from memvouch.model.reading import Embedder
 from memvouch.operations.learning import improvements
+from memvouch.rules.scope import contains
 from memvouch.understanding.extraction import Complete
 
 
@@ -25,7 +27,7 @@ class Improved(Struct, frozen=True, kw_only=True):
 
     proposed: list[Improvement]
     evaluations: list[Evaluation] = []
-    """Of these proposals, and of earlier ones that still lacked one."""
+    """Of proposals that lacked one, and of lessons that waited to be run on a regression case."""
     left: int = 0
     """Proposals beyond the limit, for the next call."""
     notes: list[str] = []
@@ -54,7 +56,7 @@ def improve(
         scope: Only runs and lessons whose scope contains these pairs.
         model: Words the lessons and their exceptions. The default is the endpoint that `MEMVOUCH_LLM_URL` and
             `MEMVOUCH_LLM_MODEL` name, if any.
-        limit: The most proposals that one call adds to the queue.
+        limit: The most proposals that one call adds to the queue, and the most that it evaluates.
         dry_run: Give what would be proposed, in the built-in words, and change nothing.
     """
     link, limit = link_of(store), checked(limit, Count, "limit")
@@ -76,16 +78,30 @@ def improve(
             done.proposed.append(improvements.propose(link, one.id, scope=scope, wording=wording))
         except (Conflict, NotFound, QuotaExceeded) as error:
             done.notes.append(f"{one.id} was not proposed. {error}")
-    for one in store.review.improvements(scope=scope):
-        earlier = store.evaluations.list(change=one.memory, digest=one.digest)
-        if any(e.finished_at and not e.stale and (agent is None or not e.recall_only) for e in earlier):
-            continue
+    for item in _unevaluated(store, scope, has_agent=agent is not None)[:limit]:
         try:
-            suite = draft(store, one.memory)
+            suite = draft(store, item)
             report = evaluate(
-                store, suite, one.memory, agent, workers=workers, embedder=embedder, skip_unrunnable=True
+                store, suite, item, agent, workers=workers, embedder=embedder, skip_unrunnable=True
             )
             done.evaluations.append(report.evaluation)
         except (Conflict, Forbidden, InvalidInput, QuotaExceeded) as error:
-            done.notes.append(f"{one.memory} was not evaluated. {error}")
+            done.notes.append(f"{item} was not evaluated. {error}")
     return done
+
+
+def _unevaluated(store: Store, scope: Mapping[str, str] | None, *, has_agent: bool) -> list[str]:
+    """Give the ids of the proposals that lack an evaluation, and of whatever waits only for a regression case."""
+    found = []
+    for one in store.review.improvements(scope=scope):
+        earlier = store.evaluations.list(change=one.memory, digest=one.digest)
+        if not any(e.finished_at and not e.stale and not (has_agent and e.recall_only) for e in earlier):
+            found.append(one.memory)
+    for item in (*store.review.queue(scope=scope), *store.review.approved()) if has_agent else ():
+        untried = {objection.id for objection in item.background.objections}
+        if untried and untried == set(ids.of_kind(ids.CASE, untried)) and contains(item.scope, scope or {}):
+            earlier = store.evaluations.list(change=item.id, digest=item.digest)
+            # One on which the agent crashed or stayed silent would only do so again.
+            if untried - {case.name for e in earlier if e.finished_at for case in e.cases}:
+                found.append(item.id)
+    return list(dict.fromkeys(found))

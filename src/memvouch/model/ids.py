@@ -12,6 +12,7 @@ DATASET = "set"
 MODEL = "mdl"
 FORGETTING = "fgt"
 HOLD = "hld"
+CASE = "case"
 
 _START_OF_2026 = 1_767_225_600_000
 _TICKS_A_MILLISECOND = 256

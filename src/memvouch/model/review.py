@@ -99,6 +99,8 @@ class Background(Struct, frozen=True, kw_only=True):
     """Of all its revisions, newest first, and then those of its near copies."""
     rejected: list[NearCopy] = []
     overrides: list[Override] = []
+    environment_fault: bool = False
+    """The environment was at fault in the run that wrote it, so it may only be true of an outage."""
     proposal: Improvement | None = None
     """Why `improve` proposed it, with the runs that show it."""
     holds: list[Forgetting] = []
@@ -110,6 +112,7 @@ class Background(Struct, frozen=True, kw_only=True):
         counts = {
             "release blocked": self.objections,
             "withheld by an operator": self.holds,
+            "written during a fault of the environment": self.environment_fault,
             "in an incident": self.incidents,
             "like one that was turned down": self.rejected,
         }

@@ -111,8 +111,9 @@ def error_signature(error: str) -> str:
 
 
 def keeps_repeating(failures: int, threshold: int) -> bool:
-    """At each multiple, so that a candidate that was turned down does not return with the very next run."""
-    return failures >= threshold and failures % threshold == 0
+    """At the threshold and at each doubling, so that a candidate that was turned down returns ever more rarely."""
+    times, rest = divmod(failures, threshold)
+    return not rest and times.bit_count() == 1
 
 
 def _misapplied(uses: dict[str, Use], memory_id: str) -> bool:

@@ -1,6 +1,6 @@
 """When the record of a lesson's use is a reason to ask a person about it. Nothing here releases or renews."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from memvouch.model.feedback import Assessment, Grade, Use
@@ -20,7 +20,8 @@ class Uses(NamedTuple):
     """Those that ignored it, since the last that followed it."""
 
 
-def uses_of(memory_id: str, assessments: Sequence[Assessment]) -> Uses:
+def uses_of(memory_id: str, assessments: Sequence[Assessment], broke_in: Collection[str] = ()) -> Uses:
+    """`broke_in` are the runs in which its own command failed, however they ended."""
     found = Uses([], [], [], [])
     for assessment in assessments:
         use = next((use for use in assessment.uses if use.id == memory_id), Use(memory_id))
@@ -30,7 +31,7 @@ def uses_of(memory_id: str, assessments: Sequence[Assessment]) -> Uses:
             found.misapplied.append(assessment.run_id)
         elif use.followed is False:
             found.ignoring.append(assessment.run_id)
-        elif use.followed and assessment.grade is Grade.FAIL:
+        elif (use.followed and assessment.grade is Grade.FAIL) or assessment.run_id in broke_in:
             found.failing.append(assessment.run_id)
         elif use.followed and assessment.grade is Grade.PASS:
             found.credited.append(assessment.run_id)
@@ -41,7 +42,7 @@ def uses_of(memory_id: str, assessments: Sequence[Assessment]) -> Uses:
 def reason_to_retire(uses: Uses, threshold: int) -> tuple[str, list[str]] | None:
     """Give the reason and the runs that show it. A lesson that has ever helped may be ignored elsewhere."""
     if len(uses.failing) >= threshold:
-        return f"The last {len(uses.failing)} runs that followed it failed.", uses.failing
+        return f"The last {len(uses.failing)} runs that followed it met a failure.", uses.failing
     if len(uses.misapplied) >= threshold:
         return f"{len(uses.misapplied)} runs followed it where it did not apply.", uses.misapplied
     if len(uses.ignoring) >= _IGNORED_TIMES_THRESHOLD * threshold * (1 + len(uses.credited)):

@@ -196,3 +196,25 @@ def test_an_operator_alone_proposes_and_is_told_who_can_evaluate(store, team):
     done = improve(team.author)
     assert (len(done.proposed), done.evaluations, "releaser" in done.notes[0]) == (1, [], True)
     assert len(improve(team.releaser, coder).evaluations) == 1
+
+
+def test_a_lesson_that_waits_only_for_a_regression_case_is_run_on_it(store):
+    store.evaluations.add_case(task(store).id, never_advises="`npm test`")
+    note = lesson(store)
+    assert (improve(store).evaluations, len(store.review.get(note.id).background.objections)) == ([], 1)
+    assert [result.change for result in improve(store, coder).evaluations] == [note.id]
+    assert approve(store, note).state == "active"
+
+
+def test_a_lesson_whose_command_keeps_failing_is_questioned_though_its_runs_recover(store):
+    note = approve(store, lesson(store))
+    for number in range(3):
+        shell(store, (COMMAND, f"Error {'xyz'[number]}"), outcome="success", followed=[note.id])
+    assert [one.move for one in improve(store).proposed] == ["retire"]
+
+
+def test_a_reviewer_is_told_that_a_lesson_was_written_in_an_outage(store):
+    usual, doubtful = lesson(store), lesson(store, "Lint with `make lint-offline`.")
+    store.feedback.label(doubtful.run_id, outcome="success", environment_fault=True)
+    flagged = {item.id: item.background.environment_fault for item in store.review.queue()}
+    assert flagged == {usual.id: False, doubtful.id: True}

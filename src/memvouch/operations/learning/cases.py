@@ -7,6 +7,7 @@ from memvouch.engine.context import Context
 from memvouch.engine.operation import operation
 from memvouch.engine.registers import CASES, INCIDENTS
 from memvouch.engine.unit import Unit
+from memvouch.model import ids
 from memvouch.model.access import Duty
 from memvouch.model.errors import InvalidInput, no_such
 from memvouch.model.evaluation import RegressionCase
@@ -123,7 +124,7 @@ def _case_of(
     if not request or not (do or avoid or never_does or blamed):
         return None
     return RegressionCase(
-        id=f"case_{unit.names.of(run.scope, run.labels, request, situation, do, avoid, never_does)[:20]}",
+        id=f"{ids.CASE}_{unit.names.of(run.scope, run.labels, request, situation, do, avoid, never_does)[:20]}",
         source=source,
         run_id=run.id,
         scope=run.scope,

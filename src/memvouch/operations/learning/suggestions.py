@@ -43,6 +43,7 @@ class Suggestions:
     def __init__(self, unit: Unit, scope: Mapping[str, str]) -> None:
         self._unit, self._scope = unit, scope
         self._experience = Experience(unit, scope)
+        self._attempts = list(self._experience.attempts())
         self._threshold = unit.policy.release.repeated_failures
         self._made = {one.id: one for one in IMPROVEMENTS.all(unit.tx)}
         stored = memories.scan(unit.tx, unit.names, kind=Kind.LESSON)
@@ -73,7 +74,7 @@ class Suggestions:
         ]
 
     def _new_lessons(self) -> Iterator[Suggestion]:
-        for attempts in self._experience.attempts():
+        for attempts in self._attempts:
             for repair in repairs_in(attempts, self._threshold):
                 scope = self._experience.runs[repair.successes[0].run_id].scope
                 here = [record for record in self._lessons if contains(scope, record.content.scope)]
@@ -138,12 +139,16 @@ class Suggestions:
             for use in assessment.uses:
                 given[use.id].append(assessment)
         objections = Objections(unit)
+        ended = {(one.action, one.run_id): one.worked for attempts in self._attempts for one in attempts}
+        broke: dict[str, set[str]] = defaultdict(set)
+        for (action, run_id), worked in ended.items():
+            broke[action].update(() if worked else [run_id])
         for record in self._in_use():
             waiting = self._waiting.get(record.id)
             since = max(r.at for r in reviews.receipts_of(unit.tx, record.id) if r.act is Act.RELEASE)
-            uses = rules.uses_of(
-                record.id, [a for a in given[record.id] if experience.runs[a.run_id].opened_at >= since]
-            )
+            later = [a for a in given[record.id] if experience.runs[a.run_id].opened_at >= since]
+            commands = advice_in(record.content.text).commands
+            uses = rules.uses_of(record.id, later, {id for command in commands for id in broke[command]})
             # A narrower wording is a better question than the recheck that the same misuse raised.
             is_open = waiting is None or (waiting.purpose, waiting.state) == (Purpose.RECHECK, State.PENDING)
             if (

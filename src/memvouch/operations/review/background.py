@@ -18,7 +18,7 @@ from memvouch.model.improvement import Improvement
 from memvouch.model.memory import Content, Purpose
 from memvouch.model.review import Act, Background, NearCopy, Override, PastEvaluation, PastIncident
 from memvouch.model.vocabulary import State
-from memvouch.operations.learning.assessments import visible_runs
+from memvouch.operations.learning.assessments import ASSESSED, assessments_of, visible_runs
 from memvouch.operations.learning.evaluation_results import EVALUATIONS, evaluations_of
 from memvouch.operations.learning.objections import Objections
 from memvouch.operations.lifecycle.incidents import is_visible
@@ -89,6 +89,9 @@ class Backgrounds:
         self._evaluated = {evaluation.change for evaluation in EVALUATIONS.about(unit.tx, memory_ids)}
         self._overridden = set(OVERRIDES.subjects(unit.tx))
         self._proposals = {one.memory: one for one in IMPROVEMENTS.all(unit.tx)}
+        steering = {r.content.run_id for r in unit.records(memory_ids) if life.steers(r.content)}
+        reported = assessments_of(unit, ASSESSED.about(unit.tx, list(steering)))
+        self._let_down = {one.run_id for one in reported if one.findings.environment_fault}
         self._shelves: dict[str, list[Shelf]] = {}
 
     def of(self, content: Content) -> Background:
@@ -111,6 +114,7 @@ class Backgrounds:
             ],
             rejected=[*self._rejected_edits(content), *map(self._as_copy, refused)],
             overrides=OVERRIDES.about(unit.tx, [id]) if id in self._overridden else [],
+            environment_fault=content.run_id in self._let_down,
             proposal=self._proposal(id),
             holds=[hold for one in life.holds_on(unit.known[id]) if (hold := FORGETTINGS.get(unit.tx, one))],
         )
