@@ -66,3 +66,36 @@ def test_what_one_agent_asks_of_another_is_not_credited_to_the_user(store):
     agent = Agent("support", model=model, tools=[helper.as_tool("ask", "Ask a colleague.")])
     Runner.run_sync(agent, "Hi", run_config=memory.run_config())
     assert [note.origin for note in store.memories.list()] == ["agent"]
+
+
+@pytest.mark.parametrize("kept", [{"previous_response_id": "resp_0"}, {"conversation_id": "conv_1"}])
+def test_memory_is_in_every_request_when_the_server_keeps_the_history(store, kept):
+    parcel = remember(store, "The parcel is on the porch.")
+    remember(store, "The invoice is in the drawer.")
+    memory = MemvouchMemory(store.run("support", scope=ANA))
+
+    def requests(message, *calls):
+        model = openai_model(*calls)
+        agent = Agent("support", model=model, tools=memory.tools)
+        Runner.run_sync(agent, message, run_config=memory.run_config(), **kept)
+        assert [len(call.input) for call in model.calls] == [1] * len(model.calls)
+        return [call.system_instructions for call in model.calls]
+
+    first = requests("Where is the parcel? I own a boat.", *[("recall", {"query": "parcel"})] * 2)
+    assert ["porch" in text for text in first] == [True] * 3
+    store.memories.revoke(parcel.id, reason="Wrong.")
+    second = requests("And where is my invoice?", ("recall", {}), ("remember", {"text": "I own a boat."}))
+    assert [("drawer" in text, "porch" in text, "taken back" in text) for text in second] == [
+        (True, False, True)
+    ] * 3
+    assert store.memories.list(containing="boat")[0].origin == "user"
+
+
+def test_an_agent_that_is_handed_the_task_has_memory_when_the_server_keeps_the_history(store):
+    remember(store, "The parcel is on the porch.")
+    memory, model = MemvouchMemory(store.run("support", scope=ANA)), openai_model()
+    agent = Agent(
+        "triage", model=openai_model(("transfer_to_post", {})), handoffs=[Agent("post", model=model)]
+    )
+    Runner.run_sync(agent, "Where is the parcel?", run_config=memory.run_config(), conversation_id="conv_1")
+    assert "porch" in model.last_call.system_instructions

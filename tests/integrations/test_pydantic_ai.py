@@ -7,7 +7,7 @@ from tests.support import remember
 
 pytest.importorskip("pydantic_ai")
 
-from pydantic_ai import Agent, RunContext, ToolReturn
+from pydantic_ai import Agent, BinaryContent, RunContext, ToolReturn
 
 from memvouch.integrations.pydantic_ai import MemvouchCapability
 
@@ -85,3 +85,17 @@ def test_a_guarded_tool_that_fails_has_that_recorded(open_store):
         agent.run_sync("Where is the parcel?")
     [effect] = store.memories.revoke(note.id, reason="Wrong.").effects
     assert effect.effect == {"raised": "TimeoutError('No reply')"}
+
+
+@pytest.mark.parametrize("content", ["Weather: sunny.", [BinaryContent(b"png", media_type="image/png")]])
+def test_memory_is_in_every_request_after_tools_that_return_content(store, content):
+    remember(store, "The parcel is on the porch.")
+    remember(store, "The invoice is in the drawer.")
+    history = None
+    for question, answer in [("Where is the parcel?", "porch"), ("And where is my invoice?", "drawer")]:
+        model, seen = pydantic_model(("fetch", {}), ("fetch", {}))
+        agent = Agent(model, capabilities=[MemvouchCapability(store, scope={"user": "ana"})])
+        agent.tool_plain(lambda: ToolReturn("Fetched", content=content), name="fetch")
+        history = agent.run_sync(question, message_history=history).all_messages()
+        assert [str(request).count(answer) for request in seen] == [1, 1, 1]
+    assert "recalled-memory" not in str(history)

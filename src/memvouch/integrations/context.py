@@ -27,8 +27,18 @@ def recalled_for(run: Run, message: str) -> str:
 
 
 def recall_for(run: Run, message: str) -> Recall:
+    """A message without words, such as a picture, gets the profile."""
     query = message.strip()[:_QUERY_CHARS]
-    return run.recall(query, max_tokens=MAX_TOKENS) if query else Recall()
+    return run.recall(query, max_tokens=MAX_TOKENS) if query else run.profile(max_tokens=MAX_TOKENS)
+
+
+def with_warning(run: Run, found: Recall, nothing: str = "") -> str:
+    """Give a recall's text, after a warning if the run was given a note that has since been taken back."""
+    try:
+        is_tainted = not found.degraded and run.tainted
+    except Unavailable:
+        return Recall(degraded=True).prompt()
+    return "\n".join(filter(None, [wording.TAINTED if is_tainted else "", found.prompt() or nothing]))
 
 
 def recalled_matching(

@@ -3,7 +3,7 @@
 import copy
 import dataclasses
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import msgspec
@@ -12,7 +12,7 @@ from memvouch.api.guard import record_result
 from memvouch.api.methods import Blocking, in_thread
 from memvouch.api.run import Permit, Run
 from memvouch.integrations import blocking, wording
-from memvouch.integrations.context import recalled_for, refresher
+from memvouch.integrations.context import recall_for, refresher, with_warning
 from memvouch.integrations.extras import needing
 from memvouch.integrations.heeding import heed
 from memvouch.integrations.toolset import Toolset
@@ -41,6 +41,7 @@ class MemvouchMemory:
         blocking.require(Run, run)
         self._run = run
         self._said: list[str] = []
+        self._asked: dict[str, str] = {}
         self._first_agent: str | None = None
         self._permits: dict[str, Permit[Blocking]] = {}
         self.tools: list[FunctionTool] = [
@@ -83,20 +84,35 @@ class MemvouchMemory:
 
     def _with_memory(self, given: ModelInputData, agent: str) -> ModelInputData:
         items: list[Any] = list(given.input)
-        said = [_text_of(item.get("content")) for item in items if item.get("role") == "user"]
-        # An agent that is used as a tool inherits this filter, and its "user" is the model that called it.
-        self._first_agent = self._first_agent or agent
-        if agent == self._first_agent:
-            self._said = said
-            heed(self._run, said)
+        asked = self._hear(items, agent)
         outputs = {
             index: item["output"] for index, item in enumerate(items) if isinstance(item.get("output"), str)
         }
         refreshed = refresher(self._run, outputs.values())
         for index, output in outputs.items():
-            items[index] = {**items[index], "output": refreshed(output)}
-        found = recalled_for(self._run, "".join(said[-1:]))
+            if (current := refreshed(output)) != output:
+                items[index] = {**items[index], "output": current}
+        # A history that the server keeps cannot be cleaned, so the model is told when it holds too much.
+        found = with_warning(self._run, recall_for(self._run, asked))
         return ModelInputData(items, "\n\n".join(filter(None, [given.instructions, found])) or None)
+
+    def _hear(self, items: Sequence[Any], agent: str) -> str:
+        """Note what the user says, and give the message that the agent is answering.
+
+        With `previous_response_id` or `conversation_id`, a request holds only what the server has not seen.
+        """
+        said = [_text_of(item.get("content")) for item in items if item.get("role") == "user"]
+        # An agent that is used as a tool inherits this filter, and its "user" is the model that called it.
+        self._first_agent = self._first_agent or agent
+        if said and agent == self._first_agent:
+            if items[-1].get("role") == "user" or self._said[-len(said) :] != said:
+                is_whole = len(said) > len(self._said) and said[: len(self._said)] == self._said
+                self._said = said if is_whole else [*self._said, *said]
+                self._asked.clear()
+            heed(self._run, self._said)
+        elif said:
+            self._asked[agent] = said[-1]
+        return self._asked.get(agent, "".join(self._said[-1:]))
 
 
 def _text_of(content: str | list[dict[str, Any]] | None) -> str:

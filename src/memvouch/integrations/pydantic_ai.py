@@ -112,11 +112,14 @@ class MemvouchCapability(AbstractCapability[Any]):
     def _with_memory(self, ctx: RunContext[Any], request: ModelRequestContext) -> ModelRequestContext:
         """Only the request changes. Instructions would be copied into the history, so recall is a message part."""
         run = self.run(ctx)
-        heed(run, _said_by_the_user(ctx))
+        said = _said_by_the_user(ctx)
+        heed(run, said)
         results = (part for m in request.messages for part in m.parts if isinstance(part, ToolReturnPart))
         refreshed = refresher(run, (part.content for part in results if isinstance(part.content, str)))
-        found = recalled_for(run, "".join(_said(request.messages)[-1:]))
-        asking = next((m for m in reversed(request.messages) if _said([m])), None)
+        asked = next(filter(None, reversed(said)), "")
+        found = recalled_for(run, asked)
+        requests = [m for m in request.messages if isinstance(m, ModelRequest)]
+        asking = next((m for m in reversed(requests) if asked in _said([m])), requests[-1])
 
         def current(message: ModelRequest) -> ModelRequest:
             parts: list[Any] = [
@@ -126,8 +129,8 @@ class MemvouchCapability(AbstractCapability[Any]):
                 for part in message.parts
             ]
             if found and message is asking:
-                place = next(n for n, part in enumerate(parts) if isinstance(part, UserPromptPart))
-                parts.insert(place, UserPromptPart(found))
+                prompts = (n for n, part in enumerate(parts) if isinstance(part, UserPromptPart))
+                parts.insert(next(prompts, len(parts)), UserPromptPart(found))
             return message if parts == list(message.parts) else replace(message, parts=parts)
 
         request.messages = [current(m) if isinstance(m, ModelRequest) else m for m in request.messages]

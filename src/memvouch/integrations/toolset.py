@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from memvouch.api.methods import link_of
 from memvouch.api.run import Run
 from memvouch.integrations import wording
-from memvouch.integrations.context import MAX_TOKENS, decided, plain_items
+from memvouch.integrations.context import decided, plain_items, recall_for, with_warning
 from memvouch.model.batch import Drawn
 from memvouch.model.errors import Error, InvalidInput
 from memvouch.model.ids import cited_ids
@@ -134,15 +134,9 @@ class Toolset:
         """
         try:
             run = self._run()
-            found = (
-                run.recall(query, max_tokens=MAX_TOKENS)
-                if query.strip()
-                else run.profile(max_tokens=MAX_TOKENS)
-            )
-            warning = f"{wording.TAINTED}\n" if not found.degraded and run.tainted else ""
+            return with_warning(run, recall_for(run, query), wording.NOTHING_FOUND)
         except Error as error:
             return f"Memory could not be read. {error}"
-        return warning + (found.prompt() or wording.NOTHING_FOUND)
 
     def report_use(self, ids: list[str]) -> str:
         """Say which recalled notes you relied on, so that people can tell which ones matter.
