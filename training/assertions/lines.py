@@ -31,6 +31,7 @@ _SWAPPED = {
     *("package_manager", "test_runner", "ci", "editor", "os", "branch", "version", "who", "date", "like"),
 }
 """Attributes whose values fit each other's sentences."""
+_NAMED = {"name", "home", "hometown", "employer", "manager", "partner", "gym", "bank", "plan", "car", "who"}
 
 
 @dataclass(frozen=True)
@@ -129,11 +130,19 @@ class Variations:
         return replace(line, parts=tuple(part for part in parts if part.text))
 
     def _swapped(self, line: Line, part: Part) -> Part:
+        if part.attribute in _NAMED and self._chance.random() < 0.4 and not part.text[0].islower():
+            return replace(part, text=self._invented(line.language))
         if part.attribute in _SWAPPED or (part.kind == "topic" and self._chance.random() < 0.5):
-            return replace(part, text=self._chance.choice(self._words[self._pool(line, part)]))
+            return replace(part, text=self._chance.choice(self._words[self._pool(line, part)] or [part.text]))
         if part.kind == "value":
             return replace(part, text=re.sub("[1-9]", lambda _: self._chance.choice("123456789"), part.text))
         return part
+
+    def _invented(self, language: str) -> str:
+        """Make up a name from the halves of two, so that only the words round it can tell what it names."""
+        pools = (self._words[language, self._chance.choice(("home", "employer", "name"))] for _ in range(2))
+        first, second = (self._chance.choice(pool).split()[-1] for pool in pools)
+        return first[: len(first) // 2 + 1] + second[len(second) // 2 :].lower()
 
     @staticmethod
     def _pool(line: Line, part: Part) -> tuple[str, str]:

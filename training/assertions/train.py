@@ -25,7 +25,15 @@ from memvouch.inference.embedding import OnnxEmbedder
 from memvouch.understanding.assertions import network
 from memvouch.understanding.assertions.network import ACTS, ATTRIBUTES, Encoder
 from memvouch.understanding.assertions.reader import AssertionReader
-from memvouch.understanding.assertions.words import HASHED_ROWS, HASHES_PER_WORD, Word, hashes_of, words_of
+from memvouch.understanding.assertions.words import (
+    HASHED_ROWS,
+    HASHES_PER_WORD,
+    SPELLING_HASHES,
+    Word,
+    hashes_of,
+    words_of,
+)
+from training.assertions.generation import patterned
 from training.assertions.lines import Line, Part, Variations, read_lines
 from training.assertions.validation import change_of, holds_of, report
 
@@ -56,11 +64,8 @@ class Head(nn.Module):
     def forward(self, states: Tensor, hashes: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         states = self._dropped(states, 0.2)
         spelling = self.spelling(hashes)
-        if (
-            self.training
-        ):  # Whole features and whole words go, so that the words around a value must tell too.
-            spelling = spelling * (torch.rand(*hashes.shape, 1) > 0.2)
-            states = states * (torch.rand(*states.shape[:2], 1) > 0.04)
+        if self.training:
+            spelling = spelling * (torch.rand(*hashes.shape, 1) > 0.15)
         words = self.norm(self.from_states(states) + self.from_spelling(spelling.sum(2)))
         words = self._dropped(words, 0.15)
         first = self._dropped(self.first(words)[0], 0.2)
@@ -109,7 +114,7 @@ def example_of(lines: list[Line], encoder: Encoder) -> Example:
     voice = lines[0].voice
     as_note = voice == "person" and not any(line.acts for line in lines)
     lower: list[Word] = [replace(word, text=word.text.lower()) for word in words]
-    forms = [(words, voice)] * 4 + [(lower, voice), (words, "note" if as_note else voice)]
+    forms = [(words, voice), (lower, voice), (words, "note" if as_note else voice)]
     return Example(
         torch.from_numpy(encoder.states(words)).half(),
         [torch.tensor(hashes_of(*form)) for form in forms],
@@ -130,6 +135,14 @@ def _line_labels(line: Line) -> Tensor:
     return torch.tensor(chosen, dtype=torch.float)
 
 
+def rounds_of(lines: list[Line], varied: int, encoder: Encoder, chance: random.Random) -> list[list[Example]]:
+    """Encode the lines as written, then `varied` times over, each time with fresh lines from the patterns."""
+    variations = Variations(lines, chance)
+    texts = [[[line] for line in lines + patterned(lines, chance)]]
+    texts += [variations.texts(lines + patterned(lines, chance)) for _ in range(varied)]
+    return [[example_of(text, encoder) for text in some] for some in texts]
+
+
 def batches_of(examples: list[Example], chance: random.Random) -> list[list[Example]]:
     """Group texts of nearly one length, so that little is padding."""
     batches: list[list[Example]] = [[]]
@@ -144,11 +157,17 @@ def loss_of(head: Head, batch: list[Example], chance: random.Random) -> Tensor:
     def padded(rows: list[Tensor], value: int = 0) -> Tensor:
         return nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=value)
 
-    own, peak, mean = head(
-        padded([one.states for one in batch]).float(), padded([chance.choice(one.hashes) for one in batch])
+    tags = padded([one.tags for one in batch], -100)
+    states = padded([one.states for one in batch]).float()
+    hashes = padded([chance.choices(one.hashes, (4, 1, 1))[0] for one in batch])
+    # A word that was never seen has the rows of others, so any word may, and the values of a text together.
+    unseen = ((tags == 1) | (tags == 2)) & (torch.rand(len(batch), 1) < 0.3) | (torch.rand(tags.shape) < 0.06)
+    hashes[..., :SPELLING_HASHES][unseen] = torch.randint(HASHED_ROWS, (int(unseen.sum()), SPELLING_HASHES))
+    states[torch.rand(tags.shape) < 0.03] = 0
+    own, peak, mean = head(states, hashes)
+    loss = 0.6 * functional.cross_entropy(
+        own[..., network.TAG].flatten(0, 1), tags.flatten(), reduction="sum"
     )
-    tags = padded([one.tags for one in batch], -100).flatten()
-    loss = 0.6 * functional.cross_entropy(own[..., network.TAG].flatten(0, 1), tags, reduction="sum")
 
     def spans(name: str) -> tuple[Tensor, Tensor, list]:
         rows, starts, ends, labels = zip(
@@ -175,6 +194,8 @@ def loss_of(head: Head, batch: list[Example], chance: random.Random) -> Tensor:
     # What a line asks about is known only where it asks, or asks to forget.
     weights[:, 2 : network.ABOUT.stop] = wanted[:, :2].amax(1, keepdim=True)
     weights[:, network.STATES] = 0.5
+    about = wanted[:, network.ABOUT] / wanted[:, network.ABOUT].sum(1, keepdim=True).clamp(min=1)
+    loss += functional.cross_entropy(scores[:, network.ABOUT], about, reduction="sum")
     return (loss + (_binary(scores, wanted) * weights * (1 + wanted)).sum()) / WORDS_PER_BATCH
 
 
@@ -193,7 +214,7 @@ def train(rounds: list[list[Example]], epochs: int, chance: random.Random) -> He
     )
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimiser,
-        [1e-2, 4e-3],
+        [5e-3, 3e-3],
         sum(map(len, batches)),
         pct_start=0.08,
         anneal_strategy="linear",
@@ -244,7 +265,7 @@ def main() -> None:
     options.add_argument(
         "--validate", action="store_true", help="keep one line in ten out, and report on those"
     )
-    options.add_argument("--epochs", type=int, default=20)
+    options.add_argument("--epochs", type=int, default=16)
     options.add_argument("--variations", type=int, default=3, help="varied copies of each line")
     options.add_argument("--out", type=Path, default=network.WEIGHTS)
     chosen = options.parse_args()
@@ -253,12 +274,9 @@ def main() -> None:
     torch.manual_seed(0)
     chance = random.Random(0)
     minilm = OnnxEmbedder().minilm
-    encoder = Encoder(minilm)
     every = read_lines()
     lines = [line for line in every if not (chosen.validate and line.held_out)]
-    variations = Variations(lines, chance)
-    texts = [[[line] for line in lines], *(variations.texts(lines) for _ in range(chosen.variations))]
-    rounds = [[example_of(text, encoder) for text in some] for some in texts]
+    rounds = rounds_of(lines, chosen.variations, Encoder(minilm), chance)
     print(f"{len(lines)} lines encoded, {time.process_time():.0f} s", flush=True)
     export(train(rounds, chosen.epochs, chance), chosen.out)
     if chosen.validate:

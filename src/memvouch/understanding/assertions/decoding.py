@@ -5,20 +5,24 @@ from collections.abc import Iterator
 import numpy as np
 from msgspec import Struct
 
-from memvouch.model.assertions import UNNAMED, Assertion, Enquiry, ForgetRequest, ReadBy, Sense, Voice
+from memvouch.model.assertions import UNNAMED, Assertion, Enquiry, ForgetRequest, Holds, ReadBy, Sense, Voice
 from memvouch.model.attributes import OPEN
 from memvouch.understanding.assertions import network
 from memvouch.understanding.assertions.network import ACTS, ATTRIBUTES, Scores
 from memvouch.understanding.assertions.words import Word, sentences_of
 
-_LEAST_CONFIDENCE = 0.3
+_LEAST_CONFIDENCE = 0.35
+_SUPPORTED = 0.2
+"""A value loses confidence where its sentence is less likely than this to state its attribute."""
 _ASKS = 0.5
 _A_QUERY_ASKS = 0.2
 """A recall's query is likelier than a turn to ask for something, and a wrong guess costs less."""
-_FORGETS = 0.7
+_FORGETS = 0.85
 _WISHES = 0.6
 _WHOLE_SENTENCE = ("reply_style", "constraint")
 """Where no words can be picked out as the value of one of these, its sentence is the value."""
+_BESIDE = 3
+"""The most words between a value and a second part of its topic."""
 _OUTSIDE_PENALTY = 0.5
 """Leans towards marking a word: a doubtful value is kept, with a low confidence."""
 
@@ -63,35 +67,36 @@ class Passage:
         return joined
 
     def _assertions(self, sentence: range, states: Scores, marks: list[Mark]) -> Iterator[Assertion]:
-        found = set()
+        wished = False
         for mark in marks:
-            if mark.kind == "value":
-                scores = self._own[mark.words.start : mark.words.stop].mean(axis=0)
-                chances = _softmax(scores[network.ATTRIBUTE])
-                attribute = ATTRIBUTES[chances.argmax()]
-                confidence = mark.confidence * float(chances.max())
-                if confidence >= _LEAST_CONFIDENCE and any(map(str.isalnum, self._quote(mark.words))):
-                    found.add(attribute)
-                    yield self._assertion(attribute, mark.words, sentence, scores, confidence)
-        for attribute in _WHOLE_SENTENCE:
-            chance = float(states[ATTRIBUTES.index(attribute)])
-            if chance >= _WISHES and found.isdisjoint(_WHOLE_SENTENCE):
-                found.add(attribute)
-                yield Assertion(
-                    attribute=attribute,
-                    value=self._quote(sentence).rstrip(".!。"),
-                    reader=ReadBy.BUILT_IN,
-                    span=self._span(sentence),
-                    confidence=round(chance, 2),
-                )
+            if mark.kind == "value" and any(map(str.isalnum, self._quote(mark.words))):
+                assertion = self._assertion(mark, sentence, states)
+                if assertion.confidence >= _LEAST_CONFIDENCE:
+                    wished |= assertion.attribute in _WHOLE_SENTENCE
+                    yield assertion
+        chance, attribute = max((float(states[ATTRIBUTES.index(name)]), name) for name in _WHOLE_SENTENCE)
+        if chance >= _WISHES and not wished:
+            yield Assertion(
+                attribute=attribute,
+                value=self._quote(sentence).rstrip(".!。"),
+                reader=ReadBy.BUILT_IN,
+                span=self._span(sentence),
+                confidence=round(chance, 2),
+            )
 
-    def _assertion(
-        self, attribute: str, value: range, sentence: range, scores: Scores, confidence: float
-    ) -> Assertion:
+    def _assertion(self, mark: Mark, sentence: range, states: Scores) -> Assertion:
+        value = mark.words
+        scores = self._own[value.start : value.stop].mean(axis=0)
         denied, other = _sigmoid(scores[network.DENIED_AND_OTHER]).tolist()
         holds = _softmax(scores[network.HOLD])
+        # Whether the sentence as a whole states an attribute is a second opinion, on one's own present values.
+        plain = float(holds[network.HOLDS.index(Holds.NOW)]) * (1 - denied) * (1 - other)
+        support = 1 - plain + plain * np.minimum(states / _SUPPORTED, 1) ** 0.5
+        chances = _softmax(scores[network.ATTRIBUTE]) * support
+        attribute = ATTRIBUTES[chances.argmax()]
         # Each of these readings must be right for the assertion to be.
-        confidence *= float(holds.max()) * max(denied, 1 - denied) * max(other, 1 - other)
+        confidence = mark.confidence * float(chances.max() * holds.max())
+        confidence *= max(denied, 1 - denied) * max(other, 1 - other)
         return Assertion(
             attribute=attribute,
             value=self._quote(value),
@@ -127,16 +132,27 @@ class Passage:
         return ForgetRequest(attributes=attributes, topic=topic, confidence=confidence)
 
     def _nearest(self, kind: str, value: range, sentence: range) -> str:
-        """Find the topic or the person of a value: the closest in its clause, or else the last one named."""
+        """Find the topic or the person of a value: the closest in its clause, or else the last one named.
 
-        def distance(mark: Mark) -> float:
-            before = mark.words.start < value.start
-            between = range(mark.words.stop, value.start) if before else range(value.stop, mark.words.start)
+        A topic can stand on both sides, as in "a budget of $90 for gifts".
+        """
+        marks = [mark for mark in self._marks if mark.kind == kind and mark.words.start < sentence.stop]
+        if not marks:
+            return ""
+        values = [mark.words for mark in self._marks if mark.kind == "value"]
+
+        def distance(mark: Mark, to: range = value) -> int:
+            before = mark.words.start < to.start
+            between = range(mark.words.stop, to.start) if before else range(to.stop, mark.words.start)
             breaks = sum(self._breaks_clause(at) for at in between)
             return len(between) + (4 if before else 8) * breaks + (0 if mark.words.start in sentence else 20)
 
-        marks = [mark for mark in self._marks if mark.kind == kind and mark.words.start < sentence.stop]
-        return self._quote(min(marks, key=distance).words) if marks else ""
+        def belongs(mark: Mark) -> bool:
+            return distance(mark) <= min(_BESIDE, *(distance(mark, other) for other in values))
+
+        nearest = min(marks, key=distance)
+        chosen = [mark for mark in marks if mark is nearest or (kind == "topic" and belongs(mark))]
+        return " ".join(self._quote(mark.words) for mark in chosen)
 
     def _breaks_clause(self, at: int) -> bool:
         return self._words[at].text in {",", ";", "，", "and", "but", "y", "und", "et"}

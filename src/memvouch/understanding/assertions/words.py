@@ -9,7 +9,8 @@ from itertools import pairwise
 from msgspec import Struct
 
 HASHED_ROWS = 1 << 14
-HASHES_PER_WORD = 8
+SPELLING_HASHES = 5
+HASHES_PER_WORD = SPELLING_HASHES + 3
 PASSAGE_TOKENS = 128
 """Sentences are read together up to about the length of the longest training texts."""
 
@@ -17,6 +18,7 @@ _HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff"
 _WORD = re.compile(rf"[{_HAN}]|(?:[^\W_{_HAN}]|[\u0300-\u036f€£¥°])+|\S")
 """As the model's tokenizer cuts them, so that a word is a whole number of its tokens."""
 _READABLE_LETTER = re.compile(f"[A-Za-zÀ-ɏ{_HAN}]")
+_HAN_LETTER = re.compile(f"[{_HAN}]")
 _LETTER = re.compile(r"[^\W\d_]")
 _NOT_PROSE = re.compile(r"(```|~~~).*?(?:\1|\Z)|^[ \t]*>[^\n]*", re.DOTALL | re.MULTILINE)
 """Code, and lines quoted from someone else."""
@@ -82,7 +84,7 @@ def hashes_of(words: list[Word], voice: str) -> list[tuple[int, ...]]:
     return [
         (
             *_spelling(word.text),
-            _row(f"pair {before.text.lower()} {word.text.lower()}") if before else 0,
+            _row(f"pair {before.text}{word.text}") if before and _HAN_LETTER.match(word.text) else 0,
             _row(f"shape {_shape(word.text)} {before is not None and before.end == word.start}"),
             speaker,
         )

@@ -1,0 +1,147 @@
+"""The shipped weights on plain cases. How often they are right on others is for benchmarks/reader.py."""
+
+import random
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from memvouch.inference.embedding import OnnxEmbedder
+from memvouch.inference.models import session_of
+from memvouch.model.assertions import Change, Holds, Sense, Utterance, Voice
+from memvouch.rules.policy import policy_from
+from memvouch.rules.updates import Outdates, outdates
+from memvouch.understanding.assertions.network import ATTRIBUTES, WEIGHTS
+from memvouch.understanding.assertions.reader import AssertionReader
+from training.assertions.generation import patterned
+from training.assertions.lines import read_lines
+
+MINILM = OnnxEmbedder().minilm
+READER = AssertionReader(MINILM)
+
+
+def read(text, voice=Voice.PERSON, added=None):
+    return READER.read(Utterance(text, voice), added or {})
+
+
+def values(sense):
+    return [(one.attribute, one.value) for one in sense.assertions]
+
+
+@pytest.mark.parametrize(
+    ("text", "voice", "found"),
+    [
+        ("I live in Bath.", Voice.PERSON, ("home", "Bath")),
+        ("Vivo en Cádiz.", Voice.PERSON, ("home", "Cádiz")),
+        ("Ich arbeite bei Miele.", Voice.PERSON, ("employer", "Miele")),
+        ("J'habite à Nîmes.", Voice.PERSON, ("home", "Nîmes")),
+        ("我住在南宁。", Voice.PERSON, ("home", "南宁")),
+        ("Works at Arup.", Voice.NOTE, ("employer", "Arup")),
+        ("Thanks, your email is now jo@post.example.", Voice.ASSISTANT, ("email", "jo@post.example")),
+    ],
+)
+def test_a_plain_statement_is_read(text, voice, found):
+    assert values(read(text, voice)) == [found]
+
+
+def test_an_assertion_says_where_it_stands_when_it_holds_and_whose_it_is():
+    text = "Hello there. We moved to York in May. I used to live in Bath. My sister lives in Hull."
+    york, bath, hull = read(text).assertions
+    assert (text[slice(*york.span)], york.change) == ("We moved to York in May.", Change.REPLACES)
+    assert (york.holds, bath.holds, york.subject, hull.subject) == (Holds.NOW, Holds.PAST, "", "My sister")
+    assert york.version == READER.version
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "outdated"),
+    [
+        ("I live in Bath", "I've moved! From now on deliver to York", True),
+        ("I live in Bath", "From now on deliver to my office, 3 Park Row, York", False),
+        ("I live in Bath", "I'm in York until Friday", False),
+        ("Our snack budget is $40.", "I raised the snack budget to $55, what should we get?", True),
+    ],
+)
+def test_readings_tell_an_update(earlier, later, outdated):
+    verdicts = [outdates(new, old) for new in read(later).assertions for old in read(earlier).assertions]
+    assert verdicts and (Outdates.SURE in verdicts) == outdated
+
+
+@pytest.mark.parametrize(
+    ("text", "standing"),
+    [
+        ("I'm allergic to sesame.", [True]),
+        ("Always give prices in a table when I ask about costs.", [True]),
+        ("My son is allergic to sesame.", [True]),
+        ("I drive a Skoda.", [False]),
+    ],
+)
+def test_needs_and_lasting_wishes_are_standing(text, standing):
+    assert list({one.standing for one in read(text).assertions}) == standing
+
+
+def test_a_question_names_what_it_needs():
+    assert "delivery_address" in [
+        one.attribute for one in read("Where do we deliver?", Voice.QUESTION).enquiries
+    ]
+    before = read("Where did I work before?", Voice.QUESTION).enquiries[0]
+    assert (before.attribute, before.past) == ("employer", True)
+
+
+def test_a_request_to_forget_is_read_from_the_person_alone():
+    assert read("Please forget my phone number.").forget.attributes == ("phone",)
+    assert read("Forget everything you know about me.").forget.everything
+    that = read("Please forget that.").forget
+    assert (that.attributes, that.topic, that.everything) == ((), "", False)
+    assert read("Forget it, I'll do it myself").forget is None
+    assert [
+        read("Please forget my phone number.", voice).forget for voice in (Voice.ASSISTANT, Voice.NOTE)
+    ] == [None] * 2
+
+
+def test_a_long_turn_is_read_past_its_code():
+    code = "```python\n" + "note = 'I live in Paris.'\n" * 80 + "```"
+    text = (
+        f"Here is the script.\n{code}\n{'It still fails and I cannot see why. ' * 40}Also, I moved to York."
+    )
+    [moved] = read(text).assertions
+    assert (moved.value, text[slice(*moved.span)]) == ("York", "Also, I moved to York.")
+
+
+@pytest.mark.parametrize("text", ["", " \n", "...", "\u200b", "> I live in Bath.", "Я живу в Казани."])
+def test_nothing_is_read_from_silence_quotes_or_another_script(text):
+    assert read(text) == Sense()
+
+
+@settings(max_examples=40)
+@given(
+    st.lists(st.sampled_from(["I live in Bath", ". ", "\n", "```", "[SEP]", "\ud800"]) | st.text(max_size=8))
+)
+def test_a_value_is_always_words_of_its_sentence(parts):
+    text = "".join(parts)
+    for one in READER.read(Utterance(text), {}, MINILM.pass_over(text)).assertions:
+        assert one.value in text[slice(*one.span)] and 0 <= one.confidence <= 1
+
+
+def test_an_attribute_that_a_policy_adds_is_read_from_its_words():
+    added = policy_from(
+        {"attributes": {"shoe_size": {"words": ["shoe size"], "standing": True}, "guild": {}}}
+    ).attributes
+    [size] = read("My shoe size is 43.", added=added).assertions
+    assert (size.attribute, size.value, size.standing) == ("shoe_size", "43", True)
+    assert values(read("Our guild is Iron Wolves.", added=added)) == [("guild", "Iron Wolves")]
+    assert "shoe_size" in [
+        one.attribute for one in read("What's my shoe size?", Voice.QUESTION, added).enquiries
+    ]
+    assert read("Please forget my shoe size.", added=added).forget.attributes == ("shoe_size",)
+    assert not any(not one.subject for one in read("My son's shoe size is 31.", added=added).assertions)
+
+
+def test_the_weights_are_small_and_were_trained_on_this_catalogue():
+    assert session_of(WEIGHTS).get_modelmeta().custom_metadata_map["attributes"].split() == list(ATTRIBUTES)
+    assert WEIGHTS.stat().st_size < 5_000_000
+
+
+def test_the_training_lines_and_patterns_parse_and_cover_the_catalogue():
+    lines = read_lines()
+    assert {value.attribute for line in lines for value in line.values} == set(ATTRIBUTES)
+    assert {line.language for line in patterned(lines, random.Random(0))} == {"en", "es", "de", "fr", "zh"}
