@@ -188,3 +188,49 @@ def test_a_chain_of_secrets_that_uncover_each_other_is_masked_whole():
 def test_the_secrets_that_memvouch_issues_are_masked(record):
     secret = new_secret(f"{record}_{'3f9a61c07e' * 2}", Address("default"))
     assert mask_credentials(f"use {secret} here") == f"use {MASK} here"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "connect({ password: process.env.X});",
+        "new Client({apiKey: process.env.API_KEY2});",
+        "[{password: import.meta.env.S3_PASS!}]",
+        "{password: DB_PASS}",
+        "{password: null}",
+        "password: config?.db?.password,",
+        "password: $db->password",
+        "password: Config::PASSWORD",
+        r"private key: C:\Users\Ann2\.ssh\id_ed25519",
+        r'{"password": "C:\\Users\\ann\\pw.txt"}',
+        r"secret = \\server01\Share\key2.pem",
+        r"api_key: %APPDATA%\App2\key.json",
+        r"token: .\secrets\token2.txt",
+        "private key: /Users/Ann2/Keys/key.pem",
+        "See [1Password CLI2](https://developer.1password.com/docs/cli) for more.",
+        "[Reset password page](https://example.com/r2)",
+        "[Password policy](./v2/policy.md) and [API key: setup](keys2.md)",
+        "1Password is great.",
+    ],
+)
+def test_code_paths_and_links_that_only_point_to_a_secret_are_kept(text):
+    assert mask_credentials(text) == text
+
+
+@pytest.mark.parametrize(
+    ("around", "secret"),
+    [
+        ("connect({{password: {}}});", "hunter2"),
+        ("[my password {}](https://example.com)", "hunter22"),
+        ("My 1Password password is {}", "hunter22"),
+        ("1Password: {}", "vault2024"),
+        ("password: {}", "p4ss}w0rd"),
+        ("password: {}", "p4ss{w0rd}"),
+        ("password: {}", "7x](Qz9"),
+        ("password: {}", "my.pass123"),
+        ("password: {}", r"ab\cd12\ef"),
+        ("password: {}", r"k:\9#Lm!2"),
+    ],
+)
+def test_a_secret_among_them_is_masked_and_nothing_around_it(around, secret):
+    assert mask_credentials(around.format(secret)) == around.format(MASK)

@@ -20,8 +20,18 @@ _PLACEHOLDER = (
     r"|(?:your|my|the|some|example)[-_]?(?:\w+[-_])?(?:password|secret|token|key)|your[-_].*"
     r"|pass(?:word|wd)?|pwd?|secret|token|none|null|nil|true|false|undefined|x+|\W+"
 )
+_MEMBER = r"(?:[?!]?\.#?|->|::)"
+# With a digit in it, a dotted name could be a password, unless it starts as code that reads a setting does.
+_SETTING = (
+    r"[$&]?(?i:process|import|os|env|deno|bun|system|self|this|conf(?:ig)?|cfg|settings|secrets|options|opts|args"
+    rf"|params|props|creds|credentials|req|request|ctx|var|local)(?:{_MEMBER}[A-Za-z_]\w*)+"
+)
+_PATH = (
+    r"(?:~|\.{1,2})?/(?:[a-z.][\w.-]*|Users|Volumes|Library|Applications)/.*"
+    r"|(?:[A-Za-z]:[\\/]{1,2}|(?:~|\.{1,2}|%\w+%)\\{1,2}|\\{2,4}[\w.-]+\\)[\w.$-]+(?:[\\/][\w.$\\/ ()-]*)?"
+)
 _REFERENCE = (
-    r"[A-Za-z_][\w.]*[(\[].*|[A-Za-z_]+(?:\.[A-Za-z_]+)+|[A-Z]+(?:_[A-Z0-9]+)+|(?:~|\.{1,2})?/[a-z.][\w.-]*/.*"
+    rf"[A-Za-z_][\w.]*[(\[].*|[$&]?[A-Za-z_]+(?:{_MEMBER}[A-Za-z_]+)+|{_SETTING}|{_PATH}|[A-Z]+(?:_[A-Z0-9]+)+"
     r"|\w+://.*|(?i:[a-z_]*_(?:password|token|secret|key)|(?:new|old|user|db)password)|arn:.*"
 )
 _NOT_A_PASSWORD = (
@@ -115,6 +125,10 @@ def _is_password(match: re.Match[str], value: str) -> bool:
     return bool(ends) and len(value) > 4 and not value.endswith(("ed", "ing", "ly", "ble", "ada"))
 
 
+def _names_a_product(match: re.Match[str]) -> bool:
+    return bool(_compiled(r"(?i)(?<=\b1)password").match(match.string, match.start()))
+
+
 class _Shape(NamedTuple):
     cues: tuple[str, ...]
     """The pattern is compiled and run only if the lower-cased text holds one of these."""
@@ -165,13 +179,21 @@ _SHAPES = (
         rf"(?i)(?:{_PASSWORD}|\bclave){_FOR}(?: (?:{_IS}|to|auf|na)|'s)"
         rf"(?: (?:now|still|just|jetzt|ahora|nou|maintenant|set to|changed to|reset to))? ?:? {_VALUE}",
         lambda match, value: (
-            _is_password(match, value) and not (" to " in match[0] and value.isalpha() and not match["quote"])
+            _is_password(match, value)
+            and not (
+                value.isalpha() and not match["quote"] and (" to " in match[0] or _names_a_product(match))
+            )
         ),
     ),
     _Shape(
         (*_PASSWORD_CUES, "mysql"),
         rf"(?:(?i:{_PASSWORD}) |\bmysql\w* (?:\S{{1,60}} ){{0,6}}-p){_VALUE}",
-        lambda match, value: len(value) > 5 and any(map(str.isdigit, value)) and _is_password(match, value),
+        lambda match, value: (
+            len(value) > 5
+            and any(map(str.isdigit, value))
+            and not _names_a_product(match)
+            and _is_password(match, value)
+        ),
     ),
     _Shape(
         _KEY_CUES,
@@ -194,8 +216,12 @@ _NOT_PLAIN_ASCII = re.compile(r"[^\t\n\r -~]")
 
 
 def _bare(value: str) -> str:
-    """Without the punctuation of its sentence, or the rest of its query string."""
-    return _compiled(r"[&;]\w{2,30}=").split(value, maxsplit=1)[0].rstrip(".,;:?)")
+    """Without the rest of its query string or link, or the punctuation of the sentence or code around it."""
+    value = _compiled(r"[&;]\w{2,30}=|\]\((?=\w+://|[.#/]|[\w/-]+\.\w+[)#])").split(value, maxsplit=1)[0]
+    value = value.rstrip(".,;:?)")
+    while (opener := {"}": "{", "]": "["}.get(value[-1:])) and value.count(value[-1]) > value.count(opener):
+        value = value[:-1].rstrip(".,;:?)")
+    return value
 
 
 def _passphrases(text: str) -> Iterator[tuple[int, int]]:
