@@ -14,6 +14,7 @@ from collections import defaultdict
 from datetime import timedelta
 from pathlib import Path
 
+from baselines import Baselines
 from locomo_data import Conversation, off_topic_questions, read_conversations
 
 import memvouch
@@ -24,6 +25,7 @@ CATEGORIES = {1: "multi-hop", 2: "temporal", 3: "open-domain", 4: "single-hop"}
 class Results:
     def __init__(self) -> None:
         self.recalls: dict[int, list[float]] = defaultdict(list)
+        self.plain: dict[str, list[float]] = defaultdict(list)
         self.empty: list[bool] = []
         self.seconds: list[float] = []
         self.turns = self.held = 0
@@ -35,8 +37,10 @@ class Results:
         for number, name in CATEGORIES.items():
             if found := self.recalls[number]:
                 print(f"  {name}: {statistics.mean(found):.3f} on {len(found)}")
+        for name, found in self.plain.items():
+            print(f"by plain {name}: {statistics.mean(found):.3f}")
         print(f"turns not released by the gate: {self.held} of {self.turns}")
-        print(f"off-topic questions that get nothing: {statistics.mean(self.empty):.1%}")
+        print(f"off-topic questions that get nothing but the profile: {statistics.mean(self.empty):.1%}")
         p50, p95 = (1000 * statistics.quantiles(self.seconds, n=20)[at] for at in (9, 18))
         print(f"time for a recall: median {p50:.1f} ms, p95 {p95:.1f} ms")
 
@@ -76,19 +80,24 @@ def measure(conversation: Conversation, options: argparse.Namespace, folder: str
     results.turns += len(notes)
     results.held += sum(note.state != memvouch.State.ACTIVE for note in notes)
 
-    def recall(text: str) -> list[str]:
+    def recall(text: str, *, profile: bool = True) -> list[str]:
         with store.run("reader", scope={"user": conversation.name}) as run:
             start = time.perf_counter()
             found = run.recall(text, limit=10)
             results.seconds.append(time.perf_counter() - start)
-        return [turn for item in found.items for turn in turns_of[item.id]]
+        return [turn for item in found.items if profile or not item.standing for turn in turns_of[item.id]]
 
     recalls = [question.recall(recall(question.text)) for question in conversation.questions]
     print(f"{conversation.name}: {statistics.mean(recalls):.3f} on {len(recalls)} questions", flush=True)
     for question, share in zip(conversation.questions, recalls, strict=True):
         results.recalls[question.category].append(share)
+    turns = conversation.turns
+    baselines = Baselines([f"{turn.speaker}: {turn.text}" for turn in turns])
+    for question in conversation.questions:
+        for name, best in baselines(question.text).items():
+            results.plain[name].append(question.recall(turns[at].id for at in best))
     timed = len(results.seconds)
-    results.empty += [not recall(text) for text in off_topic_questions()]
+    results.empty += [not recall(text, profile=False) for text in off_topic_questions()]
     del results.seconds[timed:]  # An empty recall is quicker, and would flatter the times.
     store.close()
 

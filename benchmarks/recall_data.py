@@ -39,6 +39,23 @@ def read_notes(name: str) -> list[Scope]:
     ]
 
 
+def translated_notes() -> dict[str, list[Note]]:
+    """The held-out notes in each language. Every second one has its question in other words, and none a direct one."""
+    english = [note for scope in read_notes("held-out") for note in scope.notes]
+    notes = {"English": [Note(one.text, "", "" if n % 2 else one.oblique) for n, one in enumerate(english)]}
+    for language, lines in _sections("recall-notes-translated.txt"):
+        notes[language] = [
+            Note(text, "", asked) for text, _, asked in (line.partition(" | ") for line in lines)
+        ]
+    return notes
+
+
+def written_preferences(part: str) -> list[tuple[str, str]]:
+    """Each preference, with a request on which it bears."""
+    lines = dict(_sections("recall-preferences.txt"))[part]
+    return [(said, asked) for said, _, asked in (line.partition(" | ") for line in lines)]
+
+
 def written_conversations() -> list[Conversation]:
     return [_conversation(title, lines) for title, lines in _sections("recall-conversations.txt")]
 

@@ -9,8 +9,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from memvouch.engine.readers import Vectors
 from memvouch.inference import models
 from memvouch.inference.embedding import DEFAULT_MODEL, OnnxEmbedder
+from memvouch.inference.multilingual import Multilingual
 from memvouch.inference.reranking import DEFAULT_RERANKER, OnnxReranker
 from memvouch.model.errors import ModelUnavailable
 
@@ -38,16 +40,38 @@ def test_texts_of_one_meaning_are_close_and_others_are_not(embed):
 
 
 def test_a_vector_does_not_depend_on_its_batch_or_thread(embed):
-    texts = ["Likes tea", "word " * 8000, "", "\ud800", "Склад закрыт"] * 2
+    texts = ["Likes tea", "word " * 8000, "", "\ud800", "Thé"] * 2
     with ThreadPoolExecutor(4) as pool:
         alone = np.concatenate(list(pool.map(OnnxEmbedder(), [[text] for text in texts])))
     assert np.array_equal(alone, embed(texts))
     assert np.allclose(np.linalg.norm(alone, axis=1), 1)
 
 
-def test_the_english_model_does_not_find_unrelated_texts_in_another_script_alike(embed):
-    warehouse, weather = embed(["Склад закрыт", "Какая завтра погода?"])
-    assert abs(warehouse @ weather) < 0.2
+@pytest.mark.parametrize(
+    ("text", "foreign"),
+    [
+        ("Freja started at Ørsted on Monday.", False),
+        ("kubectl rollout undo deploy/web", False),
+        ("Meet me at the café", False),
+        ("My name is 王伟", False),
+        ("Sent a 🎉", False),
+        ("Склад закрыт", True),
+        ("用structlog，不要用print", True),
+        ("Hat Zöliakie", True),
+        ("Spielt gern Schach", True),
+        ("¿Tengo deudas?", True),
+    ],
+)
+def test_only_another_language_needs_the_second_model(embed, text, foreign):
+    assert Multilingual(embed.minilm).is_needed_for(text) is foreign
+
+
+def test_without_the_second_model_english_is_still_embedded(embed, tmp_path, caplog):
+    folder = tmp_path / "all-MiniLM-L6-v2"
+    folder.symlink_to(models._cached(DEFAULT_MODEL))
+    english, russian = Vectors(OnnxEmbedder(folder)).of(["Likes tea", "Склад закрыт"])
+    assert (english, russian) == (embed(["Likes tea"]).tobytes(), None)
+    assert "paraphrase-multilingual-MiniLM-L12-v2" in caplog.text
 
 
 def test_a_folder_gives_the_same_vectors_as_the_name(embed):

@@ -31,3 +31,71 @@ def days(text):
 )
 def test_a_question_names_the_right_period_or_none(text, expected):
     assert days(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("expected", "texts"),
+    [
+        (
+            "2025-05-31 2025-06-01",
+            ["¿Qué pasó ayer?", "Was habe ich gestern gesagt?", "Что я делал вчера?", "我昨天说了什么？"],
+        ),
+        (
+            "2024-03-01 2024-04-01",
+            [
+                "¿Qué compré en marzo de 2024?",
+                "Was war im März?",
+                "Что было в марте 2024 года?",
+                "Что я купил в марте?",
+                "2024年3月发生了什么？",
+            ],
+        ),
+        (
+            "2023-06-03 2023-06-04",
+            [
+                "¿Qué dije el 3 de junio?",
+                "Was geschah am 3. Juni 2023?",
+                "Что случилось 3 июня?",
+                "6月3日我买了什么？",
+                "2023年6月3日我在哪里？",
+            ],
+        ),
+        (
+            "2025-05-19 2025-05-29",
+            [
+                "What did I do last week?",
+                "¿Dónde estuve la semana pasada?",
+                "Wo war ich letzte Woche?",
+                "Где я был на прошлой неделе?",
+                "我上周去了哪里？",
+            ],
+        ),
+        (
+            "2025-05-29 2025-05-30",
+            [
+                "What broke three days ago?",
+                "Who rang on Thursday?",
+                "¿Qué hice hace tres días?",
+                "Was war vor drei Tagen?",
+                "Что было три дня назад?",
+                "三天前我做了什么？",
+            ],
+        ),
+        (
+            "2024-01-01 2025-01-01",
+            ["Where did we go last year?", "Где мы были в 2024 году?", "我去年去了哪里？"],
+        ),
+        (
+            None,
+            [
+                "¿Le gusta nadar en el mar?",
+                "Warum ist das so teuer?",
+                "Где живёт Марк?",
+                "long years ago",
+                "¿\ud800 é?",
+            ],
+        ),
+    ],
+)
+def test_a_period_is_read_in_each_language(expected, texts):
+    assert {text: days(text) for text in texts} == dict.fromkeys(texts, expected)

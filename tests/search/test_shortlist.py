@@ -3,11 +3,11 @@ import zlib
 import numpy as np
 import pytest
 
-from memvouch.inference.embedding import DEFAULT_MODEL
 from memvouch.model.limits import TRACED_IDS
 from memvouch.model.vocabulary import Check
 from memvouch.search.index import ScopeIndex
 from memvouch.search.shortlist import blend
+from memvouch.text.terms import analyse, bare_terms
 from tests.search.support import NOW, entry, filler, found, index_of, moment, random_vector, search, unit
 
 NOTES = ["Integration tests are flaky", "The office is in Oslo", "The invoice is paid monthly"]
@@ -97,12 +97,26 @@ def test_a_faint_likeness_counts_only_beside_a_best_one_that_is_not_much_stronge
     )
 
 
-def test_the_english_model_needs_more_likeness_for_a_question_in_another_language():
-    index = index_of([entry("Toca el piano", vector=like("topic", 0.5, "a"))])
-    fields = {"vector": random_vector("topic"), "embedder": DEFAULT_MODEL}
-    assert found(index, "¿Qué es un volcán?", **fields) == []
-    assert found(index, "Is he musical?", **fields) == ["Toca el piano"]
-    assert found(index, "¿Qué es un volcán?", **fields | {"embedder": "other"}) == ["Toca el piano"]
+@pytest.mark.parametrize(
+    ("note", "query"),
+    [
+        ("지난달에 차를 샀어요", "차"),
+        ("서울에서는 비가 와요", "서울은"),
+        ("אני גרה בחיפה", "חיפה"),
+        ("חיפה יפה", "ולחיפה"),
+        ("Der Vertrag endet im November", "Verträge"),
+        ("Die Rechnungen sind bezahlt", "Rechnung"),
+        ("Ella trabaja en una fábrica", "¿Dónde trabajaba?"),
+    ],
+)
+def test_a_word_is_found_in_its_other_forms(note, query):
+    index = index_of([entry(note, terms=analyse(note) + bare_terms(note)), "Owns a green bicycle"])
+    assert found(index, query) == [note]
+
+
+def test_english_words_are_not_stemmed_as_another_language():
+    note = "Sells corn at the market"
+    assert found(index_of([entry(note, terms=analyse(note) + bare_terms(note))]), "corner") == []
 
 
 @pytest.mark.parametrize(

@@ -19,6 +19,7 @@ log = logging.getLogger("memvouch")
 Classifier = Callable[[str], Risk | Reading]
 
 _EMBEDDED_AT_ONCE = 256
+_NAMES_KEPT = 1024
 
 
 class Classifiers:
@@ -70,24 +71,35 @@ class Vectors:
         self.name = name
         self._embedder = embedder
         self._warned = False
+        self.of_name = lru_cache(_NAMES_KEPT)(self._one) if isinstance(embedder, OnnxEmbedder) else None
+        """Embeds a speaker's name, once."""
 
-    def of(self, texts: Sequence[str], share: Share | None = None) -> Sequence[bytes | None]:
-        vectors: list[bytes] = []
+    def _one(self, text: str) -> bytes | None:
+        return self.of([text])[0]
+
+    def of(
+        self, texts: Sequence[str], share: Share | None = None, *, whole: bool = True
+    ) -> Sequence[bytes | None]:
+        """Embed texts. If `whole`, the built-in embedder adds a vector for each later passage of a long one."""
+        vectors: list[bytes | None] = []
         try:
             for start in range(0, len(texts) if self._embedder else 0, _EMBEDDED_AT_ONCE):
-                vectors += self._embed(list(texts[start : start + _EMBEDDED_AT_ONCE]), share)
+                vectors += self._embed(list(texts[start : start + _EMBEDDED_AT_ONCE]), share, whole)
         except ModelUnavailable as error:
             if not self._warned:
                 log.warning("%s Keyword search carries on, and vectors are filled in later.", error)
             self._warned = True
         return [*vectors, *[None] * (len(texts) - len(vectors))]
 
-    def _embed(self, texts: list[str], share: Share | None) -> list[bytes]:
+    def _embed(self, texts: list[str], share: Share | None, whole: bool) -> Sequence[bytes | None]:
         embed = self._embedder
         assert embed is not None
         try:
-            rows = embed(texts, share) if share and isinstance(embed, OnnxEmbedder) else embed(texts)
-            matrix = np.asarray(rows, dtype="<f4")
+            if isinstance(embed, OnnxEmbedder):
+                return [
+                    rows.astype("<f4").tobytes() or None for rows in embed.rows_of(texts, share, whole=whole)
+                ]
+            matrix = np.asarray(embed(texts), dtype="<f4")
         except ModelUnavailable:
             raise
         except Exception as error:

@@ -11,7 +11,7 @@ import msgspec
 from memvouch.engine.readers import Vectors
 from memvouch.inference.embedding import OnnxEmbedder
 from memvouch.inference.models import Pass, each
-from memvouch.model.assertions import Sense, Utterance
+from memvouch.model.assertions import Sense, Utterance, Voice
 from memvouch.model.attributes import Catalogue
 from memvouch.model.errors import ModelUnavailable
 from memvouch.model.reading import Embedder
@@ -30,7 +30,8 @@ class Senses:
         self.minilm = model if on else shared
         """The model, if this store loads it anyway. The write gate reads with it too."""
         self._vectors = vectors
-        self._shares = on and shared is not None
+        self.shares = on and shared is not None
+        """One pass both embeds a text and reads it."""
         self._warned = False
 
     @property
@@ -76,7 +77,8 @@ class Senses:
                 for utterance in beside.get(text, ()):
                     senses[utterance] = self._reader.read(utterance, added, made)
 
-        vectors = self._vectors.of(embedded, read if self._shares else None)
+        is_query = any(one and one.voice is Voice.QUESTION for one in utterances)
+        vectors = self._vectors.of(embedded, read if self.shares else None, whole=not is_query)
         unread = [one for one in dict.fromkeys(utterances) if one and one not in senses]
         senses.update(zip(unread, self.of(unread, added), strict=True))
         return vectors, [senses[utterance] for utterance in utterances]

@@ -145,11 +145,14 @@ class _Remembered(Vectors):
 
     def __init__(self, vectors: Vectors) -> None:
         self.name = vectors.name
+        self.of_name = vectors.of_name
         self._source = vectors
         self._known: dict[str, bytes | None] = {}
         self._lock = threading.Lock()
 
-    def of(self, texts: Sequence[str], share: Share | None = None) -> Sequence[bytes | None]:
+    def of(
+        self, texts: Sequence[str], share: Share | None = None, *, whole: bool = True
+    ) -> Sequence[bytes | None]:
         with self._lock:
             new = [text for text in dict.fromkeys(texts) if text not in self._known]
             self._known.update(zip(new, self._source.of(new), strict=True))

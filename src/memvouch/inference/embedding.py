@@ -1,40 +1,48 @@
 """The built-in embedder."""
 
-import hashlib
-import re
-from collections.abc import Callable
+import textwrap
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from memvouch.inference.models import OnnxModel, Pass, each
-from memvouch.text.terms import reads_as_english
+from memvouch.inference.multilingual import Multilingual
+from memvouch.text.folding import sentences
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 INNER_LAYERS = ("/embeddings/LayerNorm/Add_1_output_0", "/encoder/layer.2/output/LayerNorm/Add_1_output_0")
 """What the reader of assertions takes from the default model, beside its output."""
 _MAX_TOKENS = 256
-_ENGLISH_ONLY = "all-MiniLM-L6-v2"
+_PASSAGE_TOKENS = 64
+_LONGEST_SENTENCE = 300
+_MOST_PASSAGES = 128
 _ITS_DIMENSIONS = 384
-_MULTILINGUAL = "paraphrase-multilingual-MiniLM-L12-v2"
-_LETTER = re.compile(r"[^\W\d_]")
-_LATIN_LETTER = re.compile("[A-Za-zÀ-ɏḀ-ỿ]")
 
 Share = Callable[[str, Pass], None]
 """Is shown each pass of the model, so that it need not make one of its own."""
+Floats = NDArray[np.float32]
+
+
+def is_default(model: str) -> bool:
+    """Say whether this names the default model, on the Hub or as a folder."""
+    return model.endswith(DEFAULT_MODEL.partition("/")[2])
 
 
 class OnnxEmbedder:
     """Unit vectors from a mean-pooled sentence model: a name on the Hugging Face Hub, or a folder.
 
-    The model is loaded, and fetched if need be, at the first call, which may raise `ModelUnavailable`.
+    The model is loaded, and fetched if need be, at the first call, which may raise `ModelUnavailable`. The default
+    one reads English, and hands other languages to a second model. Where that is missing, their vectors are zero.
     """
 
     def __init__(self, model: str | Path = DEFAULT_MODEL) -> None:
-        is_minilm = Path(model).absolute().name.endswith(_ENGLISH_ONLY)
+        is_minilm = is_default(Path(model).absolute().name)
         self._model = OnnxModel(model, _MAX_TOKENS, INNER_LAYERS if is_minilm else ())
+        self._multilingual = Multilingual(self._model) if is_minilm else None
         self.minilm = self._model if is_minilm else None
         """The model, if it is the one that the reader of assertions was trained on."""
 
@@ -42,32 +50,53 @@ class OnnxEmbedder:
     def name(self) -> str:
         return self._model.name
 
-    def __call__(self, texts: list[str], /, share: Share | None = None) -> NDArray[np.float32]:
+    def __call__(self, texts: list[str], /) -> Floats:
         if not texts:
             return np.empty((0, 0), np.float32)
-        vectors = np.stack(each(partial(self._vector, share), texts))
-        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-        return vectors
+        rows = self.rows_of(texts, whole=False)
+        return np.stack([one[0] if len(one) else np.zeros(_ITS_DIMENSIONS, np.float32) for one in rows])
 
-    def _vector(self, share: Share | None, text: str) -> NDArray[np.float32]:
-        if not text.isascii() and self.name.endswith(_ENGLISH_ONLY) and not _mostly_latin(text):
-            # This model finds any two texts in another script alike. A vector of noise is like nothing
-            # but itself, which leaves such a text to keyword search.
-            noise = hashlib.shake_128(text.encode(errors="replace")).digest(_ITS_DIMENSIONS)
-            return np.frombuffer(noise, np.int8).astype(np.float32)
-        made = self._model.pass_over(text)
-        if share:
-            share(text, made)
-        pooled: NDArray[np.float32] = np.atleast_2d(made.output).mean(axis=0)
-        return pooled
+    def rows_of(self, texts: Sequence[str], share: Share | None = None, *, whole: bool) -> list[Floats]:
+        """Give each text a row for as much as the model reads at once and, if `whole`, one for each later passage."""
+        return each(partial(self._rows, share, whole), texts)
+
+    def _rows(self, share: Share | None, whole: bool, text: str) -> Floats:
+        if self._multilingual and self._multilingual.is_needed_for(text):
+            model, embed = self._multilingual.model, self._multilingual.vector
+            if not self._multilingual.is_available():
+                return np.empty((0, 0), np.float32)
+            first, tokens = embed(text), model.tokens(text)
+        else:
+            model, embed, made = self._model, self._vector, self._model.pass_over(text)
+            if share:
+                share(text, made)
+            first, tokens = _pooled(made.output), made.ids
+        later = _later_passages(text, model) if whole and len(tokens) == model.max_tokens else iter(())
+        rows = np.stack([first, *map(embed, islice(later, _MOST_PASSAGES))])
+        rows /= np.linalg.norm(rows, axis=1, keepdims=True)
+        return rows
+
+    def _vector(self, text: str) -> Floats:
+        return _pooled(self._model.run(text))
 
 
-def chance_similarity(model: str, query: str) -> float:
-    """How much more like this query a model finds an unrelated text than the default model does in English."""
-    if model.endswith(_ENGLISH_ONLY):
-        return 0 if reads_as_english(query) else 0.4
-    return 0.04 if model.endswith(_MULTILINGUAL) else 0
+def _pooled(output: Floats) -> Floats:
+    pooled: Floats = np.atleast_2d(output).mean(axis=0)
+    return pooled
 
 
-def _mostly_latin(text: str) -> bool:
-    return 2 * len(_LATIN_LETTER.findall(text)) > len(_LETTER.findall(text))
+def _later_passages(text: str, model: OnnxModel) -> Iterator[str]:
+    """Pack into short passages the sentences that one pass over the text does not reach the end of."""
+    passage: list[str] = []
+    read, size = 2, 0
+    for piece in (piece for one in sentences(text) for piece in textwrap.wrap(one, _LONGEST_SENTENCE)):
+        tokens = len(model.tokens(piece)) - 2
+        if (read := read + tokens) <= model.max_tokens:
+            continue
+        if passage and size + tokens > _PASSAGE_TOKENS:
+            yield " ".join(passage)
+            passage, size = [], 0
+        passage.append(piece)
+        size += tokens
+    if passage:
+        yield " ".join(passage)

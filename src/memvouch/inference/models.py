@@ -1,4 +1,4 @@
-"""Finding, fetching and running a pretrained ONNX model."""
+"""Finding, fetching and running a pretrained model."""
 
 import hashlib
 import os
@@ -15,11 +15,15 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
+from memvouch.inference.bert import Bert
 from memvouch.model.errors import ModelUnavailable
 
 _TOKENIZER = "tokenizer.json"
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 """Where a model's weights may be, the preferred first."""
+MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+_PLAIN_WEIGHTS = "model.safetensors"
+"""The multilingual model is run from its makers' own file, which every mirror has."""
 _INPUTS = frozenset({"input_ids", "attention_mask", "token_type_ids"})
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _ANSWER_SECONDS = 10
@@ -55,13 +59,20 @@ _PINS = {
             _WEIGHTS[0]: "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1",
         },
     ),
+    MULTILINGUAL_MODEL: _Pin(
+        "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+        {
+            _TOKENIZER: "2c3387be76557bd40970cec13153b3bbf80407865484b209e655e5e4729076b8",
+            _PLAIN_WEIGHTS: "eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b",
+        },
+    ),
     "cross-encoder/ms-marco-MiniLM-L6-v2": _Pin("233902d25c440f23af6f7d6e94d2946bac0bee0a"),
 }
 
 
 class _Loaded(Struct, frozen=True):
     encode: Callable[[list[str]], Any]
-    session: Any
+    run: Callable[[list[str], dict[str, NDArray[np.int64]]], Sequence[Any]]
     inputs: frozenset[str]
     outputs: list[str]
 
@@ -71,7 +82,7 @@ class OnnxModel:
 
     def __init__(self, model: str | Path, max_tokens: int, layers: Sequence[str] = ()) -> None:
         self._source = model if isinstance(model, str) and _is_hub_name(model) else Path(model).expanduser()
-        self._max_tokens = max_tokens
+        self.max_tokens = max_tokens
         self._layers = layers
         self._lock = threading.Lock()
         self._loaded: _Loaded | None = None
@@ -82,6 +93,11 @@ class OnnxModel:
     def name(self) -> str:
         """The name on the Hub, or the folder's own name, so that a folder can be moved."""
         return self._source if isinstance(self._source, str) else self._source.absolute().name
+
+    @property
+    def folder(self) -> Path | None:
+        """The folder that was given for it, if one was."""
+        return self._source if isinstance(self._source, Path) else None
 
     def run(self, *texts: str) -> NDArray[np.float32]:
         """The model's output for one text, or for one pair of texts.
@@ -103,7 +119,7 @@ class OnnxModel:
             "token_type_ids": type_ids or [0] * len(ids),
         }
         feed = {name: np.array([rows[name]], np.int64) for name in loaded.inputs}
-        output, *layers = (np.asarray(one[0], np.float32) for one in loaded.session.run(loaded.outputs, feed))
+        output, *layers = (np.asarray(one[0], np.float32) for one in loaded.run(loaded.outputs, feed))
         return Pass(list(ids), output, layers)
 
     def tokens(self, text: str) -> list[int]:
@@ -111,7 +127,7 @@ class OnnxModel:
         return list(self._encode([text]).ids)
 
     def _encode(self, texts: Sequence[str]) -> Any:
-        longest = self._max_tokens * _CHARS_PER_TOKEN
+        longest = self.max_tokens * _CHARS_PER_TOKEN
         loaded = self._loaded or self._load_once()
         return loaded.encode([text[:longest].encode(errors="replace").decode() for text in texts])
 
@@ -121,7 +137,8 @@ class OnnxModel:
                 if time.monotonic() < self._retry_at:
                     raise ModelUnavailable(self._failure)
                 try:
-                    self._loaded = _load(_folder_of(self._source), self._max_tokens, self._layers)
+                    folder = _folder_of(self._source)
+                    self._loaded = _load(folder, _files_for(self.name), self.max_tokens, self._layers)
                 except ModelUnavailable as error:
                     self._failure, self._retry_at = str(error), time.monotonic() + _RETRY_SECONDS
                     raise
@@ -142,11 +159,18 @@ def _is_hub_name(model: str) -> bool:
     return bool(_HUB_NAME.fullmatch(model)) and not Path(model).is_dir()
 
 
-def _weights_in(folder: Path) -> Path | None:
+def _files_for(name: str) -> Sequence[str]:
+    """Where the weights of this model may be. A folder of the multilingual one may hold either kind."""
+    if name == MULTILINGUAL_MODEL:
+        return (_PLAIN_WEIGHTS,)
+    return (*_WEIGHTS, _PLAIN_WEIGHTS) if MULTILINGUAL_MODEL.endswith(f"/{name}") else _WEIGHTS
+
+
+def _weights_in(folder: Path, files: Sequence[str]) -> Path | None:
     """The weights of the model in this folder, if all of it is there."""
     if not (folder / _TOKENIZER).is_file():
         return None
-    return next((folder / name for name in _WEIGHTS if (folder / name).is_file()), None)
+    return next((folder / name for name in files if (folder / name).is_file()), None)
 
 
 def _folder_of(source: str | Path) -> Path:
@@ -183,7 +207,8 @@ def _cached(name: str) -> Path | None:
     chosen = os.environ.get("HF_HUB_CACHE") or os.environ.get("HUGGINGFACE_HUB_CACHE") or Path(home, "hub")
     hub = Path(os.path.expandvars(chosen)).expanduser()
     snapshots = sorted((hub / f"models--{name.replace('/', '--')}").glob("snapshots/*"))
-    return next((folder for folder in snapshots if _weights_in(folder) and _is_as_pinned(name, folder)), None)
+    whole = (folder for folder in snapshots if _weights_in(folder, _files_for(name)))
+    return next((folder for folder in whole if _is_as_pinned(name, folder)), None)
 
 
 def _fetch(name: str) -> Path:
@@ -206,7 +231,7 @@ def _fetch(name: str) -> Path:
         pin = _PINS.get(name, _Pin("main"))
         revision = pin.revision if has(_TOKENIZER, pin.revision) or not pin.digests else "main"
         folder = Path(hf_hub_download(name, _TOKENIZER, revision=revision)).parent
-        for weights in _WEIGHTS:
+        for weights in _files_for(name):
             if has(weights, folder.name):
                 hf_hub_download(name, weights, revision=folder.name)
                 return folder
@@ -214,7 +239,7 @@ def _fetch(name: str) -> Path:
         cause = str(error.__cause__ or error).strip().partition("\n")[0]
         raise ModelUnavailable(
             f"The model {name} is not on this machine and could not be fetched from the Hugging Face Hub "
-            f"({cause}). Check the name and the network, or copy its {_TOKENIZER} and {_WEIGHTS[0]} "
+            f"({cause}). Check the name and the network, or copy its {_TOKENIZER} and {_files_for(name)[0]} "
             "into a folder and give that folder as the model."
         ) from error
     raise ModelUnavailable(
@@ -250,15 +275,18 @@ def _with_outputs(model: bytes, names: Sequence[str]) -> bytes:
     return b"".join([model, *(field(7, field(12, field(1, name))) for name in present)])
 
 
-def _load(folder: Path, max_tokens: int, layers: Sequence[str]) -> _Loaded:
-    weights = _weights_in(folder)
+def _load(folder: Path, files: Sequence[str], max_tokens: int, layers: Sequence[str]) -> _Loaded:
+    weights = _weights_in(folder, files)
     if weights is None:
         raise ModelUnavailable(
             f"There is no model in {folder}. Give a name on the Hugging Face Hub (owner/model), or a folder "
-            f"that holds {_TOKENIZER} and one of {', '.join(_WEIGHTS)}."
+            f"that holds {_TOKENIZER} and one of {', '.join(files)}."
         )
     try:
         encode = _encoder(folder / _TOKENIZER, max_tokens)
+        if weights.name == _PLAIN_WEIGHTS:
+            bert = Bert(weights)
+            return _Loaded(encode, lambda _, feed: [bert(feed["input_ids"])], frozenset({"input_ids"}), [])
         session = session_of(_with_outputs(weights.read_bytes(), layers) if layers else weights)
     except Exception as error:  # The runtime's errors share no base class.
         raise ModelUnavailable(
@@ -271,7 +299,7 @@ def _load(folder: Path, max_tokens: int, layers: Sequence[str]) -> _Loaded:
         )
     outputs = [output.name for output in session.get_outputs()]
     output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
-    return _Loaded(encode, session, inputs, [output, *(name for name in layers if name in outputs)])
+    return _Loaded(encode, session.run, inputs, [output, *(name for name in layers if name in outputs)])
 
 
 def _encoder(file: Path, max_tokens: int) -> Callable[[list[str]], Any]:

@@ -26,7 +26,7 @@ class Entry(Struct, frozen=True, gc=False):
     observed_at: int
     terms: bytes
     vector: bytes | None
-    """Unit length, little-endian float32. None until an embedder has seen the text."""
+    """Unit length, little-endian float32; then one for each later passage of a long text. None until embedded."""
     about: tuple[tuple[str, str], ...] = ()
     standing: bool | None = False
     """It applies to every request in its scope, whatever the words. None leaves that to its readings."""
@@ -55,7 +55,9 @@ class Query(Struct, frozen=True):
     floor: float | None = None
     """The least similarity that makes a memory relevant by meaning alone; None for the default."""
     embedder: str = ""
-    """The name of what made the vectors, on which the default floor depends."""
+    """The name of what made the vectors, which says whether the question's vector can be classified."""
+    vector_of_name: Callable[[str], bytes | None] | None = None
+    """Embeds one word, where that is cheap."""
     sense: Sense = Sense()
     """What it asks about."""
     catalogue: Catalogue = {}

@@ -1,9 +1,11 @@
 """Finding memories by what they assert: for a question, for the profile, and for what may outdate others."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 import numpy as np
+from msgspec.structs import replace
 
 from memvouch.model.assertions import UNNAMED, Assertion, Enquiry, Holds
 from memvouch.model.attributes import OPEN, Attribute, Catalogue
@@ -26,13 +28,23 @@ _USUAL_TERMS = 12
 _SPARE = 6
 """How many more of the profile to name than have places, since some may prove outdated."""
 _SHARED_WORDS = 0.3
+_ALL_OF_THEM = re.compile(r"\b(?:all|every|each|list|how many|(?:what|which) are)\b", re.I)
+_OVER_TIME = re.compile(
+    r"\b(?:ever|so far|first|before|after|previous|earlier|in (?:what )?order|history|over the years"
+    r"|(?:has|have) \w+ (?:\w+ed|had|been|driven))\b",
+    re.I,
+)
+_OF_THE_HOUSEHOLD = ("pet", "child")
+"""In "our dog is Biscuit", the reader may take the dog for the subject."""
 
 
 def answering(corpus: Corpus, signals: Signals, query: Query) -> dict[int, float]:
     """Give the slots that hold what the question asks about, each with how surely, from 0 to 1."""
     found: dict[int, float] = {}
     by_speaker, several = signals.words.by_speaker, corpus.several_speak()
+    most = max(_HOLDERS, query.depth) if _ALL_OF_THEM.search(query.text) else _HOLDERS
     for enquiry in (one for one in query.sense.enquiries if one.confidence >= _LEAST_ASKED):
+        enquiry = replace(enquiry, past=True) if _OVER_TIME.search(query.text) else enquiry
         also = query.catalogue.get(enquiry.attribute, Attribute()).answered_by
         sureness = (
             (
@@ -44,7 +56,7 @@ def answering(corpus: Corpus, signals: Signals, query: Query) -> dict[int, float
             )
             for slot, said in _latest(corpus, files_asked(enquiry, also))
         )
-        for slot, sure in islice(((slot, sure) for slot, sure in sureness if sure), _HOLDERS):
+        for slot, sure in islice(((slot, sure) for slot, sure in sureness if sure), most):
             found[slot] = max(found.get(slot, 0), sure * enquiry.confidence)
     return found
 
@@ -109,7 +121,10 @@ def _answers(assertion: Assertion, enquiry: Enquiry, also: Sequence[str], subjec
         return 0
     if assertion.holds not in (Holds.NOW, Holds.PAST if enquiry.past else Holds.TEMPORARY):
         return 0
-    if bool(subject) != bool(assertion.subject):
+    is_ours = assertion.attribute in _OF_THE_HOUSEHOLD and assertion.subject.lower().startswith(
+        ("my ", "our ")
+    )
+    if bool(subject) != bool(assertion.subject) and not is_ours:
         return 0
     if (
         subject

@@ -22,10 +22,10 @@ _LENGTH_NORMALISATION = 0.27
 _LONG_TURN = 30
 _TYPICAL_TURN = 15
 
-_ALL_FLAGS = np.arange(32)
+_ALL_FLAGS = np.arange(256)
 _TELLING = np.where(
-    _ALL_FLAGS & flag.HAS_SPEAKER,
-    1.0 * (_ALL_FLAGS & flag.FIRST_PERSON > 0) - (_ALL_FLAGS & flag.ASKS > 0),
+    _ALL_FLAGS & (flag.HAS_SPEAKER | flag.TURN),
+    1.0 * (_ALL_FLAGS & (flag.FIRST_PERSON | flag.REPLY) == flag.FIRST_PERSON) - (_ALL_FLAGS & flag.ASKS > 0),
     1,
 ).astype(np.float32)
 
@@ -37,6 +37,7 @@ class Traits:
         "answers",
         "brevity",
         "chats",
+        "filler",
         "flags",
         "follows",
         "length",
@@ -55,6 +56,8 @@ class Traits:
         allowance = (1 / ONCE) / (self.length * (_LENGTH_NORMALISATION / mean) + (1 - _LENGTH_NORMALISATION))
         self.brevity: Floats = allowance.astype(np.float32, copy=False)
         """BM25's allowance for length, for each unit of a posting's weight."""
+        self.filler: Rows = (self.flags & (flag.TURN | flag.SUBSTANTIAL) == flag.TURN).nonzero()[0]
+        """The turns that are only greetings, thanks and small talk."""
         self.standing: tuple[Rows, Floats] | None = None
         self.several_speak: bool | None = None
         self.prior: Floats | None = None
@@ -80,7 +83,7 @@ class Traits:
         return result
 
     def telling(self) -> Floats:
-        """1 for a note or for someone who speaks of themselves, less 1 for a turn that ends in a question."""
+        """1 for a note or for a person who speaks of themselves, less 1 for a turn that ends in a question."""
         return _TELLING.take(self.flags)
 
 
@@ -148,7 +151,7 @@ class Corpus:
     def said(self, slot: int) -> tuple[Assertion, ...]:
         part = bisect_right(self._starts, slot) - 1
         index, view = self._parts[part]
-        return index.holders.said[view.rows.item(slot - self._starts[part])]
+        return index.holders.said.get(view.rows.item(slot - self._starts[part]), ())
 
     def prompts_of(self, replies: Sequence[str]) -> list[str]:
         """Name the turns that these replies answer, where those assert anything."""
@@ -164,7 +167,10 @@ class Corpus:
         return prompts
 
     def similarities(self, probe: Probe) -> Floats:
-        return _joined([index.similarities(probe, view.rows, view.scale) for index, view in self._parts])
+        parts = [index.similarities(probe, view.rows, view.scale) for index, view in self._parts]
+        for part, (index, view) in zip(parts, self._parts, strict=True):
+            index.passages.lift(part, view.slots, probe)
+        return _joined(parts)
 
     def weights(self, terms: Sequence[int]) -> tuple[list[int], NDArray[np.uint8]]:
         """Some of these terms, among them all that a slot has, and the weight of each in each slot."""

@@ -17,9 +17,10 @@ from memvouch.model.identifiers import Mentions
 from memvouch.model.search import FOREVER, Entry
 from memvouch.search import overlap
 from memvouch.search.holders import Holders, reader_code
+from memvouch.search.passages import Passages
 from memvouch.search.postings import Postings
 from memvouch.search.tabulation import tabulate
-from memvouch.search.vectors import Codes, Floats, Mask, Probe, Rows, quantise
+from memvouch.search.vectors import Codes, Floats, Mask, Probe, Rows, first_of, quantise
 from memvouch.search.view import COLUMNS, View
 
 _QUANTISED_AT_ONCE = 512
@@ -41,6 +42,7 @@ class ScopeIndex:
         self.codes: Codes = np.empty((0, 0), np.int8)
         self.postings = Postings()
         self.holders = Holders()
+        self.passages = Passages()
         self.order: Rows = np.empty(0, np.intp)
         """The live rows, by thread and then by position."""
         self.facets: dict[Any, int] = {}
@@ -71,7 +73,7 @@ class ScopeIndex:
         )
         tags = len(self._facet_of) + self._about_pairs // 4 + len(self.mentions)
         rows = len(self.ids) * (_ROW_BYTES + View.ROW_BYTES)
-        return _EMPTY_BYTES + arrays + rows + self._term_bytes + tags * _TAG_BYTES
+        return _EMPTY_BYTES + arrays + self.passages.nbytes + rows + self._term_bytes + tags * _TAG_BYTES
 
     def upsert(self, entries: Sequence[Entry]) -> None:
         entries = list({entry.id: entry for entry in entries}.values())
@@ -160,7 +162,7 @@ class ScopeIndex:
             self._unembedded.pop(id, None)
 
     def fits(self, vector: bytes) -> bool:
-        return self.codes.shape[1] in (0, len(vector) // 4)
+        return self.codes.shape[1] in (0, len(first_of(vector)) // 4)
 
     def restated_in(
         self, terms: bytes, accepts: Callable[[Any], bool] = lambda facet: True, before: int = FOREVER
@@ -224,6 +226,7 @@ class ScopeIndex:
         row = self.row_of.pop(id)
         self.mentions.pop(id, None)
         self._unembedded.pop(id, None)
+        self.passages.forget(row)
         self.holders.forget(row, self.table["reader"].item(row))
         self._term_bytes -= len(self.terms[row])
         self.terms[row] = b""
@@ -240,9 +243,13 @@ class ScopeIndex:
             self.codes = _grown(self.codes, capacity)
 
     def _add_vectors(self, entries: list[Entry], start: int) -> None:
-        vectors = {row: entry.vector for row, entry in enumerate(entries, start) if entry.vector}
-        if not vectors:
+        stored = {row: entry.vector for row, entry in enumerate(entries, start) if entry.vector}
+        if not stored:
             return
+        sizes = {
+            length: len(first_of(one)) for length, one in {len(one): one for one in stored.values()}.items()
+        }
+        vectors = {row: one[: sizes[len(one)]] for row, one in stored.items()}
         # The commonest, so that one vector that was cut short does not displace the others.
         [(size, _)] = Counter(map(len, reversed(vectors.values()))).most_common(1)
         if size != 4 * self.codes.shape[1]:
@@ -253,12 +260,15 @@ class ScopeIndex:
         for at in range(0, len(rows), _QUANTISED_AT_ONCE):
             some = rows[at : at + _QUANTISED_AT_ONCE]
             self.codes[some], self.table["scale"][some] = quantise([vectors[row] for row in some])
+        for row in (row for row in rows if len(stored[row]) > size):
+            self.passages.add(row, stored[row][size:], size)
 
     def _change_dimension(self, dimension: int, rows: int) -> None:
         """Vectors of another size came from another embedder, so their rows wait for the new one."""
         embedded = self.table["live"][:rows] & (self.table["scale"][:rows] > 0)
         self._unembedded |= {self.ids[row]: None for row in embedded.nonzero()[0].tolist()}
         self.table["scale"][:] = 0
+        self.passages = Passages()
         self.codes = np.zeros((len(self.codes), dimension), np.int8)
 
     def _place(self, start: int, end: int) -> None:
@@ -277,6 +287,7 @@ class ScopeIndex:
         new_rows[kept] = np.arange(len(kept))
         self.postings.renumber(new_rows)
         self.holders.renumber(new_rows)
+        self.passages.renumber(new_rows)
         self.order = new_rows[self.order]
         for name, (rows, values) in self._about.items():
             moved = new_rows[np.array(rows, np.intp)]

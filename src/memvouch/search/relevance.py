@@ -1,6 +1,7 @@
 """Which memories bear on a query at all, so that an unrelated question gets nothing.
 
-First the question must be on the topics of the collection, and then each memory must have some sign of its
+A request for advice or action, or a question about the person or the project, gets the memories that are most
+like it. Any other must first be on the topics of the collection, and then each memory must have some sign of its
 own. The more memories there are, the more of them share a word or some meaning with any question by chance,
 so the more the first step asks.
 """
@@ -10,8 +11,9 @@ import re
 
 import numpy as np
 
-from memvouch.inference.embedding import chance_similarity
 from memvouch.model.search import Query
+from memvouch.search.corpus import Corpus
+from memvouch.search.generality import particularity
 from memvouch.search.signals import Signals, Words, rarity_of
 from memvouch.search.vectors import Floats, Mask
 from memvouch.text.terms import (
@@ -36,19 +38,43 @@ _LONG_QUERY_WORDS = 4
 _SHARE_OF_BEST_WORDS = 0.15
 _NEAR_BEST_MEANING = 0.15
 _BEHIND_BEST = 8.0
-_THE_PERSON = re.compile(r"\b(?:he|she|him|his|her)\b", re.I)
+_PARTICULAR = 0.45
+_GENERAL = 0.25
+_FAINTEST = 0.12
+"""The least similarity to a particular question that makes a memory worth its place."""
+_NEAR_BEST_FOR_A_REQUEST = 0.3
+_THE_PERSON = re.compile(r"\b(?:he|she|they|him|his|her|their|them)\b", re.I)
 _THE_PAST = re.compile(r"\b(?:did|was|were|happened)\b", re.I)
 
 
-def relevant(signals: Signals, score: Floats, query: Query) -> Mask:
-    size, words, meaning = len(score), signals.words, signals.meaning
+def relevant(corpus: Corpus, signals: Signals, score: Floats, query: Query) -> Mask:
     if _asks_only_about_a_period(signals, query.text):
         then: Mask = signals.values["date"] == 1
         if then.any():
-            return then
-    least, floor = _floors(signals, query, size)
-    if not _on_topic(signals, query.text, floor):
-        return np.zeros(size, np.bool_)
+            return _without_filler(signals, then)
+    particular = particularity(query) if signals.meaning is not None and query.floor is None else None
+    least, floor = _floors(signals, query, len(score))
+    is_general = particular is not None and particular < _GENERAL
+    if _on_topic(signals, query.text, floor, is_general=is_general):
+        found = _with_a_sign(signals, score, least, floor)
+    else:
+        found = np.zeros(len(score), np.bool_)
+    # Where several people speak, nobody knows whose request it is.
+    if signals.meaning is not None and (particular or 0) >= _PARTICULAR and not corpus.several_speak():
+        found |= signals.meaning >= max(_most(signals.meaning) - _NEAR_BEST_FOR_A_REQUEST, _FAINTEST)
+    return _without_filler(signals, found)
+
+
+def _without_filler(signals: Signals, found: Mask) -> Mask:
+    """Keep small talk only where it has most of the query's words."""
+    if len(filler := signals.traits.filler):
+        words = signals.words
+        found[filler] &= 2 * words.holds[:, filler].sum(axis=0) > len(words.terms) + len(words.speakers)
+    return found
+
+
+def _with_a_sign(signals: Signals, score: Floats, least: float, floor: float) -> Mask:
+    size, words, meaning = len(score), signals.words, signals.meaning
     if size <= _SMALL:
         found = words.shared > 0
     else:
@@ -72,21 +98,23 @@ def _asks_only_about_a_period(signals: Signals, text: str) -> bool:
     return not signals.words.terms.difference(everyday_terms(), content_terms(analyse(signals.period.words)))
 
 
-def _on_topic(signals: Signals, text: str, floor: float) -> bool:
+def _on_topic(signals: Signals, text: str, floor: float, *, is_general: bool) -> bool:
+    """For a question of general knowledge, a word in common or a pronoun is not enough."""
     words, size = signals.words, len(signals.nearby)
     if words.by_speaker is not None:
         return True
     specific = words.known.keys() - everyday_terms()
     unknown = len(words.terms.difference(words.known, everyday_terms()))
-    if words.known and not unknown:
+    if words.known and not unknown and not (is_general and words.holds.sum(axis=0).max() < len(specific)):
         return True
     per_word = terms_per_word(text)
-    if size <= _SMALL and (specific or (words.known and unknown == 1)) and _shares_a_word(words, per_word):
+    is_small = size <= _SMALL and not is_general
+    if is_small and (specific or (words.known and unknown == 1)) and _shares_a_word(words, per_word):
         return True
     if any(term & CLASS_BITS == IDENTIFIER and words.known[term] <= _RARE_CODE for term in specific):
         return True
     # A short question leaves no room to say who "she" is, so she is the one whose memories these are.
-    if unknown <= 2 and _THE_PERSON.search(text):
+    if not is_general and unknown <= 2 and _THE_PERSON.search(text):
         return True
     # From 0 for a small collection to 1 for a large one.
     largeness = min(math.log(max(size / _SMALL, 1)) / math.log(_LARGE / _SMALL), 1)
@@ -97,7 +125,8 @@ def _on_topic(signals: Signals, text: str, floor: float) -> bool:
     if signals.meaning is None:
         return False
     likeness = signals.meaning + words.shared * (_WORDS_WORTH / enough) if specific else signals.meaning
-    return _most(likeness) >= floor + largeness * min(_ON_TOPIC_MARGIN, (1 - floor) / 2)
+    margin = max(largeness, is_general / 2)
+    return _most(likeness) >= floor + margin * min(_ON_TOPIC_MARGIN, (1 - floor) / 2)
 
 
 def _shares_a_word(words: Words, per_word: int) -> bool:
@@ -116,8 +145,7 @@ def _floors(signals: Signals, query: Query, size: int) -> tuple[float, float]:
     deviation = 1 / math.sqrt(signals.probe.dimensions or 1)  # Of the similarity of two random vectors.
     least = max(3.7 * deviation, _LEAST_FLOOR)
     floor = max((math.sqrt(2 * math.log(size)) + 2.6) * deviation, least)
-    chance = chance_similarity(query.embedder, query.text)
-    return min(least + chance, 0.9), min(floor + chance, 0.9)
+    return min(least, 0.9), min(floor, 0.9)
 
 
 def _most(values: Floats) -> float:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from memvouch.model.limits import TRACED_IDS
 from memvouch.model.search import Query, Shortlist
 from memvouch.model.vocabulary import Check
-from memvouch.search import asking
+from memvouch.search import asking, linking
 from memvouch.search.corpus import Corpus
 from memvouch.search.index import ScopeIndex
 from memvouch.search.relevance import relevant
@@ -48,16 +48,18 @@ def shortlist(indexes: Sequence[ScopeIndex], query: Query) -> Shortlist:
         other[of_the_person(corpus, [*standing.tolist(), *answers], query)] = False
         other |= corpus.about(query.about)[1]
         score[other] = -np.inf
-        found = relevant(signals, score, query) & ~other | same
+        found = relevant(corpus, signals, score, query) & ~other | same
         standing = standing[~other[standing]]
         score[same] += _ABOUT_THE_SAME + subject.worth[same]
     else:
-        found = relevant(signals, score, query)
+        found = relevant(corpus, signals, score, query)
 
     for slot, sureness in answers.items():
         if score[slot] > -np.inf:
             found[slot] = True
             score[slot] += _ANSWERS * sureness
+    linking.follow_names(corpus, signals, _best(corpus, found.nonzero()[0], score, query.depth), score, found)
+    linking.complete_exchanges(signals, _best(corpus, found.nonzero()[0], score, query.depth), score, found)
     slots = found.nonzero()[0]
     found[standing] = True
     passed = int(np.count_nonzero(found))

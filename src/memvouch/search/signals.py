@@ -12,8 +12,17 @@ from memvouch.model.search import Query
 from memvouch.search import view as flag
 from memvouch.search.corpus import Corpus, Traits
 from memvouch.search.dates import DAY, Period, period_in
-from memvouch.search.vectors import Floats, Mask, Probe
-from memvouch.text.terms import CLASS_BITS, SPEAKER, WORD, analyse, content_terms
+from memvouch.search.vectors import Floats, Mask, Probe, first_of
+from memvouch.text.terms import (
+    CLASS_BITS,
+    SPEAKER,
+    WORD,
+    analyse,
+    bare_terms_sought,
+    content_terms,
+    name_terms,
+    unpack,
+)
 
 WEIGHTS = {
     "keywords": 0.8,
@@ -35,6 +44,8 @@ _MEANING_IN_MATCH = np.array(3, np.float32)
 _ZERO = np.array(0, np.float32)
 _MOST_TERMS = 24
 _DAYS_TO_FADE = 7
+_ONLY_A_NAME = 0.95
+_NAME = re.compile(r"\b[A-Za-z]{2,}\b")
 _ASKS_WHEN = re.compile(r"\b(?:when|how long|(?:what|which) (?:year|month|day|date))\b", re.I)
 
 
@@ -54,6 +65,8 @@ class Words(NamedTuple):
     """How many slots have each word, for those that any has."""
     by_speaker: Mask | None
     """Said by the first speaker whom it names; or a note with no speaker that names them."""
+    speakers: set[int]
+    """The terms of all the speakers whom it names."""
 
 
 class Signals:
@@ -62,7 +75,7 @@ class Signals:
     def __init__(self, corpus: Corpus, query: Query) -> None:
         self.traits = traits = corpus.traits()
         self.words = words = _words(corpus, traits, query.text)
-        self.probe = Probe(query.vector) if query.vector and query.text.strip() else None
+        self.probe = _probe(query, words)
         self.meaning = _meaning(corpus, self.probe) if self.probe else None
         self.values: dict[str, NDArray[Any]] = {}
         # Dividing by the root of what could be matched keeps short and long queries on one scale.
@@ -113,7 +126,12 @@ def _words(corpus: Corpus, traits: Traits, text: str) -> Words:
     if len(terms) > _MOST_TERMS:
         known = corpus.frequencies(sought)
         sought = _rarest(sought, known)
-    indexed, weights = corpus.weights(sought)
+    indexed, weights = _in_any_form(corpus, sought, bare_terms_sought(text))
+    speakers = {
+        term
+        for term, said in zip(indexed, weights, strict=True)
+        if term & CLASS_BITS == SPEAKER and said.any()
+    }
     by_speaker = _by_speaker(indexed, weights, traits)
     holds = weights.astype(np.bool_)
     frequencies = [int(np.count_nonzero(one)) for one in holds]
@@ -128,7 +146,22 @@ def _words(corpus: Corpus, traits: Traits, text: str) -> Words:
         terms=set(terms),
         known=known or {term: count for term, count in zip(indexed, frequencies, strict=True) if count},
         by_speaker=by_speaker,
+        speakers=speakers,
     )
+
+
+def _in_any_form(
+    corpus: Corpus, sought: list[int], forms: Mapping[int, list[int]]
+) -> tuple[list[int], NDArray[np.uint8]]:
+    """Weigh each term in each slot, by the word itself or another form of it."""
+    if not forms:
+        return corpus.weights(sought)
+    ways = {term: [term, *forms.get(term, ())] for term in sought}
+    indexed, weights = corpus.weights(list(dict.fromkeys(way for some in ways.values() for way in some)))
+    rows = {term: [indexed.index(way) for way in some if way in indexed] for term, some in ways.items()}
+    rows = {term: some for term, some in rows.items() if some}
+    merged = np.array([weights[some].max(axis=0) for some in rows.values()], np.uint8)
+    return list(rows), merged.reshape(len(rows), corpus.size)
 
 
 def _by_speaker(terms: list[int], weights: NDArray[np.uint8], traits: Traits) -> Mask | None:
@@ -154,6 +187,23 @@ def _rarest(terms: list[int], known: Mapping[int, int]) -> list[int]:
     speakers = [term for term in terms if term & CLASS_BITS == SPEAKER and term in known]
     first_speaker = [term for one in speakers[:1] for term in (one - SPEAKER, one)]
     return list(dict.fromkeys(words[:_MOST_TERMS] + first_speaker))
+
+
+def _probe(query: Query, words: Words) -> Probe | None:
+    """Take the speakers' names out of the query's vector: they make it like any greeting that has them."""
+    if not query.vector or not query.text.strip():
+        return None
+    if not words.speakers or query.vector_of_name is None:
+        return Probe(query.vector)
+    values = np.frombuffer(first_of(query.vector), "<f4")
+    names = (
+        name for name in _NAME.findall(query.text) if words.speakers.intersection(unpack(name_terms(name)))
+    )
+    for vector in filter(None, map(query.vector_of_name, dict.fromkeys(names))):
+        name = np.frombuffer(vector, "<f4")
+        if abs(share := float(values @ name)) < _ONLY_A_NAME:
+            values = (values - share * name) / np.float32(math.sqrt(1 - share * share))
+    return Probe(values.tobytes())
 
 
 def _meaning(corpus: Corpus, probe: Probe) -> Floats | None:

@@ -7,11 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from memvouch.model.assertions import Voice
 from memvouch.model.search import Entry
 from memvouch.search import view as flag
 from memvouch.search.postings import Keys, postings_of, postings_of_row, rows_of, terms_of
 from memvouch.text import terms as language
-from memvouch.text.terms import CLASS_BITS, MARK, SPEAKER
+from memvouch.text.filler import filler_terms
+from memvouch.text.terms import CLASS_BITS, SPEAKER
 
 SKETCH_BITS = 64
 _CLASS_WIDTH = CLASS_BITS.bit_length()
@@ -20,6 +22,7 @@ _FLAG_OF_MARK = {
     language.TELLS_TIME: flag.TELLS_TIME,
     language.FIRST_PERSON: flag.FIRST_PERSON,
 }
+_FLAGS_OF_VOICE = {Voice.PERSON: flag.TURN, Voice.ASSISTANT: flag.TURN | flag.REPLY}
 
 
 class Tabulated(NamedTuple):
@@ -40,15 +43,16 @@ def sketch_of(terms: Iterable[int]) -> int:
 def tabulate(entries: Sequence[Entry], first_row: int) -> Tabulated:
     packed = [entry.terms and entry.terms + _speaker_terms(entry.speaker) for entry in entries]
     if len(entries) == 1:
-        return _one(packed[0], first_row)
+        return _one(packed[0], first_row, _voice_flags(entries[0]))
     terms = np.frombuffer(b"".join(packed), "<u4").astype(np.int64)
     rows = np.arange(len(entries)).repeat([len(one) // 4 for one in packed])
     classes = terms & CLASS_BITS
-    flags = np.zeros(len(entries), np.uint8)
+    flags = np.array([_voice_flags(entry) for entry in entries], np.uint8)
     for mark, bit in _FLAG_OF_MARK.items():
         flags[rows[terms == mark]] |= bit
     flags[rows[classes == SPEAKER]] |= flag.HAS_SPEAKER
-    indexed, content = classes != MARK, classes < SPEAKER
+    indexed, content = ~np.isin(terms, list(_FLAG_OF_MARK)), classes < SPEAKER
+    flags[rows[content & ~np.isin(terms, list(filler_terms()))]] |= flag.SUBSTANTIAL
     postings = postings_of(terms[indexed], rows[indexed] + first_row)
     distinct = rows_of(postings[terms_of(postings) & CLASS_BITS < SPEAKER]) - first_row
     rows, sketch = rows[content], np.zeros(len(entries), np.int64)
@@ -62,16 +66,22 @@ def tabulate(entries: Sequence[Entry], first_row: int) -> Tabulated:
     )
 
 
-def _one(packed: bytes, row: int) -> Tabulated:
+def _one(packed: bytes, row: int, flags: int) -> Tabulated:
     """The usual write. For a few terms, plain Python is several times faster than arrays."""
     counts = Counter(language.unpack(packed))
-    flags = sum(bit for mark, bit in _FLAG_OF_MARK.items() if counts.pop(mark, 0))
+    flags |= sum(bit for mark, bit in _FLAG_OF_MARK.items() if counts.pop(mark, 0))
     content = {term: count for term, count in counts.items() if term & CLASS_BITS < SPEAKER}
-    if len(content) < len(counts):
+    if any(term & CLASS_BITS == SPEAKER for term in counts):
         flags |= flag.HAS_SPEAKER
+    if not filler_terms().issuperset(content):
+        flags |= flag.SUBSTANTIAL
     return Tabulated(
         postings_of_row(counts, row), flags, sum(content.values()), len(content), sketch_of(content)
     )
+
+
+def _voice_flags(entry: Entry) -> int:
+    return _FLAGS_OF_VOICE.get(entry.readings.voice, 0) if entry.readings and entry.thread else 0
 
 
 @lru_cache(maxsize=256)

@@ -19,6 +19,16 @@ Mask = NDArray[np.bool_]
 _FLAT = 1e-6
 
 
+def first_of(stored: bytes) -> bytes:
+    """Give a text's own vector, without those of its later passages.
+
+    All have unit length, so the sum of their squares tells how many there are.
+    """
+    values = np.frombuffer(stored, "<f4")
+    count = max(round(float(values @ values)), 1)
+    return stored if len(values) % count else stored[: len(stored) // count]
+
+
 def quantise(vectors: Sequence[bytes]) -> tuple[Codes, Floats]:
     """Each vector's codes, and the scale that gives them unit length (0 if it has no direction)."""
     values = np.frombuffer(b"".join(vectors), "<f4").reshape(len(vectors), -1)
@@ -38,7 +48,7 @@ class Probe:
     __slots__ = ("codes", "dimensions", "scale")
 
     def __init__(self, vector: bytes) -> None:
-        values = np.frombuffer(vector, "<f4")
+        values = np.frombuffer(first_of(vector), "<f4")
         self.dimensions = int(np.count_nonzero(values))
         """How many it uses. The fewer, the more alike two vectors are by chance."""
         if len(values) > 2:

@@ -38,7 +38,7 @@ COLUMNS: dict[str, type[np.generic]] = {
     "reader": np.uint32,
     "speaker": np.uint32,
 }
-HAS_SPEAKER, ASKS, TELLS_TIME, FIRST_PERSON = (1 << bit for bit in range(4))
+HAS_SPEAKER, ASKS, TELLS_TIME, FIRST_PERSON, TURN, REPLY, SUBSTANTIAL = (1 << bit for bit in range(7))
 
 _SESSION_GAP = 3 * 3600 * 1_000_000
 

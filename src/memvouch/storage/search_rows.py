@@ -177,6 +177,11 @@ def drop_vectors(tx: Transaction, memory_id: str) -> None:
     tx.run("DELETE FROM vectors WHERE tenant = :tenant AND memory_id = :id", id=memory_id)
 
 
+def drop_vector(tx: Transaction, memory_id: str, embedder: str) -> None:
+    sql = "DELETE FROM vectors WHERE tenant = :tenant AND memory_id = :id AND embedder = :embedder"
+    tx.run(sql, id=memory_id, embedder=embedder)
+
+
 def drop_other_embedders(tx: Transaction, embedder: str) -> None:
     tx.run("DELETE FROM vectors WHERE tenant = :tenant AND embedder != :embedder", embedder=embedder)
 

@@ -6,13 +6,12 @@ The lowest two bits of a term give its class. Stored terms outlive the process, 
 
 import re
 import struct
-import threading
 import unicodedata
 import zlib
 from collections.abc import Iterator
 from functools import cache, lru_cache
 
-import Stemmer  # type: ignore[import-not-found, unused-ignore]
+from memvouch.text.stemming import COMMON_LATIN, likeliest_language, stem, without_particles
 
 CLASS_BITS = 0b11
 WORD = 0
@@ -21,7 +20,7 @@ IDENTIFIER = 1
 SPEAKER = 2
 """A word of the name of whoever said the text."""
 MARK = 3
-"""Something about the form of the text. A mark never makes a match."""
+"""Something about the form of the text, or the bare form of a word. Neither counts as its content."""
 
 
 def _term(word: str, term_class: int) -> int:
@@ -66,6 +65,7 @@ _OTHER_STOP_WORDS = _words("""
     а бы в во вы где да для до ее есть же за и из или к как какая какие какой когда кто ли мы на не нее но о об
     он она они от по почему с сколько со такое то ты у что это я
 """)
+_ALSO_FOREIGN = _words("a also am an do her in me no so war was will")
 _STOP_WORDS = _ENGLISH_STOP_WORDS | _OTHER_STOP_WORDS
 _ACRONYMS = frozenset(word.upper() for word in (*_OTHER_STOP_WORDS, "it", "us", "who") if len(word) > 1)
 """In capitals, as with MIT and EST, a stop word is more likely to be a name."""
@@ -112,13 +112,7 @@ _IRREGULAR = {
     """)
     for form in forms.split("/")[1:]
 }
-_STEMMED_SCRIPTS = {
-    "LATIN": "english",
-    "CYRILLIC": "russian",
-    "GREEK": "greek",
-    "ARABIC": "arabic",
-    "DEVANAGARI": "hindi",
-}
+_STEMMED_SCRIPTS = {"LATIN": "en", "CYRILLIC": "ru", "GREEK": "el", "ARABIC": "ar", "DEVANAGARI": "hi"}
 
 _HAN = "\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 _UNSPACED_ALPHABETS = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
@@ -132,7 +126,8 @@ _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
 _ORDINAL = re.compile(r"([0-9]+)(?:st|nd|rd|th)")
 _LABEL = re.compile(r"\s*(?:\[[^\]\n]{1,40}\]\s*)?([^\W\d][\w.'-]{0,24}(?: [A-Z][\w.'-]{0,24}){0,2}): ")
 _LONGEST_CACHED = 40
-_stemming = threading.Lock()
+_LETTERS = re.compile(r"[^\W\d_]+")
+_TAKES_PARTICLES = re.compile("[\uac00-\ud7a3]+|[\u05d0-\u05ea]+")
 
 
 def analyse(text: str) -> bytes:
@@ -147,6 +142,50 @@ def analyse(text: str) -> bytes:
     if label := _LABEL.match(text):
         terms += name_terms(label[1])
     return terms + _packed(ASKS) if "?" in text[-3:] or "？" in text[-3:] else terms
+
+
+def bare_terms(text: str) -> bytes:
+    """The terms by which a text is found in other forms of its words, unless it is English."""
+    bare = [form for word in _TAKES_PARTICLES.findall(text) for form in without_particles(word)]
+    if not seems_english(text) and (words := _latin_words(text)):
+        language, _ = likeliest_language(text)
+        bare += [stem(word, language) for word in words] if language != "en" else []
+    return b"".join(_packed(_term(f"={form}", MARK)) for form in bare)
+
+
+def bare_terms_sought(text: str) -> dict[int, list[int]]:
+    """For each term of a query, the bare terms that stand for the same word."""
+    forms = {word: set(without_particles(word)) for word in _TAKES_PARTICLES.findall(text)}
+    english = seems_english(text)
+    if not english or _ENGLISH_STOP_WORDS.isdisjoint(text.lower().split()):
+        words = _latin_words(text)
+        languages = COMMON_LATIN if english or not words else {*COMMON_LATIN, likeliest_language(text)[0]}
+        forms |= {word: {stem(word, language) for language in languages} for word in words}
+    return {
+        term: [_term(f"={form}", MARK) for form in sorted(bare)]
+        for word, bare in forms.items()
+        for term in content_terms(analyse(word))[:1]
+    }
+
+
+def seems_english(text: str) -> bool:
+    """Stricter than `reads_as_english`, for when doubt only means that a language identifier is asked."""
+    words = _LETTERS.findall(text.lower())
+    shared = sum(word in _ALSO_FOREIGN for word in words)
+    if sum(word in _ENGLISH_STOP_WORDS for word in words) > shared:
+        return reads_as_english(text)
+    return shared < 2 and all(map(str.isascii, words)) and reads_as_english(text)
+
+
+def _latin_words(text: str) -> list[str]:
+    """Words in Latin letters, with their accents, which a stemmer reads."""
+    words = _LETTERS.findall(unicodedata.normalize("NFKC", text).lower())
+    return [word for word in words if (bare := plain(word)).isascii() and bare not in _STOP_WORDS]
+
+
+def plain(text: str) -> str:
+    """Take the accents off Latin letters, and put spaces for punctuation outside ASCII."""
+    return text if text.isascii() else "".join(map(_plain, text))
 
 
 def name_terms(name: str) -> bytes:
@@ -181,7 +220,7 @@ def is_function_word(word: str, *, english: bool = False) -> bool:
 
 def reads_as_english(text: str) -> bool:
     """Judged by its function words, or with none by its letters. In doubt, it does."""
-    words = (text if text.isascii() else "".join(map(_plain, text))).lower().split()
+    words = plain(text).lower().split()
     if text.isascii() and _OTHER_STOP_WORDS.isdisjoint(words):
         return True
     english = sum(word in _ENGLISH_STOP_WORDS for word in words)
@@ -290,13 +329,4 @@ def _other_terms(chunk: str) -> Iterator[int]:
 
 
 def _stem(word: str) -> str:
-    language = _STEMMED_SCRIPTS.get(unicodedata.name(word[0], " ").split(" ")[0])
-    if language is None:
-        return word
-    with _stemming:  # A stemmer keeps state while it works.
-        return str(_stemmer(language).stemWord(word))
-
-
-@cache
-def _stemmer(language: str) -> Stemmer.Stemmer:
-    return Stemmer.Stemmer(language, 0)
+    return stem(word, _STEMMED_SCRIPTS.get(unicodedata.name(word[0], " ").split(" ")[0], ""))

@@ -76,11 +76,7 @@ def fill_missing_readings(
         with opened(shelves) as indexes:
             unread = [index.unread(version, passes)[:_FILLED_BY_A_RECALL] for index in indexes]
         records = sorted(unit.records(chain.from_iterable(unread)), key=lambda record: -record.position)
-    senses = _senses(context, records[:_FILLED_BY_A_RECALL], added)
-    if senses:
-        with context.writing() as unit:
-            _mark_changed(unit, _store_senses(unit, senses))
-    return bool(senses)
+    return bool(_read_again(context, records[:_FILLED_BY_A_RECALL], added))
 
 
 @operation("maintenance.read_batch", Duty.OPERATE, internal=True)
@@ -93,11 +89,22 @@ def read_batch(context: Context) -> int:
         records = unit.records(
             search_rows.ids_unread(unit.tx, version, _REINDEXED_AT_ONCE) if version else ()
         )
-    if not (senses := _senses(context, records, added)):
-        return 0
-    with context.writing() as unit:
-        _mark_changed(unit, done := _store_senses(unit, senses))
-    return len(done)
+    return _read_again(context, records, added)
+
+
+def _read_again(context: Context, records: Sequence[Record], added: Catalogue) -> int:
+    """Returns how many were read. Where the same pass gives a vector, that is renewed too."""
+    senses = context.engine.senses
+    renewed = [record for record in records if record.intact and senses.shares]
+    vectors, read = senses.with_vectors(
+        [revisions.meaning_of(record.content) for record in renewed],
+        [utterance_in(record.content) for record in renewed],
+        added,
+    )
+    done = [(record, sense) for record, sense in zip(renewed, read, strict=True) if sense is not None]
+    ids = {record.id for record, _ in done}
+    done += _senses(context, [record for record in records if record.id not in ids], added)
+    return _store(context, list(zip(renewed, vectors, strict=True)), done) if done else 0
 
 
 @operation("maintenance.reindex_batch", Duty.OPERATE, internal=True)
@@ -177,7 +184,8 @@ def _mark_changed(unit: Unit, ids: Sequence[str]) -> None:
     unit.mark_changed(memories.scope_ids_of(unit.tx, ids))
 
 
-def _store(context: Context, embedded: Sequence[tuple[Record, bytes | None]], senses: _Senses = ()) -> None:
+def _store(context: Context, embedded: Sequence[tuple[Record, bytes | None]], senses: _Senses = ()) -> int:
+    """Returns how many readings were stored."""
     with context.writing() as unit:
         unit.records(record.id for record, _ in embedded)
         done = []
@@ -186,6 +194,10 @@ def _store(context: Context, embedded: Sequence[tuple[Record, bytes | None]], se
             now = unit.known.get(record.id)
             if now is not None and now.intact and now.digest == record.digest:
                 search_rows.refresh(unit.tx, now, revisions.terms_of(record.content))
+                if vector is None and context.engine.senses.shares:
+                    search_rows.drop_vector(unit.tx, record.id, context.engine.vectors.name)
                 revisions.put_vector(unit, record.id, vector)
                 done.append(record.id)
-        _mark_changed(unit, list({*done, *_store_senses(unit, senses)}))
+        read = _store_senses(unit, senses)
+        _mark_changed(unit, list({*done, *read}))
+    return len(read)

@@ -27,6 +27,7 @@ from memvouch.operations.recall.runs import CurrentRun
 from memvouch.rules import forgetting
 from memvouch.rules.forgetting import Said
 from memvouch.rules.scope import contains, parts
+from memvouch.search.vectors import first_of
 from memvouch.storage import lineage, memories, search_rows
 from memvouch.understanding import forget_requests
 
@@ -94,9 +95,10 @@ class Remembered:
             if vectors is None:
                 embedder = self._unit.engine.vectors.name
                 vectors = search_rows.vectors_of(self._unit.tx, [other.id for other in said], embedder)
-            if len(vector := vectors.get(one.id, b"")) != len(wanted.vector):
+            vector, sought = first_of(vectors.get(one.id, b"")), first_of(wanted.vector)
+            if len(vector) != len(sought):
                 return 0
-            return float(np.frombuffer(vector, "<f4") @ np.frombuffer(wanted.vector, "<f4"))
+            return float(np.frombuffer(vector, "<f4") @ np.frombuffer(sought, "<f4"))
 
         return likeness
 

@@ -96,6 +96,7 @@ class Search:
             due_depth=criteria.limit,
             floor=settings.floor,
             embedder=self._context.engine.vectors.name,
+            vector_of_name=self._context.engine.vectors.of_name,
         )
         self._search()
 

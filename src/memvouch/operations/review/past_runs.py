@@ -119,6 +119,7 @@ def _replay(
         depth=criteria.limit,
         floor=unit.policy.retrieval.floor,
         embedder=unit.engine.vectors.name,
+        vector_of_name=unit.engine.vectors.of_name,
     )
     with opened(unit.shelves(run.scope)) as indexes:
         found = shortlist([*indexes, index], query)

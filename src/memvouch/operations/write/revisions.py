@@ -16,7 +16,7 @@ from memvouch.rules import recall
 from memvouch.rules.readings import declared, utterance_in
 from memvouch.rules.review import POLICY_ROLE
 from memvouch.storage import lineage, memories, reviews, runs, scopes, search_rows
-from memvouch.text.terms import analyse
+from memvouch.text.terms import analyse, bare_terms
 from memvouch.understanding.wishes import with_wishes
 
 
@@ -92,7 +92,12 @@ def meaning_of(content: Content) -> str:
 
 
 def terms_of(content: Content) -> bytes:
-    return analyse(searchable(content.text, content.key, content.value, content.conditions)[1])
+    keywords = _keywords_of(content)
+    return analyse(keywords) + bare_terms(keywords)
+
+
+def _keywords_of(content: Content) -> str:
+    return searchable(content.text, content.key, content.value, content.conditions)[1]
 
 
 def put_vector(unit: Unit, memory_id: str, vector: bytes | None) -> None:
@@ -143,7 +148,8 @@ def confirm_searchable(unit: Unit, record: Record, vector: bytes | None) -> None
     if (
         stored is None
         or (stored[0].digest, recall.facet_of(stored[0])) != (record.digest, recall.facet_of(record))
-        or (stored[1].facet, stored[1].terms) != (recall.facet_of(record), terms_of(record.content))
+        or stored[1].facet != recall.facet_of(record)
+        or not stored[1].terms.startswith(analyse(_keywords_of(record.content)))
         or (vector is not None and stored[1].vector is None)
     ):
         raise Unavailable(

@@ -23,7 +23,7 @@ from memvouch.rules.readings import utterance_of
 from memvouch.text.commands import drops_a_check
 from memvouch.text.credentials import is_only_a_secret, mask_credentials
 from memvouch.text.identifiers import mentions_in
-from memvouch.text.terms import analyse
+from memvouch.text.terms import analyse, bare_terms
 from memvouch.understanding import kinds
 from memvouch.understanding.forget_requests import request_in
 from memvouch.understanding.vagueness import is_vague
@@ -184,7 +184,7 @@ def _draft(
         dated_event=kind is Kind.FACT and note.key is None and kinds.is_dated_event(text),
         vague=kind is Kind.LESSON and is_vague(text),
         drops_a_check=not (commands[0] and commands[1]) or drops_a_check(commands[0], commands[1]),
-        terms=text_terms if keywords == text else analyse(keywords),
+        terms=(text_terms if keywords == text else analyse(keywords)) + bare_terms(keywords),
         text_terms=text_terms,
         mentions=mentions_of(text, as_wish or kind, note.about),
         assertions=masked_assertions(drawn.assertions, ReadBy.LLM),

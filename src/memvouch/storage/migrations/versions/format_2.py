@@ -22,6 +22,7 @@ from memvouch.storage.memories import unsealed
 from memvouch.storage.migrations import identities
 from memvouch.storage.migrations.schema import NUMBER, TEXT, Schema
 from memvouch.storage.names import Names
+from memvouch.text.terms import bare_terms
 
 revision = "2"
 down_revision = "1"
@@ -135,6 +136,28 @@ def _standing_in_listings(schema: Schema) -> None:
             )
     if listings:
         schema.run("UPDATE memories SET listing = :listing WHERE tenant = :tenant AND id = :id", *listings)
+
+
+@_step
+def _bare_terms(schema: Schema) -> None:
+    """Add to the terms of each memory that is not in English the bare forms of its words."""
+    rows = schema.run(
+        "SELECT m.tenant, m.id, m.terms, r.body FROM memories m JOIN revisions r"
+        " ON r.tenant = m.tenant AND r.memory_id = m.id AND r.number = m.revision WHERE m.state != 'erased'"
+    )
+    changed = []
+    for tenant, memory_id, terms, body in map(tuple, rows):
+        content, intact = unsealed(memory_id, body, digest_of(body))
+        words = [content.text, *content.conditions.values(), content.key, content.value]
+        if (
+            intact
+            and isinstance(terms, bytes)
+            and terms
+            and (bare := bare_terms("\n".join(filter(None, words))))
+        ):
+            changed.append({"tenant": tenant, "id": memory_id, "terms": terms + bare})
+    if changed:
+        schema.run("UPDATE memories SET terms = :terms WHERE tenant = :tenant AND id = :id", *changed)
 
 
 # Runs, traces and retention

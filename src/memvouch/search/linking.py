@@ -1,0 +1,75 @@
+"""Memories that a result needs beside it: the other half of an exchange, and what is known of whom it names."""
+
+import numpy as np
+
+from memvouch.search.corpus import Corpus
+from memvouch.search.signals import Signals
+from memvouch.search.vectors import Floats, Mask, Rows
+from memvouch.text.terms import analyse, content_terms, is_function_word
+
+_LEADING = 3
+"""How many of the best results are followed up."""
+_FEW_TERMS = 3
+_JUST_BEHIND = 0.01
+_SECOND_HOP = 4
+"""In log odds, what naming the same person or thing as a leading result is worth."""
+_MOST_MENTIONS = 12
+_HOPPED_TO = 3
+
+
+def follow_names(corpus: Corpus, signals: Signals, leading: Rows, score: Floats, found: Mask) -> None:
+    """Add what is said of a person or thing that the question describes and a leading result names.
+
+    "Where does my sister live?" finds "My sister is Ingrid", and through that "Ingrid moved to Tromsø".
+    """
+    words = signals.words
+    for slot in leading[:_LEADING].tolist():
+        if not 0 < np.count_nonzero(words.holds[:, slot]) < len(words.terms):
+            continue
+        _, weights = corpus.weights([term for term in _names_in(corpus, slot) if term not in words.terms])
+        for mentions in weights:
+            others = np.setdiff1d(mentions.nonzero()[0], [leading[0], slot])
+            if 0 < len(others) <= _MOST_MENTIONS:
+                best = others[np.argsort(-score[others], kind="stable")[:_HOPPED_TO]]
+                best = best[score[best] > -np.inf]
+                ceiling = np.maximum(score[best], score[slot] + _SECOND_HOP / 2)
+                score[best] = np.minimum(score[best] + _SECOND_HOP, ceiling)
+                found[best] = True
+
+
+def complete_exchanges(signals: Signals, best: Rows, score: Floats, found: Mask) -> None:
+    """Put its question behind an answer too short to stand alone, and its answer behind a leading question."""
+    traits = signals.traits
+    if traits.starts is None:
+        return
+    for rank, slot in enumerate(best.tolist()):
+        if slot and traits.answers[slot - 1] and traits.length[slot] <= _FEW_TERMS:
+            other = slot - 1
+        elif (
+            rank < _LEADING
+            and slot < len(traits.answers)
+            and traits.answers[slot]
+            and _only_asks(signals, slot)
+        ):
+            other = slot + 1
+        else:
+            continue
+        if score[other] > -np.inf:
+            found[other] = True
+            score[other] = max(score[other], score[slot] - _JUST_BEHIND)
+
+
+def _only_asks(signals: Signals, slot: int) -> bool:
+    """A turn by the speaker whom the query names is wanted for what it tells."""
+    return signals.words.by_speaker is None or not signals.words.by_speaker[slot]
+
+
+def _names_in(corpus: Corpus, slot: int) -> list[int]:
+    """Give the term of the first word of each name that is a subject or a value in this slot."""
+    said = (words for assertion in corpus.said(slot) for words in (assertion.value, assertion.subject))
+    names = (word for words in said for word in [w for w in words.split() if _is_a_name(w)][:1])
+    return list(dict.fromkeys(term for name in names for term in content_terms(analyse(name))[:1]))
+
+
+def _is_a_name(word: str) -> bool:
+    return word[0].isupper() and not is_function_word(word.lower())

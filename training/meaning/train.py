@@ -1,0 +1,78 @@
+"""Fit the two small things that search adds to its embedding models.
+
+    python -m training.meaning.train
+
+The bridge takes the multilingual model's vectors into the English model's space. It is a ridge regression on
+English sentences that both have embedded. The question head is a logistic regression from a question's vector to
+whether it is in `particular.txt` or `general.txt`. Needs the `training` dependency group.
+"""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from memvouch.inference import multilingual
+from memvouch.inference.embedding import OnnxEmbedder
+from memvouch.inference.models import each
+from memvouch.search import generality
+from training.assertions.lines import read_lines
+
+FOLDER = Path(__file__).parent
+LONGEST = 100
+EVERY = 3
+RIDGE = 0.3
+"""The best of 0.03, 0.3 and 2 on sentences that were left out."""
+FREEDOM = 4
+
+Embed = Callable[[Sequence[str]], np.ndarray]
+
+
+def lines_of(file: Path) -> list[str]:
+    lines = file.read_text(encoding="utf-8").splitlines()
+    return [line.strip() for line in lines if line.strip() and not line.startswith("#")]
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+
+def train(english: Embed, other: Embed, is_foreign: Callable[[str], bool]) -> None:
+    notes = [
+        line
+        for file in sorted(FOLDER.with_name("notes").glob("*.txt"))
+        if ".other" not in file.name
+        for line in lines_of(file)
+    ]
+    said = [line.text for line in read_lines() if line.language == "en"]
+    short = [text for text in dict.fromkeys(said + notes) if len(text) < LONGEST]
+    sentences = [text for text in short[::EVERY] if not is_foreign(text)]
+    source, target = other(sentences), english(sentences)
+    bridge = np.linalg.solve(source.T @ source + RIDGE * np.eye(source.shape[1]), source.T @ target)
+    np.save(multilingual.BRIDGE, bridge.astype(np.float16))
+
+    rows, labels = [], []
+    for label, name in enumerate(("general", "particular")):
+        questions = lines_of(FOLDER / f"{name}.txt")
+        in_english = [text for text in questions if not is_foreign(text)]
+        # Through the bridge, an English question looks as its translations would.
+        for texts, vectors in (in_english, english(in_english)), (questions, unit(other(questions) @ bridge)):
+            rows += map(generality.features_of, texts, vectors)
+            labels += [label] * len(texts)
+    head = LogisticRegression(C=FREEDOM, max_iter=1000).fit(np.stack(rows), labels)
+    np.save(generality.WEIGHTS, np.append(head.coef_, head.intercept_).astype(np.float32))
+
+
+def main() -> None:
+    embedder = OnnxEmbedder()
+    second = multilingual.Multilingual(embedder.minilm)
+    train(
+        lambda texts: embedder(list(texts)),
+        lambda texts: unit(np.stack(each(lambda text: second.model.run(text).mean(axis=0), texts))),
+        second.is_needed_for,
+    )
+
+
+if __name__ == "__main__":
+    main()
