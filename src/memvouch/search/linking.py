@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from memvouch.search import view as flag
 from memvouch.search.corpus import Corpus
 from memvouch.search.signals import Signals
 from memvouch.search.vectors import Floats, Mask, Rows
@@ -34,6 +35,7 @@ def follow_names(corpus: Corpus, signals: Signals, leading: Rows, score: Floats,
                 best = best[score[best] > -np.inf]
                 ceiling = np.maximum(score[best], score[slot] + _SECOND_HOP / 2)
                 score[best] = np.minimum(score[best] + _SECOND_HOP, ceiling)
+                score[best[:1]] = np.maximum(score[best[:1]], score[slot] - _JUST_BEHIND)
                 found[best] = True
 
 
@@ -45,6 +47,8 @@ def complete_exchanges(signals: Signals, best: Rows, score: Floats, found: Mask)
     for rank, slot in enumerate(best.tolist()):
         if slot and traits.answers[slot - 1] and traits.length[slot] <= _FEW_TERMS:
             other = slot - 1
+            if not traits.flags[other] & flag.SUBSTANTIAL:
+                continue
         elif (
             rank < _LEADING
             and slot < len(traits.answers)

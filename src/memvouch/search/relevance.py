@@ -124,9 +124,10 @@ def _on_topic(signals: Signals, text: str, floor: float, *, is_general: bool) ->
         return True
     if signals.meaning is None:
         return False
-    likeness = signals.meaning + words.shared * (_WORDS_WORTH / enough) if specific else signals.meaning
-    margin = max(largeness, is_general / 2)
-    return _most(likeness) >= floor + margin * min(_ON_TOPIC_MARGIN, (1 - floor) / 2)
+    likeness = signals.meaning
+    if specific and not (is_general and unknown > 1):
+        likeness = likeness + words.shared * (_WORDS_WORTH / enough)
+    return _most(likeness) >= floor + max(largeness, is_general) * min(_ON_TOPIC_MARGIN, (1 - floor) / 2)
 
 
 def _shares_a_word(words: Words, per_word: int) -> bool:

@@ -58,8 +58,10 @@ def shortlist(indexes: Sequence[ScopeIndex], query: Query) -> Shortlist:
         if score[slot] > -np.inf:
             found[slot] = True
             score[slot] += _ANSWERS * sureness
-    linking.follow_names(corpus, signals, _best(corpus, found.nonzero()[0], score, query.depth), score, found)
-    linking.complete_exchanges(signals, _best(corpus, found.nonzero()[0], score, query.depth), score, found)
+    if not subject:  # An identified thing has its whole chat already.
+        best = _best(corpus, found.nonzero()[0], score, query.depth)
+        linking.follow_names(corpus, signals, best, score, found)
+        linking.complete_exchanges(signals, best, score, found)
     slots = found.nonzero()[0]
     found[standing] = True
     passed = int(np.count_nonzero(found))
