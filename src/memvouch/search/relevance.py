@@ -99,7 +99,7 @@ def _asks_only_about_a_period(signals: Signals, text: str) -> bool:
 
 
 def _on_topic(signals: Signals, text: str, floor: float, *, is_general: bool) -> bool:
-    """For a question of general knowledge, a word in common or a pronoun is not enough."""
+    """For a question of general knowledge, every collection counts as large, and a pronoun as nothing."""
     words, size = signals.words, len(signals.nearby)
     if words.by_speaker is not None:
         return True
@@ -117,7 +117,7 @@ def _on_topic(signals: Signals, text: str, floor: float, *, is_general: bool) ->
     if not is_general and unknown <= 2 and _THE_PERSON.search(text):
         return True
     # From 0 for a small collection to 1 for a large one.
-    largeness = min(math.log(max(size / _SMALL, 1)) / math.log(_LARGE / _SMALL), 1)
+    largeness = 1 if is_general else min(math.log(max(size / _SMALL, 1)) / math.log(_LARGE / _SMALL), 1)
     rarest = rarity_of(0, size)
     enough = min(words.matchable + unknown * rarest, _LONG_QUERY_WORDS * per_word * rarest)
     if specific and largeness and _most(words.shared) > math.sqrt(largeness) * _MOST_WORDS * enough:
@@ -127,7 +127,7 @@ def _on_topic(signals: Signals, text: str, floor: float, *, is_general: bool) ->
     likeness = signals.meaning
     if specific and not (is_general and unknown > 1):
         likeness = likeness + words.shared * (_WORDS_WORTH / enough)
-    return _most(likeness) >= floor + max(largeness, is_general) * min(_ON_TOPIC_MARGIN, (1 - floor) / 2)
+    return _most(likeness) >= floor + largeness * min(_ON_TOPIC_MARGIN, (1 - floor) / 2)
 
 
 def _shares_a_word(words: Words, per_word: int) -> bool:
