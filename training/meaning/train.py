@@ -1,10 +1,11 @@
-"""Fit the two small things that search adds to its embedding models.
+"""Fit the three small things that search adds to its embedding models.
 
     python -m training.meaning.train
 
 The bridge takes the multilingual model's vectors into the English model's space. It is a ridge regression on
 English sentences that both have embedded. The question head is a logistic regression from a question's vector to
-whether it is in `particular.txt` or `general.txt`. Needs the `training` dependency group.
+the file of this folder that it is in. The direction of taste is a logistic regression from a sentence's vector to
+whether it states a liking or a limit, on the lines that train the reader. Needs the `training` dependency group.
 """
 
 from collections.abc import Callable, Sequence
@@ -16,7 +17,7 @@ from sklearn.linear_model import LogisticRegression
 from memvouch.inference import multilingual
 from memvouch.inference.embedding import OnnxEmbedder
 from memvouch.inference.models import each
-from memvouch.search import generality
+from memvouch.search import purpose
 from training.assertions.lines import read_lines
 
 FOLDER = Path(__file__).parent
@@ -24,7 +25,8 @@ LONGEST = 100
 EVERY = 3
 RIDGE = 0.3
 """The best of 0.03, 0.3 and 2 on sentences that were left out."""
-FREEDOM = 4
+FREEDOM = 8
+TASTES = ("like", "constraint", "diet", "allergy", "access_need")
 
 Embed = Callable[[Sequence[str]], np.ndarray]
 
@@ -53,15 +55,25 @@ def train(english: Embed, other: Embed, is_foreign: Callable[[str], bool]) -> No
     np.save(multilingual.BRIDGE, bridge.astype(np.float16))
 
     rows, labels = [], []
-    for label, name in enumerate(("general", "particular")):
+    for label, name in enumerate(purpose.Purpose._fields):
         questions = lines_of(FOLDER / f"{name}.txt")
         in_english = [text for text in questions if not is_foreign(text)]
         # Through the bridge, an English question looks as its translations would.
         for texts, vectors in (in_english, english(in_english)), (questions, unit(other(questions) @ bridge)):
-            rows += map(generality.features_of, texts, vectors)
+            rows += map(purpose.features_of, texts, vectors)
             labels += [label] * len(texts)
     head = LogisticRegression(C=FREEDOM, max_iter=1000).fit(np.stack(rows), labels)
-    np.save(generality.WEIGHTS, np.append(head.coef_, head.intercept_).astype(np.float32))
+
+    lines = [line for line in read_lines() if line.language == "en" and line.voice != "assistant"]
+    tastes = [line.text for line in lines if any(part.attribute in TASTES for part in line.parts)]
+    others = [text for text in sentences[::2] if text not in tastes]
+    taste = LogisticRegression(C=1, class_weight="balanced", max_iter=1000)
+    taste.fit(english(tastes + others), [1] * len(tastes) + [0] * len(others))
+    np.savez(
+        purpose.WEIGHTS,
+        head=np.column_stack([head.coef_, head.intercept_]).astype(np.float32),
+        taste=unit(taste.coef_)[0].astype(np.float32),
+    )
 
 
 def main() -> None:

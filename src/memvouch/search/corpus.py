@@ -46,6 +46,7 @@ class Traits:
         "several_speak",
         "standing",
         "starts",
+        "taste",
     )
 
     def __init__(self, views: Sequence[View]) -> None:
@@ -61,6 +62,7 @@ class Traits:
         self.standing: tuple[Rows, Floats] | None = None
         self.several_speak: bool | None = None
         self.prior: Floats | None = None
+        self.taste: Floats | None = None
         self.chats: Any = None
         """What `search.things` has worked out."""
         self.starts: Rows | None = None

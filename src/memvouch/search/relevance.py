@@ -13,7 +13,6 @@ import numpy as np
 
 from memvouch.model.search import Query
 from memvouch.search.corpus import Corpus
-from memvouch.search.generality import particularity
 from memvouch.search.signals import Signals, Words, rarity_of
 from memvouch.search.vectors import Floats, Mask
 from memvouch.text.terms import (
@@ -40,6 +39,8 @@ _NEAR_BEST_MEANING = 0.15
 _BEHIND_BEST = 8.0
 _PARTICULAR = 0.45
 _GENERAL = 0.25
+_OF_SOMETHING_ELSE = 0.08
+"""What is taken off the similarity to a general question whose subject no memory has a word of."""
 _FAINTEST = 0.12
 """The least similarity to a particular question that makes a memory worth its place."""
 _NEAR_BEST_FOR_A_REQUEST = 0.3
@@ -52,7 +53,7 @@ def relevant(corpus: Corpus, signals: Signals, score: Floats, query: Query) -> M
         then: Mask = signals.values["date"] == 1
         if then.any():
             return _without_filler(signals, then)
-    particular = particularity(query) if signals.meaning is not None and query.floor is None else None
+    particular = 1 - signals.purpose.general if signals.purpose and query.floor is None else None
     least, floor = _floors(signals, query, len(score))
     is_general = particular is not None and particular < _GENERAL
     if _on_topic(signals, query.text, floor, is_general=is_general):
@@ -125,7 +126,9 @@ def _on_topic(signals: Signals, text: str, floor: float, *, is_general: bool) ->
     if signals.meaning is None:
         return False
     likeness = signals.meaning
-    if specific and not (is_general and unknown > 1):
+    if is_general and unknown > 1:
+        likeness = likeness - _OF_SOMETHING_ELSE
+    elif specific:
         likeness = likeness + words.shared * (_WORDS_WORTH / enough)
     return _most(likeness) >= floor + largeness * min(_ON_TOPIC_MARGIN, (1 - floor) / 2)
 

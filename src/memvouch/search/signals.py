@@ -12,6 +12,7 @@ from memvouch.model.search import Query
 from memvouch.search import view as flag
 from memvouch.search.corpus import Corpus, Traits
 from memvouch.search.dates import DAY, Period, period_in
+from memvouch.search.purpose import purpose_of, taste
 from memvouch.search.vectors import Floats, Mask, Probe, first_of
 from memvouch.text.terms import (
     CLASS_BITS,
@@ -26,15 +27,17 @@ from memvouch.text.terms import (
 
 WEIGHTS = {
     "keywords": 0.8,
-    "meaning": 7.1,
-    "nearby_keywords": 3.1,
-    "question_before": 1.2,
-    "best_of_session": 2.0,
-    "speaker": 3.5,
+    "meaning": 7.2,
+    "nearby_keywords": 2.9,
+    "question_before": 1.5,
+    "best_of_session": 2.1,
+    "speaker": 3.4,
     "date": 3.3,
     "tells_when": 1.1,
-    "substance": 0.8,
-    "telling": 1.0,
+    "substance": 0.7,
+    "telling": 1.1,
+    "advice_meaning": 2.2,
+    "advice_taste": 2.9,
 }
 """In log odds; `benchmarks/fit_ranking.py` estimates them."""
 
@@ -44,6 +47,8 @@ _MEANING_IN_MATCH = np.array(3, np.float32)
 _ZERO = np.array(0, np.float32)
 _MOST_TERMS = 24
 _DAYS_TO_FADE = 7
+_PERHAPS_ADVICE = 0.1
+_PLAIN_TASTE = 0.2
 _ONLY_A_NAME = 0.95
 _NAME = re.compile(r"\b[A-Za-z]{2,}\b")
 _ASKS_WHEN = re.compile(r"\b(?:when|how long|(?:what|which) (?:year|month|day|date))\b", re.I)
@@ -94,6 +99,22 @@ class Signals:
             self.values["question_before"] = before = np.zeros(corpus.size, np.float32)
             np.multiply(match[:-1], traits.answers, out=before[1:])
         self.values["nearby_keywords"] = self.nearby * scale
+        self.purpose = None if self.meaning is None else purpose_of(query)
+        if (
+            self.meaning is not None
+            and self.purpose
+            and self.purpose.advice > _PERHAPS_ADVICE
+            and not words.speakers
+        ):
+            if traits.taste is None:
+                traits.taste = np.clip(corpus.similarities(taste()) / _PLAIN_TASTE, 0, 1) * ~traits.has(
+                    flag.REPLY
+                )
+            advice = np.float32(self.purpose.advice)
+            self.values["advice_meaning"] = advice * self.meaning
+            # What bears on a request seldom has its words, and other requests do.
+            self.values["nearby_keywords"] *= 1 - advice
+            self.values["advice_taste"] = advice * traits.taste
         if words.by_speaker is not None:
             self.values["speaker"] = words.by_speaker
         now = min(query.now, query.as_of)
