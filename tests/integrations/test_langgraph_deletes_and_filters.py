@@ -100,7 +100,7 @@ def test_langmems_manager_works_beside_values_and_memories_that_have_no_kind(sto
     [added] = manager.invoke({"messages": [{"role": "user", "content": "green tea"}]})
     assert all(words in str(model.seen[0]) for words in ("in bulk", "every morning", "She likes"))
     assert keys(memory) == ["text", "record", added["key"]]
-    assert len(manager.search(query="green tea")) == 3
+    assert len(manager.search(query="green tea")) == 4
     serializer = JsonPlusSerializer()
     assert serializer.loads_typed(serializer.dumps_typed(memory.get(NOTES, "text").value)) == TEA
 
@@ -138,3 +138,29 @@ def test_without_a_thread_a_put_takes_the_labels_of_what_was_read(store):
     memory.put(NOTES, "tea", TEA)
     assert [kept.audience for kept in store.memories.list()] == [("staff",)] * 2
     assert memory.get(NOTES, "tea").value == TEA
+
+
+def test_a_query_fills_its_page_with_the_nearest_values_of_the_namespace(store, memory):
+    remember(store, "The build takes an hour")
+    memory.put(("elsewhere",), "other", {"content": "Owns a canoe"})
+    for key, text in {"tea": "Drinks green tea", "cat": "Has a tabby cat", "old": "Plays the oboe"}.items():
+        memory.put(NOTES, key, {"content": text})
+    memory.put(NOTES, "unindexed", {"content": "Keeps bees"}, index=False)
+    store.memories.revoke(store.memories.list(containing="oboe")[0].id, reason="Wrong.")
+    found = memory.search(NOTES, query="tabby")
+    assert [item.key for item in found] == ["cat", "tea"]
+    assert 1 > found[0].score > found[1].score >= 0
+    assert [item.key for item in memory.search(NOTES, query="tabby", offset=1, limit=1)] == ["tea"]
+    assert len(memory.search(NOTES, query="quantum chromodynamics", limit=1)) == 1
+
+
+def test_langmems_manager_updates_a_value_that_shares_no_word_with_the_message(memory, langmem):
+    memory.put(NOTES, "drink", {"kind": "Memory", "content": {"content": "Drinks green tea"}})
+    for said, kept in [("Espresso only these days!", "Drinks espresso"), ("Cocoa won.", "Drinks cocoa")]:
+        model = langchain_model()
+        manager = langmem.create_memory_store_manager(model, namespace=NOTES, store=memory)
+        patch = {"op": "replace", "path": "/content", "value": kept}
+        id = manager._stable_id(memory.get(NOTES, "drink"))
+        model.script.append(("PatchDoc", {"json_doc_id": id, "planned_edits": "", "patches": [patch]}))
+        manager.invoke({"messages": [{"role": "user", "content": said}]})
+        assert [(i.key, i.value["content"]) for i in memory.search(NOTES)] == [("drink", {"content": kept})]

@@ -40,10 +40,10 @@ def apply(unit: Unit, entry: Narrowing, reason: str) -> None:
     records = [r for r in unit.records(ids.of_kind(ids.MEMORY, entry.ids)) if r.state is not State.ERASED]
     match entry.change:
         case Narrow.REVOKE:
-            _end(unit, records, State.REVOKED, entry.change, reason)
+            _end(unit, records, State.REVOKED, entry, reason)
             _revoke_evidence(unit, ids.of_kind(ids.EVIDENCE, entry.ids))
         case Narrow.RETIRE:
-            _end(unit, records, State.RETIRED, entry.change, reason)
+            _end(unit, records, State.RETIRED, entry, reason)
         case Narrow.ERASE:
             destruction.wipe(unit, records, entry)
             credentials.blank_replies(unit.tx)
@@ -86,10 +86,12 @@ def holding(unit: Unit, memory_ids: Sequence[str]) -> tuple[str, ...]:
     return tuple({e.run_id: None for e in runs.exposures_to(unit.tx, memory_ids) if e.in_context})
 
 
-def _end(unit: Unit, records: Sequence[Record], state: State, action: str, reason: str) -> None:
+def _end(unit: Unit, records: Sequence[Record], state: State, entry: Narrowing, reason: str) -> None:
     for record in records:
-        if record.state not in TAKEN_BACK:
-            unit.change(replace(record, state=state), action, reason=reason, refused=True, ended_at=unit.now)
+        refused = record.marks.refused or not entry.blameless
+        if record.state not in TAKEN_BACK or (record.state is state and refused != record.marks.refused):
+            ended = replace(record, state=state)
+            unit.change(ended, entry.change, reason=reason, refused=refused, ended_at=unit.now)
     reviews.withdraw(unit.tx, [record.id for record in records])
 
 

@@ -16,6 +16,7 @@ T = TypeVar("T")
 MAX_TOKENS = 2_500
 """The budget of one recall: at most 7,500 characters."""
 
+_HALF_SCORE = 4
 _QUERY_CHARS = 2_000
 _BLOCK = re.compile(rf"<{FENCE}>.*?</{FENCE}>", re.DOTALL)
 _ENTRY = re.compile(r"^- (.*(?:\n  \| .*)*)", re.MULTILINE)
@@ -52,6 +53,11 @@ def recalled_matching(
         if len(matching) >= wanted or not found.more or limit >= limits.RECALL_ITEMS:
             return matching
         limit *= 4
+
+
+def unit_score(score: float) -> float:
+    """Put a score between 0 and 1, where other products' callers expect it. The order stays."""
+    return max(score, 0) / (max(score, 0) + _HALF_SCORE)
 
 
 def plain_items(found: Recall) -> list[Item]:

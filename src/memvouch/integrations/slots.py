@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import islice
 from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
@@ -15,6 +16,7 @@ from memvouch.model.memory import Evidence, Memory, Note
 from memvouch.model.recall import HISTORICAL_CONTEXT, Item
 from memvouch.model.vocabulary import Kind, Origin, State
 from memvouch.operations.inspect.browse import in_use_page
+from memvouch.operations.inspect.lookup import get_all
 from memvouch.rules import life
 from memvouch.rules.scope import is_narrower
 
@@ -159,11 +161,20 @@ def on_the_latest(change: Callable[[], T]) -> T:
 
 
 def in_use(store: Store, scope: Mapping[str, str]) -> Iterator[Memory]:
-    """Oldest first. Most callers want a few, so the rest are loaded only once the first page is used up."""
-    first = in_use_page(link_of(store), scope, limit=_FIRST_PAGE)
-    yield from first
-    if len(first) == _FIRST_PAGE:
-        yield from in_use_page(link_of(store), scope, after=first[-1].id)
+    """Oldest first. Most callers want a few, so each page is loaded only once the one before is used up."""
+    size, after = _FIRST_PAGE, None
+    while page := in_use_page(link_of(store), scope, limit=size, after=after):
+        yield from page
+        if len(page) < size:
+            return
+        size, after = size * 4, page[-1].id
+
+
+def ranked(store: Store, scores: Mapping[str, float]) -> Iterator[Memory]:
+    """Load the memories of a ranking, as far as they are asked for. They are not yet checked."""
+    ids = iter(scores)
+    while page := list(islice(ids, _FIRST_PAGE)):
+        yield from get_all(link_of(store), page)
 
 
 def _use(memory: Memory) -> str:

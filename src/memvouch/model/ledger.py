@@ -62,3 +62,5 @@ class Narrowing(Struct, frozen=True, omit_defaults=True):
     """Runs that lose their scope and requester as well."""
     exposed_runs: tuple[str, ...] = ()
     """They stay tainted even in a database too old to know of them."""
+    blameless: bool = False
+    """Nothing was wrong with what is revoked, so the same words may be said again."""

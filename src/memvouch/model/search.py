@@ -65,6 +65,8 @@ class Query(Struct, frozen=True):
     """How many more to name, which are only looked at."""
     due_depth: int = FOREVER
     """A memory that is past its date is named only if it is among this many of the best."""
+    nearest: bool = False
+    """Every memory counts as relevant, as it does in a vector store."""
 
 
 class Shortlist(Struct, frozen=True):

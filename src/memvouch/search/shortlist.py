@@ -54,6 +54,8 @@ def shortlist(indexes: Sequence[ScopeIndex], query: Query) -> Shortlist:
     else:
         found = relevant(corpus, signals, score, query)
 
+    if query.nearest:
+        found = score > -np.inf
     for slot, sureness in answers.items():
         if score[slot] > -np.inf:
             found[slot] = True

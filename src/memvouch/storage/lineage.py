@@ -8,7 +8,7 @@ from memvouch.storage.database import Transaction, decode, encode
 
 
 def save_evidence(tx: Transaction, evidence: Evidence, hearing: Hearing | None = None) -> None:
-    """Evidence that has a hearing keeps it for good."""
+    """Evidence that has a hearing keeps it when it is saved again."""
     tx.insert(
         "evidence",
         "(tenant, id) DO UPDATE SET body = :body, identity = coalesce(evidence.identity, excluded.identity)",
@@ -18,6 +18,11 @@ def save_evidence(tx: Transaction, evidence: Evidence, hearing: Hearing | None =
         identity=hearing and hearing.identity,
         neighbours=f"{hearing.before}/{hearing.after}" if hearing and evidence.text else "",
     )
+
+
+def drop_hearings(tx: Transaction, evidence_ids: Sequence[str]) -> None:
+    sql = "UPDATE evidence SET identity = NULL, neighbours = '' WHERE tenant = :tenant AND id IN :ids"
+    tx.run(sql, ids=evidence_ids)
 
 
 def hearings_of(tx: Transaction, identities: Sequence[str]) -> dict[str, list[tuple[str, Hearing]]]:

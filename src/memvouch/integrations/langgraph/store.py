@@ -23,19 +23,20 @@ from langgraph.store.base import Item as StoreItem
 from langgraph.store.memory import InMemoryStore
 from msgspec.structs import replace
 
-from memvouch.api.methods import in_thread
+from memvouch.api.methods import in_thread, link_of
 from memvouch.api.run import Run
 from memvouch.api.store import Store
 from memvouch.integrations import blocking, wording
-from memvouch.integrations.context import recalled_matching
+from memvouch.integrations.context import recalled_matching, unit_score
 from memvouch.integrations.langgraph import filters, values
 from memvouch.integrations.lone_calls import LoneCalls
-from memvouch.integrations.slots import LOOKUP, Slots
+from memvouch.integrations.slots import LOOKUP, Slots, ranked
 from memvouch.model.errors import Denied, InvalidInput
 from memvouch.model.ids import cited_ids
 from memvouch.model.memory import Memory
 from memvouch.model.recall import Item
 from memvouch.model.vocabulary import Origin
+from memvouch.operations.recall.other_interfaces import ranking
 from memvouch.rules.rendering import to_confirm
 
 log = logging.getLogger("memvouch")
@@ -123,7 +124,7 @@ class MemvouchStore(BaseStore):
         slots = Slots(self.store, run, values.PREFIX, self._origin)
         puts, is_alone = [op for op in ops if isinstance(op, PutOp)], _thread(ensure_config()) is None
         try:
-            results = [_read(run, slots, op) for op in ops]
+            results = [_read(self.store, run, slots, op) for op in ops]
             if is_alone and len(puts) < len(ops):
                 self._lone_calls.after_a_read(run)
             if is_alone and any(op.value is not None for op in puts):
@@ -151,15 +152,16 @@ def require_untainted(run: Run) -> None:
         )
 
 
-def _read(run: Run, slots: Slots, op: Op) -> Result:
+def _read(store: Store, run: Run, slots: Slots, op: Op) -> Result:
     match op:
         case GetOp():
             entry = slots.get(values.slot_of(op.namespace, op.key))
             return None if entry is None else StoreItem(**_fields(entry.item))
         case SearchOp():
             filters.require_known_operators(op.filter or {})
-            found = _recalled(run, op, op.query) if op.query and op.query.strip() else _listed(slots, op)
-            return found[op.offset : op.offset + op.limit]
+            if not (op.query and op.query.strip()):
+                return _listed(slots, op, slots.candidates(), op.offset + op.limit)[op.offset :]
+            return _nearest(store, run, slots, op, op.query)[op.offset : op.offset + op.limit]
         case ListNamespacesOp():
             # One entry that passes the checks is enough to show its namespace.
             by_namespace: dict[tuple[str, ...], list[Memory]] = {}
@@ -189,35 +191,58 @@ def _write(slots: Slots, ops: Sequence[PutOp]) -> None:
                 step.unused.append(memory)
 
 
-def _listed(slots: Slots, op: SearchOp) -> list[SearchItem]:
+def _listed(slots: Slots, op: SearchOp, candidates: Iterable[Memory], wanted: int) -> list[SearchItem]:
+    return [SearchItem(**_fields(item)) for item in _passing(slots, op, candidates, wanted)]
+
+
+def _passing(slots: Slots, op: SearchOp, candidates: Iterable[Memory], wanted: int) -> list[Item]:
     """Only as many are screened as the page needs, since each counts as given to the run."""
     waiting = (
-        m
-        for m in slots.candidates()
-        if _matches(op, values.place_of(m.key or "")[0], values.value_of(m.text))
+        m for m in candidates if _matches(op, values.place_of(m.key or "")[0], values.value_of(m.text))
     )
-    found: list[SearchItem] = []
-    while page := list(islice(waiting, max(0, op.offset + op.limit - len(found)))):
-        found += [SearchItem(**_fields(entry.item)) for entry in slots.read(page).values()]
+    found: list[Item] = []
+    while page := list(islice(waiting, max(0, wanted - len(found)))):
+        found += [entry.item for entry in slots.read(page).values()]
     return found
 
 
-def _recalled(run: Run, op: SearchOp, query: str) -> list[SearchItem]:
-    def shown(item: Item) -> SearchItem:
-        if (item.key or "").startswith(values.PREFIX):
-            return SearchItem(**_fields(item), score=item.score)
-        # Memory that came in another way has no namespace, and is shown in the one that was searched.
-        value, date = values.Value(content=item.rendered), item.observed_at
-        return SearchItem(op.namespace_prefix, item.id, value, date, date, item.score)
+def _nearest(store: Store, run: Run, slots: Slots, op: SearchOp, query: str) -> list[SearchItem]:
+    """Give what a recall finds, and fill the page with the namespace's nearest values, as a vector store does."""
 
-    def matching(items: Sequence[Item]) -> Iterator[SearchItem]:
-        for item in items:
-            if _matches(op, (found := shown(item)).namespace, found.value):
-                if item.due and (item.key or "").startswith(values.PREFIX):
-                    found.value = values.with_notice(found.value, to_confirm(item.observed_at))
-                yield found
+    def matching(items: Sequence[Item]) -> Iterator[Item]:
+        return (item for item in items if _matches(op, *_place_and_value(op, item)))
 
-    return recalled_matching(run, query, op.offset + op.limit, matching)
+    wanted = op.offset + op.limit
+    found = {item.id: item for item in recalled_matching(run, query, wanted, matching)}
+    if len(found) < wanted:
+        scores = ranking(link_of(run), query, nearest=True)
+        others = (m for m in ranked(store, scores) if _is_put(m.key) and m.id not in found)
+        found |= {item.id: item for item in _passing(slots, op, others, wanted - len(found))}
+        found = {id: replace(item, score=item.score or scores.get(id, 0)) for id, item in found.items()}
+    best = sorted(list(found.values())[:wanted], key=lambda item: -item.score)
+    return [_shown(op, item) for item in best]
+
+
+def _is_put(key: str | None) -> bool:
+    return (key or "").startswith(values.PREFIX)
+
+
+def _place_and_value(op: SearchOp, item: Item) -> tuple[tuple[str, ...], dict[str, Any]]:
+    """Memory that came in another way has no namespace, and is shown in the one that was searched."""
+    if _is_put(item.key):
+        return values.place_of(item.key or "")[0], values.value_of(item.text)
+    return op.namespace_prefix, values.Value(content=item.rendered)
+
+
+def _shown(op: SearchOp, item: Item) -> SearchItem:
+    (namespace, value), key = _place_and_value(op, item), item.id
+    if _is_put(item.key):
+        key = values.place_of(item.key or "")[1]
+        if item.due:
+            value = values.with_notice(value, to_confirm(item.observed_at))
+        if item.update:
+            value = values.Value({**value, "outdated": item.update})
+    return SearchItem(namespace, key, value, item.observed_at, item.observed_at, unit_score(item.score))
 
 
 def _fields(item: Item) -> dict[str, Any]:

@@ -3,11 +3,14 @@
 import os
 from collections.abc import Mapping, Sequence
 from datetime import UTC, date, datetime, time, timedelta
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 from uuid import UUID
+
+from msgspec import Meta
 
 from memvouch.inference.endpoint import ChatEndpoint
 from memvouch.integrations.mem0 import filters
+from memvouch.model.dates import parse_date
 from memvouch.model.errors import InvalidInput
 from memvouch.model.fields import Count, checked
 
@@ -24,10 +27,18 @@ class Request(NamedTuple):
     top_k: int
 
 
-def of_config(config: Mapping[str, Any]) -> dict[str, Any]:
+def is_config(given: object) -> bool:
+    """mem0 takes a `MemoryConfig`, which is a Pydantic model."""
+    return isinstance(given, Mapping) or hasattr(given, "model_dump")
+
+
+def of_config(given: Any, model: object = None) -> dict[str, Any]:
     """The arguments of `Memory` that a configuration for mem0 stands for."""
+    if not is_config(given):
+        raise InvalidInput(f"`config` is a dict or a `MemoryConfig`. This is of type {type(given).__name__}.")
+    config = given if isinstance(given, Mapping) else given.model_dump(exclude_unset=True)
     own = dict(config.get("memvouch") or {})
-    if config.get("llm") and "model" not in own:
+    if config.get("llm") and "model" not in own and model is None:
         own["model"] = _endpoint(config["llm"])
     return own
 
@@ -71,6 +82,15 @@ def expiry(last_day: date | str | None) -> datetime | None:
         return datetime.combine(day, time(), UTC) + timedelta(days=1)
     except (TypeError, ValueError, OverflowError):
         raise InvalidInput("`expiration_date` is a date before 9999-12-31, written YYYY-MM-DD.") from None
+
+
+def moment(timestamp: float | date | str | None) -> datetime | None:
+    """mem0's platform takes seconds since 1970."""
+    return None if timestamp is None else parse_date(timestamp)
+
+
+def least_score(threshold: float | None) -> float:
+    return checked(threshold or 0, Annotated[float, Meta(ge=0, le=1)], "threshold")
 
 
 def refuse(options: Mapping[str, Any]) -> None:

@@ -7,7 +7,6 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
 from memvouch.api.methods import in_thread
 from memvouch.api.store import Store
-from memvouch.integrations.mem0 import arguments
 from memvouch.integrations.mem0.memory import AGENT, Memory
 from memvouch.model.vocabulary import Origin
 from memvouch.understanding.extraction import Complete
@@ -31,19 +30,20 @@ class AsyncMemory:
 
     def __init__(
         self,
-        store: Store | str | os.PathLike[str] | None = None,
+        store: Store | str | os.PathLike[str] | Mapping[str, Any] | None = None,
         *,
         model: Complete | None = None,
         agent: str = AGENT,
         origin: Origin | str = Origin.USER,
+        config: object = None,
     ) -> None:
-        self._blocking = Memory(store, model=model, agent=agent, origin=origin)
+        self._blocking = Memory(store, model=model, agent=agent, origin=origin, config=config)
         self.store = self._blocking.store
 
     @classmethod
     def from_config(cls, config_dict: Mapping[str, Any]) -> Self:
         """As `Memory.from_config`."""
-        return cls(**arguments.of_config(config_dict))
+        return cls(config=config_dict)
 
     add = _awaited(Memory.add)
     search = _awaited(Memory.search)
@@ -52,6 +52,7 @@ class AsyncMemory:
     update = _awaited(Memory.update)
     delete = _awaited(Memory.delete)
     delete_all = _awaited(Memory.delete_all)
+    reset = _awaited(Memory.reset)
     history = _awaited(Memory.history)
 
     def close(self) -> None:

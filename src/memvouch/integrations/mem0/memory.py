@@ -15,20 +15,23 @@ from memvouch.api.run import Run
 from memvouch.api.store import Store
 from memvouch.inference.endpoint import ChatEndpoint
 from memvouch.integrations import blocking, wording
-from memvouch.integrations.context import decided, plain_items, recalled_matching, screened
+from memvouch.integrations.context import decided, plain_items, recalled_matching, screened, unit_score
 from memvouch.integrations.mem0 import arguments, results
 from memvouch.integrations.mem0.filters import Filter
-from memvouch.integrations.slots import in_use, on_the_latest
+from memvouch.integrations.slots import in_use, on_the_latest, ranked
+from memvouch.model import limits
 from memvouch.model.errors import InvalidInput, NotFound
 from memvouch.model.fields import Ref
 from memvouch.model.ids import digest_of
 from memvouch.model.memory import Memory as Stored
 from memvouch.model.memory import Note
 from memvouch.model.recall import Item
-from memvouch.model.vocabulary import Kind, Origin
-from memvouch.operations.inspect import lookup
+from memvouch.model.vocabulary import Kind, Origin, State
 from memvouch.operations.inspect.browse import scopes_in_use
+from memvouch.operations.lifecycle.revocation import clear
+from memvouch.operations.recall.other_interfaces import earlier_texts, ranking
 from memvouch.operations.write import ingest
+from memvouch.rules import life
 from memvouch.rules.scope import contains
 from memvouch.understanding.extraction import Complete
 
@@ -44,27 +47,35 @@ class Memory:
         model: Distils notes in `add`, as in `run.learn`. Without one, each message is kept as it was said.
         agent: The name in traces and grants.
         origin: Whose word a plain string is, in `add` and `update`. Say "agent" if a model wrote it.
+        config: mem0's `MemoryConfig` or a dict, as for `from_config`. It may also stand in the place of `store`.
     """
 
     def __init__(
         self,
-        store: Store | str | os.PathLike[str] | None = None,
+        store: Store | str | os.PathLike[str] | Mapping[str, Any] | None = None,
         *,
         model: Complete | None = None,
         agent: str = AGENT,
         origin: Origin | str = Origin.USER,
+        config: object = None,
     ) -> None:
-        self._model = model or ChatEndpoint.from_environment()
-        self._agent = agent
+        if arguments.is_config(store):
+            store, config = None, store
+        own = {"store": store, "model": model, "agent": agent, "origin": origin}
+        self._open(**own | ({} if config is None else arguments.of_config(config, model)))
+
+    def _open(self, store: Any, model: Any, agent: Any, origin: Any) -> None:
+        self._model: Complete | None = model or ChatEndpoint.from_environment()
+        self._agent: str = agent
         self._origin = Origin(origin)
-        self.store = opening.open(store) if isinstance(store, str | os.PathLike | None) else store
+        self.store: Store = opening.open(store) if isinstance(store, str | os.PathLike | None) else store
         self._owns_store = self.store is not store
         blocking.require(Store, self.store)
 
     @classmethod
     def from_config(cls, config_dict: Mapping[str, Any]) -> Self:
         """It uses `llm` if that is an OpenAI-compatible one, and `memvouch` for this class's own arguments."""
-        return cls(**arguments.of_config(config_dict))
+        return cls(config=config_dict)
 
     def add(
         self,
@@ -75,6 +86,7 @@ class Memory:
         agent_id: str | None = None,
         run_id: str | None = None,
         metadata: Mapping[str, Any] | None = None,
+        timestamp: float | date | str | None = None,
         expiration_date: date | str | None = None,
         infer: bool = True,
         **unsupported: Any,
@@ -88,6 +100,8 @@ class Memory:
             turns = extraction.turns_of(arguments.as_messages(messages))
             if isinstance(messages, str):
                 turns = [replace(turn, origin=self._origin) for turn in turns]
+            if said_at := arguments.moment(timestamp):
+                turns = [replace(turn, at=turn.at or said_at) for turn in turns]
             if infer and self._model:
                 turns, notes, _ = extraction.distil(link_of(run), turns, self._model)
             else:
@@ -103,32 +117,49 @@ class Memory:
         return {"results": [results.added(memory) for memory in written]}
 
     def search(
-        self, /, query: str, *, top_k: int = 20, filters: Mapping[str, Any] | None = None, **options: Any
+        self,
+        /,
+        query: str,
+        *,
+        top_k: int = 20,
+        filters: Mapping[str, Any] | None = None,
+        threshold: float | None = None,
+        **options: Any,
     ) -> Results:
-        """`threshold` and `rerank` are accepted and ignored: the store's own settings decide what is relevant."""
-        scope, matches, top_k = arguments.request(
-            filters, top_k, options, ignored=("threshold", "rerank", "explain")
-        )
-        link = link_of(self.store)
-
-        def wanted(items: Sequence[Item]) -> Iterator[dict[str, Any]]:
-            stored = {memory.id: memory for memory in lookup.get_all(link, [item.id for item in items])}
-            for item in items:
-                if (memory := stored.get(item.id)) and _is_asked_for(memory, scope, matches):
-                    yield {**results.entry(item, memory), "score": item.score}
-
-        if matches is None:
-            within, most = [s for s in scopes_in_use(link, scope) if _reaches(scope, s)], top_k
-        else:
-            # Recalled memories count as given to a run, so a filter first says where and how many to look for.
-            within = [memory.scope for memory in self._stored(scope, matches)]
-            most = min(top_k, len(within))
+        """Give what is relevant. `threshold` narrows that by score, and `rerank` is left to the store's settings."""
+        scope, matches, top_k = arguments.request(filters, top_k, options, ignored=("rerank", "explain"))
+        least = arguments.least_score(threshold)
+        narrower = [s for s in scopes_in_use(link_of(self.store), scope) if _reaches(scope, s)]
         found: dict[str, dict[str, Any]] = {}
-        for narrower in _scopes([scope, *within]):
-            with self._run(narrower) as run:
-                for result in recalled_matching(run, query, most, wanted):
-                    found.setdefault(result["id"], result)
+        for within in _scopes([scope, *narrower]) if top_k else ():
+            with self._run(within) as run:
+                best = (
+                    self._recalled(run, query, scope, top_k)
+                    if matches is None
+                    else self._filtered(run, query, scope, matches, top_k)
+                )
+                for result in best:
+                    if result["score"] >= least:
+                        found.setdefault(result["id"], result)
         return {"results": sorted(found.values(), key=lambda result: -result["score"])[:top_k]}
+
+    def _recalled(self, run: Run, query: str, scope: Mapping[str, str], most: int) -> list[dict[str, Any]]:
+        def wanted(items: Sequence[Item]) -> Iterator[dict[str, Any]]:
+            stored = {memory.id: memory for memory in ranked(self.store, {i.id: i.score for i in items})}
+            for item in items:
+                if (memory := stored.get(item.id)) and _reaches(scope, memory.scope):
+                    yield {**results.entry(item, memory), "score": unit_score(item.score)}
+
+        return recalled_matching(run, query, most, wanted)
+
+    def _filtered(
+        self, run: Run, query: str, scope: Mapping[str, str], matches: Filter, most: int
+    ) -> Iterator[dict[str, Any]]:
+        """What the filter leaves out is not recalled, so that it does not count as given to a run."""
+        scores = ranking(link_of(run), query)
+        waiting = (m for m in ranked(self.store, scores) if _is_asked_for(m, scope, matches))
+        for item, memory in self._passing(waiting, most):
+            yield {**results.entry(item, memory), "score": unit_score(scores[memory.id])}
 
     def get_all(
         self, /, *, filters: Mapping[str, Any] | None = None, top_k: int = 20, **options: Any
@@ -200,7 +231,7 @@ class Memory:
         # Then what was held, and what an update wrote meanwhile.
         while left := [
             memory
-            for memory in self.store.memories.list(scope=versions[0].scope)
+            for memory in [*self._versions(memory_id), *self._waiting(versions[0].scope)]
             if results.id_of(memory) == results.id_of(versions[0]) and memory.state not in results.GONE
         ]:
             self._revoke(left)
@@ -209,14 +240,25 @@ class Memory:
     def delete_all(
         self, user_id: str | None = None, agent_id: str | None = None, run_id: str | None = None
     ) -> dict[str, str]:
-        scope = arguments.scope_of({"user_id": user_id, "agent_id": agent_id, "run_id": run_id})
-        self._revoke(self.store.memories.list(scope=scope))
+        """It revokes all in one step. What a person then says again is new, and is not held for that."""
+        clear(
+            link_of(self.store),
+            arguments.scope_of({"user_id": user_id, "agent_id": agent_id, "run_id": run_id}),
+        )
         return {"message": "Memories deleted successfully!"}
+
+    def reset(self) -> None:
+        """As `delete_all`, for every scope that is made of mem0's ids alone."""
+        clear(link_of(self.store), named_by=arguments.IDS)
 
     def history(self, memory_id: str) -> list[dict[str, Any]]:
         """Texts are None unless the memory could be recalled now. `store.memories.history` is for operators."""
         versions = self._versions(memory_id)
-        return results.history(versions, is_shown=self.get(memory_id) is not None) if versions else []
+        texts = {item.id: item.text for item, _ in self._passing(versions[-1:], 1)}
+        if texts and len(versions) > 1:
+            with self._run(versions[-1].scope) as run:
+                texts |= earlier_texts(link_of(run), [v.id for v in versions[:-1]][-limits.LIST_ITEMS :])
+        return results.history(versions, texts) if versions else []
 
     def close(self) -> None:
         """Close the store, unless it was passed in open."""
@@ -235,9 +277,16 @@ class Memory:
     def _stored(self, scope: Mapping[str, str], matches: Filter | None) -> Iterator[Stored]:
         return (memory for memory in in_use(self.store, scope) if _is_asked_for(memory, scope, matches))
 
+    def _waiting(self, scope: Mapping[str, str]) -> list[Stored]:
+        states = (*life.WAITING, State.LAPSED)
+        return [memory for state in states for memory in self.store.memories.list(scope=scope, state=state)]
+
     def _checked(self, memories: Iterable[Stored], most: int) -> list[dict[str, Any]]:
+        return [results.entry(item, memory) for item, memory in self._passing(memories, most)]
+
+    def _passing(self, memories: Iterable[Stored], most: int) -> list[tuple[Item, Stored]]:
         """Only as many are screened as are needed, since each counts as given to a run."""
-        found: list[dict[str, Any]] = []
+        found: list[tuple[Item, Stored]] = []
         waiting = (memory for memory in memories if memory.scope)
         while page := list(islice(waiting, most - len(found))):
             items: dict[str, Item] = {}
@@ -245,7 +294,7 @@ class Memory:
                 with self._run(scope) as run:
                     ids = [memory.id for memory in page if memory.scope == scope]
                     items |= {item.id: item for item in plain_items(decided(screened(run, ids)))}
-            found += [results.entry(items[memory.id], memory) for memory in page if memory.id in items]
+            found += [(items[memory.id], memory) for memory in page if memory.id in items]
         return found
 
     def _versions(self, memory_id: str) -> list[Stored]:

@@ -24,7 +24,6 @@ _FIRST_DATE = "first_date"
 _ESCAPE = re.compile(r"\\u....|\\.")
 _CONTROL = re.compile(r"[\x7f-\x9f]")
 _EVENTS = {State.ACTIVE: "ADD", State.PENDING: "HELD", State.APPROVED: "HELD"}
-_SHOWN = (State.ACTIVE, State.DUE, State.SUPERSEDED)
 
 
 def provenance_of(metadata: Mapping[str, Any] | None) -> dict[str, str]:
@@ -94,10 +93,10 @@ def added(memory: Memory) -> dict[str, Any]:
     }
 
 
-def history(versions: Sequence[Memory], *, is_shown: bool) -> list[dict[str, Any]]:
-    """`is_shown` says whether the last version passed the checks. If it did not, no version shows its words."""
+def history(versions: Sequence[Memory], shown: Mapping[str, str]) -> list[dict[str, Any]]:
+    """`shown` has, by id, the text of each version that passed the checks."""
     first, last = versions[0], versions[-1]
-    texts = [visible(version.text) if is_shown and _was_served(version) else None for version in versions]
+    texts = [visible(shown[version.id]) if version.id in shown else None for version in versions]
     events = [("UPDATE" if number else "ADD", version) for number, version in enumerate(versions)]
     events += [("DELETE", last)] if last.state in GONE else []
     return [
@@ -111,16 +110,10 @@ def history(versions: Sequence[Memory], *, is_shown: bool) -> list[dict[str, Any
             "updated_at": version.written_at.isoformat(),
             "is_deleted": event == "DELETE",
             **_author(version),
-            **({} if is_shown else {"actor_id": None}),
+            **({} if version.id in shown else {"actor_id": None}),
         }
         for (event, version), before, after in zip(events, [None, *texts], [*texts, None], strict=False)
     ]
-
-
-def _was_served(version: Memory) -> bool:
-    """A note that is superseded while it waits was never released, and so has no recheck date."""
-    is_narrowed = version.audience or version.archived or version.uses is not None
-    return version.state in _SHOWN and version.review_at is not None and not is_narrowed
 
 
 def _fields(memory: Memory) -> dict[str, str]:

@@ -12,7 +12,7 @@ from memvouch.engine.unit import Unit
 from memvouch.model import ids
 from memvouch.model.access import Duty
 from memvouch.model.errors import no_such
-from memvouch.model.fields import Name, Reason
+from memvouch.model.fields import Name, Names, Reason, Scope
 from memvouch.model.impact import Effect, Impact
 from memvouch.model.ledger import Narrow, Narrowing
 from memvouch.model.run import ActionStep, EffectStep, RunInfo
@@ -21,7 +21,8 @@ from memvouch.operations.lifecycle.descendants import with_all_drawn_from
 from memvouch.operations.lifecycle.echoes import with_echoes
 from memvouch.rules import actions, training
 from memvouch.rules.incidents import withholds
-from memvouch.storage import memories, runs
+from memvouch.rules.lineage import TAKEN_BACK
+from memvouch.storage import lineage, memories, runs
 from memvouch.text.credentials import mask_credentials
 
 
@@ -74,6 +75,31 @@ def revoke(context: Context, id: Name, *, reason: Reason, dry_run: bool = False)
         overlap = dict.fromkeys(impact.suspended, 1)
         involved = sorted({record.content.run_id for record in steering})
         return replace(impact, incident=incidents.start(unit, involved, why, overlap, impact.suspended).id)
+
+
+@operation("memories.clear", Duty.OPERATE, internal=True)
+def clear(context: Context, scope: Scope | None = None, *, named_by: Names = ()) -> None:
+    """Revoke all whose scope contains these pairs, without holding it against the words if they come again.
+
+    Args:
+        named_by: Leave alone each scope that has a name besides these.
+    """
+    with context.writing() as unit:
+        unit.require(scope or {})
+        wanted = [
+            record.id
+            for record in memories.scan(unit.tx, unit.names, scope=scope)
+            if record.state not in TAKEN_BACK
+            and unit.may_inspect(record.content.scope, record.audience)
+            and (not named_by or record.content.scope.keys() <= set(named_by))
+        ]
+        reached = with_all_drawn_from(unit, wanted)
+        exposed = narrowing.holding(unit, ids.of_kind(ids.MEMORY, reached))
+        entry = Narrowing(Narrow.REVOKE, tuple(reached), exposed_runs=exposed, blameless=True)
+        narrowing.narrow(unit, entry, "It was deleted with all else in its scope.")
+        # Or the same turns would be taken for these, read again.
+        said = [id for r in unit.records(wanted) for id in (*r.content.evidence, *r.marks.later_roots)]
+        lineage.drop_hearings(unit.tx, said)
 
 
 @operation("follow_ups.list", Duty.INSPECT)

@@ -113,6 +113,11 @@ class Search:
         self.query = replace(self.query, depth=4 * self.query.depth)
         self._search()
 
+    def widen(self, *, nearest: bool) -> None:
+        """Name every relevant memory; or, with `nearest`, every one."""
+        self.query = replace(self.query, depth=FOREVER, due_depth=FOREVER, nearest=nearest)
+        self._search()
+
     def _search(self) -> None:
         with opened(self.shelves) as indexes:
             self.shortlist = shortlist(indexes, self.query)
