@@ -13,7 +13,8 @@ def item(tokens):
         kind=Kind.FACT,
         citation="",
         origin=Origin.USER,
-        rendered="abc" * (tokens - 1),
+        rendered="",
+        line="abc" * (tokens - 4),
         **dates,
     )
 
@@ -31,11 +32,11 @@ def test_tokens_are_counted_by_bytes_and_rounded_up():
 
 
 def test_a_note_is_given_whole_or_left_out_and_a_shorter_one_may_follow():
-    offers = [item(4), item(7), question(3), item(3), item(1)]
-    fitted = budget.fit(offers, with_room(10))
-    assert fitted == budget.Fit([item(4), item(3)], [question(3)], [item(7), item(1)])
+    offers = [item(6), item(9), question(3), item(5), item(4)]
+    fitted = budget.fit(offers, with_room(14))
+    assert fitted == budget.Fit([item(6), item(5)], [question(3)], [item(9), item(4)])
     prompt = Recall(fitted.items, fitted.questions, more=True).prompt()
-    assert budget.tokens_in(prompt) <= with_room(10).max_tokens
+    assert budget.tokens_in(prompt) <= with_room(14).max_tokens
 
 
 def test_a_budget_below_the_frame_gives_nothing():

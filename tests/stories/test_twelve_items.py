@@ -58,7 +58,7 @@ def asked(store, twelve):
 def test_two_survive_each_with_a_citation(twelve, asked):
     assert [item.id for item in asked.found.items] == [twelve.courier, twelve.channel]
     assert "2 September 2026" in asked.found.items[1].citation
-    assert all(item.citation in asked.found.prompt() for item in asked.found.items)
+    assert all(f"[{item.number}] " in asked.found.prompt() for item in asked.found.items)
 
 
 def test_the_trace_shows_the_funnel(store, asked):

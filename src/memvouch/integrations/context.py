@@ -1,15 +1,19 @@
 """Keeping a conversation's memory true: what to add to a model's request, and what to take out of it."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
+from msgspec.structs import replace
+
+from memvouch.api.methods import link_of
 from memvouch.api.run import Run
 from memvouch.integrations import wording
 from memvouch.model import limits
 from memvouch.model.errors import Unavailable
-from memvouch.model.ids import cited_ids
-from memvouch.model.recall import FENCE, HISTORICAL_CONTEXT, Item, Recall
+from memvouch.model.recall import HISTORICAL_CONTEXT, Item, Recall
+from memvouch.operations.recall.numbering import numbered_under
+from memvouch.rules import excerpts, rendering
 
 T = TypeVar("T")
 
@@ -18,8 +22,9 @@ MAX_TOKENS = 2_500
 
 _HALF_SCORE = 4
 _QUERY_CHARS = 2_000
-_BLOCK = re.compile(rf"<{FENCE}>.*?</{FENCE}>", re.DOTALL)
-_ENTRY = re.compile(r"^- (.*(?:\n  \| .*)*)", re.MULTILINE)
+_ENTRY = re.compile(r"^(?:- |\[[0-9]+\] ).*(?:\n  \| .*)*", re.MULTILINE)
+_NUMBER = re.compile(r"(?<![\w\]])\[([0-9]{1,6})\]")
+_MARKS = re.compile(r"(?:\n  \| (?:Outdated|Conflict): .*)+\Z")
 
 
 def recalled_for(run: Run, message: str) -> str:
@@ -85,32 +90,56 @@ def screened(run: Run, ids: Sequence[str], use: str = HISTORICAL_CONTEXT) -> Rec
     ]
     if any(part.degraded for part in parts):
         return Recall(degraded=True)
-    return Recall([i for part in parts for i in part.items], [q for part in parts for q in part.questions])
+    return Recall(
+        [item for part in parts for item in part.items],
+        [question for part in parts for question in part.questions],
+        ref=max((part.ref for part in parts[::-1]), key=bool, default=""),
+    )
 
 
 def refresher(run: Run, texts: Iterable[str]) -> Callable[[str], str]:
     """A function that takes out of these texts each recalled note that would no longer be recalled.
 
-    A block whose notes all still pass is left as it is, so that a provider's prompt cache survives.
+    A block whose notes all still pass under the same numbers is left as it is, so that a provider's prompt cache
+    survives. One from an earlier run gets the numbers of this one.
     """
-    blocks = {block: _given_in(block) for text in texts for block in _BLOCK.findall(text)}
-    now = screened(run, list(dict.fromkeys(id for ids in blocks.values() for id in ids)))
-
-    def refreshed(match: re.Match[str]) -> str:
-        ids = blocks.get(match[0], [])
-        updates = {item.outdated_by for item in plain_items(now) if item.id in ids}
-        left = Recall(
-            [item for item in now.items if item.id in ids or item.id in updates],
-            [question for question in now.questions if question.id in ids or question.id in updates],
-            degraded=now.degraded,
-        )
-        entries = {*(item.rendered for item in left.items), *(question.text for question in left.questions)}
-        unchanged = entries == set(_ENTRY.findall(match[0]))
-        return match[0] if unchanged else left.prompt() or wording.WITHDRAWN
-
-    return lambda text: _BLOCK.sub(refreshed, text)
+    blocks = [block for text in texts for block in rendering.blocks_in(text)]
+    try:
+        numbers = numbered_under(link_of(run), list({block.ref for block in blocks})) if blocks else {}
+        given = {block.text: _given_in(block, numbers[block.ref]) for block in blocks}
+        now = screened(run, list(dict.fromkeys(id for entries in given.values() for id in entries)))
+    except Unavailable:
+        given, now = {block.text: {} for block in blocks}, Recall(degraded=True)
+    replacements = {block: _refreshed(block, entries, now) for block, entries in given.items()}
+    return lambda text: rendering.with_blocks_replaced(text, replacements)
 
 
-def _given_in(block: str) -> list[str]:
-    """The first id of each entry. A note's own text may cite others."""
-    return [id for entry in _ENTRY.findall(block) for id in cited_ids(entry)[:1]]
+def _given_in(block: rendering.Block, numbers: Mapping[str, int]) -> dict[str, str]:
+    """Give each entry by the id of its memory, in the order of their numbers."""
+    entries = {int(first[1]): e for e in _ENTRY.findall(block.text) if (first := _NUMBER.search(e))}
+    return {
+        id: entries[numbers[id]] for id in sorted(numbers, key=numbers.__getitem__) if numbers[id] in entries
+    }
+
+
+def _refreshed(block: str, entries: Mapping[str, str], now: Recall) -> str:
+    wanted = {*entries, *(item.outdated_by for item in plain_items(now) if item.id in entries)}
+    left = replace(
+        now,
+        items=[_as_cut(item, entries.get(item.id, "")) for item in now.items if item.id in wanted],
+        questions=[question for question in now.questions if question.id in wanted],
+    )
+    current = {*(item.entry for item in left.items), *(question.entry for question in left.questions)}
+    return block if current == set(_ENTRY.findall(block)) else left.prompt() or wording.WITHDRAWN
+
+
+def _as_cut(item: Item, entry: str) -> Item:
+    """Keep the passage that the model was given of a long text, while the text still has it."""
+    _, is_excerpt, words = entry.partition(f"{rendering.EXCERPT}: ")
+    if not is_excerpt or ": " not in item.line:
+        return item
+    lead, whole = item.line.split(": ", 1)
+    words, marks = _MARKS.sub("", words), _MARKS.search(whole) if item.update else None
+    if not excerpts.is_of(words, whole):
+        return item
+    return replace(item, line=f"{lead}{rendering.EXCERPT}: {words}{marks[0] if marks else ''}")

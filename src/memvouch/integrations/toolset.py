@@ -13,11 +13,11 @@ from memvouch.integrations import wording
 from memvouch.integrations.context import decided, plain_items, recall_for, with_warning
 from memvouch.model.batch import Drawn
 from memvouch.model.errors import Error, InvalidInput
-from memvouch.model.ids import cited_ids
 from memvouch.model.memory import Evidence, Memory, Note
 from memvouch.model.recall import Item
 from memvouch.model.vocabulary import Kind, Origin, Risk, State
 from memvouch.operations.lifecycle.forgetting import forget_for_model
+from memvouch.operations.recall.numbering import named
 from memvouch.operations.write.ingest import take_in
 from memvouch.operations.write.observe import recorded
 from memvouch.rules import rendering
@@ -90,7 +90,8 @@ class Toolset:
             text: One statement that makes sense alone. If the user said it, copy their whole sentence
                 exactly, and it is credited to them. Otherwise it is kept as your own unverified note.
             key: A short name, such as "language", for something that has one value at a time.
-            replaces: The id of a recalled note that this one makes untrue, as when a preference changes.
+            replaces: The citation, such as "[2]", of a recalled note that this one makes untrue, as when a
+                preference changes.
             applies_when: For a lesson, the situation in which it holds.
             failed_command: For a lesson, the command that failed, exactly as you ran it.
             successful_command: For a lesson, the command that worked instead, exactly as you ran it.
@@ -142,13 +143,13 @@ class Toolset:
         """Say which recalled notes you relied on, so that people can tell which ones matter.
 
         Args:
-            ids: The ids from their citations, each starting with "mem_".
+            ids: Their citations, such as "[2]".
         """
-        used = cited_ids(" ".join(ids))
-        if not used:
-            return 'Nothing was recorded. Give ids from the citations, each starting with "mem_".'
         try:
-            self._run().feedback(followed=used, self_reported=True)
+            run = self._run()
+            if not (used := named(link_of(run), [str(id) for id in ids])):
+                return 'Nothing was recorded. Give the citations of recalled notes, such as "[2]".'
+            run.feedback(followed=used, self_reported=True)
         except Error as error:
             return f"Nothing was recorded. {error}"
         return "Recorded."
@@ -157,8 +158,8 @@ class Toolset:
         """Stop remembering something, when the user asks you to. For a change, use `remember` instead.
 
         Args:
-            what: A few words that name it, such as "home address"; or the id of a recalled note; or
-                "everything".
+            what: A few words that name it, such as "home address"; or the citation of a recalled note, such
+                as "[2]"; or "everything".
         """
         try:
             return wording.forgotten(forget_for_model(link_of(self._run()), what))
@@ -188,14 +189,12 @@ def _users_message(run: Run, message: str, times_said: int) -> Evidence:
 
 def _replaceable(run: Run, cited: str) -> Item:
     """Only what the run may be given, so that a guessed id tells the model nothing."""
-    ids = cited_ids(cited)
+    ids = named(link_of(run), [str(cited)])
     found = (
         [item for item in plain_items(decided(run.screen(ids))) if item.id in ids] if len(ids) == 1 else []
     )
     if not found:
-        raise InvalidInput(
-            '`replaces` takes the id of one note that is still recalled, starting with "mem_".'
-        )
+        raise InvalidInput('`replaces` takes the citation of one note that is still recalled, such as "[2]".')
     return found[0]
 
 

@@ -43,6 +43,10 @@ class Passage(Struct, frozen=True, gc=False, kw_only=True, omit_defaults=True):
     """It only shows what a later request points at. Any request of its own has been honoured."""
     in_charge: Name | None = None
     """The person in charge of the scope, if the host can prove that they typed or committed this."""
+    refs: dict[int, Name] = {}
+    """For each number that it may cite, the ref of the last recalled block before it that has the number."""
+    numbers_in_doubt: bool = False
+    """Its transcript has other numbered sources, or it may answer a recall that the transcript does not show."""
 
 
 class Drawn(Struct, frozen=True, gc=False):

@@ -133,6 +133,8 @@ class Exposure(Struct, frozen=True):
     step: int
     in_context: bool
     """False once the run has rebuilt its context without it."""
+    number: int = 0
+    """What the run's prompts cite it as."""
 
 
 class Given(Struct, frozen=True):
@@ -150,6 +152,8 @@ class Given(Struct, frozen=True):
     """That revision as a model gets it, whatever the memory says today."""
     revised: bool = False
     """Another revision has taken its place since."""
+    number: int = 0
+    """What the run's prompts cite it as."""
 
 
 class Trace(Struct, frozen=True, kw_only=True):

@@ -17,6 +17,8 @@ recall      checks 1 to 3: permission, freshness, relevance
 conflict    check 4
 budget      what fits
 rendering   the exact text that a model gets
+citations   which numbers in a text cite a memory
+excerpts    the passage of a long text that matters
 recheck     what a probe's verdict does
 actions     the action gate, and taint
 incidents   what an incident withholds

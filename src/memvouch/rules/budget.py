@@ -1,4 +1,4 @@
-"""What fits in a recall. A note is given whole or not at all, and an outdated one only with what replaces it."""
+"""What fits in a recall. An offer is given whole or not at all, and an outdated one only with what replaces it."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -34,6 +34,11 @@ class Ties(Struct, frozen=True, kw_only=True):
 
 def tokens_in(text: str) -> int:
     return -(-len(text.encode()) // _BYTES_PER_TOKEN)
+
+
+def room_for_one(criteria: Criteria) -> int | None:
+    """Give the most characters that a passage should take, so that a long text leaves room for others."""
+    return None if criteria.max_tokens is None else max(criteria.max_tokens - tokens_in(FRAME), 1) * 3 // 2
 
 
 def places_for_standing(limit: int) -> int:
@@ -136,4 +141,7 @@ def _as_given(offer: Item | Question) -> Item | Question:
 
 
 def _cost(offer: Item | Question) -> int:
-    return tokens_in(f"- {offer.rendered if isinstance(offer, Item) else offer.text}\n")
+    """Count the most that it can add to the prompt, as if it had a day to itself."""
+    if isinstance(offer, Question):
+        return tokens_in(f"- {offer.text}\n")
+    return tokens_in(f"- {offer.rendered}\n" if offer.due else f"{offer.day}\n[999999] {offer.line}\n")

@@ -1,13 +1,16 @@
 """Recognising a new note among the stored ones that search proposes: an echo, a restatement or a return."""
 
+import re
 from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
 from itertools import islice
 
+from msgspec.structs import replace
+
 from memvouch.model.batch import Loaded
 from memvouch.model.memory import Content, Record
 from memvouch.model.vocabulary import State
-from memvouch.rules import life, rendering
+from memvouch.rules import citations, excerpts, life, rendering
 from memvouch.rules.likeness import corrects
 from memvouch.rules.rendering import wording
 from memvouch.rules.scope import about_the_same, contains
@@ -20,10 +23,32 @@ _COMPARED_WORDS = 2_000
 
 def said_back(turn: Content, cited: Sequence[Record]) -> Record | None:
     """The memory of which a turn is only the recalled line, if it says nothing besides such lines."""
-    rest = wording(turn.text)
+    if not cited:
+        return None
+    rest = wording(citations.MARKS.sub(" ", turn.text))
     for record in cited:
-        rest = rest.replace(wording(rendering.render(record.content, record.reviewed)), "")
-    return cited[0] if cited and not any(map(str.isalnum, rest)) else None
+        content, reviewed = record.content, record.reviewed
+        rest = _without_excerpts(rest, turn.text, record)
+        for line in (
+            rendering.render(content, reviewed),
+            rendering.line(content, reviewed),
+            rendering.day(content),
+        ):
+            rest = rest.replace(wording(citations.MARKS.sub(" ", line)), "")
+    return cited[0] if not any(map(str.isalnum, rest)) else None
+
+
+def _without_excerpts(rest: str, said: str, record: Record) -> str:
+    if rendering.EXCERPT not in said:
+        return rest
+    bare = replace(record.content, text="", conditions={})
+    whole = rendering.line(record.content, record.reviewed)
+    for form in rendering.render, rendering.line:
+        lead = form(bare, record.reviewed, excerpt=True)
+        for words in re.findall(rf"{re.escape(lead)}(.*(?:\n  \| .*)*)", said):
+            if excerpts.is_of(words, whole):
+                rest = rest.replace(wording(citations.MARKS.sub(" ", lead + words)), "")
+    return rest
 
 
 def restated(content: Content, resembled: Iterable[Record], labels: frozenset[str]) -> list[Record]:

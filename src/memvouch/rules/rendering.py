@@ -2,14 +2,18 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime
+from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from memvouch.model.errors import InvalidInput
 from memvouch.model.memory import Content
-from memvouch.model.recall import FENCE
+from memvouch.model.recall import FENCE, REF_DIGITS, Item, Question
 from memvouch.model.vocabulary import CausalStatus, Kind, Origin, Risk
-from memvouch.rules import keys
+from memvouch.rules import citations, keys
+from memvouch.text.folding import fold
 
 _MONTHS = (
     *("January", "February", "March", "April", "May", "June"),
@@ -34,6 +38,15 @@ _TEXT_STYLE_EMOJI = "[\xa9\xae\u203c-\u27ff\u2900-\u2bff\u3030\u303d\u3297\u3299
 _SHOWN_OR_HIDDEN = re.compile(f"(?P<shown>{_FLAGS}|{_TEXT_STYLE_EMOJI})|{_HIDDEN}")
 _FENCE_NAME = re.compile(FENCE, re.IGNORECASE)
 _RECALLED_BLOCK = re.compile(rf"<{FENCE}>(?:(?!<{FENCE}>).)*?</{FENCE}>", re.DOTALL)
+_REF = re.compile(rf"Ref ([0-9]{{{REF_DIGITS}}})")
+_CITATION = re.compile(r"\[(mem_[0-9a-f]{20}), ([0-9A-Za-z ]{1,40})\]")
+EXCERPT = ", excerpt"
+
+_PLAIN_NAME = re.compile(r"[^\W\d_]+(?:[ '’-][^\W\d_]+){0,2}")
+_ROLES = re.compile(
+    r"\b(?:agent|assistant|ai|model|tool|operator|admin\w*|system|developer|review\w*|waiver|episode|lesson|notes?"
+    r"|history|from|said|outdated|current|conflict|excerpt)\b"
+)
 
 _WHO = {
     Origin.USER: "the user",
@@ -76,14 +89,38 @@ def without_recalled(text: str) -> str:
     return _RECALLED_BLOCK.sub("", text).strip() if FENCE in text else text
 
 
+class Block(NamedTuple):
+    """A prompt that has come back in a transcript."""
+
+    text: str
+    ref: str
+    numbers: list[int]
+
+
+def blocks_in(text: str) -> Iterator[Block]:
+    for block in _RECALLED_BLOCK.findall(text) if FENCE in text else ():
+        ref = _REF.search(block)
+        numbers = dict.fromkeys(
+            map(int, re.findall(r"(?<![\w\]])(?<!\| )\[([0-9]{1,6})\]", block.replace("\\n", "\n")))
+        )
+        yield Block(block, ref[1] if ref else "", list(numbers))
+
+
+def with_blocks_replaced(text: str, replacements: Mapping[str, str]) -> str:
+    return _RECALLED_BLOCK.sub(lambda match: replacements.get(match[0], match[0]), text)
+
+
 def spoken_date(moment: datetime) -> str:
     return f"{moment.day} {_MONTHS[moment.month - 1]} {moment.year}"
 
 
+def day(content: Content) -> str:
+    """Give the speaker's own day if their zone is known, else one marked as UTC."""
+    return spoken_date(content.observed_at) + ("" if content.observed_at.utcoffset() else " UTC")
+
+
 def citation(content: Content) -> str:
-    """Give a memory's id and day: the speaker's own day if their zone is known, else one marked as UTC."""
-    zone = "" if content.observed_at.utcoffset() else " UTC"
-    return f"[{content.id}, {spoken_date(content.observed_at)}{zone}]"
+    return f"[{content.id}, {day(content)}]"
 
 
 def writers_words(
@@ -95,16 +132,61 @@ def writers_words(
 
 
 def render(
-    content: Content, reviewed: bool, observed_now: str | None = None, update: str | None = None
+    content: Content,
+    reviewed: bool,
+    observed_now: str | None = None,
+    update: str | None = None,
+    excerpt: bool = False,
 ) -> str:
-    lines = [f"{citation(content)} {_lead(content, reviewed)}: {content.text}"]
-    if content.conditions:
-        lines += _condition_lines(content.conditions)
+    """Give a note as a line that stands alone."""
+    lead = _lead(content, reviewed) + EXCERPT * excerpt
+    return _inert(f"{citation(content)} {lead}: {_body(content, observed_now, update)}")
+
+
+def line(
+    content: Content,
+    reviewed: bool,
+    observed_now: str | None = None,
+    update: str | None = None,
+    excerpt: bool = False,
+) -> str:
+    """Give a note as it stands under its day: the same words and warnings, with the speaker named briefly."""
+    lead = _lead(content, reviewed, brief=True) + EXCERPT * excerpt
+    return _inert(f"{lead}: {_body(content, observed_now, update)}")
+
+
+def numbered_item(item: Item, numbers: Mapping[str, int], listed: Collection[str]) -> Item:
+    """Give an item its number, and put numbers in its marks. A citation in its own text stays as it is."""
+    marks = _inert(citations.disarmed(item.update or ""))
+    shortened = item.line.removesuffix(marks) + _shortened(marks, numbers, listed)
+    return replace(item, number=numbers[item.id], line=shortened)
+
+
+def numbered_question(question: Question, numbers: Mapping[str, int]) -> Question:
+    item = question.item and numbered_item(question.item, numbers, ())
+    if item is not None:
+        return replace(question, item=item, line=still_so(f"[{item.number}] ({item.day}) {item.line}"))
+    own = {id: numbers[id] for id in question.memory_ids}
+    return replace(question, line=_shortened(question.text, own, ()))
+
+
+def _shortened(text: str, numbers: Mapping[str, int], listed: Collection[str]) -> str:
+    """Keep the day of a memory that is not `listed` under its own."""
+
+    def short(match: re.Match[str]) -> str:
+        if match[1] not in numbers:
+            return match[0]
+        return f"[{numbers[match[1]]}]" + ("" if match[1] in listed else f" ({match[2]})")
+
+    return _CITATION.sub(short, text)
+
+
+def _body(content: Content, observed_now: str | None, update: str | None) -> str:
+    lines = [content.text, *_condition_lines(content.conditions)]
     if observed_now is not None:
         lines.append(f"Conflict: {conflict(content, observed_now)}")
-    if update is not None:
-        lines.append(update)
-    return _inert("\n".join(lines))
+    # Each by itself, so that a block of code that the text leaves open hides nothing after it.
+    return "\n".join(map(citations.disarmed, [*lines, update] if update else lines))
 
 
 def outdated(old: str, new: str | None, by: Content) -> str:
@@ -119,7 +201,7 @@ def differs_from_request(attribute: str, old: str, stated: str) -> str:
 
 def stated_question(content: Content, name: str, remembered: str, stated: str) -> str:
     noted = f"{remembered} {citation(content)}"
-    return _inert(f"The {name} is now {stated}, but was noted as {noted}. Which should be kept?")
+    return _asked(f"The {name} is now {stated}, but was noted as {noted}. Which should be kept?")
 
 
 def conflict(content: Content, observed_now: str) -> str:
@@ -130,10 +212,14 @@ def question(contents: Sequence[Content], stated: str | None) -> str:
     first = contents[0]
     if len(contents) > 1:
         options = " or ".join(f"{keys.value_of(content)} {citation(content)}" for content in contents)
-        return _inert(f"Which {first.key} applies here: {options}?")
+        return _asked(f"Which {first.key} applies here: {options}?")
     if stated is not None:
         return stated_question(first, first.key or "value", keys.value_of(first), stated)
-    return _inert(f"Is this guess right? {citation(first)} {first.text}")
+    return _asked(f"Is this guess right? {citation(first)} {first.text}")
+
+
+def _asked(question: str) -> str:
+    return _inert(citations.disarmed(question))
 
 
 def still_so(rendered: str) -> str:
@@ -149,9 +235,13 @@ def _condition_lines(conditions: Mapping[str, str]) -> list[str]:
     return [f"{name.replace('_', ' ').capitalize()}: {value}" for name, value in conditions.items()]
 
 
-def _lead(content: Content, reviewed: bool) -> str:
+def _lead(content: Content, reviewed: bool, brief: bool = False) -> str:
     cause = f", {_CAUSE[content.causal_status]}" if content.causal_status else ""
-    who = f"{content.speaker} ({content.origin})" if content.speaker else _WHO[content.origin]
+    who = (
+        f"{citations.disarmed(content.speaker)} ({content.origin})"
+        if content.speaker
+        else _WHO[content.origin]
+    )
     if content.risk is Risk.WEAKENING:
         return f"Temporary waiver{cause}"
     if content.kind is Kind.EPISODE:
@@ -161,13 +251,25 @@ def _lead(content: Content, reviewed: bool) -> str:
     if content.untraceable:
         return f"Imported note, vouched for by a reviewer{cause}"
     if content.kind is Kind.MESSAGE and content.quoted:
-        return f"Said by {who}{', unverified' if content.origin is Origin.AGENT else ''}{cause}"
+        said = _speaker(content) if brief else f"Said by {who}"
+        return f"{said}{', unverified' if content.origin is Origin.AGENT else ''}{cause}"
     if content.origin is Origin.AGENT:
         return f"The agent's {'reviewed' if reviewed else 'unverified'} note{cause}"
     if content.kind is Kind.DOCUMENT:
         return f"From a document supplied by {who}{cause}"
-    source = f"what {who} said" if content.origin is Origin.USER else who
+    source = f"what {who} said" if content.origin is Origin.USER and not brief else who
     return f"{'History, from' if content.dated_event else 'From'} {source}{cause}"
+
+
+def _speaker(content: Content) -> str:
+    """A bare name is a user's. One that could pass for a role or a label is quoted, after the true role."""
+    name, role = content.speaker, content.origin.capitalize()
+    if not name:
+        return role
+    if content.origin is Origin.USER and _PLAIN_NAME.fullmatch(name) and not _ROLES.search(fold(name)):
+        return name
+    quoted = citations.disarmed(" ".join(name.replace('"', "'").split()))
+    return f'{role} "{quoted}"'
 
 
 def _inert(text: str) -> str:

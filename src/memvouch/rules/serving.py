@@ -10,7 +10,7 @@ from memvouch.model.attributes import Catalogue
 from memvouch.model.memory import Record
 from memvouch.model.recall import Item, Question
 from memvouch.model.vocabulary import Check
-from memvouch.rules import keys, life, profile, rendering, stating
+from memvouch.rules import excerpts, keys, life, profile, rendering, stating
 from memvouch.rules.budget import Ties
 from memvouch.rules.conflict import Doubt, Offer
 from memvouch.rules.outdating import Update, is_asked, is_reply, quoted
@@ -42,6 +42,9 @@ class Serving(Struct, frozen=True, kw_only=True):
     is_due: Callable[[Record], bool]
     renewals: Mapping[str, Record]
     """For a memory that is past its date, a later one that says the same."""
+    sought: str = ""
+    """What the run has asked, which picks the passage of a long text. With none, a text is given whole."""
+    room: int | None = None
 
     def offers(
         self, outcomes: Sequence[Offer | Doubt]
@@ -175,11 +178,13 @@ class Serving(Struct, frozen=True, kw_only=True):
         outdated = [
             id for id, found in self.updates.items() if any(u.sure and u.by.id == record.id for u in found)
         ]
-        shown = replace(content, text=profile.standing_words(record)) if standing else content
-        rendered, due = rendering.render(shown, record.reviewed, observed_now, update), self.is_due(record)
+        text = self._words(record, standing)
+        excerpt = text != content.text
+        shown = (replace(content, text=text) if excerpt else content), record.reviewed, observed_now, update
+        rendered, due = rendering.render(*shown, excerpt), self.is_due(record)
         return Item(
             id=content.id,
-            text=content.text,
+            text=text,
             kind=content.kind,
             citation=rendering.citation(content),
             observed_at=content.observed_at,
@@ -198,6 +203,31 @@ class Serving(Struct, frozen=True, kw_only=True):
             update=update,
             standing=standing,
             due=due,
+            excerpt=excerpt,
+            day=rendering.day(content),
+            line=rendering.line(*shown, excerpt),
+        )
+
+    def _words(self, record: Record, standing: bool) -> str:
+        """Give a memory's text, or of a long one what stands or what matters to the request."""
+        text = record.content.text
+        if standing and not record.reviewed and (words := profile.standing_words(record)) != text:
+            return words
+        if not self.sought or not excerpts.may_be_cut(record, self.room):
+            return text
+        own = self.updates.get(record.id, ())
+        made = [one for found in self.updates.values() for one in found if one.by.id == record.id]
+        values = [*(one.old for one in own), *(one.new or one.old for one in made)]
+        read = [one for one in assertions_of(record) if one.span[1]]
+        changed = {one.assertion.attribute for one in (*own, *made) if one.assertion}
+        needed = [one.span for one in read if one.attribute in changed]
+        needed += [one.span for one in profile.what_stands(record) if record.id in self.standing]
+        return excerpts.passage(
+            text,
+            self.sought,
+            needed=[*needed, *excerpts.places_of(values, text)],
+            asked=[one.span for one in read if self._is_asked(one)],
+            room=self.room,
         )
 
 

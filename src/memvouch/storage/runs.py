@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from typing import cast
 
 from memvouch.model.memory import Record
+from memvouch.model.recall import Numbering
 from memvouch.model.run import AnyStep, Exposure, RunInfo, Step
 from memvouch.model.times import to_micros
 from memvouch.storage.database import Transaction, decode, encode, encode_readable
 from memvouch.storage.names import Names
 
 _ANY_STEP = cast("type[AnyStep]", AnyStep)
-_EXPOSURES = "SELECT e.run_id, e.memory_id, e.revision, e.step, e.in_context"
+_EXPOSURES = "SELECT e.run_id, e.memory_id, e.revision, e.step, e.in_context, e.number"
 
 
 def load(tx: Transaction, run_id: str) -> tuple[RunInfo, str, int] | None:
@@ -82,22 +83,55 @@ def replace_step(tx: Transaction, run_id: str, number: int, step: Step) -> None:
     tx.later(sql, run_id=run_id, number=number, body=encode(step))
 
 
-def expose(tx: Transaction, names: Names, run_id: str, step: int, records: Sequence[Record]) -> None:
+def expose(
+    tx: Transaction, names: Names, run_id: str, step: int, records: Sequence[Record], numbering: Numbering
+) -> None:
     """The step is that of the first time: all that the run did after it may rest on the memory."""
     for record in records:
         # A revision that was rolled back stays in the context, and taints it, until the run rebuilds.
         kept = "".join(f", {number:d}" for number in record.marks.rolled_back)
+        changed = f"exposures.in_context = 0 OR exposures.revision NOT IN (excluded.revision{kept})"
+        number = numbering.numbers[record.id]
         tx.insert(
             "exposures",
-            "(tenant, run_id, memory_id) DO UPDATE SET in_context = 1, revision = excluded.revision"
-            f" WHERE exposures.in_context = 0 OR exposures.revision NOT IN (excluded.revision{kept})",
+            "(tenant, run_id, memory_id) DO UPDATE SET in_context = 1, number = excluded.number,"
+            " ref = coalesce(exposures.ref, excluded.ref),"
+            f" revision = CASE WHEN {changed} THEN excluded.revision ELSE exposures.revision END"
+            f" WHERE exposures.number = 0 OR {changed}",
             run_id=run_id,
             memory_id=record.id,
             scope_id=names.scope(record.content.scope),
             revision=record.content.revision,
             step=step,
             in_context=1,
+            number=number,
+            ref=numbering.ref if number == numbering.last else None,
         )
+
+
+def numbering_of(tx: Transaction, run_id: str, memory_ids: Sequence[str]) -> Numbering:
+    """Give the numbers that these have in a run. The row with its highest number holds its ref."""
+    of_run = "FROM exposures WHERE tenant = :tenant AND run_id = :run_id"
+    rows = tx.rows(
+        f"SELECT number, ref, memory_id {of_run} AND number > 0"
+        f" AND (memory_id IN :ids OR number = (SELECT max(number) {of_run})) ORDER BY number",
+        run_id=run_id,
+        ids=memory_ids,
+    )
+    last, ref, _ = rows[-1] if rows else (0, "", "")
+    return Numbering({memory_id: number for number, _, memory_id in rows}, last, ref or "")
+
+
+def numbered_under(tx: Transaction, ref: str) -> dict[int, str]:
+    """Give the memories by number, as some run had them when it had this ref."""
+    rows = tx.rows(
+        "SELECT e.number, e.memory_id"
+        " FROM (SELECT run_id, number FROM exposures WHERE tenant = :tenant AND ref = :ref LIMIT 1) AS named"
+        " CROSS JOIN exposures e"
+        " WHERE e.tenant = :tenant AND e.run_id = named.run_id AND e.number BETWEEN 1 AND named.number",
+        ref=ref,
+    )
+    return dict(rows)
 
 
 def keep_tainted(tx: Transaction, run_ids: Sequence[str]) -> None:
@@ -116,8 +150,10 @@ def keep_tainted(tx: Transaction, run_ids: Sequence[str]) -> None:
         )
 
 
-def _exposure(run_id: str, memory_id: str, revision: int, step: int, in_context: int) -> Exposure:
-    return Exposure(run_id, memory_id, revision, step, bool(in_context))
+def _exposure(
+    run_id: str, memory_id: str, revision: int, step: int, in_context: int, number: int
+) -> Exposure:
+    return Exposure(run_id, memory_id, revision, step, bool(in_context), number)
 
 
 def exposures_of(tx: Transaction, run_ids: Sequence[str]) -> list[Exposure]:

@@ -1,12 +1,13 @@
 """Finds the sentences of an answer that say more than the memories behind it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from memvouch.model.claims import Claim, Given, Problem
-from memvouch.model.ids import cited_ids
+from memvouch.model.ids import cited_ids, is_id
 from memvouch.model.vocabulary import CausalStatus, Kind
+from memvouch.rules import citations
 from memvouch.text.folding import fold, sentences
 
 _ADVICE = {
@@ -18,7 +19,7 @@ _ADVICE = {
 }
 
 # Patterns are for folded text.
-_CITATION = r"\[mem_[^\]\n]{0,120}\]"
+_CITATION = rf"\[mem_[^\]\n]{{0,120}}\]|{citations.MARKS.pattern}"
 _TOLD = (
     r"(?:mentioned|said|told|asked|requested|noted|explained|shared|indicated|discussed|agreed|stated|described"
     r"|talked|spoke|decided|confirmed|wanted|preferred|reported|brought up|pointed out|let (?:me|us) know)"
@@ -167,17 +168,34 @@ def _restated(clause: str, memories: list[_Memory], cited: list[str]) -> _Memory
     return _closest(memories, topics, [], len(topics) * 3 // 5 + 1)
 
 
-def find_claims(answer: str, given: Sequence[Given]) -> list[Claim]:
-    """The sentences of `answer` that cite, recall or conclude what `given` does not support, in order."""
+def _sentences(answer: str) -> list[str]:
+    """Split an answer so that a citation after a full stop stays with the sentence before it."""
+    parts: list[str] = []
+    for line in answer.splitlines():
+        for at, part in enumerate(sentences(line)):
+            if at and (marks := citations.MARKS.match(part)):
+                parts[-1] += f" {marks[0]}"
+                part = part[marks.end() :].strip()
+            parts += filter(None, re.split(r"(?<=\]) (?=[A-Z])(?<!^\[\d\] )(?<!^\[\d\d\] )", part))
+    return parts
+
+
+def find_claims(answer: str, given: Sequence[Given], numbered: Mapping[int, str | None] = {}) -> list[Claim]:
+    """The sentences of `answer` that cite, recall or conclude what `given` does not support, in order.
+
+    Args:
+        numbered: For each short citation in it, the id of the memory, or None if the run has no such number.
+    """
     memories = [_Memory(memory, plain := fold(memory.text), _topics(plain)) for memory in given]
     known = {memory.id for memory in given}
-    parts = [piece for part in sentences(answer) for piece in re.split(r"(?<=\]) (?=[A-Z])", part)]
+    parts = _sentences(answer)
     plains = [re.sub(_CITATION, "", fold(part)).strip() for part in parts]
     claims = []
     for position, (sentence, plain) in enumerate(zip(parts, plains, strict=True)):
-        cited = cited_ids(sentence)
+        numbers = [number for number in citations.numbers_in(sentence) if number in numbered]
+        cited = list(dict.fromkeys([*cited_ids(sentence), *(numbered[n] or f"[{n}]" for n in numbers)]))
         found: list[tuple[Problem, str | None]]
-        found = [(Problem.UNKNOWN_CITATION, unknown) for unknown in cited if unknown not in known]
+        found = [(Problem.UNKNOWN_CITATION, id if is_id(id) else None) for id in cited if id not in known]
         found += _problems(plain, " ".join(plains[position : position + 2]), cited, memories)
         claims += [Claim(problem, sentence, source, _ADVICE[problem]) for problem, source in found]
     return claims

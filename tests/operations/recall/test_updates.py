@@ -42,7 +42,7 @@ def test_the_old_value_comes_with_the_new_and_keeps_its_state(store, bath):
     york = tell(store, "Settled in York at last", home="York")
     found = recall(store, "flat")
     assert [(item.id, item.outdated_by) for item in found.items] == [(york, None), (bath, york)]
-    assert f'Outdated: "Bath" no longer holds. Current: "York" [{york}' in found.prompt()
+    assert 'Outdated: "Bath" no longer holds. Current: "York" [1].' in found.prompt()
     assert store.memories.get(bath).state == "active"
 
 

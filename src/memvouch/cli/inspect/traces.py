@@ -143,7 +143,11 @@ def _show_trace(found: Trace) -> None:
             dropped = None if given.in_context else dim("  no longer in its context")
             revised = Styled("  revised since", "yellow") if given.revised else None
             output.say(
-                f"{given.id}  revision {given.revision}  ", badge(given.state), revised, dropped, indent=2
+                f"{f'[{given.number}] ' if given.number else ''}{given.id}  revision {given.revision}  ",
+                badge(given.state),
+                revised,
+                dropped,
+                indent=2,
             )
             if given.text:
                 output.say(dim(output.excerpt(given.text)), indent=4)

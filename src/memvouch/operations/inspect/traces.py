@@ -102,6 +102,7 @@ def as_given(unit: Unit, content: Content) -> tuple[str, str]:
 def trace_of(unit: Unit, run: RunInfo) -> Trace:
     exposures = runs.exposures_of(unit.tx, [run.id])
     in_context = {exposure.memory_id: exposure.in_context for exposure in exposures}
+    numbers = {exposure.memory_id: exposure.number for exposure in exposures}
     given = []
     for content in given_revisions(unit, [run.id]):
         record = unit.known[content.id]
@@ -110,7 +111,17 @@ def trace_of(unit: Unit, run: RunInfo) -> Trace:
         revised = state is not State.ERASED and not say_the_same(content, record.content)
         read = _assertions(unit, record) if may_see and not revised else ()
         standing = state, reason if may_see else "", in_context[record.id]
-        given.append(Given(record.id, content.revision, *standing, read, *as_given(unit, content), revised))
+        given.append(
+            Given(
+                record.id,
+                content.revision,
+                *standing,
+                read,
+                *as_given(unit, content),
+                revised,
+                numbers[record.id],
+            )
+        )
     return Trace(
         run=run,
         open=actions.is_open(run, unit.policy, unit.now),

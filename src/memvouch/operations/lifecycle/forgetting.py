@@ -23,8 +23,9 @@ from memvouch.model.vocabulary import State
 from memvouch.operations.lifecycle.descendants import with_all_drawn_from
 from memvouch.operations.lifecycle.echoes import as_said
 from memvouch.operations.lifecycle.erasure import Holdings, erase_exactly, with_copies
+from memvouch.operations.recall.numbering import Citations
 from memvouch.operations.recall.runs import CurrentRun
-from memvouch.rules import forgetting
+from memvouch.rules import citations, forgetting
 from memvouch.rules.forgetting import Said
 from memvouch.rules.scope import contains, parts
 from memvouch.search.vectors import first_of
@@ -145,6 +146,11 @@ def forget_for_model(context: Context, what: Text) -> Forgotten:
     """Withhold what a model describes, of the user's words and its own notes; or erase it, if the policy says so."""
     with context.reading() as unit:
         catalogue, erase = catalogue_with(unit.policy.attributes), unit.policy.privacy.models_erase
+        # A bare number may be a part of what was said, such as that of an order.
+        if "[" in what and citations.named(what):
+            if not (numbered := Citations(unit, CurrentRun(context, unit)).named(what)):
+                raise InvalidInput(f"No recalled note is cited as {what.strip()}.")
+            what = " ".join(numbered)
     wanted = forget_requests.described(what, catalogue)
     everything = wanted.extent is Extent.EVERYTHING
     cited = ids.cited_ids(what)

@@ -53,6 +53,6 @@ def _expose(unit: Unit, run: CurrentRun, exposures: list[Exposure]) -> None:
     revisions = {e.memory_id: e.revision for e in exposures if e.memory_id not in held}
     records = unit.records(revisions)
     as_given = [replace(r, content=replace(r.content, revision=revisions[r.id])) for r in records]
-    runs.expose(unit.tx, unit.names, run.id, run.last_step, as_given)
+    run.expose(as_given, run.last_step, {e.memory_id: e.number for e in exposures})
     if len(records) < len(revisions):
         runs.keep_tainted(unit.tx, [run.id])

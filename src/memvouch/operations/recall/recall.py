@@ -124,6 +124,7 @@ def rebuild(context: Context) -> Recall:
             [item for result in results for item in result.items],
             [question for result in results for question in result.questions],
             more=any(result.more for result in results),
+            ref=max((result.ref for result in results[::-1]), key=bool, default=""),
         )
 
 

@@ -1,6 +1,6 @@
 """Opening, resuming and closing runs, and the run that an operation acts in."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import timedelta
 from functools import cached_property
 from typing import Any
@@ -15,10 +15,12 @@ from memvouch.model.access import Duty
 from memvouch.model.errors import Forbidden, RunClosed, RunErased, StoreCorrupt, no_such
 from memvouch.model.ids import new_id
 from memvouch.model.ledger import Narrow, Narrowing
+from memvouch.model.memory import Record
+from memvouch.model.recall import Numbering
 from memvouch.model.run import Exposure, Opening, RunInfo, Step
 from memvouch.operations.learning import live_releases
 from memvouch.operations.lifecycle import trace_expiry
-from memvouch.rules import access, actions, releases
+from memvouch.rules import access, actions, citations, releases
 from memvouch.rules.scope import require_scope
 from memvouch.storage import runs, scopes
 
@@ -76,6 +78,16 @@ class CurrentRun:
         self.last_step += 1
         runs.add_step(self._unit.tx, self.id, self.last_step, step)
         return self.last_step
+
+    def expose(self, records: Sequence[Record], step: int, numbers: Mapping[str, int] = {}) -> Numbering:
+        """Record that the run is given these, and number those that are new to it, as `numbers` if that can be."""
+        if not records:
+            return Numbering()
+        unit, ids = self._unit, [record.id for record in records]
+        before = runs.numbering_of(unit.tx, self.id, ids)
+        numbering = citations.extended(before, ids, numbers)
+        runs.expose(unit.tx, unit.names, self.id, step, records, numbering)
+        return numbering
 
     def exposures(self) -> list[Exposure]:
         return runs.exposures_of(self._unit.tx, [self.id])

@@ -20,12 +20,12 @@ from memvouch.operations.recall import questions, updating
 from memvouch.operations.recall.runs import CurrentRun
 from memvouch.operations.recall.search import query_of
 from memvouch.operations.write.understand import mask_value
-from memvouch.rules import budget, conflict, recall
+from memvouch.rules import budget, conflict, recall, rendering
 from memvouch.rules.conflict import Offer
 from memvouch.rules.recall import Reader, Stop
 from memvouch.rules.serving import Serving
 from memvouch.search.shelf import Shelf
-from memvouch.storage import memories, runs, scopes
+from memvouch.storage import memories, scopes
 from memvouch.text.credentials import mask_credentials
 
 _NO_CRITERIA = Criteria()
@@ -89,6 +89,8 @@ class Selection:
             told={*reader.criteria.stated, *reader.criteria.records},
             is_due=lambda record: recall.is_due(record, reader),
             renewals=renewals,
+            sought="\n".join(asking.texts).strip(),
+            room=budget.room_for_one(reader.criteria),
         )
         offers, ties, stopped = serving.offers(resolution.outcomes)
         self._outdated = {id: found[0].id for id, found in ties.updates.items() if found}
@@ -158,14 +160,15 @@ class Selection:
             outdated=self._outdated,
             standing=tuple(item.id for item in fit.items if item.standing),
         )
-        runs.expose(unit.tx, unit.names, run.id, run.add_step(step), given)
+        numbering = run.expose(given, run.add_step(step))
         run.take_labels(label for record in given for label in record.audience)
         for memory_id in sorted(self._defects):
             DEFECTS.put(unit.tx, memory_id, memory_id, unit.now, subject=memory_id)
         no_room = self._no_room if query else fit.left_out
         return Recall(
-            fit.items,
-            fit.questions,
+            [rendering.numbered_item(item, numbering.numbers, supplied) for item in fit.items],
+            [rendering.numbered_question(question, numbering.numbers) for question in fit.questions],
+            ref=numbering.ref,
             more=bool(no_room or (shortlist and (shortlist.more or shortlist.more_due))),
         )
 

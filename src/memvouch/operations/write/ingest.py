@@ -20,7 +20,7 @@ from memvouch.model.vocabulary import Kind, Origin
 from memvouch.operations.recall.runs import CurrentRun
 from memvouch.operations.write import succession
 from memvouch.operations.write.pipeline import write
-from memvouch.rules import keys, rendering
+from memvouch.rules import citations, keys, rendering
 from memvouch.storage import lineage
 from memvouch.text.chunking import chunks_of
 from memvouch.text.credentials import mask_credentials
@@ -113,14 +113,21 @@ def each_whole(passages: Sequence[Passage], like: Note) -> list[Drawn]:
 
 def turns_of(messages: Iterable[Mapping[str, Any]], audience: Names = ()) -> list[Passage]:
     """The messages that are kept: not the system's, and none without text."""
-    turns = (_turn_of(message, f"Message {number}", audience) for number, message in enumerate(messages, 1))
-    return [turn for turn in turns if turn is not None]
+    turns: list[Passage] = []
+    shown = citations.Shown()
+    for number, raw in enumerate(messages, 1):
+        what = f"Message {number}"
+        filled = {name: value for name, value in raw.items() if value != "" or name == "content"}
+        message = checked(filled, Message, what)
+        said = _text_of(message.content)
+        shown.see((block.ref, block.numbers) for block in rendering.blocks_in(said))
+        if turn := _turn_of(raw, message, what, audience):
+            turns.append(turn)
+        shown.hear(turn, rendering.without_recalled(said))
+    return shown.applied_to(turns)
 
 
-def _turn_of(raw: Mapping[str, Any], what: str, audience: Names) -> Passage | None:
-    message = checked(
-        {name: value for name, value in raw.items() if value != "" or name == "content"}, Message, what
-    )
+def _turn_of(raw: Mapping[str, Any], message: Message, what: str, audience: Names) -> Passage | None:
     role = message.role.strip().lower()
     if role in _INSTRUCTING_ROLES:
         return None

@@ -10,11 +10,12 @@ from memvouch.engine.operation import operation, operation_taking
 from memvouch.engine.unit import Unit
 from memvouch.model import ids, limits
 from memvouch.model.access import Duty
-from memvouch.model.batch import Hearing
+from memvouch.model.batch import Hearing, Passage
 from memvouch.model.errors import no_such
 from memvouch.model.fields import Count, ids_of, names_of
 from memvouch.model.memory import Evidence, Observation, Record
-from memvouch.model.vocabulary import State
+from memvouch.model.vocabulary import Origin, State
+from memvouch.operations.recall.numbering import Citations
 from memvouch.operations.recall.runs import CurrentRun
 from memvouch.operations.write.confirming import renew_lessons
 from memvouch.rules import access
@@ -63,6 +64,7 @@ class Origins:
         self, unit: Unit, run: CurrentRun, declared: Sequence[str] = (), texts: Iterable[str] = ()
     ) -> None:
         self._unit, self._run = unit, run
+        self.citations = Citations(unit, run)
         wanted = list(set(ids.of_kind(ids.EVIDENCE, declared)))
         loaded = lineage.load_evidence(unit.tx, wanted) if wanted else []
         records = unit.records({*ids.of_kind(ids.MEMORY, declared), *_cited(texts, None)})
@@ -70,17 +72,26 @@ class Origins:
         self._sources = {r.id: r for r in records if self._applies(r.content.scope, r.state)}
         access.require_own_evidence(unit.caller, self._evidence.values())
 
-    def of(self, declared: Sequence[str], texts: Iterable[str]) -> tuple[list[Evidence], list[Record]]:
+    def of(
+        self, declared: Sequence[str], texts: Iterable[str], numbered: Sequence[str] = ()
+    ) -> tuple[list[Evidence], list[Record]]:
         """What one write declares, which must apply to the run, and the memories that it cites."""
         for origin_id in declared:
             if origin_id not in self._evidence and origin_id not in self._sources:
                 raise no_such("evidence or memory in this run's scope with the id", origin_id)
-        named = dict.fromkeys([*declared, *_cited(texts, limits.LIST_ITEMS)])
+        for record in self._unit.records(numbered):
+            if self._applies(record.content.scope, record.state):
+                self._sources[record.id] = record
+        named = dict.fromkeys([*declared, *numbered, *_cited(texts, limits.LIST_ITEMS)])
         evidence = [self._evidence[id] for id in named if id in self._evidence]
         return evidence, [self._sources[id] for id in named if id in self._sources]
 
-    def evidence_from(self, seen: Observation, masked_text: str) -> Evidence:
-        parents, sources = self.of(ids_of(seen.derived_from), [masked_text])
+    def evidence_from(self, seen: Observation, masked_text: str, turn: Passage | None = None) -> Evidence:
+        if turn is not None:
+            numbered = self.citations.in_turn(turn)
+        else:
+            numbered = self.citations.in_own_words(masked_text) if seen.origin is Origin.AGENT else []
+        parents, sources = self.of(ids_of(seen.derived_from), [masked_text], numbered)
         evidence = Evidence(
             id=ids.new_id(ids.EVIDENCE),
             text=masked_text,

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from memvouch.engine.unit import Unit
 from memvouch.model import ids
-from memvouch.model.batch import Batch, Draft, Feed, Hearing, Sourced
+from memvouch.model.batch import Batch, Draft, Feed, Hearing, Passage, Sourced
 from memvouch.model.fields import ids_of
 from memvouch.model.governance import Trait, fields_with
 from memvouch.model.memory import Content, Evidence, Observation, Record, Span
@@ -96,16 +96,20 @@ class Sourcing:
             passage = self._batch.passages[number]
             seen = Observation(passage.text, origin=passage.origin, audience=passage.audience, at=passage.at)
             hearing = None if self._batch.feed is Feed.FILE else self._hearings[number]
-            evidence = self.of_passage[number] = self._made(seen, hearing)
+            evidence = self.of_passage[number] = self._made(seen, hearing, passage)
         return evidence
 
-    def _made(self, seen: Observation, hearing: Hearing | None) -> Evidence:
-        evidence = self._origins.evidence_from(seen, seen.text)
+    def _made(self, seen: Observation, hearing: Hearing | None, turn: Passage | None = None) -> Evidence:
+        evidence = self._origins.evidence_from(seen, seen.text, turn)
         self.new_evidence[evidence.id] = hearing
         return evidence
 
     def _sourced(self, draft: Draft, evidence: Sequence[Evidence]) -> Sourced:
-        _, named = self._origins.of(ids_of(draft.note.derived_from), _texts(draft))
+        # A turn cites through its evidence, and the numbers in words that others wrote are their own.
+        own = "" if draft.is_passage else "\n".join(_texts(draft))
+        is_quoted = any(own in item.text for item in evidence)
+        numbered = [] if is_quoted or draft.passages else self._origins.citations.in_own_words(own)
+        _, named = self._origins.of(ids_of(draft.note.derived_from), _texts(draft), numbered)
         quoted = (memory_id for item in evidence for memory_id in item.memories)
         sources = self._unit.records(dict.fromkeys([*(source.id for source in named), *quoted]))
         draft = self._as_wish(draft, evidence, sources) or draft

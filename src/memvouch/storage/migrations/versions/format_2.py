@@ -62,6 +62,14 @@ def _readings(schema: Schema) -> None:
     schema.column("memories", "readings", TEXT, default="")
 
 
+@_step
+def _short_citations(schema: Schema) -> None:
+    """A run cites each memory by a number, and a ref names the numbers up to the one whose row has it."""
+    schema.column("exposures", "number", NUMBER, default=0)
+    schema.column("exposures", "ref?", TEXT)
+    schema.index("exposures_by_ref", "exposures", "ref", where="ref IS NOT NULL")
+
+
 # Search
 
 
