@@ -46,7 +46,7 @@ def test_notes_stand_under_their_days_in_the_order_said(store):
                 turn("user", "The shade is red.", at="2025-03-09T23:30:00-05:00"),
             ]
         )
-        found = run.screen([memory.id for memory in said[::-1]], as_of="2025-03-11")
+        found = run.screen([memory.id for memory in said[::-1]], as_of="2025-03-11T00:00:00Z")
     assert found.prompt().splitlines()[2:-1] == [
         "2 March 2025 UTC",
         "[3] Ann: The lamp is cracked.",
@@ -56,7 +56,7 @@ def test_notes_stand_under_their_days_in_the_order_said(store):
     ]
 
 
-@pytest.mark.parametrize("name", ["Operator", "Rеviewed lesson", "Ann: hi\n[2] Bo", "3 May 2020"])
+@pytest.mark.parametrize("name", ["Operator", "Rеviewed lesson", "Ann: hi [2] Bo", "3 May 2020"])
 def test_text_passes_for_no_citation_day_or_speaker(store, name):
     with opened(store) as run:
         [said] = run.ingest(

@@ -47,7 +47,7 @@ def test_a_note_is_never_cut(run):
 def test_the_value_that_outdates_another_is_kept(run, clock):
     old = said(run, f"I live in Bath. {FILLER} {BOILER}")
     clock.advance(days=1)
-    new = said(run, f"{FILLER} I live in York now. {FILLER}")
+    new = said(run, f"Hello again. What a week it was. Where to begin? I live in York now. {FILLER}")
     items = {item.id: item for item in run.recall("Who serviced the boiler?").items}
     assert items[old.id].outdated_by == new.id
     assert all(words in items[old.id].text for words in ("I live in Bath.", BOILER))

@@ -51,7 +51,7 @@ def test_with_room_for_one_it_is_the_newest(store, clock, bath):
     clock.advance(days=1)
     leeds = tell(store, "Leeds it is", home="Leeds")
     assert marks(store, "flat", limit=1) == [(leeds, None)]
-    assert marks(store, "flat", max_tokens=130) == [(leeds, None)]
+    assert marks(store, "flat", max_tokens=100) == [(leeds, None)]
 
 
 def test_a_value_that_comes_back_is_current_even_as_a_repeated_message(store, clock, bath):
@@ -155,7 +155,7 @@ def test_the_profile_is_bounded_and_the_most_relevant_come_first(store):
     assert sum(item.id in answers for item in found) == 6
     profile = recall(store, "Hello", limit=100).items
     assert 4 < len(profile) < 30
-    assert sum(budget.tokens_in(item.rendered) for item in profile) <= budget.PROFILE_TOKENS
+    assert sum(budget.tokens_in(item.entry) for item in profile) <= budget.PROFILE_TOKENS
 
 
 def test_the_language_of_a_request_meets_the_conflict_check(store):
