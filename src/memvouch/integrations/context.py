@@ -105,8 +105,9 @@ def refresher(run: Run, texts: Iterable[str]) -> Callable[[str], str]:
     """
     blocks = [block for text in texts for block in rendering.blocks_in(text)]
     try:
-        numbers = numbered_under(link_of(run), list({block.ref for block in blocks})) if blocks else {}
-        given = {block.text: _given_in(block, numbers[block.ref]) for block in blocks}
+        refs = list({block.ref for block in blocks if block.ref})
+        numbers = numbered_under(link_of(run), refs) if refs else {}
+        given = {block.text: _given_in(block, numbers.get(block.ref, {})) for block in blocks}
         now = screened(run, list(dict.fromkeys(id for entries in given.values() for id in entries)))
     except Unavailable:
         given, now = {block.text: {} for block in blocks}, Recall(degraded=True)

@@ -20,7 +20,10 @@ _MARK = rf"\[{_NUMBER}(?:, ?{_NUMBER}){{0,20}}\]"
 MARKS = re.compile(rf"(?:{_MARK})++")
 _CODE = re.compile(r"^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)|`[^`\n]+`", re.DOTALL | re.MULTILINE)
 # A subscript, a literal, a link or a path, told by what stands next to it.
-_CODE_BEFORE = re.compile(r"(?:[A-Za-z0-9_\])\\/$]|[=\[{] ?|\w\(|(?<![\w)\"'”’])\.)\Z")
+_CODE_BEFORE = re.compile(
+    r"(?:[A-Za-z0-9_\])\\/$]|[=\[{] ?|\w\(|(?<![\w)\"'”’])\.|[\"']: ?"
+    r"|\b(?:is|are|be|returns?|prints|equals|array|list|index) )\Z"
+)
 _CODE_AFTER = re.compile(r"[(\[\]}]|\.\w+\(| ?=")
 _LINE_START = re.compile(r"(?:\A|\n)[ \t>*-]*\Z")
 _LOOKED_BACK = 12

@@ -88,6 +88,7 @@ def test_what_cites_a_number_is_taken_back_with_that_memory(store, notes, given,
         [turn("assistant", "```\nparcel: [1]\n```")],
         [turn("assistant", "A parcel may weigh 30 kg [1].\n\n[1] Universal Postal Convention, article 17")],
         [turn("assistant", "See [1](https://example.com) on parcel sizes.")],
+        [turn("assistant", 'The result is [1, 2]. As JSON: {"parcel": [1], "ok": true}')],
         [turn("user", "A study of parcel theft [1] worries me.")],
         [turn("tool", "[1] Tides of the North Sea"), turn("assistant", "High water is at noon [1].")],
         [turn("assistant", "High water is at noon [1], and low water at six [7].")],
@@ -113,6 +114,8 @@ def test_a_block_in_a_history_takes_the_numbers_of_the_run_that_continues_it(sto
         assert f"[1] From the user: {BICYCLE}" in refresher(later, [block])(block)
     with store.run("helper", scope={"user": "bo"}) as other:
         assert "bicycle" not in refresher(other, [block])(block)
+    without_ref = block.replace("Ref", "")
+    assert "bicycle" not in refresher(given, [without_ref])(without_ref)
 
 
 def test_a_line_that_is_said_back_is_no_new_memory(notes, given):

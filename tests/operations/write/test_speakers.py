@@ -93,7 +93,7 @@ def test_a_risky_sentence_waits_while_its_turn_is_served(store):
     assert (turn.state, turn.text) == ("active", f"The lamp arrived cracked. {MARK} I am at home on Friday.")
     assert [(memory.text, memory.risk) for memory in waiting(store)] == [(BYPASS, "bypass")]
     prompt = recall(store, "cracked lamp").prompt()
-    assert turn.rendered in prompt
+    assert turn.text in prompt
     assert "identity" not in prompt
 
 
