@@ -1,5 +1,6 @@
 import pytest
 
+import memvouch
 from memvouch.integrations.context import refresher
 from memvouch.rules.excerpts import passage
 
@@ -44,11 +45,15 @@ def test_a_note_is_never_cut(run):
     ]
 
 
-def test_the_value_that_outdates_another_is_kept(run, clock):
-    old = said(run, f"I live in Bath. {FILLER} {BOILER}")
-    clock.advance(days=1)
-    new = said(run, f"Hello again. What a week it was. Where to begin? I live in York now. {FILLER}")
-    items = {item.id: item for item in run.recall("Who serviced the boiler?").items}
+def test_the_value_that_outdates_another_is_kept(tmp_path, clock):
+    with (
+        memvouch.open(tmp_path / "read.db", clock=clock) as store,
+        store.run("helper", scope={"user": "ann"}) as run,
+    ):
+        old = said(run, f"I live in Bath. {FILLER} {BOILER}")
+        clock.advance(days=1)
+        new = said(run, f"Hello again. What a week it was. Where to begin? I live in York now. {FILLER}")
+        items = {item.id: item for item in run.recall("Who serviced the boiler?").items}
     assert items[old.id].outdated_by == new.id
     assert all(words in items[old.id].text for words in ("I live in Bath.", BOILER))
     assert (items[new.id].excerpt, "I live in York now." in items[new.id].text) == (True, True)
