@@ -30,6 +30,7 @@ PEOPLE_ONLY = (
     ),
     *("list", "show", "why", "runs", "grants", "trace", "diagnose", "eval", "audit", "export", "backup"),
     *("remember", "recall", "ingest", "submit", "import", "feedback", "mcp", "hook", "serve"),
+    *("cases", "improve", "rollback", "withhold", "reinstate"),
     *("profile", "correct"),
 )
 """The commands that decide on memory, print what has not passed the checks, or take a scope or an origin."""

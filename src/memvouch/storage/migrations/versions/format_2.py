@@ -15,6 +15,7 @@ from alembic.operations import Operations
 
 from memvouch.model.ids import digest_of
 from memvouch.model.memory import Record
+from memvouch.model.search import FOREVER
 from memvouch.model.vocabulary import State
 from memvouch.rules.profile import stands
 from memvouch.rules.review import POLICY_ROLE
@@ -166,6 +167,21 @@ def _bare_terms(schema: Schema) -> None:
             changed.append({"tenant": tenant, "id": memory_id, "terms": terms + bare})
     if changed:
         schema.run("UPDATE memories SET terms = :terms WHERE tenant = :tenant AND id = :id", *changed)
+
+
+@_step
+def _dates_in_listings(schema: Schema) -> None:
+    """List a preference with its own date, as any other memory that is asked about once it is due."""
+    rows = schema.run(
+        "SELECT tenant, id, listing, review_at FROM memories WHERE kind = 'preference' AND review_at IS NOT NULL"
+    )
+    listings = [
+        {"tenant": tenant, "id": memory_id, "listing": listing.replace(f"],{FOREVER},", f"],{review_at},", 1)}
+        for tenant, memory_id, listing, review_at in map(tuple, rows)
+        if isinstance(listing, str)
+    ]
+    if listings:
+        schema.run("UPDATE memories SET listing = :listing WHERE tenant = :tenant AND id = :id", *listings)
 
 
 # Runs, traces and retention
