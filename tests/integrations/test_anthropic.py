@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import memvouch
-from tests.integrations.support import RULE, run_claude
+from tests.integrations.support import BYPASS, RULE, run_claude
 from tests.support import ANA, approve
 
 pytest.importorskip("anthropic")
@@ -125,18 +125,48 @@ def test_any_sequence_of_edits_leaves_the_same_files(commands):
             assert reply(tool, command) == reply(reference, command), command
 
 
-def test_a_held_edit_is_said_plainly_and_the_file_stays_as_it_was_until_approval(store, tool):
+def later_task(store, command):
+    with store.run("claude", scope=ANA) as run:
+        return reply(MemvouchMemoryTool(store, run), command)
+
+
+def test_a_held_edit_comes_back_to_its_task_and_to_later_ones_only_after_approval(store, tool):
     requests = run_claude(tool, create("/a.md"), insert("/a.md", 1, RULE), view("/a.md"))
     _, held, viewed = (request["messages"][-1]["content"][0]["content"] for request in requests[1:])
     assert requests[0]["tools"] == [{"type": "memory_20250818", "name": "memory"}]
-    assert (held.startswith("Held for a person"), "bicycle" in viewed, "skip" in viewed) == (
-        True,
-        True,
-        False,
-    )
+    assert ("once a person has approved" in held, RULE in viewed, "draft" in viewed) == (True, True, True)
+    assert ["bicycle" in (seen := later_task(store, view("/a.md"))), "skip" in seen] == [True, False]
     approve(store, store.review.queue()[0])
-    assert RULE in tool.call(view("/a.md"))
+    assert RULE in later_task(store, view("/a.md"))
     assert tool.call(delete("/a.md")).startswith("Held")
+
+
+def test_drafts_behave_as_files_in_their_task_and_each_waits_once(store, tool, tmp_path):
+    reference = BetaLocalFilesystemMemoryTool(str(tmp_path / "files"))
+    plan = f"# Progress\n- [x] Read the parser\n- [ ] Add tests\n{RULE}\n"
+    script = [
+        *(create("/p.md", plan), edit("/p.md", "[ ]", "[x]"), edit("/p.md", "[x] Add", "[ ] Add")),
+        *(create("/p.md"), rename("/p.md", "/d/p.md"), view("/p.md"), view("/d/p.md"), view("")),
+        *(create("/a.md"), insert("/a.md", 1, RULE), rename("/a.md", "/b.md"), view("/a.md")),
+        *(edit("/b.md", "bicycle", "canoe"), view("/b.md"), view(""), delete("/b.md"), view("")),
+        *(create("/c.md", plan), edit("/c.md", RULE, ""), view("/c.md"), view("/d")),
+    ]
+    for command in script:
+        ours = [line for line in reply(tool, command).split("\n") if "this task" not in line]
+        assert ours == reply(reference, command).split("\n"), command
+    assert "/memories/d/p.md" in (waiting := [note.key for note in store.review.queue()])
+    assert set(waiting) <= {"/memories/d/p.md", "/memories/c.md"} and len(set(waiting)) == len(waiting)
+    assert "does not exist" in later_task(store, view("/a.md"))
+
+
+def test_a_bypass_or_a_failed_change_leaves_the_draft_as_it_was_and_a_rejection_ends_it(store, tool):
+    tool.call(create("/p.md", RULE))
+    assert tool.call(insert("/p.md", 1, BYPASS)).startswith("Held")
+    assert "no effect" in reply(tool, insert("/p.md", 1, "word " * 10_000))
+    assert (RULE in (seen := tool.call(view("/p.md"))), BYPASS in seen) == (True, False)
+    [draft] = [note for note in store.review.queue() if note.text == RULE]
+    store.review.reject(draft.id, reason="No.")
+    assert "does not exist" in reply(tool, view("/p.md"))
 
 
 def test_a_file_that_was_taken_back_or_restricted_is_not_even_listed(store, tool):

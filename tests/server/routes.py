@@ -327,6 +327,8 @@ ROUTES = {
     "run.recall": (AGENT, lambda w: {"query": "desk"}),
     "run.record_effect": (HOST, lambda w: {"permit_id": w.run.authorize("send").id}),
     "run.recorded": (HOST, nothing),
+    "run.drafts": (HOST, nothing),
+    "run.withdraw_drafts": (HOST, lambda world: {"ids": [world.note().id]}),
     "run.ranking": (HOST, lambda world: {"query": "desk"}),
     "run.earlier_texts": (HOST, lambda world: {"ids": [world.note().id]}),
     "memories.clear": (OPERATOR, lambda world: {"scope": world.scope}),

@@ -18,6 +18,7 @@ from memvouch.rules.rendering import visible
 
 _FOLDER_BYTES = 4096
 _CONTEXT_LINES = 2
+_FOR_THIS_TASK = "You can read and edit it in this task. Later tasks get it once a person has approved it."
 
 
 class MemvouchMemoryTool(BetaAbstractMemoryTool):
@@ -57,7 +58,7 @@ class MemvouchMemoryTool(BetaAbstractMemoryTool):
     def create(self, command: beta.BetaMemoryTool20250818CreateCommand) -> str:
         name = _name(command.path)
         self._require_free(name)
-        return self._write(name, command.file_text) or f"File created successfully at: {command.path}"
+        return self._write(name, command.file_text, f"File created successfully at: {command.path}")
 
     def str_replace(self, command: beta.BetaMemoryTool20250818StrReplaceCommand) -> str:
         content, old = self._editable(command.path), command.old_str
@@ -74,9 +75,11 @@ class MemvouchMemoryTool(BetaAbstractMemoryTool):
             )
         edited = content.replace(old, command.new_str or "")
         first = max(0, lines[0] - _CONTEXT_LINES)
-        return self._write(_name(command.path), edited) or (
+        return self._write(
+            _name(command.path),
+            edited,
             "The memory file has been edited. Here is the snippet showing the change (with line numbers):\n"
-            + _numbered(edited.split("\n")[first : lines[0] + _CONTEXT_LINES + 1], first)
+            + _numbered(edited.split("\n")[first : lines[0] + _CONTEXT_LINES + 1], first),
         )
 
     def insert(self, command: beta.BetaMemoryTool20250818InsertCommand) -> str:
@@ -89,7 +92,7 @@ class MemvouchMemoryTool(BetaAbstractMemoryTool):
             )
         lines.insert(command.insert_line, command.insert_text.rstrip("\n"))
         edited = "\n".join(lines).removesuffix("\n") + "\n"
-        return self._write(_name(command.path), edited) or f"The file {command.path} has been edited."
+        return self._write(_name(command.path), edited, f"The file {command.path} has been edited.")
 
     def delete(self, command: beta.BetaMemoryTool20250818DeleteCommand) -> str:
         if not (names := self._tree(_name(command.path))):
@@ -104,7 +107,7 @@ class MemvouchMemoryTool(BetaAbstractMemoryTool):
         if new.startswith(f"{old}/"):
             raise _refusal("file system error (EINVAL)", new)
         written = self._files.move(files, old, new)
-        return _unless_usable(written) or f"Successfully renamed {command.old_path} to {command.new_path}"
+        return self._reply(written, f"Successfully renamed {command.old_path} to {command.new_path}")
 
     def clear_all_memory(self) -> str:
         return _unless_usable(self._files.delete(self._files.below(""))) or "All memory cleared"
@@ -132,8 +135,13 @@ class MemvouchMemoryTool(BetaAbstractMemoryTool):
             if self._files.read(folder) is not None:
                 raise _refusal("not a directory", name)
 
-    def _write(self, name: str, content: str) -> str | None:
-        return _unless_usable(self._files.write(name, content))
+    def _write(self, name: str, content: str, usual: str) -> str:
+        return self._reply(self._files.write(name, content), usual)
+
+    def _reply(self, written: Sequence[Memory], usual: str) -> str:
+        if refused := _unless_usable([memory for memory in written if not self._files.is_kept(memory)]):
+            return refused
+        return usual if all(map(wording.is_usable, written)) else f"{usual}\n{_FOR_THIS_TASK}"
 
 
 class AsyncMemvouchMemoryTool(BetaAsyncBuiltinFunctionTool):
