@@ -1,5 +1,6 @@
 """The same promises, through every integration."""
 
+import shlex
 import subprocess
 import sys
 import uuid
@@ -8,6 +9,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 import memvouch
+from memvouch.model.extras import install_command
 from tests.integrations import support
 from tests.support import remember
 
@@ -147,4 +149,21 @@ def test_a_missing_package_is_named_with_its_install_command(module, package, ex
         [sys.executable, "-c", code], capture_output=True, text=True
     ).stderr.splitlines()[-1]
     assert "MissingExtra" in last_line
-    assert last_line.endswith(f'pip install "memvouch[{extra}]"')
+    assert last_line.endswith(install_command(extra))
+
+
+@pytest.mark.parametrize(
+    ("installer", "start"), [("pip", "-m pip install"), ("uv", "uv pip install --python")]
+)
+def test_an_install_command_names_this_python_and_packages_that_an_index_has(
+    installer, start, tmp_path, monkeypatch
+):
+    (info := tmp_path / "memvouch-1.dist-info").mkdir()
+    (info / "INSTALLER").write_text(f"{installer}\n")
+    required = ["click>=8", "psycopg[binary]>=3; extra == 'postgres'", 'mcp>=2; extra == "mcp"']
+    (info / "METADATA").write_text("\n".join(["Name: memvouch", *(f"Requires-Dist: {r}" for r in required)]))
+    monkeypatch.syspath_prepend(tmp_path)
+    command = install_command("postgres")
+    assert start in command and sys.executable in command
+    assert [word for word in shlex.split(command) if ">=" in word] == ["psycopg[binary]>=3"]
+    assert install_command("mcp").endswith(' "mcp>=2"')

@@ -189,7 +189,7 @@ def test_without_a_model_or_its_extra_the_next_step_is_named(run, monkeypatch):
     with pytest.raises(memvouch.InvalidInput, match="MEMVOUCH_LLM_URL"):
         run.learn(CHAT)
     monkeypatch.setitem(sys.modules, "openai", None)
-    with pytest.raises(memvouch.MissingExtra, match=r"memvouch\[extraction\]"):
+    with pytest.raises(memvouch.MissingExtra, match=r'pip install .*"openai>='):
         memvouch.ChatEndpoint("http://localhost/v1", "small")
 
 

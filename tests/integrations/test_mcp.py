@@ -90,6 +90,22 @@ def test_http_serves_only_the_bearer_of_the_token(address):
         assert httpx2.post(address, json={}, headers=headers, trust_env=False, timeout=60).status_code == 401
 
 
+def test_http_answers_to_the_name_that_a_proxy_passes_on_but_only_with_the_token(address):
+    import httpx2
+
+    client = {
+        "protocolVersion": "2025-06-18",
+        "capabilities": {},
+        "clientInfo": {"name": "c", "version": "1"},
+    }
+    hello = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": client}
+    proxied = {"Host": "memory.example.com", "Accept": "application/json, text/event-stream"}
+    assert [
+        httpx2.post(address, json=hello, headers=proxied | token, trust_env=False, timeout=60).status_code
+        for token in ({"Authorization": f"Bearer {TOKEN}"}, {})
+    ] == [200, 401]
+
+
 @pytest.mark.parametrize("mode", ["auto", "legacy", "2026-07-28"])
 def test_clients_over_http_share_no_exposure_or_taint(address, tmp_path, mode):
     async def talk(store):

@@ -53,7 +53,7 @@ def test_without_the_driver_the_error_says_what_to_install(monkeypatch, closed_p
     for name in [name for name in sys.modules if name.startswith("memvouch.storage.postgres")]:
         monkeypatch.delitem(sys.modules, name)
     monkeypatch.setitem(sys.modules, "psycopg", None)
-    with pytest.raises(memvouch.MissingExtra, match=r'pip install "memvouch\[postgres\]"'):
+    with pytest.raises(memvouch.MissingExtra, match=r'pip install .*"psycopg'):
         memvouch.open(f"postgresql://127.0.0.1:{closed_port}/memory", embedder="none")
 
 

@@ -27,6 +27,7 @@ from memvouch.model.errors import (
     Unauthenticated,
     Unavailable,
 )
+from memvouch.model.extras import install_command
 
 if TYPE_CHECKING:
     import httpx
@@ -100,7 +101,7 @@ class RemoteLink:
         try:
             import httpx
         except ImportError:
-            raise MissingExtra('Reaching a server needs: pip install "memvouch[remote]"') from None
+            raise MissingExtra(f"Reaching a server needs: {install_command('remote')}") from None
         self.url = url
         self._credential = credential
         self._timeout = timeout

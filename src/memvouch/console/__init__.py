@@ -3,9 +3,10 @@
 from importlib.util import find_spec
 
 from memvouch.model.errors import MissingExtra
+from memvouch.model.extras import install_command
 
 if not all(map(find_spec, ("jinja2", "starlette", "uvicorn"))):
-    raise MissingExtra('The console needs: pip install "memvouch[console]"')
+    raise MissingExtra(f"The console needs: {install_command('console')}")
 
 from memvouch.console.app import create_app
 

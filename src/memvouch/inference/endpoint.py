@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from memvouch.model.errors import InvalidInput, MissingExtra, ModelUnavailable
+from memvouch.model.extras import install_command
 
 URL_VARIABLE = "MEMVOUCH_LLM_URL"
 MODEL_VARIABLE = "MEMVOUCH_LLM_MODEL"
@@ -37,9 +38,7 @@ class ChatEndpoint:
         try:
             import openai
         except ModuleNotFoundError as error:
-            raise MissingExtra(
-                'A chat endpoint needs an extra: pip install "memvouch[extraction]"'
-            ) from error
+            raise MissingExtra(f"A chat endpoint needs an extra: {install_command('extraction')}") from error
         if not _ADDRESS.fullmatch(url):
             raise InvalidInput("A chat endpoint is an address such as http://localhost:11434/v1.")
         if timeout <= 0 or retries < 0:

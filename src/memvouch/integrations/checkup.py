@@ -20,6 +20,7 @@ from memvouch.integrations.claude_code import built_in, settings
 from memvouch.integrations.claude_code.hooks import AGENT
 from memvouch.integrations.claude_code.project import Project
 from memvouch.model.errors import Error, Forbidden
+from memvouch.model.extras import install_command
 from memvouch.storage.addresses import shown
 
 _MOST_NAMED = 10
@@ -150,7 +151,7 @@ def _connection(agent: str, project: Project, location: str) -> Result:
         if store and "://" not in store and not Path(store).exists():
             return Status.FAILED, f"Its store, {store}, is not there. {again}"
     if importlib.util.find_spec("mcp") is None:
-        return Status.FAILED, 'The MCP server needs an extra: pip install "memvouch[mcp]"'
+        return Status.FAILED, f"The MCP server needs an extra: {install_command('mcp')}"
     if hooks and built_in.in_force("disableAllHooks", project):
         return Status.FAILED, "disableAllHooks in Claude Code's settings stops every hook. Remove it."
     if hooks and settings.SERVER in (built_in.in_force("disabledMcpjsonServers", project) or ()):

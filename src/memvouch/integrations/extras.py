@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from memvouch.model.errors import MissingExtra
+from memvouch.model.extras import install_command
 
 
 @contextmanager
@@ -14,4 +15,4 @@ def needing(extra: str) -> Iterator[None]:
     except ImportError as error:
         if (error.name or "").startswith("memvouch"):
             raise
-        raise MissingExtra(f'This needs an extra ({error}): pip install "memvouch[{extra}]"') from error
+        raise MissingExtra(f"This needs the extra {extra} ({error}): {install_command(extra)}") from error

@@ -22,6 +22,7 @@ with needing("mcp"):
     from mcp.server.auth.settings import AuthSettings
     from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
     from mcp.server.mcpserver import Context
+    from mcp.server.transport_security import TransportSecuritySettings
     from mcp.types import METHOD_NOT_FOUND, CallToolResult, InputRequiredResult, ToolAnnotations
 
 NAME = "memvouch"
@@ -94,7 +95,9 @@ def serve_http(run_of: RunOfCall, *, token: str, host: str, port: int) -> None:
     # The SDK wants an issuer. With no resource address it advertises none, and never contacts it.
     auth = AuthSettings.model_validate({"issuer_url": "http://localhost", "resource_server_url": None})
     server = _server(run_of, auth=auth, token_verifier=_OneToken(token), middleware=[_asking_for_a_session])
-    server.run("streamable-http", host=host, port=port)
+    # The SDK would refuse the `Host` that a proxy passes on. A page that rebinds its name to us has no token.
+    any_host = TransportSecuritySettings(enable_dns_rebinding_protection=False)
+    server.run("streamable-http", host=host, port=port, transport_security=any_host)
 
 
 async def _asking_for_a_session(

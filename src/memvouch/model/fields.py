@@ -22,6 +22,8 @@ _PAIRS = frozenset(
 _ID_LISTS = frozenset({"derived_from", "supersedes", "runs", "ids", "memories"})
 NOT_TEXT = frozenset({"tool_calls", "function_call", "audio", "images", "refusal", "attachments", "files"})
 """The fields of a message that providers send in the place of `content`."""
+_NEVER_READ = frozenset({"artifact", "additional_kwargs", "response_metadata"})
+"""LangChain keeps any object in these."""
 _PLAIN = r"^(?!\s*$)[^\x00-\x1f\x7f-\x9f]*$(?!\n)"
 
 Name = Annotated[str, Meta(min_length=1, max_length=limits.NAME_CHARS, pattern=_PLAIN)]
@@ -104,13 +106,26 @@ def without_media(messages: Any) -> Any:
         return isinstance(part, str) or (isinstance(part, Mapping) and "text" in part)
 
     def kept(name: str, value: object) -> object:
-        if name == "content" and isinstance(value, list | tuple | Mapping):
-            return list(filter(has_text, [value] if isinstance(value, Mapping) else value))
-        return None if name in NOT_TEXT else value
+        if name == "data" and isinstance(value, Mapping):
+            return plain(value)
+        if name in ("content", "output") and isinstance(value, list | tuple | Mapping):
+            return list(filter(has_text, map(_dumped, [value] if isinstance(value, Mapping) else value)))
+        return None if name in NOT_TEXT or name in _NEVER_READ else value
+
+    def plain(message: Any) -> Any:
+        if isinstance(message, tuple) and len(message) == 2:
+            message = {"role": message[0], "content": message[1]}
+        fields = _dumped(message)
+        return {n: kept(n, v) for n, v in fields.items()} if isinstance(fields, Mapping) else fields
 
     if isinstance(messages, str | Mapping) or not isinstance(messages, Iterable):
         return messages
-    return [{n: kept(n, v) for n, v in m.items()} if isinstance(m, Mapping) else m for m in messages]
+    return list(map(plain, messages))
+
+
+def _dumped(value: Any) -> Any:
+    """The messages and blocks of OpenAI's, Anthropic's and LangChain's libraries are Pydantic models."""
+    return value.model_dump() if hasattr(value, "model_dump") else value
 
 
 def _require_plain(value: object, depth: int) -> None:

@@ -3,8 +3,9 @@
 from importlib.util import find_spec
 
 from memvouch.model.errors import MissingExtra
+from memvouch.model.extras import install_command
 
 if not all(
     map(find_spec, ("cryptography", "httpx", "jinja2", "jwt", "prometheus_client", "starlette", "uvicorn"))
 ):
-    raise MissingExtra('The server and its worker need: pip install "memvouch[server]"')
+    raise MissingExtra(f"The server and its worker need: {install_command('server')}")

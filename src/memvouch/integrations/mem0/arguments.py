@@ -54,7 +54,7 @@ def scope_of(given: Mapping[str, Any]) -> dict[str, str]:
 def as_messages(messages: Messages) -> Sequence[Mapping[str, Any]]:
     if isinstance(messages, str):
         return [{"role": "user", "content": messages}]
-    return [messages] if isinstance(messages, Mapping) else messages
+    return [messages] if isinstance(messages, Mapping) or hasattr(messages, "model_dump") else messages
 
 
 def request(

@@ -16,6 +16,7 @@ from memvouch.model.dates import parse_date
 from memvouch.model.errors import InvalidInput, LimitExceeded
 from memvouch.model.fields import NOT_TEXT, Moment, Name, Names, checked
 from memvouch.model.memory import Memory, Message, Note, Record
+from memvouch.model.messages import text_of, with_a_role
 from memvouch.model.vocabulary import Kind, Origin
 from memvouch.operations.recall.runs import CurrentRun
 from memvouch.operations.write import succession
@@ -47,7 +48,8 @@ def ingest(
 ) -> list[Memory]:
     """Keep a transcript, one memory a message, all or none.
 
-    A message has `role` and `content`, and may have `name` and `at`. System turns, recalled blocks and
+    A message has `role` and `content`, and may have `name` and `at`. Those of OpenAI (chat and Responses),
+    Anthropic and LangChain are taken as they are. System turns, recalled blocks and
     turns without text are left out. Reading the same transcript again changes nothing, and brings back
     nothing that was erased. A risky sentence is cut out of its message, and waits for review by itself.
 
@@ -115,11 +117,13 @@ def turns_of(messages: Iterable[Mapping[str, Any]], audience: Names = ()) -> lis
     """The messages that are kept: not the system's, and none without text."""
     turns: list[Passage] = []
     shown = citations.Shown()
-    for number, raw in enumerate(messages, 1):
+    for number, raw in enumerate(map(with_a_role, messages), 1):
+        if raw is None:
+            continue
         what = f"Message {number}"
         filled = {name: value for name, value in raw.items() if value != "" or name == "content"}
         message = checked(filled, Message, what)
-        said = _text_of(message.content)
+        said = text_of(message.content)
         shown.see((block.ref, block.numbers) for block in rendering.blocks_in(said))
         if turn := _turn_of(raw, message, what, audience):
             turns.append(turn)
@@ -137,7 +141,7 @@ def _turn_of(raw: Mapping[str, Any], message: Message, what: str, audience: Name
         )
     if "content" not in raw and NOT_TEXT.isdisjoint(raw):
         raise InvalidInput(f"{what} has no `content`. It has: {', '.join(raw)}.")
-    text = rendering.normalised(rendering.without_recalled(_text_of(message.content)))
+    text = rendering.normalised(rendering.without_recalled(text_of(message.content)))
     if len(text) > limits.EVIDENCE_CHARS:
         raise LimitExceeded(
             f"{what} has {len(text):,} characters, and the limit is {limits.EVIDENCE_CHARS:,}. Ingest it as a document."
@@ -148,10 +152,3 @@ def _turn_of(raw: Mapping[str, Any], message: Message, what: str, audience: Name
         raise InvalidInput(f"{what}: {error}") from None
     turn = Passage(text=text, origin=_ORIGIN_OF_ROLE[role], speaker=message.name, audience=audience, at=at)
     return turn if text else None
-
-
-def _text_of(content: str | list[Any] | dict[str, Any] | None) -> str:
-    """Providers also send a part, or a list of parts, of which those with `text` are what was said."""
-    listed = content if isinstance(content, list) else [content]
-    parts = (part.get("text") if isinstance(part, dict) else part for part in listed)
-    return "\n".join(part for part in parts if isinstance(part, str))
