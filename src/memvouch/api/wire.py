@@ -4,18 +4,20 @@ from collections.abc import Iterator
 from ipaddress import ip_address
 from typing import Annotated, Any
 
-from msgspec import Meta, Raw, Struct
+from msgspec import Meta, Raw, Struct, json, structs
 
 from memvouch.engine.operation import Operation
 from memvouch.model import errors, limits
 from memvouch.model.errors import RateLimited, Unauthenticated
 from memvouch.model.fields import Name
+from memvouch.model.recall import Recall
 
 JSON = "application/json"
 WITH_FILES = "application/vnd.memvouch.files+json"
 IDEMPOTENCY_KEY = "Idempotency-Key"
 EXPECTED_TENANT = "Memvouch-Tenant"
 RUN_ID = "run_id"
+PROMPT = "prompt"
 
 FileVersions = Annotated[dict[Name, Name | None], Meta(max_length=limits.BATCH_ITEMS)]
 """The version of each `file:` source, or None for one that the caller does not have."""
@@ -64,6 +66,13 @@ STATUSES: dict[type[errors.Error], int] = {
 
 def path_of(operation: Operation[..., Any]) -> str:
     return ("/internal/" if operation.internal else "/v1/") + operation.name.replace(".", "/")
+
+
+def reply_to(result: object) -> bytes:
+    """Encode a result. A recall comes with its prompt, so that no client in another language has to make one."""
+    if isinstance(result, Recall):
+        result = {**structs.asdict(result), PROMPT: result.prompt()}
+    return json.encode(result)
 
 
 def status_of(error: errors.Error | type[errors.Error]) -> int:

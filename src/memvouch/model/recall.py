@@ -47,6 +47,8 @@ class Criteria(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
 
 class Request(Criteria, frozen=True):
     query: Text
+    leave_out: Annotated[list[Name], Meta(max_length=limits.RECALL_ITEMS)] = []
+    """Ids to pass over as matches, such as the turn being answered. One may still come as profile or update."""
 
 
 class Screening(Criteria, frozen=True):

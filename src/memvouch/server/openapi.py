@@ -45,6 +45,7 @@ _PARAMETERS = {
         "The tenant that you mean, percent-encoded. A credential of another is refused.",
     ),
 }
+_PROMPT = "The text to give a model: dated, cited and fenced as data. Empty when there is nothing to say."
 _FILES = "The version of each `file:` source, or null for a file that the caller does not have."
 
 Json = dict[str, Any]
@@ -55,6 +56,7 @@ def describe(operations: Sequence[Operation[..., Any]]) -> Json:
     (refusal, name, files, *schemas), components = msgspec.json.schema_components(
         [wire.Refusal, Name, wire.FileVersions, *shapes], ref_template="#/components/schemas/{name}"
     )
+    components["Recall"]["properties"][wire.PROMPT] = {"type": "string", "description": _PROMPT}
     paths = {
         wire.path_of(operation): {"post": _operation(operation, takes, gives)}
         for operation, takes, gives in zip(operations, schemas[::2], schemas[1::2], strict=True)

@@ -82,7 +82,7 @@ def carry_out(engine: Engine, request: Request) -> Reply:
             # A refusal can follow a change, as a denied action follows its trace.
             attempt.commit(refused(error))
             raise
-        reply = 200, msgspec.json.encode(result)
+        reply = 200, wire.reply_to(result)
         if attempt.lacks_reply:
             # The change stands, so a failure to keep its reply must not be reported as its own.
             with suppress(Error):

@@ -215,3 +215,11 @@ def test_the_unread_are_read_once_in_the_background(open_store):
     store = open_store(reader="built-in")
     assert [read_batch(link_of(store)) for _ in range(2)] == [1, 0]
     assert [one.value for one in store.memories.why(note.id).assertions] == ["Bath"]
+
+
+def test_a_turn_that_is_left_out_takes_no_room(store):
+    with store.run("assistant", scope={"user": "ana"}) as run:
+        said = ["The spare key is under the flowerpot.", "Where is the spare key?"]
+        key, question = run.ingest([{"role": "user", "content": text} for text in said])
+        assert [item.id for item in run.recall(said[1], limit=1, leave_out=[question.id]).items] == [key.id]
+        assert not store.memories.exposures(question.id)

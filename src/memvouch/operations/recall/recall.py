@@ -32,7 +32,7 @@ _QUESTIONS_KEPT = 10
 @operation_taking(Request, "run.recall", Duty.PROPOSE)
 def recall(context: Context, request: Request) -> Recall:
     """The memories that pass all four checks for this run and this request, best first, and the profile."""
-    return _recall(context, request.query, criteria_of(request))
+    return _recall(context, request.query, criteria_of(request), request.leave_out)
 
 
 @operation_taking(Criteria, "run.profile", Duty.PROPOSE)
@@ -44,7 +44,7 @@ def profile(context: Context, criteria: Criteria) -> Recall:
     return _recall(context, "", criteria)
 
 
-def _recall(context: Context, query: str, criteria: Criteria) -> Recall:
+def _recall(context: Context, query: str, criteria: Criteria, leave_out: Sequence[str] = ()) -> Recall:
     with _failing_closed():
         trace_expiry.expire_some_if_due(context)
         search = Search(context, normalised(query))
@@ -52,20 +52,27 @@ def _recall(context: Context, query: str, criteria: Criteria) -> Recall:
             run = CurrentRun(context, unit)
             reader = reader_of(unit, run.info.scope, run.held_labels, criteria)
             if search.rank_if_quick(unit, reader):
-                return _select(unit, run, reader, search, query)
+                return _select(unit, run, reader, search, query, leave_out)
         search.rank_unlocked(reader)
         with context.tracing() as unit:
             run = CurrentRun(context, unit)
             return _select(
-                unit, run, reader_of(unit, run.info.scope, run.held_labels, criteria), search, query
+                unit,
+                run,
+                reader_of(unit, run.info.scope, run.held_labels, criteria),
+                search,
+                query,
+                leave_out,
             )
 
 
-def _select(unit: Unit, run: CurrentRun, reader: Reader, search: Search, query: str) -> Recall:
+def _select(
+    unit: Unit, run: CurrentRun, reader: Reader, search: Search, query: str, leave_out: Sequence[str]
+) -> Recall:
     for memory_id in search.damaged:
         DAMAGED.put(unit.tx, memory_id, memory_id, unit.now, subject=memory_id)
     while True:
-        found, ranked = search.shortlist, search.ranked
+        found, ranked = search.shortlist, [pair for pair in search.ranked if pair[0] not in leave_out]
         asking = Asking(
             texts=[search.text],
             sense=search.sense,
