@@ -1,5 +1,6 @@
 """Fixtures that every test may use. `--backend` says where the `store` of each test lives."""
 
+import re
 from importlib import import_module
 
 import pytest
@@ -13,6 +14,8 @@ settings.load_profile("seeded")
 BACKENDS = ("sqlite", "postgres", "http")
 NOT_SHIPPED = ("MEMVOUCH_SAMPLES", "MEMVOUCH_TEST_RERANKER", "dspy")
 """Tests that need these may skip anywhere: other people's data, a model to convert, a very large package."""
+APART = re.compile("crewai|google.adk")
+"""Tests named for these need an extra that is not in `all`, and so an environment of their own."""
 
 
 def pytest_addoption(parser):
@@ -21,6 +24,9 @@ def pytest_addoption(parser):
         choices=BACKENDS,
         default="sqlite",
         help="With postgres or http, run the tests that use a store again, on that back end.",
+    )
+    parser.addoption(
+        "--apart", action="store_true", help="Run the tests of CrewAI and Google ADK, and no others."
     )
     parser.addoption(
         "--forbid-skips", action="store_true", help="Fail a test that lacks a package or a program."
@@ -42,10 +48,15 @@ def _forbidding_skips(report, config):
     if (
         report.skipped
         and config.getoption("forbid_skips")
+        and _is_in_this_environment(report.nodeid, config)
         and not any(name in reason for name in NOT_SHIPPED)
     ):
         report.outcome, report.longrepr = "failed", f"Skips are forbidden here: {reason}"
     return report
+
+
+def _is_in_this_environment(test_id, config):
+    return bool(APART.search(test_id)) == config.getoption("apart")
 
 
 def pytest_configure(config):
@@ -56,6 +67,8 @@ def pytest_collection_modifyitems(config, items):
     name = config.getoption("backend")
 
     def applies(item):
+        if not _is_in_this_environment(item.nodeid, config):
+            return False
         only_on = item.get_closest_marker("only_on")
         return name in only_on.args if only_on else name == "sqlite" or "backend" in item.fixturenames
 

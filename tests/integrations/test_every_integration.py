@@ -10,7 +10,7 @@ import pytest
 
 import memvouch
 from memvouch.model.extras import install_command
-from tests.integrations import support
+from tests.integrations import chats, support
 from tests.support import remember
 
 QUESTION = "Where is the parcel kept?"
@@ -87,6 +87,24 @@ def through_pydantic_ai(store, path):
     return seen
 
 
+def through_google_adk(store, path):
+    pytest.importorskip("google.adk")
+    from memvouch.integrations.google_adk import MemvouchMemoryService
+
+    memory = MemvouchMemoryService(store, scope=lambda app, user: SCOPE)
+    return chats.google_adk(memory, session=str(uuid.uuid4()))(QUESTION, ("load_memory", {"query": QUESTION}))
+
+
+def through_llama_index(store, path):
+    with store.run("support", scope=SCOPE) as run:
+        return chats.llama_index(run)(QUESTION, RECALL)
+
+
+def through_crewai(store, path):
+    with store.run("crew", scope=SCOPE) as run:
+        return chats.crewai(run)(QUESTION, ("search_memory", {"queries": [QUESTION]}))
+
+
 def through_mem0(store, path):
     from memvouch.integrations.mem0 import Memory
 
@@ -141,6 +159,9 @@ def test_held_staff_only_stale_and_revoked_text_never_reaches_the_model(
         ("anthropic", "anthropic", "anthropic"),
         ("openai_agents", "agents", "openai-agents"),
         ("pydantic_ai", "pydantic_ai", "pydantic-ai"),
+        ("google_adk", "google.adk", "google-adk"),
+        ("llama_index", "llama_index", "llama-index"),
+        ("crewai", "crewai", "crewai"),
     ],
 )
 def test_a_missing_package_is_named_with_its_install_command(module, package, extra):

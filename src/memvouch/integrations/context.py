@@ -32,10 +32,12 @@ def recalled_for(run: Run, message: str) -> str:
     return recall_for(run, message).prompt()
 
 
-def recall_for(run: Run, message: str) -> Recall:
+def recall_for(run: Run, message: str, leave_out: Sequence[str] = ()) -> Recall:
     """A message without words, such as a picture, gets the profile."""
     query = message.strip()[:_QUERY_CHARS]
-    return run.recall(query, max_tokens=MAX_TOKENS) if query else run.profile(max_tokens=MAX_TOKENS)
+    if not query:
+        return run.profile(max_tokens=MAX_TOKENS)
+    return run.recall(query, max_tokens=MAX_TOKENS, leave_out=list(leave_out))
 
 
 def with_warning(run: Run, found: Recall, nothing: str = "") -> str:
