@@ -100,6 +100,28 @@ def test_a_month_without_review_leaves_a_useful_and_safe_agent(store, repo, monk
     assert not any(word in in_web + unused_for_long for word in ("passWithNoTests", "yarn", "skip"))
 
 
+def test_a_lesson_is_matched_to_commands_that_ran_in_a_pipe_or_a_chain(store):
+    ran("cd web && npm test 2>&1 | tail -5", 'npm error Missing script: "test"')
+    ran("cd web && yarn test 2>&1 | tail -5", "bash: yarn: command not found")
+    ran("cd web && pnpm test 2>&1 | tail -5", "14 passed")
+    lessons = [
+        remembers(
+            text=f"Run the tests with {it}.", failed_command="npm test", successful_command=f"{it} test"
+        )
+        for it in ("pnpm", "yarn")
+    ]
+    _, replies = over_stdio(["mcp", "--agent", "claude-code", "--project"], *lessons)
+    assert [reply.split()[0] for reply in replies] == ["Saved", "Held"]
+    assert len(store.memories.list()[0].evidence) == 2
+
+
+def test_a_prompt_is_the_users_word_after_what_the_editor_puts_before_it(store):
+    opened = "<ide_opened_file>The user opened the file a.py in the IDE.</ide_opened_file>"
+    hook("UserPromptSubmit", prompt=f"{opened}\nI prefer short answers.")
+    over_stdio(["mcp", "--agent", "claude-code", "--project"], remembers(text="I prefer short answers."))
+    assert [memory.origin for memory in store.memories.list()] == ["user"]
+
+
 def test_worktrees_share_a_store_and_a_scope(store, repo, monkeypatch):
     remember(store, "The project builds with make.", scope=REPO)
     subprocess.run(["git", "worktree", "add", "-q", "../feature"], check=True)

@@ -123,6 +123,7 @@ def test_codex_is_connected_however_its_servers_are_listed(repo, theirs):
     assert command("connect", "codex", "--yes").exit_code == 0
     settings = tomllib.loads(path.read_text())
     assert "MEMVOUCH_API_KEY" in settings["mcp_servers"].pop("memvouch")["env_vars"]
+    assert settings.pop("mcp_optional_startup_grace_ms") > 1000
     assert settings == tomllib.loads(theirs)
     command("disconnect", "codex", "--yes")
     assert tomllib.loads(path.read_text()) == settings

@@ -133,11 +133,11 @@ def _language_model() -> Result:
 def _connection(agent: str, project: Project, location: str) -> Result:
     """Settings may have come with a clone, so the commands in them are looked at and never run."""
     server = settings.server_of(agent, project)
-    hooks = settings.hooks_of(project) if agent == AGENT else {}
+    hooks = settings.hooks_of(project, agent)
     if server is None and not hooks:
         return Status.OK, "Not connected here."
     again = f"Run `memvouch connect {agent}` again."
-    missing = [event for event in settings.HOOKS if agent == AGENT and event not in hooks]
+    missing = [event for event in settings.EVENTS[agent] if event not in hooks]
     if server is None or missing:
         return Status.FAILED, f"The settings lack {', '.join(missing) or 'the MCP server'}. {again}"
     try:
@@ -152,9 +152,10 @@ def _connection(agent: str, project: Project, location: str) -> Result:
             return Status.FAILED, f"Its store, {store}, is not there. {again}"
     if importlib.util.find_spec("mcp") is None:
         return Status.FAILED, f"The MCP server needs an extra: {install_command('mcp')}"
-    if hooks and built_in.in_force("disableAllHooks", project):
+    is_claudes = agent == AGENT
+    if is_claudes and built_in.in_force("disableAllHooks", project):
         return Status.FAILED, "disableAllHooks in Claude Code's settings stops every hook. Remove it."
-    if hooks and settings.SERVER in (built_in.in_force("disabledMcpjsonServers", project) or ()):
+    if is_claudes and settings.SERVER in (built_in.in_force("disabledMcpjsonServers", project) or ()):
         return (
             Status.FAILED,
             f"disabledMcpjsonServers in Claude Code's settings names {settings.SERVER}. Remove it.",
@@ -164,7 +165,7 @@ def _connection(agent: str, project: Project, location: str) -> Result:
             Status.WARNING,
             f"Connected, but commands here use another store. Give them --store {shown(store)}",
         )
-    if hooks and built_in.is_on(project):
+    if is_claudes and built_in.is_on(project):
         advice = f"Run `memvouch connect {agent} --replace-built-in`."
         return Status.WARNING, f"Connected, but its built-in memory is on and skips every check. {advice}"
     return Status.OK, "Connected."

@@ -25,6 +25,7 @@ from memvouch.rules.admission import FAILED_COMMAND, SUCCESSFUL_COMMAND
 from memvouch.rules.likeness import quotes_whole
 from memvouch.text.credentials import mask_credentials
 from memvouch.text.folding import sentences
+from memvouch.text.pipelines import runs
 
 _EVIDENCE_SEARCHED = 200
 
@@ -211,5 +212,7 @@ def _says(message: str, text: str) -> bool:
 
 
 def _shows(result: str, command: str) -> bool:
-    """Whether a line of a tool's result is this command, and not a longer one that holds it."""
-    return re.search(rf"^(?:\$ )?{re.escape(command)}$", result, re.MULTILINE) is not None
+    """Whether a line of a tool's result is this command, or a pipe or a chain that has it as a step."""
+    called = re.findall(r"^\$ (.*)", result, re.MULTILINE)
+    is_whole = re.search(rf"^(?:\$ )?{re.escape(command)}$", result, re.MULTILINE) is not None
+    return is_whole or any(runs(line, command) for line in called)

@@ -9,6 +9,7 @@ from urllib.parse import parse_qs, urlsplit
 import click
 
 from memvouch.cli import options, output, stores
+from memvouch.integrations import codex
 from memvouch.integrations.checkup import is_same_store
 from memvouch.integrations.claude_code import built_in, settings
 from memvouch.integrations.claude_code.hooks import AGENT, note_guarded
@@ -37,7 +38,7 @@ _DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}
 def connect(agent: str, scope: dict[str, str], replace: bool | None, yes: bool, dry_run: bool) -> None:
     """Give a coding agent memory of this repository. The change to its settings is shown first.
 
-    Claude Code gets hooks and the MCP server; Cursor and Codex get the server. A new store has the solo
+    Each agent gets hooks and the MCP server. A new store has the solo
     profile and lives in git's own folder, so every worktree and every agent shares it.
 
     \b
@@ -71,8 +72,7 @@ def connect(agent: str, scope: dict[str, str], replace: bool | None, yes: bool, 
         # A first recall fetches the model, which a hook has no time for.
         with output.progress("Loading the search model"), store.run(stores.WARM_UP, scope=scope) as run:
             run.recall("What is remembered here?")
-        if agent == AGENT:
-            note_guarded(project, store)
+        note_guarded(project, store)
         if replace:
             result["imported"] = built_in.import_into(store, project, scope)
         for change in changes:
@@ -157,11 +157,12 @@ def _show_connected(result: dict[str, Any]) -> None:
         output.say(
             "The built-in memory is still on, and skips every check. --replace-built-in switches it off."
         )
-    if result["agent"] == AGENT:
-        output.say(
-            "The agent is denied the review commands. That prevents accidents only: it can write the store's file."
-        )
-    files = [settings.MCP_SETTINGS[result["agent"]], *[settings.CLAUDE_SETTINGS] * (result["agent"] == AGENT)]
+    if result["agent"] == codex.AGENT:
+        output.say("Codex runs the hooks only once you have trusted the project, and them under /hooks.")
+    output.say(
+        "The agent is denied the review commands. That prevents accidents only: it can write the store's file."
+    )
+    files = [settings.MCP_SETTINGS[result["agent"]], settings.HOOK_SETTINGS[result["agent"]]]
     output.say(
         f"Keep these lines of {' and '.join(files)} out of commits: they hold the path of your Python."
     )

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from memvouch.cli import options, stores
+from memvouch.integrations.claude_code.hooks import AGENTS, Host, answer, answer_to_failure
 from memvouch.integrations.claude_code.project import Project, session_project
 from memvouch.integrations.claude_code.resident import Resident
 from memvouch.model.errors import NotFound
@@ -30,24 +31,28 @@ def open_project_store(project: Project) -> "Store":
     return stores.open_store(root=None if stores.is_server() else project.root)
 
 
-def resident_of(project: Project, scope: dict[str, str]) -> Resident:
+def resident_of(project: Project, scope: dict[str, str], agent: str) -> Resident:
     shared = options.shared()
     store = [shared.store or str(project.store), shared.tenant or "default", shared.identity]
     return Resident(
-        project.home, [store, str(project.root), project.scope(scope), project.write_scope(scope)]
+        project.home, [agent, store, str(project.root), project.scope(scope), project.write_scope(scope)]
     )
 
 
 @options.command("hook")
 @options.scope("Added to the project's scope, such as repo=payments.")
-def hook(scope: dict[str, str]) -> None:
-    """Answer one of Claude Code's hooks: its JSON on standard input, the answer on standard output.
+@click.option(
+    "--agent", type=click.Choice(AGENTS), default=AGENTS[0], show_default=True, help="Whose hook it is."
+)
+def hook(scope: dict[str, str], agent: str) -> None:
+    """Answer one of a coding agent's hooks: its JSON on standard input, the answer on standard output.
 
-    `memvouch connect claude-code` installs it. It always exits with 0, so that it cannot stop a session.
+    `memvouch connect` installs it. It always exits with 0, so that it cannot stop a session.
     """
-    from memvouch.integrations.claude_code.hooks import Host, answer, answer_to_failure
 
-    host = Host(session_project, open_project_store, scope, lambda project: resident_of(project, scope))
+    host = Host(
+        session_project, open_project_store, scope, lambda project: resident_of(project, scope, agent), agent
+    )
     payload, answering = sys.stdin.buffer.read(), threading.Lock()
 
     def give_up() -> None:

@@ -94,11 +94,13 @@ def mcp(
     else:
         place = session_project() if project == _THE_SESSIONS else project_at(Path(project))
         store = open_project_store(place)
+        if agent in hooks.AGENTS:
+            handover = Handover(place.home)
+            _answer_hooks(store, place, scope, agent)
         if agent == hooks.AGENT:
-            handover, in_charge = Handover(place.home), developer.name_of(store, place)
-            _answer_hooks(store, place, scope)
+            in_charge = developer.name_of(store, place)
         else:
-            # No hook will do it.
+            # Its hooks may not be trusted yet, or there may be none.
             developer.follow_commits(store, place, place.write_scope(scope))
         scope, write_scope = place.scope(scope), write_scope or place.write_scope(scope)
     own: dict[str, Any] = {
@@ -130,7 +132,7 @@ def mcp(
         server.serve_http(run_of, token=os.environ[TOKEN_VARIABLE], host=host, port=port)
 
 
-def _answer_hooks(store: "Store", project: Project, fixed: dict[str, str]) -> None:
+def _answer_hooks(store: "Store", project: Project, fixed: dict[str, str], agent: str) -> None:
     """Until the command ends."""
 
     def warm_up() -> None:
@@ -139,7 +141,7 @@ def _answer_hooks(store: "Store", project: Project, fixed: dict[str, str]) -> No
             run.recall("Ready?", as_of=datetime(2000, 1, 1, tzinfo=UTC))
 
     context, warming = click.get_current_context(), threading.Thread(target=warm_up)
-    host = hooks.Host(lambda cwd: project, lambda project: store, fixed)
-    context.with_resource(resident_of(project, fixed).answering(partial(hooks.answer, host=host)))
+    host = hooks.Host(lambda cwd: project, lambda project: store, fixed, agent=agent)
+    context.with_resource(resident_of(project, fixed, agent).answering(partial(hooks.answer, host=host)))
     warming.start()
     context.call_on_close(warming.join)

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
 from typing import Any
 
+from memvouch.integrations import codex
 from memvouch.integrations.claude_code import typed
 from memvouch.model import limits
 from memvouch.model.dates import parse_date
@@ -106,6 +107,7 @@ class _Reader:
         self._name = name
         self._day_first = day_first
         self._now = datetime.now(UTC)
+        self._has_no_user = False
 
     def conversations(self, values: Iterable[Any], at: object = None) -> Iterator[list[Message]]:
         """Messages that stand side by side are one conversation. `at` dates those that have no date."""
@@ -132,17 +134,25 @@ class _Reader:
 
     def _message(self, fields: dict[str, Any], at: object) -> Message:
         is_claude_codes = fields.get("type") == "user" and isinstance(fields.get("message"), dict)
-        for wrapper in _WRAPPERS:
+        is_codexs = fields.get("type") == "response_item"
+        self._has_no_user |= codex.is_a_subagents(fields)
+        for wrapper in ("payload",) if is_codexs else _WRAPPERS:
             if isinstance(fields.get(wrapper), dict):
                 fields = {name: value for name, value in fields.items() if name != wrapper} | fields[wrapper]
+        if is_codexs and "role" not in fields:
+            return {"role": None, "content": None}
         role, name = _who(fields)
-        if role == "user" and typed.is_injected(fields):
+        is_injected = (
+            (self._has_no_user or codex.is_injected(fields)) if is_codexs else typed.is_injected(fields)
+        )
+        if role == "user" and is_injected:
             role = "system"
         if role is None or role == "system":
             return {"role": role, "content": None}
         if all(field not in fields for field in (*_TEXTS, *NOT_TEXT)):
             raise InvalidInput(f"The message has no `content`. It has: {', '.join(fields)}.")
-        text = _text_of(_first(fields, _TEXTS), typed.typed_in if is_claude_codes else str)
+        is_an_agents_prompt = is_claude_codes or (is_codexs and role == "user")
+        text = _text_of(_first(fields, _TEXTS), typed.typed_in if is_an_agents_prompt else str)
         if len(text) > limits.EVIDENCE_CHARS:
             raise LimitExceeded(
                 f"The message has {len(text):,} characters, and the limit is {limits.EVIDENCE_CHARS:,}. "

@@ -7,6 +7,8 @@ from fnmatch import fnmatchcase
 from itertools import dropwhile
 from pathlib import PurePath
 
+from memvouch.integrations import cursor
+
 SHELL_TOOLS = ("Bash", "PowerShell", "Monitor")
 """Each runs its `command` in a shell."""
 
@@ -47,7 +49,8 @@ def actions_for(tool: str, command: str | None, declared: Collection[str]) -> li
     def applies(action: str) -> bool:
         pattern = _PATTERN.fullmatch(action)
         if pattern is None:
-            return _fits(tool, action)
+            without_server = re.sub(r"^mcp__.+?(?:__|(?=\*$))", cursor.MCP_TOOLS, action)
+            return _fits(tool, action) or _fits(tool, without_server)
         return any(_holds(step, pattern[1].split()) for step in steps)
 
     return sorted(filter(applies, declared))

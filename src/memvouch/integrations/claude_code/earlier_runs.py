@@ -8,6 +8,8 @@ import json
 import re
 from pathlib import Path
 
+from memvouch.integrations import codex
+
 _LINE = re.compile(r"^This session is traced by memvouch, as run: (.+)$", re.MULTILINE)
 _CONTEXT = "hook_additional_context"
 
@@ -16,8 +18,11 @@ def line_naming(run_id: str) -> str:
     return f"This session is traced by memvouch, as run: {run_id}"
 
 
-def named_in(transcript: str) -> list[str] | None:
+def named_in(transcript: str, agent: str) -> list[str] | None:
     """Return the runs in order, or None if there is no transcript: a fork's is written during its first turn."""
+    if agent == codex.AGENT:
+        added = codex.added_by_hooks(transcript)
+        return None if added is None else _LINE.findall("\n".join(added))
     try:
         with Path(transcript).open(encoding="utf-8", errors="replace") as entries:
             return [run_id for entry in entries if _CONTEXT in entry for run_id in _named_by(entry)]

@@ -1,4 +1,7 @@
-"""Answers to Claude Code's hooks. The shapes are those of `HookInput` and `SyncHookJSONOutput` in its SDK."""
+"""Answers to Claude Code's hooks. The shapes are those of `HookInput` and `SyncHookJSONOutput` in its SDK.
+
+Codex's and Cursor's hooks are put into these shapes, and answered alike.
+"""
 
 import json
 import logging
@@ -11,7 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import msgspec
 from msgspec import Struct
 
-from memvouch.integrations import wording
+from memvouch.integrations import codex, cursor, wording
 from memvouch.integrations.claude_code import commands, earlier_runs
 from memvouch.integrations.claude_code.handover import Handover, call_name
 from memvouch.integrations.claude_code.project import Project
@@ -29,7 +32,9 @@ if TYPE_CHECKING:
 log = logging.getLogger("memvouch")
 
 AGENT = "claude-code"
+AGENTS = (AGENT, cursor.AGENT, codex.AGENT)
 OWN_TOOLS = "mcp__memvouch__"
+TOOLS = ("remember", "recall", "report_use", "forget")
 
 Answer = dict[str, Any]
 
@@ -45,7 +50,7 @@ _TAINTED_FOR_USER = (
 )
 _NEXT_STEPS = {
     Cause.TAINTED: "The user can type /clear, and ask again.",
-    Cause.UNATTESTED: "Claude Code cannot vouch for that check, so the user must take the action themselves.",
+    Cause.UNATTESTED: "A coding agent cannot vouch for that check, so the user must take the action themselves.",
 }
 """Any other denial names a command that the user can run."""
 _PAST_UNKNOWN = (
@@ -69,6 +74,13 @@ class Event(Struct, frozen=True):
     tool_response: Any = None
     error: str = ""
     is_interrupt: bool = False
+    failed: bool = False
+    """For an agent that has no event of its own for a failure."""
+
+    @property
+    def own_tool(self) -> str | None:
+        name = self.tool_name.removeprefix(OWN_TOOLS).removeprefix(cursor.MCP_TOOLS)
+        return name if name in TOOLS and name != self.tool_name else None
 
     @property
     def arguments(self) -> dict[str, Any]:
@@ -98,6 +110,7 @@ class Host(NamedTuple):
     fixed: Mapping[str, str]
     """Added to the project's scope."""
     resident_of: Callable[[Project], Resident] | None = None
+    agent: str = AGENT
 
 
 def answer(payload: bytes, host: Host) -> Answer:
@@ -105,7 +118,7 @@ def answer(payload: bytes, host: Host) -> Answer:
     try:
         hook = _hook(payload, host)
         answered: Answer | None = host.resident_of(hook.project).ask(payload) if host.resident_of else None
-        return hook.answer() if answered is None else answered
+        return _in_its_terms(hook.answer(), host) if answered is None else answered
     except Exception as error:
         if not isinstance(error, Error | ValueError):
             log.exception("A hook failed.")
@@ -116,9 +129,13 @@ def answer_to_failure(payload: bytes, host: Host, cause: str) -> Answer:
     """It does not touch the store."""
     notice = {"systemMessage": f"memvouch is not working: {cause} Run `memvouch doctor`."}
     try:
-        return notice | _hook(payload, host).answer_without_a_store()
+        return _in_its_terms(notice | _hook(payload, host).answer_without_a_store(), host)
     except (Error, ValueError, OSError, RecursionError):
-        return notice
+        return _in_its_terms(notice, host)
+
+
+def _in_its_terms(answered: Answer, host: Host) -> Answer:
+    return cursor.answer_of(answered) if host.agent == cursor.AGENT else answered
 
 
 def note_guarded(project: Project, store: "Store") -> list[str]:
@@ -133,8 +150,11 @@ def note_guarded(project: Project, store: "Store") -> list[str]:
 
 
 def _hook(payload: bytes, host: Host) -> "_Hook":
+    given = json.loads(payload)
+    if isinstance(given, dict) and host.agent != AGENT:
+        given = (codex if host.agent == codex.AGENT else cursor).event_of(given)
     # JavaScript can cut a text in the middle of a character, and msgspec refuses the half that is left.
-    whole = json.dumps(json.loads(payload), ensure_ascii=False).encode(errors="replace")
+    whole = json.dumps(given, ensure_ascii=False).encode(errors="replace")
     event = msgspec.json.decode(whole, type=Event)
     return _Hook(event, host.project_of(event.cwd), host)
 
@@ -142,16 +162,18 @@ def _hook(payload: bytes, host: Host) -> "_Hook":
 class _Hook:
     def __init__(self, event: Event, project: Project, host: Host) -> None:
         self._event = event
+        self._agent = host.agent
         self._open_store = host.store_of
         self.project = project
         fixed = dict(host.fixed)
         self._handover = Handover(self.project.home)
         self._opening: dict[str, Any] = {
-            "run_id": ":".join(filter(None, [AGENT, event.session_id, self.project.workspace])),
+            "run_id": ":".join(filter(None, [host.agent, event.session_id, self.project.workspace])),
             "scope": self.project.scope(fixed),
             "write_scope": self.project.write_scope(fixed),
         }
         self._past = f"past of {self._opening['run_id']}"
+        self._unanswered = f"prompt of {self._opening['run_id']}"
 
     def answer(self) -> Answer:
         if self._event.hook_event_name != "SessionStart":
@@ -165,6 +187,10 @@ class _Hook:
                 return self._before_a_tool()
             case "PostToolUse" | "PostToolUseFailure":
                 self._after_a_tool()
+                if self._event.hook_event_name == "PostToolUse" and self._handover.take(self._unanswered):
+                    return self._recall(self._last_typed())
+            case "PreCompact":
+                self._given.forget()
             case "SessionEnd":
                 self._run.close()
         return {}
@@ -196,7 +222,7 @@ class _Hook:
 
     @cached_property
     def _run(self) -> "Run":
-        return self._store.run(AGENT, **self._opening)
+        return self._store.run(self._agent, **self._opening)
 
     @cached_property
     def _given(self) -> "Given":
@@ -239,7 +265,7 @@ class _Hook:
         progress = self._handover.read(self._past)
         if progress == _TRACED:
             return True
-        named = earlier_runs.named_in(self._event.transcript_path)
+        named = earlier_runs.named_in(self._event.transcript_path, self._agent)
         if named is None:
             return progress is None
         if earlier := [run_id for run_id in dict.fromkeys(named) if run_id != self._opening["run_id"]]:
@@ -267,7 +293,17 @@ class _Hook:
         if typed := without_recalled(self._event.typed).strip():
             self._run.observe(_shortened(typed), origin=Origin.USER)
             heed(self._run, [typed])
+        if self._agent == cursor.AGENT:
+            # This hook cannot add to the context there, so the next tool's result brings the recall.
+            self._handover.leave(self._unanswered, True)
+            return {}
         return self._recall(typed or without_recalled(self._event.prompt))
+
+    def _last_typed(self) -> str:
+        from memvouch.api.methods import link_of
+        from memvouch.operations.write.observe import recorded
+
+        return next((e.text for e in recorded(link_of(self._run)) if e.origin is Origin.USER), "")
 
     def _recall(self, query: str, first: str = "") -> Answer:
         from memvouch.integrations.context import recall_for
@@ -283,10 +319,9 @@ class _Hook:
     def _before_a_tool(self) -> Answer:
         """It never answers "allow", which would skip the user's own permission rules."""
         event = self._event
+        if event.own_tool:
+            self._handover.leave(call_name(event.own_tool, event.arguments), self._opening)
         if event.tool_name.startswith(OWN_TOOLS):
-            self._handover.leave(
-                call_name(event.tool_name.removeprefix(OWN_TOOLS), event.arguments), self._opening
-            )
             return {}
         if event.command and commands.is_for_people(event.command):
             return self._deny(_PEOPLE_ONLY)
@@ -306,7 +341,8 @@ class _Hook:
     def _after_a_tool(self) -> None:
         event = self._event
         permits = self._handover.take(event.tool_use_id) or {}
-        is_evidence = not (event.tool_name.startswith(OWN_TOOLS) or event.is_interrupt)
+        has_results = bool(event.command) or event.tool_name.startswith(("mcp__", cursor.MCP_TOOLS))
+        is_evidence = has_results and not (event.own_tool or event.is_interrupt)
         if not (permits or is_evidence):
             return
         from memvouch.api.methods import link_of
@@ -325,6 +361,8 @@ class _Hook:
         return self._specific(additionalContext=text) if text else {}
 
     def _deny(self, reason: str) -> Answer:
+        if self._agent == cursor.AGENT:
+            reason = reason.replace("type /clear", "start a new chat")
         return self._specific(permissionDecision="deny", permissionDecisionReason=reason)
 
     def _specific(self, **fields: str) -> Answer:
@@ -333,6 +371,8 @@ class _Hook:
 
 def _result(event: Event) -> tuple[str, bool]:
     """The call with what it printed, and whether it worked."""
+    from memvouch.text.pipelines import hides_a_failure
+
     response = event.tool_response
     if event.hook_event_name == "PostToolUseFailure":
         status, output = "failed", event.error
@@ -342,6 +382,8 @@ def _result(event: Event) -> tuple[str, bool]:
         output = "\n".join(str(response[name]) for name in ("stdout", "stderr") if response.get(name))
     else:
         status, output = "succeeded", _as_text(response)
+    if event.failed or (event.command and status == "succeeded" and hides_a_failure(event.command, output)):
+        status = "failed"
     call = f"$ {_shortened(event.command.strip())}" if event.command else event.tool_name
     return f"{call}\n[{status}]\n{_shortened(output)}", status == "succeeded"
 
@@ -353,7 +395,7 @@ def _as_text(response: Any) -> str:
             return text
         case {"type": "image" | "audio" as kind}:
             return f"[{kind}]"
-        case list(blocks):
+        case list(blocks) | {"content": list(blocks)}:
             return "\n".join(map(_as_text, blocks))
     return msgspec.json.encode(response).decode()
 

@@ -16,8 +16,9 @@ from typing import Any
 
 import tomlkit
 
+from memvouch.integrations import codex, cursor
 from memvouch.integrations.claude_code.commands import REVIEW_COMMANDS, SHELL_TOOLS
-from memvouch.integrations.claude_code.hooks import AGENT, OWN_TOOLS
+from memvouch.integrations.claude_code.hooks import AGENT, OWN_TOOLS, TOOLS
 from memvouch.integrations.claude_code.project import Project
 from memvouch.integrations.claude_code.settings_file import (
     Change,
@@ -33,6 +34,7 @@ from memvouch.model.errors import InvalidInput
 SERVER = "memvouch"
 CLAUDE_SETTINGS = ".claude/settings.local.json"
 MCP_SETTINGS = {AGENT: ".mcp.json", "cursor": ".cursor/mcp.json", "codex": ".codex/config.toml"}
+HOOK_SETTINGS = {AGENT: CLAUDE_SETTINGS, "cursor": ".cursor/hooks.json", "codex": ".codex/hooks.json"}
 AUTO_MEMORY = "autoMemoryEnabled"
 
 _WITH_RESULTS = "|".join([*SHELL_TOOLS, "mcp__.*"])
@@ -46,14 +48,22 @@ HOOKS = {
 }
 """Each event, with the tools that it is for."""
 
+EVENTS: dict[str, Mapping[str, str | None]] = {
+    AGENT: HOOKS,
+    codex.AGENT: {event: tools for event, tools in HOOKS.items() if event != "PostToolUseFailure"},
+    cursor.AGENT: dict.fromkeys(cursor.EVENTS),
+}
+
 _HOOK_SECONDS = 20
+_CODEX_ENDS_IN = 3
+"""The most seconds that Codex allows a hook at the end of a session."""
+_GRACE = "mcp_optional_startup_grace_ms"
+_OUR_GRACE = f"{_GRACE} = 20000 # For memvouch: Codex waits only a second for a server's tools.\n"
 _OUR_HOOK = re.compile(r"\bmemvouch hook\b")
 _PASSED_ON = ["MEMVOUCH_API_KEY", "MEMVOUCH_EMBEDDER", "MEMVOUCH_JOURNAL", "PGPASSWORD", "HF_HOME"]
 """Codex gives a server only the variables that its settings name."""
 _LISTED = {
-    ("permissions", "allow"): [
-        f"{OWN_TOOLS}{tool}" for tool in ("remember", "recall", "report_use", "forget")
-    ],
+    ("permissions", "allow"): [f"{OWN_TOOLS}{tool}" for tool in TOOLS],
     ("permissions", "deny"): [f"Bash(memvouch {command}:*)" for command in REVIEW_COMMANDS],
     ("enabledMcpjsonServers",): [SERVER],
 }
@@ -72,6 +82,10 @@ def to_connect(agent: str, project: Project, options: Sequence[str], *, built_in
     if agent == AGENT:
         hook = shlex.join([*program, "hook", *options])
         changes += _with_hooks(project, hook, built_in_off)
+    else:
+        changes.append(
+            _with_hooks_file(agent, project, shlex.join([*program, "hook", "--agent", agent, *options]))
+        )
     return [change for change in changes if change.before != change.after]
 
 
@@ -79,6 +93,8 @@ def to_disconnect(agent: str, project: Project) -> list[Change]:
     changes = [_with_server(project.root / MCP_SETTINGS[agent], None)]
     if agent == AGENT:
         changes += _with_hooks(project, None, built_in_off=False)
+    else:
+        changes.append(_with_hooks_file(agent, project, None))
     return [change for change in changes if change.before != change.after]
 
 
@@ -98,15 +114,15 @@ def scope_of(project: Project) -> dict[str, str]:
     return {name: value for name, _, value in pairs} if "--project" in words else {}
 
 
-def hooks_of(project: Project) -> dict[str, str]:
+def hooks_of(project: Project, agent: str = AGENT) -> dict[str, str]:
     """The command of each of our hooks that is installed."""
-    path = project.root / CLAUDE_SETTINGS
+    path = project.root / HOOK_SETTINGS[agent]
     hooks = part_of(read(path), "hooks", dict, path)
     return {
         event: hook["command"]
-        for event in HOOKS
+        for event in EVENTS[agent]
         for group in part_of(hooks, event, list, path)
-        for hook in _hooks_in(group)
+        for hook in [group, *_hooks_in(group)]
         if _is_ours(hook)
     }
 
@@ -128,7 +144,7 @@ def _with_server(path: Path, server: Mapping[str, Any] | None) -> Change:
             "Rename or remove it; nothing was changed."
         )
     if path.suffix == ".toml":
-        return _with_table(path, server, present)
+        return _with_grace(_with_table(path, server, present), is_connected=server is not None)
 
     def edit(settings: Settings) -> None:
         servers = part_of(settings, "mcpServers", dict, path)
@@ -166,6 +182,15 @@ def _with_table(path: Path, server: Mapping[str, Any] | None, present: Settings)
     )
 
 
+def _with_grace(change: Change, *, is_connected: bool) -> Change:
+    """The setting is Codex's own, so it stands above every table. One that the user wrote stays."""
+    if not is_connected:
+        after = change.after.replace(f"{_OUR_GRACE}\n", "").replace(_OUR_GRACE, "")
+    else:
+        after = change.after if _GRACE in tomllib.loads(change.after) else f"{_OUR_GRACE}\n{change.after}"
+    return Change(change.path, change.before, after)
+
+
 def _keeping_comments(before: str, after: str) -> str:
     """tomlkit counts the comments above a table as the end of the one before, and removes them with that."""
     lines = difflib.ndiff(before.split("\n"), after.split("\n"))
@@ -186,13 +211,7 @@ def _with_hooks(project: Project, command: str | None, built_in_off: bool) -> li
     was_connected = bool(hooks_of(project))
 
     def edit(settings: Settings) -> None:
-        for event, matcher in HOOKS.items():
-            hook = {"type": "command", "command": command, "timeout": _HOOK_SECONDS}
-            group = {**({"matcher": matcher} if matcher else {}), "hooks": [hook]}
-            with list_at(settings, ("hooks", event), path) as groups:
-                others = _without_our_hooks(groups)
-                if command is None or [item for item in groups if item not in others] != [group]:
-                    groups[:] = [*others, group] if command else others
+        _edit_hooks(settings, AGENT, command, path)
         for place, ours in _LISTED.items():
             with list_at(settings, place, path) as lines:
                 edit_lines(lines, ours, place[-1])
@@ -221,6 +240,34 @@ def _with_hooks(project: Project, command: str | None, built_in_off: bool) -> li
             stored[worktree] = earlier
 
     return [edited(path, edit), edited(record_path, keep_record)]
+
+
+def _with_hooks_file(agent: str, project: Project, command: str | None) -> Change:
+    path = project.root / HOOK_SETTINGS[agent]
+
+    def edit(settings: Settings) -> None:
+        if agent == cursor.AGENT and command:
+            settings.setdefault("version", 1)
+        had_hooks = bool(settings.get("hooks"))
+        _edit_hooks(settings, agent, command, path)
+        if had_hooks and settings.keys() == {"version"}:
+            settings.clear()
+
+    return edited(path, edit)
+
+
+def _edit_hooks(settings: Settings, agent: str, command: str | None, path: Path) -> None:
+    for event, matcher in EVENTS[agent].items():
+        seconds = _CODEX_ENDS_IN if (agent, event) == (codex.AGENT, "SessionEnd") else _HOOK_SECONDS
+        hook = {"type": "command", "command": command, "timeout": seconds}
+        # Cursor lists hooks themselves, and the others groups of them.
+        group = (
+            hook if agent == cursor.AGENT else {**({"matcher": matcher} if matcher else {}), "hooks": [hook]}
+        )
+        with list_at(settings, ("hooks", event), path) as groups:
+            others = _without_our_hooks([item for item in groups if not _is_ours(item)])
+            if command is None or [item for item in groups if item not in others] != [group]:
+                groups[:] = [*others, group] if command else others
 
 
 def _without_our_hooks(groups: list[Any]) -> list[Any]:

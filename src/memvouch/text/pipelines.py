@@ -1,0 +1,24 @@
+"""Finding a command inside a pipe or a chain, whose exit status may be that of another step."""
+
+import re
+
+_BEFORE = r"(?:^|&&|;|\()"
+_AFTER = r"(?:\s+[\d&]?>>?\s*[^\s;|]+)*\s*(?:$|&&|[;|)])"
+_HIDES_ITS_STATUS = re.compile(r"[|;\n]")
+_QUOTED = re.compile(r"""'[^']*'|"(?:[^"\\]|\\.)*" """.strip())
+_FAILURE = re.compile(
+    r"^\W{0,3}(?:npm (?:ERR!|error)|ERR_[A-Z_]+|ELIFECYCLE|(?i:error|fatal)(?:\[\w+\])?:|error |FAIL(?:ED)?\b|ERROR\b"
+    r"|Traceback \(most recent|[\w.]+(?:Error|Exception):|make(?:\[\d+\])?: \*\*\*|BUILD FAIL)"
+    r"|: (?:command )?not found$|: No module named |\b[1-9]\d* (?:failed|failing|errors?)\b",
+    re.MULTILINE,
+)
+
+
+def runs(line: str, command: str) -> bool:
+    """Say whether a line is this command, or has it as whole steps of a pipe or a chain."""
+    return re.search(rf"{_BEFORE}\s*{re.escape(command)}{_AFTER}", line) is not None
+
+
+def hides_a_failure(line: str, output: str) -> bool:
+    """Say whether a line that exited with 0 printed a failure, which `| tail` or `|| true` kept from its status."""
+    return bool(_HIDES_ITS_STATUS.search(_QUOTED.sub("", line.strip())) and _FAILURE.search(output))
