@@ -13,7 +13,6 @@ from memvouch.operations.recall.runs import CurrentRun
 from memvouch.operations.recall.search import Search, reader_of
 from memvouch.rules import recall
 from memvouch.rules.rendering import normalised
-from memvouch.storage import runs
 
 
 @operation("run.ranking", Duty.HOST, internal=True)
@@ -57,6 +56,6 @@ def earlier_texts(context: Context, ids: Ids) -> dict[str, str]:
             policy=unit.tenant.policy_version,
             retrieval="history",
         )
-        runs.expose(unit.tx, unit.names, run.id, run.add_step(step), given)
+        run.expose(given, run.add_step(step))
         run.take_labels(label for record in given for label in record.audience)
         return {record.id: record.content.text for record in given}
