@@ -100,13 +100,14 @@ def is_of(excerpt: str, text: str) -> bool:
 
 
 class _Parts:
-    """A text's sentences. A block of code is one."""
+    """A text's sentences. A block of code is one, unless it is as long as a log."""
 
     def __init__(self, text: str) -> None:
         self._text = text
         self.spans: list[Span] = []
         at = 0
-        for start, end in [*(code.span() for code in _BLOCK_OF_CODE.finditer(text)), (len(text), len(text))]:
+        blocks = [code.span() for code in _BLOCK_OF_CODE.finditer(text) if len(code[0]) <= _UNMATCHED_CHARS]
+        for start, end in [*blocks, (len(text), len(text))]:
             for sentence in sentences(text[at:start]):
                 at = text.index(sentence, at) + len(sentence)
                 self.spans.append((at - len(sentence), at))
@@ -146,7 +147,8 @@ class _Parts:
                 break
             last += 1
         found = {*range(first, last + 1), *self._lead(hit), *self._lead(first), self._heading[hit]}
-        return found - {-1}
+        # A pasted blob says nothing about the sentence beside it.
+        return {hit} | {at for at in found - {-1} if len(self._words[at]) <= _WHOLE_CHARS}
 
     def _lead(self, at: int) -> list[int]:
         """Find the lines that open the lists that a sentence is in, such as "Never use these:"."""

@@ -84,3 +84,10 @@ def test_what_changes_a_sentences_meaning_comes_with_it(words, request_, kept):
 def test_with_nothing_to_go_by_a_text_of_moderate_length_stays_whole():
     assert passage(FILLER, "heating") == FILLER
     assert passage(f"{FILLER} {FILLER}", "heating").startswith("The weather on walk number 0 ")
+
+
+def test_a_pasted_log_or_blob_does_not_come_along():
+    assert passage(f"{'QUJD' * 5000}\n{BOILER}", "boiler") == f"… {BOILER}"
+    lines = "worker started and is waiting for jobs\n" * 500
+    cut = passage(f"```\n{lines}disk quota exceeded\n{lines}```", "quota")
+    assert ("disk quota exceeded" in cut, len(cut) < 1000) == (True, True)
