@@ -22,7 +22,7 @@ from memvouch.model.times import to_micros
 from memvouch.search.corpus import Corpus
 from memvouch.search.index import ScopeIndex
 from memvouch.search.signals import WEIGHTS, Signals
-from memvouch.text.terms import analyse
+from memvouch.text.terms import analyse, bare_terms
 
 RIDGE = 1.0
 """The best of 0.3, 1, 3 and 10 when each of the conversations was left out in turn."""
@@ -40,12 +40,22 @@ def vector_of(text: str) -> bytes:
 
 
 def entry(id: str, position: int, text: str, at: int = 0, **fields: object) -> Entry:
-    return Entry(id, position, None, FOREVER, at, at, analyse(text), vector_of(text), **fields)
+    return Entry(
+        id, position, None, FOREVER, at, at, analyse(text) + bare_terms(text), vector_of(text), **fields
+    )
 
 
 def turns_of(conversation: Conversation) -> list[Entry]:
     return [
-        entry(turn.id, position, turn.text, to_micros(turn.at), speaker=turn.speaker, thread="all")
+        entry(
+            turn.id,
+            position,
+            turn.text,
+            to_micros(turn.at),
+            speaker=turn.speaker,
+            thread="all",
+            readings=Readings(),
+        )
         for position, turn in enumerate(conversation.turns)
     ]
 

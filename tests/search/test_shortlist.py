@@ -3,6 +3,7 @@ import zlib
 import numpy as np
 import pytest
 
+from memvouch.model.assertions import Readings
 from memvouch.model.limits import TRACED_IDS
 from memvouch.model.vocabulary import Check
 from memvouch.search.index import ScopeIndex
@@ -265,3 +266,52 @@ def test_a_reranker_reorders_only_what_it_read():
     assert [id for id, _ in blended] == ["b", "a", "c"]
     assert sorted(blended, key=lambda item: -item[1]) == blended
     assert blend(ranked, []) == ranked
+
+
+def spoken(*turns):
+    return index_of(
+        [
+            entry(
+                text,
+                at,
+                terms=analyse(text) + bare_terms(text),
+                speaker=name,
+                thread="t",
+                readings=Readings(),
+            )
+            for at, (name, text) in enumerate(turns)
+        ]
+    )
+
+
+def test_a_speaker_is_known_by_what_the_other_calls_them():
+    index = spoken(("mk_99", "I swim in the river"), ("Ravi", "Hey Mimi"), ("Ravi", "I swim in the pool"))
+    assert found(index, "Where does Mimi swim?")[0] == "I swim in the river"
+
+
+def test_a_question_about_two_speakers_favours_both():
+    index = spoken(("Ana", "I swim here"), ("Ben", "I swim there"), ("Cai", "I swim too"))
+    assert set(found(index, "Where do Ana and Ben swim?")[:2]) == {"I swim here", "I swim there"}
+
+
+@pytest.mark.parametrize("question", ["¿Qué pasó ayer?", "Что случилось вчера?", "昨天发生了什么？"])
+def test_a_question_about_a_period_alone_works_in_other_languages(question):
+    index = index_of([entry("The boiler failed", observed_at=moment(2025, 5, 31)), entry("The roof leaked")])
+    assert found(index, question) == ["The boiler failed"]
+
+
+def test_they_stands_for_the_person_as_she_does():
+    index = index_of([*filler(30), "Plays the cello"])
+    assert found(index, "Do they play jazz?") == found(index, "Does she play jazz?") == ["Plays the cello"]
+
+
+def test_a_later_passage_is_found_only_while_its_memory_may_be_seen():
+    long = entry("long", vector=random_vector("start") + random_vector("end"))
+    index = index_of([*filler(3), long], random_vector)
+    assert found(index, "anything", vector=random_vector("end")) == ["long"]
+    index.remove(filler(3))
+    assert found(index, "anything", vector=random_vector("end")) == ["long"]
+    index.upsert(
+        [entry("long", vector=long.vector, facet=Check.PERMISSION), entry("other", vector=random_vector("x"))]
+    )
+    assert found(index, "anything", vector=random_vector("end")) == []

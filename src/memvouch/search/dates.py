@@ -22,6 +22,8 @@ _PREPOSITION = r"(?:in|during|last|this|early|late|mid)[ -]"
 # The most exact first. A month or a year alone needs a preposition, as "may" and "2048" have other uses.
 _FORMS = (
     rf"\b{_YEAR}-(?P<month>\d\d?)(?:-{_DAY})?(?!\d)",
+    rf"(?<![\d.])\b(?P<month>0?[1-9]|1[0-2])/{_DAY}/{_YEAR}\b",
+    rf"(?<![\d.])\b{_DAY}[./](?P<month>\d\d?)[./]{_YEAR}\b",
     rf"\b{_DAY} (?:of )?(?P<month>{_MONTH})\b(?:[.,]* ?{_YEAR}\b)?",
     rf"\b(?P<month>{_MONTH})\.? {_DAY}\b(?:,? ?{_YEAR}\b)?",
     rf"\b(?P<month>{_MONTH})[.,]* (?:of )?{_YEAR}\b",

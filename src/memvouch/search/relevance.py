@@ -11,6 +11,7 @@ import re
 
 import numpy as np
 
+from memvouch.inference.models import MULTILINGUAL_MODEL
 from memvouch.model.search import Query
 from memvouch.search.corpus import Corpus
 from memvouch.search.signals import Signals, Words, rarity_of
@@ -21,6 +22,7 @@ from memvouch.text.terms import (
     analyse,
     content_terms,
     everyday_terms,
+    seems_english,
     terms_per_word,
 )
 
@@ -41,6 +43,8 @@ _PARTICULAR = 0.45
 _GENERAL = 0.25
 _OF_SOMETHING_ELSE = 0.08
 """What is taken off the similarity to a general question whose subject no memory has a word of."""
+_MULTILINGUAL_CHANCE = 0.04
+"""As the only embedder, that model finds unrelated texts this much more alike."""
 _FAINTEST = 0.12
 """The least similarity to a particular question that makes a memory worth its place."""
 _NEAR_BEST_FOR_A_REQUEST = 0.3
@@ -94,9 +98,13 @@ def _with_a_sign(signals: Signals, score: Floats, least: float, floor: float) ->
 
 def _asks_only_about_a_period(signals: Signals, text: str) -> bool:
     """As in "What happened yesterday?", which has no topic to be on."""
-    if signals.period is None or not _THE_PAST.search(text):
+    if signals.period is None:
         return False
-    return not signals.words.terms.difference(everyday_terms(), content_terms(analyse(signals.period.words)))
+    others = signals.words.terms.difference(everyday_terms(), content_terms(analyse(signals.period.words)))
+    if seems_english(text):
+        return not others and bool(_THE_PAST.search(text))
+    # One word that no memory has is taken for the verb.
+    return len(others) <= 2 * terms_per_word(text) - 1 and others.isdisjoint(signals.words.known)
 
 
 def _on_topic(signals: Signals, text: str, floor: float, *, is_general: bool) -> bool:
@@ -149,7 +157,8 @@ def _floors(signals: Signals, query: Query, size: int) -> tuple[float, float]:
     deviation = 1 / math.sqrt(signals.probe.dimensions or 1)  # Of the similarity of two random vectors.
     least = max(3.7 * deviation, _LEAST_FLOOR)
     floor = max((math.sqrt(2 * math.log(size)) + 2.6) * deviation, least)
-    return min(least, 0.9), min(floor, 0.9)
+    chance = _MULTILINGUAL_CHANCE * query.embedder.endswith(MULTILINGUAL_MODEL.partition("/")[2])
+    return min(least + chance, 0.9), min(floor + chance, 0.9)
 
 
 def _most(values: Floats) -> float:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memvouch.model.search import Query
+from memvouch.search import speaking
 from memvouch.search import view as flag
 from memvouch.search.corpus import Corpus, Traits
 from memvouch.search.dates import DAY, Period, period_in
@@ -26,17 +27,17 @@ from memvouch.text.terms import (
 )
 
 WEIGHTS = {
-    "keywords": 0.8,
-    "meaning": 7.2,
-    "nearby_keywords": 2.9,
-    "question_before": 1.5,
+    "keywords": 0.5,
+    "meaning": 7.0,
+    "nearby_keywords": 3.0,
+    "question_before": 1.2,
     "best_of_session": 2.1,
-    "speaker": 3.4,
-    "date": 3.3,
+    "speaker": 3.9,
+    "date": 3.4,
     "tells_when": 1.1,
-    "substance": 0.7,
+    "substance": 1.1,
     "telling": 1.1,
-    "advice_meaning": 2.2,
+    "advice_meaning": 2.3,
     "advice_taste": 2.9,
 }
 """In log odds; `benchmarks/fit_ranking.py` estimates them."""
@@ -69,7 +70,7 @@ class Words(NamedTuple):
     known: Mapping[int, int]
     """How many slots have each word, for those that any has."""
     by_speaker: Mask | None
-    """Said by the first speaker whom it names; or a note with no speaker that names them."""
+    """Said by the speaker whom it is about; or a note with no speaker that names them."""
     speakers: set[int]
     """The terms of all the speakers whom it names."""
 
@@ -148,12 +149,8 @@ def _words(corpus: Corpus, traits: Traits, text: str) -> Words:
         known = corpus.frequencies(sought)
         sought = _rarest(sought, known)
     indexed, weights = _in_any_form(corpus, sought, bare_terms_sought(text))
-    speakers = {
-        term
-        for term, said in zip(indexed, weights, strict=True)
-        if term & CLASS_BITS == SPEAKER and said.any()
-    }
-    by_speaker = _by_speaker(indexed, weights, traits)
+    indexed, weights = speaking.with_nicknames(corpus, text, indexed, weights)
+    speakers, by_speaker = speaking.named(text, indexed, weights, traits)
     holds = weights.astype(np.bool_)
     frequencies = [int(np.count_nonzero(one)) for one in holds]
     rarities = [frequency and rarity_of(frequency, corpus.size) for frequency in frequencies]
@@ -183,22 +180,6 @@ def _in_any_form(
     rows = {term: some for term, some in rows.items() if some}
     merged = np.array([weights[some].max(axis=0) for some in rows.values()], np.uint8)
     return list(rows), merged.reshape(len(rows), corpus.size)
-
-
-def _by_speaker(terms: list[int], weights: NDArray[np.uint8], traits: Traits) -> Mask | None:
-    """It also gives each turn its speaker's name as a word, as if it were written "Name: text"."""
-    found = None
-    for row, term in enumerate(terms):
-        if term & CLASS_BITS == SPEAKER and np.count_nonzero(said := weights[row]):
-            if term - SPEAKER not in terms:
-                found = said.astype(np.bool_) if found is None else found
-                continue
-            mentions = weights[terms.index(term - SPEAKER)]
-            if found is None:
-                found = np.where(traits.flags & flag.HAS_SPEAKER, said, mentions).astype(np.bool_)
-            np.maximum(mentions, said, out=mentions)
-            said.fill(0)
-    return found
 
 
 def _rarest(terms: list[int], known: Mapping[int, int]) -> list[int]:

@@ -35,6 +35,7 @@ def with_english_dates(text: str) -> str:
         # "mar" and "so" are words too, and the library knows a month in some of its cases only.
         return "_" if word[0] in abbreviations else names.get(stem(word[0], language), word[0])
 
+    text = re.sub(r"\b(\d\d?)/(\d\d?)/(?=\d{4})", r"\1.\2.", text)  # The day comes first.
     words = _WORD.sub(bare, re.sub(r"[¿?!,;？，。]|\.$", " ", text[:_LONGEST].lower()))
     words = re.sub(
         r"(?<!十)[一二两三四五六七八九](?=[天周个年])", lambda digit: digit[0].translate(_HAN_DIGITS), words

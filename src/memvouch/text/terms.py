@@ -126,6 +126,9 @@ _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
 _ORDINAL = re.compile(r"([0-9]+)(?:st|nd|rd|th)")
 _LABEL = re.compile(r"\s*(?:\[[^\]\n]{1,40}\]\s*)?([^\W\d][\w.'-]{0,24}(?: [A-Z][\w.'-]{0,24}){0,2}): ")
 _LONGEST_CACHED = 40
+_GREETED = re.compile(
+    r"\b(?i:hi|hey|hello|morning|night|bye|thanks|thank you|dear|hola|hallo),? ([A-Z][a-z]+)\b"
+)
 _LETTERS = re.compile(r"[^\W\d_]+")
 _TAKES_PARTICLES = re.compile("[\uac00-\ud7a3]+|[\u05d0-\u05ea]+")
 
@@ -145,12 +148,17 @@ def analyse(text: str) -> bytes:
 
 
 def bare_terms(text: str) -> bytes:
-    """The terms by which a text is found in other forms of its words, unless it is English."""
+    """The terms by which a text is found in other forms of its words, unless it is English, and by whom it greets."""
     bare = [form for word in _TAKES_PARTICLES.findall(text) for form in without_particles(word)]
     if not seems_english(text) and (words := _latin_words(text)):
         language, _ = likeliest_language(text)
         bare += [stem(word, language) for word in words] if language != "en" else []
-    return b"".join(_packed(_term(f"={form}", MARK)) for form in bare)
+    terms = [*(_term(f"={form}", MARK) for form in bare), *map(greeting_term, _GREETED.findall(text))]
+    return b"".join(map(_packed, terms))
+
+
+def greeting_term(name: str) -> int:
+    return _term(f"@{name}", MARK)
 
 
 def bare_terms_sought(text: str) -> dict[int, list[int]]:

@@ -59,6 +59,14 @@ def test_a_request_finds_what_shares_no_word_with_it_and_general_knowledge_finds
     assert recalled(store, "Who painted the Mona Lisa?") == []
 
 
+def test_a_taste_comes_before_talk_that_only_has_the_words_of_a_request(store):
+    talk = [
+        f"Can you recommend a good {thing}?" for thing in ("font", "regex", "password", "title", "synonym")
+    ]
+    say(store, "I really dislike stories with sad endings.", *talk, *CHORES)
+    assert "sad endings" in recalled(store, "Can you recommend a good novel?")[0]
+
+
 @pytest.mark.usefixtures("multilingual")
 def test_each_language_finds_the_others(store):
     notes = [
@@ -68,7 +76,12 @@ def test_each_language_finds_the_others(store):
         "每天骑自行车上班",
     ]
     say(store, *CHORES, *notes)
-    questions = ["Which instrument does she play?", "电脑出了什么问题？", "¿Tiene mascotas?", "Как он добирается до работы?"]
+    questions = [
+        "Which instrument does she play?",
+        "电脑出了什么问题？",
+        "¿Tiene mascotas?",
+        "Как он добирается до работы?",
+    ]
     assert [recalled(store, question)[0] for question in questions] == notes
     assert recalled(store, "¿Cuál es la capital de Mongolia?") == []
 
@@ -81,10 +94,7 @@ LONG = (
 
 def test_the_end_of_a_long_text_is_found_by_meaning(store):
     say(store, *CHORES, LONG)
-    assert (
-        "committee" in (best := recalled(store, "Where did we spot that hawk?")[0])
-        or "falcon" in best
-    )
+    assert "committee" in (best := recalled(store, "Where did we spot that hawk?")[0]) or "falcon" in best
 
 
 @pytest.mark.only_on("sqlite")

@@ -149,7 +149,7 @@ def _standing_in_listings(schema: Schema) -> None:
 
 @_step
 def _bare_terms(schema: Schema) -> None:
-    """Add to the terms of each memory that is not in English the bare forms of its words."""
+    """Add to the terms of each memory the bare forms of its words, if it is not in English, and whom it greets."""
     rows = schema.run(
         "SELECT m.tenant, m.id, m.terms, r.body FROM memories m JOIN revisions r"
         " ON r.tenant = m.tenant AND r.memory_id = m.id AND r.number = m.revision WHERE m.state != 'erased'"
