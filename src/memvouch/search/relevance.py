@@ -39,8 +39,10 @@ _LONG_QUERY_WORDS = 4
 _SHARE_OF_BEST_WORDS = 0.15
 _NEAR_BEST_MEANING = 0.15
 _BEHIND_BEST = 8.0
-_PARTICULAR = 0.45
+_PARTICULAR = 0.5
 _GENERAL = 0.25
+_PRICE_OF_DOUBT = 0.22
+"""How much more similarity is asked each time that a question is e times less likely to be particular."""
 _OF_SOMETHING_ELSE = 0.08
 """What is taken off the similarity to a general question whose subject no memory has a word of."""
 _MULTILINGUAL_CHANCE = 0.04
@@ -65,8 +67,10 @@ def relevant(corpus: Corpus, signals: Signals, score: Floats, query: Query) -> M
     else:
         found = np.zeros(len(score), np.bool_)
     # Where several people speak, nobody knows whose request it is.
-    if signals.meaning is not None and (particular or 0) >= _PARTICULAR and not corpus.several_speak():
-        found |= signals.meaning >= max(_most(signals.meaning) - _NEAR_BEST_FOR_A_REQUEST, _FAINTEST)
+    if signals.meaning is not None and particular is not None and not corpus.several_speak():
+        best, doubt = _most(signals.meaning), max(math.log(_PARTICULAR / max(particular, 1e-6)), 0)
+        if best >= _FAINTEST + _PRICE_OF_DOUBT * doubt:
+            found |= signals.meaning >= max(best - _NEAR_BEST_FOR_A_REQUEST, _FAINTEST)
     return _without_filler(signals, found)
 
 

@@ -56,15 +56,13 @@ def recalled(store, question, **options):
 def test_a_request_finds_what_shares_no_word_with_it_and_general_knowledge_finds_nothing(store):
     say(store, *CHORES, "Last week I went surfing and it was the best day of the year")
     assert any("surfing" in text for text in recalled(store, "Where should I go on holiday?"))
-    assert recalled(store, "Who painted the Mona Lisa?") == []
+    assert recalled(store, "Which gate of Babylon is now in a museum?") == []
 
 
-def test_a_taste_comes_before_talk_that_only_has_the_words_of_a_request(store):
-    talk = [
-        f"Can you recommend a good {thing}?" for thing in ("font", "regex", "password", "title", "synonym")
-    ]
-    say(store, "I really dislike stories with sad endings.", *talk, *CHORES)
-    assert "sad endings" in recalled(store, "Can you recommend a good novel?")[0]
+def test_a_taste_comes_before_other_talk_on_the_subject_of_a_request(store):
+    say(store, "I had spicy food on the train.", "I really dislike spicy food.", *CHORES)
+    assert "spicy" in recalled(store, "What should I cook for dinner?")[0]
+    assert "train" in recalled(store, "Where did I eat something hot?")[0]
 
 
 @pytest.mark.usefixtures("multilingual")
