@@ -56,7 +56,7 @@ def recalled(store, question, **options):
 def test_a_request_finds_what_shares_no_word_with_it_and_general_knowledge_finds_nothing(store):
     say(store, *CHORES, "Last week I went surfing and it was the best day of the year")
     assert any("surfing" in text for text in recalled(store, "Where should I go on holiday?"))
-    assert recalled(store, "Which gate of Babylon is now in a museum?") == []
+    assert recalled(store, "Which river flows through Budapest?") == []
 
 
 def test_a_taste_comes_before_other_talk_on_the_subject_of_a_request(store):
