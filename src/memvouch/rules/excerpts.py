@@ -152,7 +152,7 @@ class _Parts:
 
     def _lead(self, at: int) -> list[int]:
         """Find the lines that open the lists that a sentence is in, such as "Never use these:"."""
-        found = []
+        found: list[int] = []
         for earlier in range(at - 1, max(at - _LEAD_SOUGHT, -1), -1):
             if not self._is_listed(earlier):
                 opens = self._is_listed(earlier + 1) or self._words[earlier].endswith((":", "："))

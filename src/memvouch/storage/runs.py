@@ -112,12 +112,13 @@ def expose(
 def numbering_of(tx: Transaction, run_id: str, memory_ids: Sequence[str]) -> Numbering:
     """Give the numbers that these have in a run. The row with its highest number holds its ref."""
     of_run = "FROM exposures WHERE tenant = :tenant AND run_id = :run_id"
-    rows = tx.rows(
+    found = tx.rows(
         f"SELECT number, ref, memory_id {of_run} AND number > 0"
         f" AND (memory_id IN :ids OR number = (SELECT max(number) {of_run})) ORDER BY number",
         run_id=run_id,
         ids=memory_ids,
     )
+    rows = list(found)
     last, ref, _ = rows[-1] if rows else (0, "", "")
     return Numbering({memory_id: number for number, _, memory_id in rows}, last, ref or "")
 
