@@ -26,7 +26,15 @@ def blocks(page, language):
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/review.md", "docs/actions.md", "docs/taking-back.md", "docs/classifier.md"]
+    "page",
+    [
+        "README.md",
+        "docs/review.md",
+        "docs/improve.md",
+        "docs/actions.md",
+        "docs/taking-back.md",
+        "docs/classifier.md",
+    ],
 )
 def test_a_pages_python_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

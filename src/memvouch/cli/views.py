@@ -142,10 +142,8 @@ def background(found: Background, memory_id: str) -> None:
 
 def _evidence_for(proposal: Improvement) -> list[list[Piece]]:
     shown = {"The problem": proposal.runs, "What works": proposal.good_runs}
-    return [
-        [proposal.reason],
-        *([dim(f"{what}: {' '.join(runs[-3:])}")] for what, runs in shown.items() if runs),
-    ]
+    lines = [f"{what}: {' '.join(runs[-3:])}" for what, runs in shown.items() if runs]
+    return [[line] for line in (proposal.reason, *lines)]
 
 
 def exact_text(memory: Memory) -> None:

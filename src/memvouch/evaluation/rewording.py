@@ -33,7 +33,10 @@ def reword(one: Improvement, model: Complete) -> Wording | None:
         return None
     shown = {"lesson": one.text, **one.conditions, "bad": one.examples, "good": one.good_examples}
     prompt = _PROMPTS[one.move] + _DATA + json.dumps(shown, ensure_ascii=False)
-    reply = str(model.json(prompt) if isinstance(model, ChatEndpoint) else model(prompt))
+    fields = ["text", "applies_when"] if one.move is Move.LESSON else ["never_when"]
+    properties = {name: {"type": "string"} for name in fields}
+    schema = {"type": "object", "properties": properties, "required": fields, "additionalProperties": False}
+    reply = str(model.json(prompt, schema) if isinstance(model, ChatEndpoint) else model(prompt))
     try:
         wording = msgspec.json.decode(reply[reply.rfind("{") : reply.rfind("}") + 1], type=Wording)
     except msgspec.DecodeError:

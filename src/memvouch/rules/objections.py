@@ -43,16 +43,18 @@ def failures(memory_id: str, wordings: Wordings, evaluations: Sequence[Evaluatio
         is_own = failed.digest in wordings.same
         if failed.result is not Result.FAILED or (wordings.was_released and not is_own):
             continue
-        answers = (
+        answers = [
             later
             for later in evaluations[number + 1 :]
             if (later.digest in wordings.same and not later.stale)
             or (later.digest in wordings.released and (not is_own or later.digest in wordings.same))
-        )
+        ]
         is_final = is_own and has_violation(failed) and not failed.stale
         if is_final or not any(makes_up_for(later, failed) for later in answers):
             whose = "It" if is_own else "An earlier wording" if failed.change == memory_id else "A near copy"
             why = next(iter(failed.reasons), "")
+            if not is_final and any(later.result is Result.PASSED for later in answers):
+                why += " A later pass lacked that suite's name, agent or cases, or left some of its harm."
             yield Objection(
                 failed.id, f"{whose} failed the suite {failed.suite!r} in {failed.id}. {why}".strip()
             )
@@ -81,9 +83,9 @@ def not_overridden(
     return [objection for objection in found if objection.id not in lifted]
 
 
-def refusal(found: Sequence[Objection]) -> Conflict:
+def refusal(found: Sequence[Objection], memory_id: str, digest: str) -> Conflict:
     more = f" (And {len(found) - 1} more.)" if len(found) > 1 else ""
     return Conflict(
-        f"{found[0].reason}{more} Mend it and evaluate it with `memvouch eval run`, or have a reviewer "
-        "override that with `memvouch review override`."
+        f"{found[0].reason}{more} Mend it and evaluate it with `memvouch eval run`, or have a reviewer run "
+        f"`memvouch review override {memory_id} --digest {digest} --reason TEXT`."
     )

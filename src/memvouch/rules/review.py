@@ -33,6 +33,7 @@ class Released(NamedTuple):
 
 class StepBack(NamedTuple):
     content: Content
+    digest: str
     released_at: datetime
     reviewed: bool
     undone: tuple[int, ...]
@@ -165,7 +166,7 @@ def step_back(record: Record, releases: Sequence[Released]) -> StepBack:
     content = earlier[0].content
     receipt = next(r for c, r, again in reversed(releases) if not again and say_the_same(c, content))
     numbers = tuple(sorted(one.content.revision for one in present))
-    return StepBack(content, receipt.at, receipt.role != POLICY_ROLE, numbers)
+    return StepBack(content, receipt.digest, receipt.at, receipt.role != POLICY_ROLE, numbers)
 
 
 def date_on_rollback(record: Record, step: StepBack, policy: Policy) -> datetime:

@@ -59,7 +59,7 @@ def test_it_releases_nothing_even_where_the_policy_releases_verified_lessons(ope
     store = open_store(policy={"profile": "solo"})
     for _ in range(3):
         shell(store, ("pnpm test", ERROR), COMMAND)
-    done = improve(store)
+    done = improve(person(store, "ida", "operator", "releaser"))
     assert [store.memories.get(one.memory).state for one in done.proposed] == ["pending"]
     assert "need an agent" in done.evaluations[0].reasons[0]
 
@@ -198,11 +198,11 @@ def test_an_operator_alone_proposes_and_is_told_who_can_evaluate(store, team):
     assert len(improve(team.releaser, coder).evaluations) == 1
 
 
-def test_a_lesson_that_waits_only_for_a_regression_case_is_run_on_it(store):
+def test_a_lesson_that_waits_only_for_a_regression_case_is_run_on_it(store, team):
     store.evaluations.add_case(task(store).id, never_advises="`npm test`")
     note = lesson(store)
     assert (improve(store).evaluations, len(store.review.get(note.id).background.objections)) == ([], 1)
-    assert [result.change for result in improve(store, coder).evaluations] == [note.id]
+    assert [result.change for result in improve(team.releaser, coder).evaluations] == [note.id]
     assert approve(store, note).state == "active"
 
 
@@ -218,3 +218,19 @@ def test_a_reviewer_is_told_that_a_lesson_was_written_in_an_outage(store):
     store.feedback.label(doubtful.run_id, outcome="success", environment_fault=True)
     flagged = {item.id: item.background.environment_fault for item in store.review.queue()}
     assert flagged == {usual.id: False, doubtful.id: True}
+
+
+def test_a_chat_endpoint_is_asked_for_the_fields_of_the_wording(store, monkeypatch):
+    pytest.importorskip("openai")
+    asked = []
+
+    def complete(prompt, response_format):
+        asked.append(response_format["json_schema"]["schema"]["required"])
+        return json.dumps({"text": f"Use `{COMMAND}` here.", "applies_when": "running tests"})
+
+    endpoint = memvouch.ChatEndpoint("http://localhost/v1", "small")
+    monkeypatch.setattr(endpoint, "_complete", complete)
+    failures(store)
+    shell(store, COMMAND)
+    [made] = improve(store, model=endpoint).proposed
+    assert (made.conditions, asked) == ({"applies_when": "running tests"}, [["text", "applies_when"]])

@@ -44,9 +44,9 @@ class Objections:
         ]
         return rules.not_overridden(standing, wordings, OVERRIDES.about(unit.tx, [content.id]))
 
-    def require_none(self, content: Content) -> None:
+    def require_none(self, content: Content, digest: str) -> None:
         if found := self.to(content):
-            raise rules.refusal(found)
+            raise rules.refusal(found, content.id, digest)
 
     def cases_for(self, content: Content) -> list[RegressionCase]:
         """Give the regression cases of the runs that could be given this."""

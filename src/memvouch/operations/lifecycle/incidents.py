@@ -62,7 +62,7 @@ def clear(context: Context, id: Name, *, memories: Ids | None = None) -> Inciden
             if id in record.marks.incidents:
                 unit.reach(record.id)
                 if record.state in life.LIVE:
-                    objections.require_none(record.content)
+                    objections.require_none(record.content, record.digest)
                 lift(unit, record, id)
         if memories is None and incident.open:
             incident = replace(incident, open=False)

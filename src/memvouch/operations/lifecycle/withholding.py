@@ -43,7 +43,7 @@ def reinstate(context: Context, id: Name) -> Memory:
     with context.writing() as unit:
         record = unit.reach(id)
         if (holds := life.holds_on(record)) and record.released:
-            Objections(unit).require_none(record.content)
+            Objections(unit).require_none(record.content, record.digest)
         for hold_id in holds:
             hold = FORGETTINGS.get(unit.tx, hold_id)
             # What was drawn from it meanwhile has the same mark.

@@ -146,7 +146,7 @@ def _approve(unit: Unit, record: Record, submission: Submission) -> Submission:
 def _obstacle(unit: Unit, submission: Submission) -> Error | None:
     content = submission.content
     if found := Objections(unit).to(content):
-        return objections.refusal(found)
+        return objections.refusal(found, content.id, submission.digest)
     if not unit.carries(Duty.RELEASE, content.scope):
         return Forbidden("A releaser must release it.")
     approvals = [r for r in reviews.receipts_of(unit.tx, content.id) if r.act is Act.APPROVAL]

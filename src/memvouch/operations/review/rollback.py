@@ -50,7 +50,7 @@ def rollback(
             salt=new_salt(),
             audience=tuple(sorted(record.audience.union(step.content.audience))),
         )
-        Objections(unit).require_none(content)
+        Objections(unit).require_none(content, step.digest)
         exposed = [e for e in runs.exposures_to(unit.tx, [id]) if e.revision in step.undone]
         tainted = tuple(exposure.run_id for exposure in exposed if exposure.in_context)
         restored = Submission(
