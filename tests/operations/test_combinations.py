@@ -305,7 +305,8 @@ def test_what_a_person_denied_does_not_return_when_their_answer_is_due(open_stor
     clock.advance(days=100)
     store.maintenance.sweep()
     assert store.memories.get(denial.id).state == State.DUE
-    assert (asked_in(store, SHOP), asked_in(store, ANA)) == (([], []), ([], [wide.text]))
+    to_confirm = [] if archive_days else [denial.id]
+    assert (asked_in(store, SHOP), asked_in(store, ANA)) == ((to_confirm, []), ([], [wide.text]))
 
 
 def test_what_a_person_denied_does_not_return_when_their_answer_is_superseded(store, clock):
@@ -355,7 +356,7 @@ def test_an_agents_word_settles_no_question_about_what_a_person_said(store, cloc
     wide = remember(store, WRAPPING, kind="preference")
     clock.advance(days=400)
     answer_in(store, SHOP, False, origin="agent")
-    assert asked_in(store, SHOP)[0] == [wide.id]
+    assert wide.id in asked_in(store, SHOP)[0]
 
 
 def test_evidence_that_arrives_while_an_edit_waits_outlives_the_edit(store, clock):

@@ -119,7 +119,7 @@ class Background(Struct, frozen=True, kw_only=True):
         return [words for words, found in counts.items() if found]
 
 
-class Rollback(Struct, frozen=True, kw_only=True):
+class Restoration(Struct, frozen=True, kw_only=True):
     memory: Memory
     """As it now stands, in a new revision."""
     undone: int

@@ -152,3 +152,11 @@ def test_a_policy_that_is_silent_on_the_period_keeps_the_one_in_force(open_store
     assert open_store(policy="strict").policy.get().retention.routine_trace_days == 90
     store.policy.apply({"retention": {"routine_trace_days": 7}})
     assert store.policy.apply("solo").policy.retention.routine_trace_days == 7
+
+
+def test_a_run_that_was_left_open_still_works_after_its_steps_have_gone(store, clock):
+    run = store.run("support", scope={"user": "idle"})
+    run.recall("anything")
+    clock.advance(days=200)
+    store.maintenance.sweep()
+    assert not run.recall("anything").degraded

@@ -5,7 +5,7 @@ import click
 from memvouch.cli import options, output, stores, views
 from memvouch.cli.output import Styled
 from memvouch.model.memory import Memory
-from memvouch.model.review import Rollback
+from memvouch.model.review import Restoration
 from memvouch.model.vocabulary import State
 
 
@@ -53,7 +53,7 @@ def _show_whether_in_use(memory: Memory) -> None:
         output.say(Styled(f"No run is given it yet: it is {memory.state}.", "yellow"))
 
 
-def _show_rollback(done: Rollback) -> None:
+def _show_rollback(done: Restoration) -> None:
     output.say(Styled(f"Rolled back from revision {done.undone} to the wording of {done.restored}.", "bold"))
     _show_whether_in_use(done.memory)
     views.ids(

@@ -15,7 +15,7 @@ from memvouch.engine.unit import Unit
 from memvouch.model.errors import Forbidden, Unavailable
 from memvouch.model.run import AnyStep, RunInfo
 from memvouch.model.times import to_micros
-from memvouch.rules import actions, traces
+from memvouch.rules import traces
 from memvouch.storage import old_traces, register, runs
 
 log = logging.getLogger("memvouch")
@@ -108,7 +108,8 @@ def _plans(unit: Unit, run_ids: Sequence[str]) -> Iterator[_Plan]:
     for run in runs.load_all(tx, [run_id for run_id in run_ids if run_id not in held]):
         expiry = traces.expiry(run, steps[run.id], run.id in exposed, unit.policy.retention, unit.now)
         if expiry.deleted or expiry.blanked:
-            over = expiry.ended and not actions.is_open(run, unit.policy, unit.now)
+            # One that was never closed may still be in its host's hands.
+            over = expiry.ended and run.closed_at is not None
             forget = over and run.id not in named and traces.may_be_forgotten(run)
             yield _Plan(run, steps[run.id], expiry, forget)
 

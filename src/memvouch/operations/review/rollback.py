@@ -14,7 +14,7 @@ from memvouch.model.fields import Name, Reason
 from memvouch.model.ids import new_salt
 from memvouch.model.ledger import Narrow, Narrowing
 from memvouch.model.memory import Purpose, Record, Submission
-from memvouch.model.review import Act, Rollback
+from memvouch.model.review import Act, Restoration
 from memvouch.model.vocabulary import Role, State
 from memvouch.operations.learning.objections import Objections
 from memvouch.operations.lifecycle import incidents
@@ -28,7 +28,7 @@ from memvouch.text.credentials import mask_credentials
 @operation("memories.rollback", Duty.RELEASE)
 def rollback(
     context: Context, id: Name, *, reason: Reason | None = None, digest: Name | None = None
-) -> Rollback:
+) -> Restoration:
     """Put a memory's previous released wording back into use, and taint the runs that hold the present one.
 
     It keeps every audience label, gains no life, and drops any revision that waits. Each call goes one step back.
@@ -78,7 +78,7 @@ def rollback(
         narrowing.narrow(unit, entry)
         _clear_where_mended(unit, unit.known[id])
         shown = {run.id for run in runs.load_all(unit.tx, tainted) if unit.may_inspect(run.scope, run.labels)}
-        return Rollback(
+        return Restoration(
             memory=memory_view(unit, unit.known[id]),
             undone=record.content.revision,
             restored=step.content.revision,
