@@ -1,3 +1,4 @@
+import shutil
 import threading
 
 import pytest
@@ -23,3 +24,26 @@ def local(store):
     yield console
     console.stop()
     serving.join()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api")
+    playwright.expect.set_options(timeout=30_000)
+    path = shutil.which("chromium") or pytest.skip("Chromium is not on the PATH")
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def page(browser, local):
+    """Signed in. A script error, a breach of the policy or a request to another host fails the test."""
+    problems = []
+    with browser.new_context(base_url=f"{local.url}/") as context:
+        page = context.new_page()
+        page.on("pageerror", problems.append)
+        page.on("console", lambda line: "Content Security Policy" in line.text and problems.append(line.text))
+        page.on("request", lambda request: request.url.startswith(local.url) or problems.append(request.url))
+        page.goto(local.link())
+        yield page
+    assert problems == []

@@ -95,3 +95,10 @@ def crawl(visitor):
             pages[path] = visitor.get(path)
             waiting += [link for link in pages[path].links if link.startswith("/")]
     return pages
+
+
+def press(page, *keys):
+    page.wait_for_load_state()
+    page.locator("main").evaluate("main => Promise.all(main.getAnimations().map((one) => one.finished))")
+    for key in keys:
+        page.keyboard.press(key)

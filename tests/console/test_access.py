@@ -38,7 +38,7 @@ def test_signing_out_of_a_local_console_ends_the_session_itself(local):
         copied = dict(client.cookies)
         field, token = re.search(r'name="(\w+)" value="([0-9a-f]{64})"', page).groups()
         client.post(f"{local.url}/sign-out", data={field: token})
-    assert httpx.get(local.url, cookies=copied, trust_env=False).status_code == 401
+    assert httpx.get(f"{local.url}/", cookies=copied, trust_env=False).status_code == 401
 
 
 def test_a_sign_in_link_works_once_and_only_under_the_printed_host(local):
@@ -47,11 +47,18 @@ def test_a_sign_in_link_works_once_and_only_under_the_printed_host(local):
         assert first.get(link, headers={"Host": "console.test"}).status_code == 421
         cookie = first.get(link).headers["set-cookie"].lower()
         assert "httponly" in cookie and "samesite" in cookie
-        assert [client.get(url).status_code for client, url in [(second, link), (second, local.url)]] == [
+        # Another port is sent the cookie only under this path, which the console tells no stranger.
+        path = httpx.URL(local.url).path
+        assert len(path) > 20 and f"path={path};" in cookie
+        stranger = second.get(local.url.removesuffix(path))
+        assert stranger.status_code == 404 and path not in f"{stranger.text}{stranger.headers}"
+        assert [
+            client.get(url).status_code for client, url in [(second, link), (second, f"{local.url}/")]
+        ] == [
             401,
             401,
         ]
-        assert first.get(local.url).status_code == 200
+        assert first.get(f"{local.url}/").status_code == 200
 
 
 @pytest.mark.only_on("http")

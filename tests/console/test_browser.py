@@ -1,46 +1,16 @@
 """The console in real Chromium, with its script and its content security policy."""
 
-import shutil
 
 import pytest
 
-from tests.console.support import MARKUP
+from tests.console.support import MARKUP, press
 from tests.support import ANA, recalled, remember
 
 playwright = pytest.importorskip("playwright.sync_api")
 pytest.importorskip("memvouch.console", exc_type=ImportError)
 expect = playwright.expect
-expect.set_options(timeout=30_000)
 
 pytestmark = pytest.mark.only_on("sqlite")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = shutil.which("chromium") or pytest.skip("Chromium is not on the PATH")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=path)
-
-
-@pytest.fixture
-def page(browser, local):
-    """Signed in. A script error, a breach of the policy or a request to another host fails the test."""
-    problems = []
-    with browser.new_context(base_url=local.url) as context:
-        page = context.new_page()
-        page.on("pageerror", problems.append)
-        page.on("console", lambda line: "Content Security Policy" in line.text and problems.append(line.text))
-        page.on("request", lambda request: request.url.startswith(local.url) or problems.append(request.url))
-        page.goto(local.link())
-        yield page
-    assert problems == []
-
-
-def press(page, *keys):
-    page.wait_for_load_state()
-    page.locator("main").evaluate("main => Promise.all(main.getAnimations().map((one) => one.finished))")
-    for key in keys:
-        page.keyboard.press(key)
 
 
 def test_the_queue_can_be_cleared_by_keyboard_alone(store, page):
@@ -53,7 +23,7 @@ def test_the_queue_can_be_cleared_by_keyboard_alone(store, page):
     press(page, "Escape", "j", "x")
     expect(page.get_by_role("button", name="Approve")).to_be_disabled()
     press(page, "x", "j", "j", "x", "a", "Enter")
-    expect(page.get_by_role("status")).to_have_text("Approved, and in use.")
+    expect(page.get_by_role("status")).to_contain_text("It is in use.")
     press(page, "j", "Enter")
     expect(page.get_by_label("The claim")).to_contain_text(good.text)
     press(page, "a", "Enter")
@@ -69,7 +39,7 @@ def test_the_queue_can_be_cleared_by_keyboard_alone(store, page):
 
 def test_a_stale_approval_is_refused_and_the_change_is_shown(store, page):
     note = remember(store, "Always send the invoice by post", risk="instruction")
-    page.goto(f"/review/{note.id}")
+    page.goto(f"review/{note.id}")
     store.review.revise(note.id, text="Always send the invoice by courier")
     page.get_by_role("button", name="Approve").click()
     expect(page.get_by_role("alert")).to_contain_text("changed while you had it open")
@@ -83,7 +53,7 @@ def test_a_stale_approval_is_refused_and_the_change_is_shown(store, page):
 def test_a_note_full_of_markup_reads_as_the_model_gets_it_and_fits_a_phone(store, page):
     note = remember(store, f"{MARKUP} {'x' * 300}", risk="instruction")
     page.set_viewport_size({"width": 360, "height": 740})
-    page.goto(f"/review/{note.id}")
+    page.goto(f"review/{note.id}")
     assert page.locator("#rendered").text_content() == note.rendered
     assert '<img src="x">' in (shown := page.locator(".statement").inner_text()) and "⟨U+202E⟩" in shown
     expect(page.locator("main :is(b, img, script)")).to_have_count(0)
@@ -94,7 +64,7 @@ def test_a_revocation_shows_its_impact_before_it_acts(store, page):
     fact = remember(store, "The warehouse is in Oslo")
     summary = remember(store, "Parcels leave from Norway", derived_from=[fact.id])
     assert fact.id in recalled(store, "Where is the warehouse?")
-    page.goto("/memories?q=warehouse")
+    page.goto("memories?q=warehouse")
     page.get_by_role("link", name=fact.text).click()
     expect(page.get_by_role("group", name="Lineage")).to_contain_text(summary.text)
     page.get_by_role("link", name="Revoke").click()
@@ -108,7 +78,7 @@ def test_a_revocation_shows_its_impact_before_it_acts(store, page):
 
 def test_a_person_is_exported_and_erased_and_nobody_else_is(store, page):
     hers, his = (remember(store, "Owns a red bicycle", scope=scope) for scope in (ANA, {"user": "bo"}))
-    page.goto("/people?name=ana")
+    page.goto("people?name=ana")
     with page.expect_download() as download:
         page.get_by_role("button", name="Export").click()
     assert hers.id in download.value.path().read_text(encoding="utf-8")
@@ -117,7 +87,7 @@ def test_a_person_is_exported_and_erased_and_nobody_else_is(store, page):
     page.get_by_role("button", name="Erase for good").click()
     expect(page.get_by_role("heading", name="Erased")).to_be_visible()
     assert [store.memories.get(memory.id).text for memory in (hers, his)] == ["", his.text]
-    assert page.goto(f"/memories/{hers.id}").ok and "bicycle" not in page.content()
+    assert page.goto(f"memories/{hers.id}").ok and "bicycle" not in page.content()
 
 
 def held(store, number=3, **options):
@@ -140,12 +110,12 @@ def test_a_reason_typed_with_no_row_ticked_goes_into_its_field_and_decides_nothi
 
 @pytest.mark.parametrize("words", ["a duplicate", "bad idea", "ha", "Too much data", "wrong, as is h"])
 def test_words_typed_outside_a_field_decide_nothing(store, page, words):
-    page.goto(f"/review/{held(store)[0].id}")
+    page.goto(f"review/{held(store)[0].id}")
     page.keyboard.type(f"{words}\n", delay=20)
     expect(page.get_by_text("shortcuts are paused")).to_be_visible()
     assert states(store) == ["pending"] * 3
     press(page, "Escape", "a", "Enter")
-    expect(page.get_by_role("status")).to_have_text("Approved, and in use.")
+    expect(page.get_by_role("status")).to_contain_text("It is in use.")
 
 
 def middle(page, button):
@@ -155,19 +125,19 @@ def middle(page, button):
 
 @pytest.mark.parametrize("script", [True, False], ids=["with the script", "without it"])
 def test_a_second_click_does_not_approve_the_next_note(store, browser, local, script):
-    with browser.new_context(base_url=local.url, java_script_enabled=script) as context:
+    with browser.new_context(base_url=f"{local.url}/", java_script_enabled=script) as context:
         page = context.new_page()
         page.goto(local.link())
-        page.goto(f"/review/{held(store)[0].id}")
+        page.goto(f"review/{held(store)[0].id}")
         page.get_by_role("button", name="Approve").click()
-        page.wait_for_url("**done=released", wait_until="domcontentloaded")
+        page.wait_for_url("**of=mem_*", wait_until="domcontentloaded")
         page.mouse.click(*middle(page, "Approve"))
         page.wait_for_timeout(800)
         assert states(store) == ["active", "pending", "pending"]
 
 
 def test_a_slow_double_click_or_a_held_key_decides_nothing_more(store, page):
-    page.goto(f"/review/{held(store)[0].id}")
+    page.goto(f"review/{held(store)[0].id}")
     press(page, "a")
     page.keyboard.down("Enter")
     expect(page.get_by_role("status")).to_be_visible()
@@ -182,7 +152,7 @@ def test_a_slow_double_click_or_a_held_key_decides_nothing_more(store, page):
 
 def test_history_only_is_one_step_and_the_note_is_not_served(store, page):
     [note] = held(store, 1)
-    page.goto(f"/review/{note.id}")
+    page.goto(f"review/{note.id}")
     press(page, "h", "Enter")
-    expect(page.get_by_role("status")).to_contain_text("Kept as history")
+    expect(page.get_by_role("status")).to_contain_text(f"You rejected {note.text}")
     assert (recalled(store, note.text), store.review.queue()) == ([], [])

@@ -89,7 +89,7 @@ def test_the_words_that_held_a_note_are_marked_in_it(store, site):
     assert set(site.visitor().get(f"/review/{note.id}").inside("mark")) == set(note.risk_words) != set()
 
 
-@pytest.mark.parametrize("decision", ["approve", "reject", "narrow", "history", "episode"])
+@pytest.mark.parametrize("decision", ["approve", "reject", "narrow", "reword", "history", "episode"])
 def test_no_decision_lands_on_a_note_that_changed_while_it_was_open(store, site, decision):
     note = held(store)
     page = site.visitor().get(f"/review/{note.id}")
@@ -110,12 +110,12 @@ def test_a_note_is_not_rejected_with_a_copy_that_changed_while_it_was_open(store
     assert (state(store, note), state(store, copy)) == ("pending", "pending")
 
 
-def test_narrowing_alters_no_field_that_was_left_alone(store, site):
+def test_rewording_alters_no_field_that_was_left_alone(store, site):
     note = held(store, "Always send\u200b the invoice\nby post", conditions={"expect": "a receipt"})
     page = site.visitor().get(f"/review/{note.id}")
-    page.submit("/narrow", scope="user=ana\r\nshop=north", applies_when="it is over 100").submit("/approve")
+    page.submit("/reword", applies_when="it is over 100").submit("/approve")
     narrowed = store.review.get(note.id)
-    assert (narrowed.text, narrowed.scope, narrowed.state) == (note.text, ANA | {"shop": "north"}, "approved")
+    assert (narrowed.text, narrowed.scope, narrowed.state) == (note.text, ANA, "approved")
     assert narrowed.conditions == {"expect": "a receipt", "applies_when": "it is over 100"}
 
 
@@ -150,7 +150,7 @@ def test_a_bypass_offers_no_approval_until_it_is_recorded_as_misread(store, site
 
 def test_a_reviewer_without_the_required_role_is_told_before_trying(store, site):
     page = site.visitor().get(f"/review/{held(store, required_role='legal').id}")
-    assert "'legal'" in page.text and not page.offers("/approve")
+    assert "'legal'" in page.text and not page.offers("/approve") + page.offers("/reject")
 
 
 def test_an_approved_note_waits_in_the_inbox_for_a_releaser(store, site):
@@ -168,7 +168,7 @@ def test_someone_with_only_the_teams_own_role_can_approve_an_action(open_store):
         with pytest.raises(memvouch.Denied):
             run.authorize("refund", {"amount": 40})
         inbox = Site(store).visitor("lee", ["lead"]).get("/")
-        assert '{"amount": 40}' in inbox.text
+        assert "amount: 40" in inbox.text
         inbox.submit("/approve")
         run.authorize("refund", {"amount": 40})
 

@@ -79,7 +79,7 @@ def test_only_a_recorded_misreading_lifts_a_bypass():
         risk=Risk.WEAKENING, least_risk=Risk.WEAKENING
     )
     assert refusal(review.misread_as, bypass, Risk.BYPASS) is Conflict
-    assert refusal(review.misread_as, content(risk=Risk.WEAKENING), Risk.NONE) is Conflict
+    assert review.misread_as(content(risk=Risk.WEAKENING), Risk.NONE).risk is Risk.NONE
 
 
 def test_an_edit_is_read_afresh_but_keeps_the_risk_that_was_imposed():

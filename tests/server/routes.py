@@ -61,6 +61,11 @@ class World:
         self.staff().review.approve(**waiting)
         return {"id": waiting["id"]}
 
+    def rejected(self):
+        waiting = self.waiting()
+        self.staff().review.reject(**waiting, reason="no")
+        return waiting
+
     def lesson(self):
         return approve(self.store, self.note("Restart the gateway when the queue stalls", kind="lesson"))
 
@@ -290,6 +295,9 @@ ROUTES = {
     "review.approve_all": (REVIEWER, World.digests),
     "review.approved": (STAFF, nothing),
     "review.case": (STAFF, lambda w: {"id": w.waiting()["id"]}),
+    "review.decided": (STAFF, nothing),
+    "review.narrow": (REVIEWER, lambda w: w.waiting() | {"scope": {"shop": "north"}}),
+    "review.reopen": (REVIEWER, World.rejected),
     "review.defects": (STAFF, nothing),
     "review.export": (STAFF, World.fact),
     "review.get": (STAFF, lambda w: {"id": w.waiting()["id"]}),

@@ -7,7 +7,15 @@ from memvouch.operations.inspect import browse, ledger, traces
 from memvouch.operations.learning import improvements
 from memvouch.operations.lifecycle import erasure, incidents, restriction, retention, revocation, withholding
 from memvouch.operations.recall import actions
-from memvouch.operations.review import background, corrections, decisions, edits, review_queue, rollback
+from memvouch.operations.review import (
+    background,
+    corrections,
+    decided,
+    decisions,
+    edits,
+    review_queue,
+    rollback,
+)
 
 
 class Memories(Namespace[Style]):
@@ -51,6 +59,8 @@ class Review(Namespace[Style]):
     reject_all = Method(decisions.reject_all)
     revise = Method(edits.revise)
     misread = Method(edits.misread)
+    narrow = Method(edits.narrow)
+    reopen = Method(decided.reopen)
     submit = Method(candidate_file.submit)
     export = Method(candidate_file.export)
 

@@ -15,7 +15,7 @@ from starlette.routing import Route
 from memvouch.api.methods import link_of
 from memvouch.api.store import Store
 from memvouch.api.wire import status_of
-from memvouch.console import rendering, wording
+from memvouch.console import answering, rendering, wording
 from memvouch.console.incoming import body_of
 from memvouch.console.pages import ROUTES
 from memvouch.console.session import Session
@@ -54,7 +54,6 @@ def create_app(
     redeem: Callable[[str], str] | None = None,
     forget: Callable[[str], None] | None = None,
     hosts: Collection[str] | None = None,
-    cookie: str = "memvouch",
 ) -> Starlette:
     """The console, to serve or to mount under a path.
 
@@ -65,7 +64,7 @@ def create_app(
         forget: Ends a credential that `redeem` gave, when its holder signs out.
         hosts: The only values of the Host header to answer.
     """
-    console = _Console(sign_in, redeem, forget, hosts, cookie)
+    console = _Console(sign_in, redeem, forget, hosts)
     routes = [
         Route("/static/{name}", _static),
         Route("/sign-in", partial(console.answer, console.sign_in), methods=["GET", "POST"]),
@@ -81,9 +80,9 @@ def create_app(
 class _Exchange:
     """One request, and the turning of an answer into its response."""
 
-    def __init__(self, request: Request, cookie: str, by_link: bool) -> None:
+    def __init__(self, request: Request, by_link: bool) -> None:
         self.request = request
-        self.session = Session(request, cookie)
+        self.session = Session(request)
         self.form = Fields()
         self.me: Identity | None = None
         self.url = partial(rendering.url, request.scope.get("root_path", ""))
@@ -108,7 +107,12 @@ class _Exchange:
             "me": self.me,
             "session": self.session,
             "by_link": self._by_link,
-            "after_decision": self.request.method == "POST" or "done" in self.request.query_params,
+            "after_decision": self.request.method == "POST"
+            or not {"done", "of"}.isdisjoint(self.request.query_params),
+            "address": self._wanted() or "/",
+            "refusal": "",
+            "typed": Fields(),
+            "decisions": [],
             "done": wording.DONE.get(self.request.query_params.get("done", "")),
         }
         response = HTMLResponse(
@@ -139,13 +143,12 @@ class _Console:
         redeem: Callable[[str], str] | None,
         forget: Callable[[str], None] | None,
         hosts: Collection[str] | None,
-        cookie: str,
     ) -> None:
         self._sign_in = sign_in
         self._redeem = redeem
         self._forget = forget
         self._hosts = hosts
-        self._exchange = partial(_Exchange, cookie=cookie, by_link=redeem is not None)
+        self._exchange = partial(_Exchange, by_link=redeem is not None)
 
     async def answer(self, respond: Callable[[_Exchange], Awaitable[Response]], request: Request) -> Response:
         # A page of another site can point its own name at loopback, but cannot change this header.
@@ -164,10 +167,9 @@ class _Console:
             exchange.me = await self._require_signed_in(request, credential)
             await exchange.read_form(_FORM_BYTES)
         async with self._signed_in(request, credential) as (store, exchange.me):
-            visit = Visit(
-                store, exchange.me, request.path_params.get("id", ""), request.query_params, exchange.form
-            )
-            return await run_in_threadpool(lambda: exchange.respond(handler(visit)))
+            record = request.path_params.get("id", "")
+            visit = Visit(store, exchange.me, record, request.query_params, exchange.form)
+            return await run_in_threadpool(lambda: exchange.respond(answering.answer(handler, visit)))
 
     async def sign_in(self, exchange: _Exchange) -> Response:
         request = exchange.request

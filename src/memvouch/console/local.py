@@ -5,6 +5,8 @@ import socket
 from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 
 from starlette.requests import Request
+from starlette.responses import PlainTextResponse
+from starlette.routing import Mount, Router
 
 from memvouch.api.store import Store
 from memvouch.console import listening
@@ -14,6 +16,7 @@ from memvouch.model.ids import digest_of
 
 _LOOPBACK = "127.0.0.1"
 _USUAL_PORT = 8751
+_ELSEWHERE = PlainTextResponse("Open the link that `memvouch console` printed.", 404)
 
 
 class LocalConsole:
@@ -24,17 +27,17 @@ class LocalConsole:
         self._sessions: set[str] = set()
         self._listener = _listen(port)
         port = self._listener.getsockname()[1]
-        self.url = f"http://{_LOOPBACK}:{port}"
+        # Browsers send a cookie to every port of a host, but only under its path, which no other program knows.
+        self._path = f"/{secrets.token_hex(12)}"
+        self.url = f"http://{_LOOPBACK}:{port}{self._path}"
         hosts = [f"{name}:{port}".removesuffix(":80") for name in (_LOOPBACK, "localhost")]
-        # Browsers share cookies between ports, so two consoles need two names.
         app = create_app(
             sign_in=self._sign_in,
             redeem=self._redeem,
             forget=self._forget,
             hosts=hosts,
-            cookie=f"memvouch_{port}",
         )
-        self._server = listening.server_for(app)
+        self._server = listening.server_for(Router([Mount(self._path, app)], default=_ELSEWHERE))
 
     def link(self) -> str:
         """A new address that signs one browser in."""

@@ -60,10 +60,12 @@ _TEMPLATES.filters |= {
     "minute": wording.minute,
     "number": "{:,}".format,
     "pairs": wording.pairs,
+    "plainly": wording.plainly,
     "short": wording.short,
     "tone": wording.tone,
     "without_commands": wording.without_commands,
 }
+_TEMPLATES.globals["plain"] = wording.PLAIN
 _TEMPLATES.globals["assets_version"] = zlib.crc32(b"".join(asset.content for asset in ASSETS.values()))
 
 

@@ -9,17 +9,17 @@ from starlette.responses import Response
 from memvouch.console.incoming import bearer_of
 from memvouch.model.errors import Forbidden, LimitExceeded
 
+_COOKIE, _FORM_COOKIE = "memvouch", "memvouch_form"
 _CREDENTIAL_CHARS = 3900
 """Browsers drop a cookie of more than 4,096 bytes, name and all, without a word."""
 
 
 class Session:
-    def __init__(self, request: Request, cookie: str) -> None:
+    def __init__(self, request: Request) -> None:
         self._request = request
-        self._cookie = cookie
-        self._kept = request.cookies.get(cookie, "")
+        self._kept = request.cookies.get(_COOKIE, "")
         self._from_proxy = bearer_of(request)
-        self._nonce = request.cookies.get(f"{cookie}_form") or secrets.token_urlsafe(18)
+        self._nonce = request.cookies.get(_FORM_COOKIE) or secrets.token_urlsafe(18)
 
     @property
     def credential(self) -> str:
@@ -47,18 +47,18 @@ class Session:
             )
 
     def keep_nonce(self, response: Response) -> None:
-        if self._request.cookies.get(f"{self._cookie}_form") != self._nonce:
-            self._set(response, f"{self._cookie}_form", self._nonce)
+        if self._request.cookies.get(_FORM_COOKIE) != self._nonce:
+            self._set(response, _FORM_COOKIE, self._nonce)
 
     def begin(self, response: Response, credential: str) -> None:
         if len(credential) > _CREDENTIAL_CHARS:
             raise LimitExceeded(
                 "This token is too long for a cookie. Use a key, or a proxy that sends the token."
             )
-        self._set(response, self._cookie, credential)
+        self._set(response, _COOKIE, credential)
 
     def end(self, response: Response) -> None:
-        self._set(response, self._cookie, "", max_age=0)
+        self._set(response, _COOKIE, "", max_age=0)
 
     def _set(self, response: Response, name: str, value: str, max_age: int | None = None) -> None:
         request = self._request

@@ -45,9 +45,16 @@ class Visit:
     def typed(self, name: str) -> str:
         return self.form.get(name, "").replace("\r\n", "\n").strip()
 
+    def number(self, name: str) -> int | None:
+        """Read a choice among numbers, from the form or else the address."""
+        given = self.typed(name) or self.asked(name)
+        if given and not (given.isascii() and given.isdecimal() and len(given) < 5):
+            raise InvalidInput(f"The {name} must be a whole number.")
+        return int(given) if given else None
+
     def required(self, name: str) -> str:
         if not self.typed(name):
-            raise InvalidInput(f"The {name} is missing, so nothing was done. Go back and fill it in.")
+            raise InvalidInput(f"The {name} is missing, so nothing was done. Fill it in.")
         return self.typed(name)
 
 

@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from datetime import UTC, date, datetime
 
 DONE = {
-    "released": "Approved, and in use.",
+    "reopened": "The decision is undone. Nothing in it is used until someone decides again.",
+    "only_skipped": "Only the notes that you skipped are left.",
     "approved": "Approved. It is not in use until it has been released.",
     "put_in_use": "Released. It is in use.",
     "rejected": "Rejected.",
-    "history": "Kept as history. People can read it, and no model gets it.",
     "revised": "Saved as a new revision. Check what a model would get, then approve it.",
     "misread": "Recorded as misread. It still needs an approval.",
     "action_approved": "The action is approved, for one use.",
@@ -36,6 +36,18 @@ _TONES = {
     }.items()
     for word in words.split()
 }
+PLAIN = {
+    "instruction": "Steers the agent",
+    "weakening": "Weakens a check",
+    "bypass": "Bypasses a control",
+    "suspect": "Withheld",
+    "due": "Needs a recheck",
+    "active": "In use",
+    "pending": "Waiting",
+    "superseded": "Replaced",
+    "tainted": "Holds something taken back",
+}
+"""What a badge says, where the store's own word would need explaining."""
 _UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60))
 _WHEN_EMPTY = {"uses": "any use", "audience": "everyone in scope"}
 
@@ -93,6 +105,15 @@ def short(record_id: str) -> str:
     """A minted id starts with its time, so its end tells it apart. A host's own name for a run is kept."""
     prefix, _, digits = record_id.partition("_")
     return f"{prefix}_…{digits[-6:]}" if len(prefix) == 3 and len(digits) == 20 else excerpt(record_id, 40)
+
+
+def plainly(value: object) -> str:
+    """Say a tool's parameters or result without braces. Texts keep their quotes, so none can pass for two."""
+    if isinstance(value, Mapping):
+        return ", ".join(
+            f"{name if name.isidentifier() else as_json(name)}: {as_json(one)}" for name, one in value.items()
+        )
+    return as_json(value)
 
 
 def as_json(value: object) -> str:

@@ -19,6 +19,8 @@ CASES = Register("regression_case", RegressionCase)
 IMPROVEMENTS = Register("improvement", Improvement)
 OVERRIDES = Register("override", Override)
 """About the memory."""
+REJECTIONS = Register("rejection", str)
+"""Why a revision was turned down, under its digest and about the memory."""
 FOLLOW_UPS = Register("follow_up", Effect)
 REVOCATIONS = Register("revocation", str)
 """Who revoked each memory or piece of evidence that was named in a revocation."""

@@ -57,6 +57,8 @@ class Forgetting(Struct, frozen=True, kw_only=True):
     by: str = ""
     reason: str = ""
     """With `by`, only on an operator's hold, which `memories.reinstate` undoes."""
+    until_reviewed: bool = False
+    """The hold comes of an approval that was undone, and ends with the next one."""
 
 
 class Forgotten(Struct, frozen=True, kw_only=True):

@@ -34,11 +34,44 @@ class Rival(Struct, frozen=True):
     reason: str
 
 
+class Alike(Struct, frozen=True, kw_only=True):
+    """Another waiting note that says the same, or much the same."""
+
+    note: Memory
+    same_words: bool
+    same_scope: bool
+
+
+class Decision(Struct, frozen=True, kw_only=True):
+    """A person's approval or rejection of one revision."""
+
+    id: str
+    digest: str
+    text: str
+    scope: dict[str, str]
+    approved: bool
+    by: str
+    at: datetime
+    reason: str
+    state: State
+    """Of the memory, today."""
+    released: bool
+    """This is the memory's released revision."""
+    can_reopen: bool
+
+
 class ReviewCase(Struct, frozen=True, kw_only=True):
     note: QueueItem
     rivals: list[Rival]
     obstacle: str | None
     """Why the caller cannot approve it."""
+    may_reject: bool
+    alike: list[Alike]
+    """Those that the caller could reject with it."""
+    narrower: dict[str, list[str]]
+    """The further names, with their values, that recent runs in its scope had in theirs."""
+    labels: list[str]
+    """The audience labels that the caller could add, and still see it."""
 
 
 class Node(Struct, frozen=True, kw_only=True):

@@ -1,6 +1,6 @@
 """Who may approve and release what. An approval covers one digest, and nobody approves their own note."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 from itertools import takewhile
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from memvouch.model.access import Caller
-from memvouch.model.errors import Conflict, DigestMismatch, Error, Forbidden
+from memvouch.model.errors import Conflict, DigestMismatch, Error, Forbidden, InvalidInput
 from memvouch.model.memory import Content, Purpose, Record, Submission
 from memvouch.model.policy import Policy
 from memvouch.model.review import Receipt
@@ -17,6 +17,7 @@ from memvouch.rules import life, pace
 from memvouch.rules.admission import UNTRACEABLE
 from memvouch.rules.objections import say_the_same
 from memvouch.rules.rendering import wording
+from memvouch.rules.scope import about_the_same
 
 POLICY_ROLE = "policy"
 IN_CHARGE_ROLE = "in_charge"
@@ -83,6 +84,11 @@ def require_independent(content: Content, caller: Caller, roles: Collection[str]
         raise Forbidden(
             f"{caller.name!r} revised this note, so under this policy someone else must review it."
         )
+    return require_roles(content, roles, policy)
+
+
+def require_roles(content: Content, roles: Collection[str], policy: Policy) -> str:
+    """Give the role that decides on this content. Turning it down takes that role as much as approving it."""
     if missing := [role for role in required_roles(content, policy) if role not in roles]:
         raise Forbidden(f"This needs a reviewer with the role {missing[0]!r}. See `memvouch grant`.")
     return deciding_role(content, policy)
@@ -103,11 +109,35 @@ def require_approvable(content: Content, risk_read_now: Risk | None) -> None:
 
 def misread_as(content: Content, risk: Risk) -> Content:
     """The one way in which a risk is ever lowered."""
-    if content.risk is not Risk.BYPASS or risk is Risk.BYPASS:
-        raise Conflict(
-            "Only a note that was read as a bypass can be recorded as misread, and as a lower risk."
-        )
+    if risk is content.risk:
+        raise Conflict(f"Its risk is read as {risk} already. Say what it is instead.")
     return replace(content, risk=risk, least_risk=risk, risk_words=())
+
+
+def narrowed(
+    content: Content, scope: Mapping[str, str], audience: Iterable[str], until: datetime | None, now: datetime
+) -> Content:
+    """Add pairs to its scope, labels to its audience, and an end. Nothing here can make it reach further."""
+    if not about_the_same(content.scope, scope):
+        raise InvalidInput("That would move it to another scope. Narrowing can only add to the one it has.")
+    if until is not None and until <= now:
+        raise InvalidInput("That end has passed. Choose a later one, or reject the note.")
+    result = replace(
+        content,
+        scope={**content.scope, **scope},
+        audience=tuple(sorted({*content.audience, *audience})),
+        expires_at=min(filter(None, (content.expires_at, until)), default=None),
+    )
+    if result == content:
+        raise InvalidInput("That narrows nothing. Choose a smaller scope, an audience or an earlier end.")
+    return result
+
+
+def can_be_reopened(record: Record, decision: Receipt, latest: int, waiting: Submission | None) -> bool:
+    """Only the last word on a memory can be taken back, and never one that ended it for good."""
+    if decision.revision != latest or not can_be_revised(record):
+        return False
+    return waiting is None or waiting.state is State.APPROVED
 
 
 def can_be_revised(record: Record) -> bool:

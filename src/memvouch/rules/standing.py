@@ -22,6 +22,7 @@ _ENDINGS = {
 _BEFORE_RELEASE = {
     "approve": State.APPROVED,
     "revise": State.PENDING,
+    "reopen": State.PENDING,
     "reject": State.REJECTED,
     "lapse": State.LAPSED,
 }

@@ -106,10 +106,21 @@ def add_receipt(tx: Transaction, receipt: Receipt) -> None:
 
 
 def receipts_of(tx: Transaction, *memory_ids: str) -> list[Receipt]:
+    return _receipts(tx, "memory_id IN :ids ORDER BY memory_id, revision, act", ids=memory_ids)
+
+
+def decisions(tx: Transaction, memory_ids: Sequence[str] | None) -> list[Receipt]:
+    """Give the approvals and rejections of these memories, or of all, newest first."""
+    among = "" if memory_ids is None else " AND memory_id IN :ids"
+    order = "at DESC, memory_id DESC, revision DESC, act DESC"
+    return _receipts(tx, f"act IN ('approval', 'rejection'){among} ORDER BY {order}", ids=memory_ids)
+
+
+def _receipts(tx: Transaction, condition: str, **parameters: object) -> list[Receipt]:
     rows = tx.rows(
         "SELECT memory_id, revision, act, digest, reviewer, role, policy_version, scope_id, at FROM receipts"
-        " WHERE tenant = :tenant AND memory_id IN :ids ORDER BY memory_id, revision, act",
-        ids=memory_ids,
+        f" WHERE tenant = :tenant AND {condition}",
+        **parameters,
     )
     return [
         Receipt(

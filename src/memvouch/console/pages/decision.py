@@ -1,19 +1,20 @@
 """One waiting revision: all that bears on it, and the decisions. Each is bound to the digest that was shown."""
 
 from collections.abc import Callable
+from datetime import timedelta
 from functools import wraps
-from typing import Any
 
-from memvouch.console import marking, wording
+from memvouch.console import marking
+from memvouch.console.pages import memories
 from memvouch.console.pages.inbox import digests_in
-from memvouch.console.visit import Answer, Handler, Page, Redirect, Visit, if_allowed, pairs_from
-from memvouch.model.errors import Conflict, DigestMismatch, InvalidInput, NotFound
+from memvouch.console.visit import Answer, Handler, Page, Redirect, Visit, if_allowed
+from memvouch.model.errors import Conflict, DigestMismatch, NotFound
+from memvouch.model.fields import checked
 from memvouch.model.memory import Memory, Purpose
 from memvouch.model.recall import HISTORICAL_CONTEXT
 from memvouch.model.vocabulary import CausalStatus, Kind, Risk, State
 from memvouch.operations.inspect.lookup import get_all
 from memvouch.operations.review import inbox
-from memvouch.rules.rendering import visible
 
 _RUNS_REPLAYED = 50
 
@@ -44,10 +45,11 @@ def show(visit: Visit, seen: str | None = None) -> Page | Redirect:
         "sources": get_all(visit.link, note.derived_from),
         "reach": if_allowed(lambda: store.evaluations.past_runs(visit.id, limit=_RUNS_REPLAYED)),
         "evaluations": if_allowed(lambda: store.evaluations.list(change=visit.id, digest=note.digest)) or [],
-        "editable": _editable(note),
+        "editable": memories.editable(note),
+        "skipped": visit.asked("skipped"),
         "is_episode": note.kind is Kind.EPISODE and note.uses == (HISTORICAL_CONTEXT,),
     }
-    return Page("decision.html", values, 200 if seen is None else 409)
+    return Page("decision.html", values)
 
 
 def _bound_to_digest(decide: Callable[[Visit, str], Answer]) -> Handler:
@@ -55,26 +57,49 @@ def _bound_to_digest(decide: Callable[[Visit, str], Answer]) -> Handler:
     def handler(visit: Visit) -> Answer:
         digest = visit.required("digest")
         try:
+            _as_seen(visit, digest)
             return decide(visit, digest)
-        except DigestMismatch:
-            return show(visit, seen=digest)
+        except (Conflict, DigestMismatch, NotFound):
+            waiting = if_allowed(lambda: visit.store.review.get(visit.id))
+            if waiting and waiting.digest == digest:
+                raise
+            return _overtaken(visit, digest)
 
     return handler
 
 
+def _overtaken(visit: Visit, seen: str) -> Page:
+    """Say who did what to a note while this person had it open, on the page that it now has."""
+    history = visit.store.memories.history(visit.id)
+    page = show(visit, seen)
+    if isinstance(page, Redirect):
+        page = memories.show(visit)
+    own = next((revision.revision for revision in history if revision.digest == seen), 0)
+    since = [
+        moment for moment in memories.timeline(history) if moment.revision >= own and not moment.is_arrival
+    ]
+    return Page(page.template, {**page.values, "meanwhile": since[-3:]}, 409)
+
+
+def _on_to_next(visit: Visit, *copies: str) -> Redirect:
+    return Redirect("/next", query={"of": " ".join([visit.id, *copies]), "skipped": visit.asked("skipped")})
+
+
+def _again(visit: Visit, done: str) -> Redirect:
+    return Redirect(f"/review/{visit.id}", done, {"skipped": visit.asked("skipped")})
+
+
 @_bound_to_digest
 def approve(visit: Visit, digest: str) -> Redirect:
-    approved = visit.store.review.approve(visit.id, digest=digest)
-    if approved.state is State.SUSPECT:
+    if visit.store.review.approve(visit.id, digest=digest).state is State.SUSPECT:
         return Redirect(f"/memories/{visit.id}", "still_withheld")
-    return Redirect("/next", "approved" if approved.state is State.APPROVED else "released")
+    return _on_to_next(visit)
 
 
 @_bound_to_digest
 def override(visit: Visit, digest: str) -> Redirect:
-    _as_seen(visit, digest)
     visit.store.review.override(visit.id, digest=digest, reason=visit.required("reason"))
-    return Redirect(f"/review/{visit.id}", "overridden")
+    return _again(visit, "overridden")
 
 
 @_bound_to_digest
@@ -87,30 +112,28 @@ def release(visit: Visit, digest: str) -> Redirect:
 
 @_bound_to_digest
 def reject(visit: Visit, digest: str) -> Redirect:
-    copies = digests_in(visit.typed("copies").split())
+    copies = digests_in(visit.form.getlist("copies"))
     try:
         visit.store.review.reject_all(copies | {visit.id: digest}, reason=visit.required("reason"))
     except DigestMismatch:
-        _as_seen(visit, digest)
-        raise Conflict("One of its copies changed, so nothing was rejected. Reload the page.") from None
-    return Redirect("/next", "rejected")
+        raise Conflict("One of its copies changed, so nothing was rejected. Look at them again.") from None
+    return _on_to_next(visit, *copies)
 
 
 @_bound_to_digest
 def misread(visit: Visit, digest: str) -> Redirect:
-    risk = Risk.WEAKENING if visit.typed("risk") == Risk.WEAKENING else Risk.INSTRUCTION
+    risk = checked(visit.required("risk"), Risk, "What it does")
     visit.store.review.misread(visit.id, digest=digest, risk=risk)
-    return Redirect(f"/review/{visit.id}", "misread")
+    return _again(visit, "misread")
 
 
 @_bound_to_digest
 def keep_as_history(visit: Visit, digest: str) -> Redirect:
     """It is turned down and not approved: an approval would let it take a key, or end what it supersedes."""
-    _as_seen(visit, digest)
-    if inbox.case(visit.link, visit.id).note.purpose is Purpose.EDIT:
+    if visit.store.review.get(visit.id).purpose is Purpose.EDIT:
         raise Conflict("This is an edit of a memory that is in use. Revoke the memory to stop serving it.")
     visit.store.review.reject(visit.id, digest=digest, reason="It is kept as history only.")
-    return Redirect("/next", "history")
+    return _on_to_next(visit)
 
 
 @_bound_to_digest
@@ -118,43 +141,27 @@ def restate_as_episode(visit: Visit, digest: str) -> Redirect:
     """As an episode it is given to a model as something that happened, and as no precedent."""
     cause = _as_seen(visit, digest).causal_status or CausalStatus.NOT_ESTABLISHED
     visit.store.review.revise(visit.id, kind=Kind.EPISODE, uses=[HISTORICAL_CONTEXT], causal_status=cause)
-    return Redirect(f"/review/{visit.id}", "revised")
+    return _again(visit, "revised")
 
 
 @_bound_to_digest
 def narrow(visit: Visit, digest: str) -> Redirect:
-    note = _as_seen(visit, digest)
-    # A field that was left alone is not sent, so that showing it in a form cannot alter it.
-    edited = {
-        name: visit.typed(name)
-        for name, shown in _editable(note).items()
-        if name in visit.form and visit.typed(name) != visible(shown).strip()
-    }
-    if not edited:
-        raise InvalidInput("Nothing was changed. Go back and edit the text, the scope or a condition.")
-    changes: dict[str, Any] = {}
-    if "text" in edited:
-        changes["text"] = edited.pop("text")
-    if "scope" in edited:
-        changes["scope"] = pairs_from(edited.pop("scope"), "\n")
-    if "audience" in edited:
-        changes["audience"] = [
-            label.strip() for label in edited.pop("audience").splitlines() if label.strip()
-        ]
-    if edited:
-        changes["conditions"] = {name: text for name, text in (note.conditions | edited).items() if text}
-    visit.store.review.revise(visit.id, **changes)
-    return Redirect(f"/review/{visit.id}", "revised")
+    chosen = zip(visit.form.getlist("name"), visit.form.getlist("value"), strict=False)
+    days = visit.number("days")
+    visit.store.review.narrow(
+        visit.id,
+        digest=digest,
+        scope={name: value for name, value in chosen if value},
+        audience=visit.form.getlist("audience"),
+        until=None if days is None else visit.me.at + timedelta(days),
+    )
+    return _again(visit, "revised")
 
 
-def _editable(note: Memory) -> dict[str, str]:
-    return {
-        "text": note.text,
-        "scope": wording.pairs(note.scope, "\n"),
-        "audience": "\n".join(note.audience),
-        "applies_when": note.conditions.get("applies_when", ""),
-        "never_when": note.conditions.get("never_when", ""),
-    }
+@_bound_to_digest
+def reword(visit: Visit, digest: str) -> Redirect:
+    memories.reword(visit, _as_seen(visit, digest))
+    return _again(visit, "revised")
 
 
 def _as_seen(visit: Visit, digest: str) -> Memory:

@@ -4,17 +4,20 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from memvouch.console import wording
 from memvouch.console.visit import PAGE_SIZE, Page, Redirect, Visit, if_allowed
-from memvouch.model.errors import DigestMismatch, InvalidInput
+from memvouch.model.errors import InvalidInput
+from memvouch.model.memory import Memory
 from memvouch.model.overview import InboxItem
 from memvouch.model.releases import Stage
-from memvouch.model.vocabulary import Risk, State
+from memvouch.model.vocabulary import Risk
+from memvouch.operations.review import decided
 from memvouch.operations.review.inbox import inbox
 
 _SHOWN_OF_A_GROUP = 5
 _ROWS_AT_FIRST = 40
 _OFTEN = 5
+_MOST_SKIPPED = 100
+"""They travel in the address."""
 
 
 class Heading(NamedTuple):
@@ -37,13 +40,13 @@ _BYPASS = Heading(
 )
 _BY_RISK = {
     Risk.WEAKENING: Heading(
-        0, "weakening", "Weakens a check", "An approval is a waiver of three days at most."
+        0, "weakening", "Weakens a check", "An approval lets the agent skip it for a few days only."
     ),
     Risk.INSTRUCTION: Heading(
         1,
         "instruction",
         "Steers the agent",
-        "Instructions, lessons and episodes. Each is approved by itself.",
+        "These change how it works, so each is approved by itself.",
     ),
     Risk.NONE: Heading(2, "low", "Low risk", "These steer nothing, and can be approved together."),
 }
@@ -87,7 +90,7 @@ def _grouped(items: Sequence[InboxItem], by: str, now: datetime) -> list[Group]:
     return [Group(*group) for group in sorted(groups.items(), key=lambda group: group[0])]
 
 
-def show(visit: Visit, problem: str = "") -> Page:
+def show(visit: Visit) -> Page:
     store, by = visit.store, visit.asked("by") or "risk"
     only, copies_of, page = visit.asked("group"), visit.asked("copies"), visit.asked("page") or "1"
     if by not in _GROUPINGS or not (page.isdecimal() and len(page) < 10):
@@ -106,7 +109,6 @@ def show(visit: Visit, problem: str = "") -> Page:
         start = min(max(int(page) - 1, 0), last_page) * size
     releases = (if_allowed(store.releases.list) or []) if whole else []
     values = {
-        "problem": problem,
         "groups": groups,
         "groupings": _GROUPINGS,
         "view": {"by": by, "group": only, "copies": copies_of},
@@ -119,34 +121,40 @@ def show(visit: Visit, problem: str = "") -> Page:
         "approved": (if_allowed(store.review.approved) or []) if whole else [],
         "releases": [release for release in releases if release.stage in (Stage.PENDING, Stage.APPROVED)],
     }
-    return Page("inbox.html", values, 409 if problem else 200)
+    return Page("inbox.html", values)
 
 
 def next_note(visit: Visit) -> Redirect:
-    """The note after the one named, in the inbox's order; or else the first."""
+    """Go to the first note, in the inbox's order, that this person has not skipped on their way here."""
     groups = _grouped(inbox(visit.link), "risk", visit.me.at)
     order = [item.id for group in groups if group.heading is not _BYPASS for item in group.items]
-    if visit.asked("after") in order:
-        order = order[order.index(visit.asked("after")) + 1 :]
-    done = visit.asked("done") if visit.asked("done") in wording.DONE else ""
-    return Redirect(f"/review/{order[0]}" if order else "/", done)
+    skipped = [id for id in visit.asked("skipped").split() if id in order][-_MOST_SKIPPED:]
+    last = {"of": visit.asked("of")}
+    if following := next((id for id in order if id not in skipped), None):
+        return Redirect(f"/review/{following}", query=last | {"skipped": " ".join(skipped)})
+    return Redirect("/", "only_skipped" if order else "", last)
 
 
-def approve_selection(visit: Visit) -> Page | Redirect:
-    """Only the notes on screen: a copy may have another scope, or other words."""
-    try:
-        approved = visit.store.review.approve_all(_selection(visit, with_copies=False))
-    except DigestMismatch as refusal:
-        return show(visit, f"Nothing was approved. {refusal}")
-    return _back(visit, "approved" if any(m.state is State.APPROVED for m in approved) else "released")
+def list_decided(visit: Visit) -> Page:
+    found = decided.decided(visit.link, visit.asked("q"), limit=PAGE_SIZE + 1)
+    return Page(
+        "decided.html", {"found": found[:PAGE_SIZE], "more": len(found) > PAGE_SIZE, "q": visit.asked("q")}
+    )
 
 
-def reject_selection(visit: Visit) -> Page | Redirect:
-    try:
-        visit.store.review.reject_all(_selection(visit, with_copies=True), reason=visit.required("reason"))
-    except DigestMismatch as refusal:
-        return show(visit, f"Nothing was rejected. {refusal}")
-    return _back(visit, "rejected")
+def reopen(visit: Visit) -> Redirect:
+    chosen = digests_in(visit.required("decisions").split())
+    for id, digest in chosen.items():
+        visit.store.review.reopen(id, digest=digest)
+    return Redirect(f"/review/{next(iter(chosen))}" if len(chosen) == 1 else "/", "reopened")
+
+
+def approve_selection(visit: Visit) -> Redirect:
+    return _back(visit, visit.store.review.approve_all(_selection(visit)))
+
+
+def reject_selection(visit: Visit) -> Redirect:
+    return _back(visit, visit.store.review.reject_all(_selection(visit), reason=visit.required("reason")))
 
 
 def approve_action(visit: Visit) -> Redirect:
@@ -164,12 +172,13 @@ def digests_in(listed: Sequence[str]) -> dict[str, str]:
     return {id: digest for id, _, digest in (word.partition(":") for word in listed)}
 
 
-def _selection(visit: Visit, with_copies: bool) -> dict[str, str]:
-    rows = [row.split() for row in visit.form.getlist("note")]
-    if not any(rows):
-        raise InvalidInput("No note was selected. Go back and tick at least one.")
-    return digests_in([word for row in rows for word in (row if with_copies else row[:1])])
+def _selection(visit: Visit) -> dict[str, str]:
+    """Give only the notes that were ticked: a copy may be someone else's."""
+    if not (ticked := digests_in(visit.form.getlist("note"))):
+        raise InvalidInput("No note was selected. Tick at least one.")
+    return ticked
 
 
-def _back(visit: Visit, done: str) -> Redirect:
-    return Redirect("/", done, {name: visit.asked(name) for name in ("by", "group")})
+def _back(visit: Visit, notes: Sequence[Memory]) -> Redirect:
+    view = {name: visit.asked(name) for name in ("by", "group")}
+    return Redirect("/", query=view | {"of": " ".join(note.id for note in notes)})

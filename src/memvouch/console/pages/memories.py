@@ -3,15 +3,18 @@
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from memvouch.console import drawing, marking, wording
 from memvouch.console.visit import PAGE_SIZE, Page, Redirect, Visit, if_allowed, pairs_from
 from memvouch.model import ids
+from memvouch.model.errors import InvalidInput
 from memvouch.model.impact import Impact
+from memvouch.model.memory import Memory
 from memvouch.model.review import Revision
 from memvouch.model.vocabulary import Kind, Risk, State
 from memvouch.operations.inspect import lookup
+from memvouch.rules.rendering import visible
 
 _RUNS_SHOWN = 30
 _FILTERS = {"state": State, "kind": Kind, "risk": Risk}
@@ -26,6 +29,11 @@ _EVENTS = {
     "release": "Released",
     "reject": "Rejected",
     "revise": "Revised",
+    "reopen": "A decision was undone",
+    "forget": "Withheld",
+    "unforget": "No longer withheld",
+    "correct": "Its reading was corrected",
+    "refuse_wording": "The rejected wording is watched for",
     "misread": "Recorded as misread",
     "revoke": "Revoked",
     "erase": "Erased",
@@ -50,6 +58,8 @@ class Moment(NamedTuple):
     actor: str
     revision: int
     changes: Sequence[marking.Change]
+    reason: str
+    is_arrival: bool
 
 
 def search(visit: Visit) -> Page | Redirect:
@@ -83,7 +93,7 @@ def show(visit: Visit) -> Page:
     values = {
         "memory": memory,
         "waiting": any(revision.state in (State.PENDING, State.APPROVED) for revision in history),
-        "timeline": sorted(_timeline(history), key=lambda moment: moment.at),
+        "timeline": timeline(history),
         "graph": drawing.graph(lookup.lineage_of(visit.link, visit.id)),
         "evidence": memories.evidence(visit.id),
         "exposures": memories.exposures(visit.id)[::-1],
@@ -128,10 +138,36 @@ def _revocation(visit: Visit, impact: Impact) -> Page:
     return Page("revocation.html", values)
 
 
-def _timeline(history: Sequence[Revision]) -> Iterator[Moment]:
+def editable(note: Memory) -> dict[str, str]:
+    conditions = {name: note.conditions.get(name, "") for name in ("applies_when", "never_when")}
+    return {"text": note.text} | conditions | ({} if note.value is None else {"value": note.value})
+
+
+def reword(visit: Visit, note: Memory) -> None:
+    # A field that was left alone is not sent, so that showing it in a form cannot alter it.
+    edited = {
+        name: visit.typed(name)
+        for name, shown in editable(note).items()
+        if name in visit.form and visit.typed(name) != visible(shown).strip()
+    }
+    if not edited:
+        raise InvalidInput("Nothing was changed. Edit the text or a condition.")
+    changes: dict[str, Any] = {name: edited.pop(name) for name in ("text", "value") if name in edited}
+    if edited:
+        changes["conditions"] = {name: text for name, text in (note.conditions | edited).items() if text}
+    visit.store.review.revise(visit.id, **changes)
+
+
+def timeline(history: Sequence[Revision]) -> list[Moment]:
+    return sorted(_moments(history), key=lambda moment: moment.at)
+
+
+def _moments(history: Sequence[Revision]) -> Iterator[Moment]:
     for before, revision in zip([None, *history], history, strict=False):
         changes = marking.changes(before, revision) if before and revision.text else []
         for event in revision.events:
             what = _EVENTS.get(event.action) or wording.label(event.action.replace(":", " "))
-            yield Moment(event.at, what, event.actor, revision.revision, changes)
+            reason = revision.reason if event.action in ("reject", "revoke", "retire") else ""
+            arrival = event.action.startswith(("write:", "submit:new"))
+            yield Moment(event.at, what, event.actor, revision.revision, changes, reason, arrival)
             changes = []

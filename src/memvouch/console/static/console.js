@@ -37,6 +37,12 @@ for (const button of all("[data-back]")) {
   button.addEventListener("click", () => history.back());
 }
 
+// A refused dialog comes open, for those without scripts. As a popover it also keeps the focus, and Esc closes it.
+for (const dialog of all("dialog[open]")) {
+  dialog.removeAttribute("open");
+  dialog.showPopover();
+}
+
 // Single keys can get in the way of speech input and screen readers, so they can be turned off.
 const useShortcuts = document.getElementById("use-shortcuts");
 if (useShortcuts) {

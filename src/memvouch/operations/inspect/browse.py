@@ -4,6 +4,7 @@ from itertools import islice
 
 from memvouch.engine.context import Context
 from memvouch.engine.operation import operation
+from memvouch.engine.registers import REJECTIONS
 from memvouch.engine.unit import Unit
 from memvouch.engine.views import content_fields, memory_view, memory_views
 from memvouch.model import ids
@@ -149,7 +150,8 @@ def revisions_of(unit: Unit, record: Record) -> list[Revision]:
         elif content.revision in record.marks.rolled_back:
             state, reason = State.SUPERSEDED, "It was rolled back."
         elif Act.REJECTION in acts:
-            state, reason = State.REJECTED, "A reviewer rejected this revision."
+            why = REJECTIONS.get(unit.tx, digest)
+            state, reason = State.REJECTED, f"A reviewer rejected this revision{f': {why}' if why else '.'}"
         else:
             state, reason = State.SUPERSEDED, "Another revision took its place."
         reviewed = Act.APPROVAL in acts or any(

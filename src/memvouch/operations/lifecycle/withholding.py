@@ -1,9 +1,12 @@
 """A person's hold on a doubtful memory. It uses the mark of a forgetting, which only an operator can lift here."""
 
+from collections.abc import Sequence
+
 from memvouch.engine import narrowing
 from memvouch.engine.context import Context
 from memvouch.engine.operation import operation
 from memvouch.engine.registers import FORGETTINGS
+from memvouch.engine.unit import Unit
 from memvouch.engine.views import memory_view
 from memvouch.model import ids
 from memvouch.model.access import Duty
@@ -11,7 +14,7 @@ from memvouch.model.errors import Conflict
 from memvouch.model.fields import Name, Reason
 from memvouch.model.forgetting import Forgetting
 from memvouch.model.ledger import Narrow, Narrowing
-from memvouch.model.memory import Memory
+from memvouch.model.memory import Memory, Record
 from memvouch.operations.learning.objections import Objections
 from memvouch.rules import life
 from memvouch.text.credentials import mask_credentials
@@ -27,13 +30,8 @@ def withhold(context: Context, id: Name, *, reason: Reason) -> Memory:
         record = unit.reach(id)
         if not life.could_be_given(record):
             raise Conflict(f"{id} is {unit.state_of(record)[0]}, so no run can be given it anyway.")
-        if not life.holds_on(record):
-            hold = Forgetting(
-                id=ids.new_id(ids.HOLD), at=unit.now, by=unit.caller.name, reason=mask_credentials(reason)
-            )
-            FORGETTINGS.put(unit.tx, hold.id, hold, unit.now, subject=id)
-            exposed = narrowing.holding(unit, [id])
-            narrowing.narrow(unit, Narrowing(Narrow.FORGET, (id,), forgetting=hold.id, exposed_runs=exposed))
+        if all(hold.until_reviewed for hold in holds_of(unit, record)):
+            hold_back(unit, id, reason)
         return memory_view(unit, unit.known[id])
 
 
@@ -44,13 +42,34 @@ def reinstate(context: Context, id: Name) -> Memory:
         record = unit.reach(id)
         if (holds := life.holds_on(record)) and record.released:
             Objections(unit).require_none(record.content, record.digest)
-        for hold_id in holds:
-            hold = FORGETTINGS.get(unit.tx, hold_id)
-            # What was drawn from it meanwhile has the same mark.
-            for held in unit.records(dict.fromkeys([id, *(hold.memories if hold else ())])):
-                if hold_id in held.marks.forgotten:
-                    unit.change(
-                        held, "unforget", forgotten=tuple(f for f in held.marks.forgotten if f != hold_id)
-                    )
-        FORGETTINGS.delete(unit.tx, holds)
+        lift_holds(unit, id, holds)
         return memory_view(unit, unit.known[id])
+
+
+def hold_back(unit: Unit, id: str, reason: str, *, until_reviewed: bool = False) -> None:
+    hold = Forgetting(
+        id=ids.new_id(ids.HOLD),
+        at=unit.now,
+        by=unit.caller.name,
+        reason=mask_credentials(reason),
+        until_reviewed=until_reviewed,
+    )
+    FORGETTINGS.put(unit.tx, hold.id, hold, unit.now, subject=id)
+    exposed = narrowing.holding(unit, [id])
+    narrowing.narrow(unit, Narrowing(Narrow.FORGET, (id,), forgetting=hold.id, exposed_runs=exposed))
+
+
+def holds_of(unit: Unit, record: Record) -> list[Forgetting]:
+    return [hold for hold_id in life.holds_on(record) if (hold := FORGETTINGS.get(unit.tx, hold_id))]
+
+
+def lift_holds(unit: Unit, id: str, holds: Sequence[str]) -> None:
+    for hold_id in holds:
+        hold = FORGETTINGS.get(unit.tx, hold_id)
+        # What was drawn from it meanwhile has the same mark.
+        for held in unit.records(dict.fromkeys([id, *(hold.memories if hold else ())])):
+            if hold_id in held.marks.forgotten:
+                unit.change(
+                    held, "unforget", forgotten=tuple(f for f in held.marks.forgotten if f != hold_id)
+                )
+        FORGETTINGS.delete(unit.tx, [hold_id])

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from memvouch.engine.context import Context
 from memvouch.engine.operation import operation
-from memvouch.engine.registers import FORGETTINGS, IMPROVEMENTS, INCIDENTS, OVERRIDES
+from memvouch.engine.registers import IMPROVEMENTS, INCIDENTS, OVERRIDES, REJECTIONS
 from memvouch.engine.unit import Unit
 from memvouch.engine.views import memory_view
 from memvouch.model.access import Duty
@@ -22,6 +22,7 @@ from memvouch.operations.learning.assessments import ASSESSED, assessments_of, v
 from memvouch.operations.learning.evaluation_results import EVALUATIONS, evaluations_of
 from memvouch.operations.learning.objections import Objections
 from memvouch.operations.lifecycle.incidents import is_visible
+from memvouch.operations.lifecycle.withholding import holds_of
 from memvouch.operations.write import revisions
 from memvouch.rules import life, review
 from memvouch.search.cache import opened
@@ -116,7 +117,7 @@ class Backgrounds:
             overrides=OVERRIDES.about(unit.tx, [id]) if id in self._overridden else [],
             environment_fault=content.run_id in self._let_down,
             proposal=self._proposal(id),
-            holds=[hold for one in life.holds_on(unit.known[id]) if (hold := FORGETTINGS.get(unit.tx, one))],
+            holds=[hold for hold in holds_of(unit, unit.known[id]) if not hold.until_reviewed],
         )
 
     def _proposal(self, memory_id: str) -> Improvement | None:
@@ -194,12 +195,13 @@ class Backgrounds:
         if content.revision == 1 or record.marks.archived:
             return
         rejected = {r.revision for r in reviews.receipts_of(unit.tx, content.id) if r.act is Act.REJECTION}
-        for old, _, _ in memories.revisions_of(unit.tx, [content.id]):
+        for old, digest, _ in memories.revisions_of(unit.tx, [content.id]):
             what = "rolled back" if old.revision in record.marks.rolled_back else "rejected"
             if old.revision in (*rejected, *record.marks.rolled_back) and unit.may_inspect(
                 old.scope, old.audience
             ):
-                reason = f"This revision of it was {what}."
+                why = REJECTIONS.get(unit.tx, digest)
+                reason = f"This revision of it was {what}{f': {why}' if why else '.'}"
                 yield NearCopy(
                     id=old.id, revision=old.revision, text=old.text, state=State.REJECTED, reason=reason
                 )

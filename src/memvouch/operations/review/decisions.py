@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from memvouch.engine import narrowing
 from memvouch.engine.context import Context
 from memvouch.engine.operation import operation
+from memvouch.engine.registers import REJECTIONS
 from memvouch.engine.unit import Unit
 from memvouch.engine.views import memory_view, submission_view
 from memvouch.model import ids, limits
@@ -22,6 +23,7 @@ from memvouch.model.review import Act
 from memvouch.model.vocabulary import Risk, Role, State
 from memvouch.operations.learning.evaluation_results import has_passed_evaluation
 from memvouch.operations.learning.objections import Objections
+from memvouch.operations.lifecycle.withholding import holds_of, lift_holds
 from memvouch.operations.review import review_queue
 from memvouch.operations.write import revisions, succession
 from memvouch.operations.write.judging import read_again
@@ -160,6 +162,8 @@ def _release(unit: Unit, record: Record, submission: Submission, vector: bytes |
         # Two values of one key cannot both stand, so the key's own rule settles those.
         targets = unit.records(content.supersedes)
         admission.require_not_replaced(t for t in targets if not content.key or t.content.key != content.key)
+    lift_holds(unit, record.id, [hold.id for hold in holds_of(unit, record) if hold.until_reviewed])
+    record = unit.known[record.id]
     until = review.date_on_release(record, submission, unit.policy, unit.now)
     return put_in_use(
         unit, record, submission, vector, until=until, role=Role.RELEASER, reason="A reviewer approved it."
@@ -224,8 +228,10 @@ def _reject(unit: Unit, memory_id: str, digest: str | None, reason: str) -> Reco
     if submission is None and record.state is State.REJECTED:
         return record
     submission = _require_waiting(unit, record, submission, digest)
+    role = review.require_roles(submission.content, unit.roles(submission.content.scope), unit.policy)
+    REJECTIONS.put(unit.tx, submission.digest, mask_credentials(reason), unit.now, subject=memory_id)
     reason = f"A reviewer rejected it: {mask_credentials(reason)}"
-    revisions.add_receipt(unit, submission.content, submission.digest, Act.REJECTION, Role.REVIEWER)
+    revisions.add_receipt(unit, submission.content, submission.digest, Act.REJECTION, role)
     reviews.withdraw(unit.tx, [memory_id])
     if not record.released:
         rejected = replace(record, state=State.REJECTED)

@@ -11,7 +11,7 @@ from memvouch.engine.unit import Unit
 from memvouch.engine.views import submission_view
 from memvouch.model.access import Duty
 from memvouch.model.errors import Conflict, InvalidInput
-from memvouch.model.fields import Name, names_of
+from memvouch.model.fields import Moment, Name, Names, Scope, checked, names_of
 from memvouch.model.governance import Trait, fields_with
 from memvouch.model.memory import Content, Memory, Purpose, Record
 from memvouch.model.policy import Policy
@@ -40,16 +40,19 @@ def revise(context: Context, edit: Edit) -> Memory:
         record = unit.reach(edit.id)
         if _latest(unit, record) != latest:
             raise Conflict(f"{edit.id} changed while it was being revised. Look at it again.")
+        if content.kind is not latest.kind:
+            # Another kind may need another reviewer.
+            review.require_roles(latest, unit.roles(latest.scope), unit.policy)
         if added := set(content.audience) - record.audience:
             record = add_labels(unit, record, tuple(sorted(added)))
         if edit.audience is UNSET:
             content = replace(content, audience=tuple(sorted({*content.audience, *record.marks.restricted})))
-        return _submit(unit, record, content, "It was revised, and the revision waits for approval.")
+        return submit_again(unit, record, content, "It was revised, and the revision waits for approval.")
 
 
 @operation("review.misread", Duty.REVIEW)
 def misread(context: Context, id: Name, *, digest: Name, risk: Risk = Risk.INSTRUCTION) -> Memory:
-    """Record that a note is no bypass, and say what it is. Returns a new revision, which can be approved."""
+    """Record that a note's risk was misread, and say what it is. Returns a new revision, which waits for approval."""
     with context.writing() as unit:
         record, submission = require_submission(unit, id, digest)
         content = submission.content
@@ -59,9 +62,37 @@ def misread(context: Context, id: Name, *, digest: Name, risk: Risk = Risk.INSTR
         unit.log("misread", id, digest)
         audience = tuple(sorted({*content.audience, *record.marks.restricted}))
         content = replace(lowered, audience=audience)
-        return _submit(
+        return submit_again(
             unit, record, content, "A reviewer recorded that it was misread. It waits for approval."
         )
+
+
+@operation("review.narrow", Duty.REVIEW)
+def narrow(
+    context: Context,
+    id: Name,
+    *,
+    digest: Name,
+    scope: Scope | None = None,
+    audience: Names = (),
+    until: Moment | None = None,
+) -> Memory:
+    """Limit a waiting note to a smaller scope, to an audience, or in time. Its words and their reading stay.
+
+    Args:
+        scope: Pairs to add to the scope that it has.
+        audience: Labels to add.
+    """
+    with context.writing() as unit:
+        record, submission = require_submission(unit, id, digest)
+        before = submission.content
+        labels = {*names_of(audience), *record.marks.restricted}
+        content = review.narrowed(before, scope or {}, labels, until, unit.now)
+        checked(content.scope, Scope, "The narrowed scope")
+        if added := set(content.audience) - record.audience:
+            record = add_labels(unit, record, tuple(sorted(added)))
+        content = replace(content, editor=unit.caller.name)
+        return submit_again(unit, record, content, "It was narrowed, and waits for approval.")
 
 
 def judged(context: Context, policy: Policy, latest: Content, edited: Content) -> Content:
@@ -118,7 +149,7 @@ def _masked(content: Content) -> Content:
     )
 
 
-def _submit(unit: Unit, record: Record, content: Content, reason: str) -> Memory:
+def submit_again(unit: Unit, record: Record, content: Content, reason: str, action: str = "revise") -> Memory:
     before = reviews.submission_of(unit.tx, record.id)
     purpose = Purpose.NEW if not record.released else before.purpose if before else Purpose.EDIT
     submission = revisions.submit_next(unit, content, purpose, reason, record.marks.restricted)
@@ -127,7 +158,7 @@ def _submit(unit: Unit, record: Record, content: Content, reason: str) -> Memory
         waiting = replace(record, content=submission.content, digest=submission.digest, state=State.PENDING)
         record = unit.change(
             waiting,
-            "revise",
+            action,
             reason=reason,
             lapses_at=submission.lapses_at,
             ended_at=None,

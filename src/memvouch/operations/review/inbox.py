@@ -17,6 +17,7 @@ from memvouch.model.run import RecallStep
 from memvouch.model.search import Query
 from memvouch.model.times import to_micros
 from memvouch.model.vocabulary import State
+from memvouch.operations.review import options
 from memvouch.operations.review.background import Backgrounds
 from memvouch.operations.review.review_queue import item_fields, waiting
 from memvouch.operations.write import succession
@@ -66,7 +67,8 @@ def case(context: Context, id: Name) -> ReviewCase:
         submission = reviews.submission_of(unit.tx, id)
         if submission is None:
             raise no_such("waiting revision of", id)
-        copies = [other for other in _group_of(_groups(unit), id) if other.content.id != id]
+        content, groups = submission.content, _groups(unit)
+        copies = [other for other in _group_of(groups, id) if other.content.id != id]
         rivals: dict[str, Rival] = {}
         for record, reason in _rivals(unit, submission.content):
             if record.id != id and unit.may_inspect(record.content.scope, record.audience):
@@ -74,7 +76,11 @@ def case(context: Context, id: Name) -> ReviewCase:
         return ReviewCase(
             note=QueueItem(**item_fields(unit, [submission, *copies], Backgrounds(unit, [id]))),
             rivals=list(rivals.values()),
-            obstacle=_obstacle(unit, submission.content),
+            obstacle=_obstacle(unit, content),
+            may_reject=options.may_reject(unit, content),
+            alike=options.alike(unit, content, copies, [other for group in groups for other in group]),
+            narrower=options.narrower_scopes(unit, content),
+            labels=options.further_labels(unit, content),
         )
 
 
