@@ -90,6 +90,8 @@ def test_signing_in_leads_to_no_other_site_and_signing_out_ends_the_session(site
 
 def test_an_agents_identity_cannot_sign_in(site):
     assert site.visitor("bot", ["harness"]).get("/").status == 401
+    refused = Visitor(site.app).get("/").submit("/sign-in", credential="bot")
+    assert "'bot' needs a role other than harness" in refused.text
 
 
 def test_no_page_shows_what_a_reviewers_grants_do_not_reach(store, site):

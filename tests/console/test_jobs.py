@@ -3,7 +3,7 @@
 import pytest
 
 from tests.console.support import press
-from tests.support import ANA, recall, recalled, remember
+from tests.support import ANA, recall, recalled, released, remember
 
 expect = pytest.importorskip("playwright.sync_api").expect
 pytest.importorskip("memvouch.console", exc_type=ImportError)
@@ -68,3 +68,50 @@ def test_a_reviewer_skips_chooses_copies_undoes_narrows_and_is_told_of_another_t
     click(page, "Undo")
     expect(page.get_by_role("status")).to_contain_text("undone")
     assert recalled(store, "voucher", **north) == [] and len(store.review.queue()) == 2
+
+
+def test_an_operator_on_a_phone_goes_from_a_complaint_to_a_closed_incident(store, page):
+    lesson = released(store, "Always offer a voucher", kind="lesson")
+    with store.run("support", scope=ANA) as run:
+        run.recall("Can I have a voucher?")
+    page.set_viewport_size({"width": 360, "height": 740})
+
+    def answer(opener, label, words, button):
+        click(page, opener)
+        page.get_by_role("dialog").get_by_label(label).first.fill(words)
+        click(page, button)
+        press(page)
+        assert page.locator("html").evaluate("html => html.scrollWidth") == 360
+
+    page.goto(f"memories/{lesson.id}")
+    answer("Correct…", "Text", "Always offer a large voucher", "Save the new words")
+    click(page, "Approve")
+    expect(page.get_by_role("status")).to_contain_text("It is in use")
+    page.goto(f"memories/{lesson.id}")
+    answer("Roll back…", "Reason", "Too generous", "Roll back")
+    expect(page.get_by_label("The memory")).to_contain_text(lesson.text)
+    answer("Withhold…", "Reason", "Finance objects", "Withhold")
+    expect(page.get_by_label("The memory")).to_contain_text("rita withholds it: Finance objects")
+    assert recalled(store, "voucher") == []
+    click(page, "Stop withholding")
+    expect(page.get_by_role("status")).to_contain_text("no longer withheld")
+    store.review.revise(lesson.id, text="Always offer two vouchers")
+    answer("Recheck…", "Reason", "Is it still policy?", "Ask for a recheck")
+    expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("before the reviewers already")
+    expect(page.get_by_role("dialog").get_by_label("Reason")).to_have_value("Is it still policy?")
+
+    page.goto("runs?person=ana&q=have+voucher")
+    click(page, "Can I have a voucher?", "link")
+    answer("Open an incident…", "Reason", "Vouchers for all", "Open incident")
+    expect(page.get_by_label("Before you close it")).to_contain_text("Decide on 1 withheld memory")
+    incident = page.url
+    click(page, "Revoke", "link")
+    page.get_by_label("Reason").fill("Never policy")
+    click(page, "Revoke 1 memory")
+    expect(page.get_by_role("heading", name="Revoked")).to_be_visible()
+    page.goto(incident)
+    expect(page.get_by_text("Nothing remains to be done")).to_be_visible()
+    click(page, "Close…")
+    click(page, "Close incident")
+    click(page, "Report", "link")
+    expect(page.get_by_role("status")).to_contain_text("Never policy")

@@ -93,8 +93,10 @@ def test_a_release_moves_one_stage_for_each_page_and_rolls_back(demo, owner):
     approved = owner.get(f"/releases/{newest.id}").submit("/approve")
     approved.submit("/promote")
     shadow = approved.submit("/promote")
+    assert shadow.status == 409 and "moved to the stage shadow by owner" in shadow.text
     assert demo.releases.get(newest.id).stage == "shadow"
     shadow.submit("/rollback", reason="Too curt")
+    assert "Rolled back by owner" in owner.get("/releases").text
     assert [demo.releases.get(release.id).stage for release in (newest, live)] == ["rolled_back", "full"]
 
 
@@ -109,6 +111,36 @@ def test_a_failed_run_can_be_labelled_and_its_suspects_withheld_and_cleared(demo
     assert demo.memories.get(lesson).state == "suspect"
     incident.submit("/clear", memory=lesson).submit("/close")
     assert demo.memories.get(lesson).state == "active"
+
+
+def test_health_gives_a_verdict_and_a_next_step(store, site, clock):
+    owner = site.visitor(roles=["owner"])
+    assert "All is well" in owner.get("/health").text
+    remember(store, "Always send the invoice by post", risk="instruction")
+    clock.advance(days=8)
+    page = owner.get("/health")
+    assert "A note has waited 8 days" in page.text and "/?by=age" in page.links
+
+
+def test_runs_are_found_by_person_agent_outcome_day_and_words(store, site, clock):
+    with store.run("billing", scope={"user": "bo"}, run_id="first") as run:
+        run.recall("Refund the CAFÉ bill")
+    clock.advance(days=2)
+    store.run("support", scope={"shop": "north"}, requester="bo", run_id="second").feedback(outcome="failure")
+    rita, today = site.visitor(), clock().date().isoformat()
+    for query, wanted in [
+        ({"person": "bo"}, ["second", "first"]),
+        ({"person": "b"}, []),
+        ({"agent": "billing"}, ["first"]),
+        ({"outcome": "failure"}, ["second"]),
+        ({"from": today, "to": today}, ["second"]),
+        ({"q": "café refund"}, ["first"]),
+        ({"q": "funnel"}, []),
+        ({"person": "bo", "scope": "shop=north"}, ["second"]),
+    ]:
+        links = rita.get("/runs", **query).links
+        assert [link.partition("id=")[2] for link in links if link.startswith("/run?")] == wanted, query
+    assert rita.get("/run", id="second").status == 200
 
 
 def test_a_follow_up_is_closed_with_its_resolution(demo, owner):

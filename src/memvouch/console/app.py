@@ -218,7 +218,9 @@ def _person_behind(store: Store) -> Identity:
     except Unauthenticated:
         raise
     except Forbidden as refusal:
-        raise Unauthenticated(str(refusal)) from None
+        raise Unauthenticated(
+            f"That is accepted, but the console is for people with a role such as reviewer. {refusal}"
+        ) from None
 
 
 async def _static(request: Request) -> Response:

@@ -5,8 +5,10 @@ from datetime import datetime
 from msgspec import Struct
 
 from memvouch.model.access import Duty
+from memvouch.model.feedback import Outcome
 from memvouch.model.memory import Memory
 from memvouch.model.review import QueueItem
+from memvouch.model.run import RunInfo
 from memvouch.model.vocabulary import State
 
 
@@ -87,3 +89,20 @@ class Lineage(Struct, frozen=True):
     nodes: list[Node]
     more: bool
     """Only the nearest are here."""
+
+
+class RunSummary(Struct, frozen=True, kw_only=True):
+    run: RunInfo
+    request: str
+    """What it was asked, as far as its trace tells."""
+    outcome: Outcome | None
+    unresolved: bool
+
+
+class Person(Struct, frozen=True, kw_only=True):
+    """Someone whom a run's scope names, or who asked for one."""
+
+    name: str
+    scope: dict[str, str]
+    """The pair that names them. It is empty for someone who only asked."""
+    last_seen: datetime

@@ -105,6 +105,8 @@ class Release(Payload, frozen=True, kw_only=True):
     author: str
     proposed_at: datetime
     staged_at: datetime
+    staged_by: str | None = None
+    """Who took it to this stage, or `system` if its canary stopped it."""
     approver: str | None = None
     warnings: list[str] = []
 
@@ -159,6 +161,7 @@ class Version(Struct, frozen=True, kw_only=True):
     digest: str
     stage: Stage
     staged_at: datetime
+    staged_by: str | None = None
     approver: str | None = None
     reason: str = ""
     warnings: list[str] = []

@@ -85,6 +85,10 @@ def require(caller: Caller, grants: Iterable[Grant], duty: Duty, scope: Mapping[
     if scope is not None and not contains(scope, caller.scope):
         cap = ", ".join(f"{name}={value}" for name, value in caller.scope.items())
         raise Forbidden(f"This credential reaches only scopes with {cap}.")
+    if duty is Duty.APPROVE_ACTION and scope is None:
+        raise Forbidden(
+            f"{caller.name!r} needs a role other than harness. An owner can give one with `memvouch grant`."
+        )
     roles = " or ".join(sorted(ROLES_FOR.get(duty, ["that the policy names"]))) or Role.OWNER
     where = "" if scope is None else " in this scope" if scope else " for the whole tenant"
     raise Forbidden(

@@ -9,16 +9,17 @@ from memvouch.console.visit import Page, Visit
 from memvouch.model.errors import InvalidInput
 from memvouch.model.health import Day, Status, Timing
 from memvouch.operations.inspect import health
+from memvouch.rules.health import concerns
 
 _PERIODS = ("7", "30", "90")
 _FIGURES = {
     "review_backlog": ("Review backlog", "Notes waiting at the end of each day."),
     "time_to_release": ("Time to release", "Median, from submission to release by a person."),
     "overdue_rechecks": ("Overdue rechecks", "Memories that steer, by the day they fell due."),
-    "unresolved_feedback": ("Unresolved feedback", "Runs that went wrong and have no person's label."),
-    "inappropriate_use": ("Inappropriate use", "Runs that acted on a memory where it did not apply."),
+    "unresolved_feedback": ("Runs to look at", "Runs that went wrong and have no person's label."),
+    "inappropriate_use": ("Misapplied memories", "Runs that acted on a memory where it did not apply."),
     "revocation_propagation": (
-        "Revocation propagation",
+        "Time to take back",
         "Median time until open runs let go of a revoked memory.",
     ),
 }
@@ -41,7 +42,8 @@ def show(visit: Visit) -> Page:
         by_day = beside.submit(health.history, visit.link, days=int(period))
         status, history = visit.store.health.status(days=int(period)), by_day.result()
     charts = [_chart(name, status, history) for name in _FIGURES]
-    return Page("health.html", {"status": status, "charts": charts, "period": period, "periods": _PERIODS})
+    values = {"status": status, "concerns": concerns(status), "charts": charts}
+    return Page("health.html", values | {"period": period, "periods": _PERIODS})
 
 
 def verify_ledger(visit: Visit) -> Page:

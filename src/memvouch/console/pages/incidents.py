@@ -1,6 +1,7 @@
 """Incidents, and the follow-ups that revocations leave."""
 
-from memvouch.console.visit import Page, Redirect, Visit
+from memvouch.console.visit import PAGE_SIZE, Page, Redirect, Visit
+from memvouch.operations.inspect.run_search import summaries
 
 
 def list_incidents(visit: Visit) -> Page:
@@ -15,8 +16,19 @@ def list_incidents(visit: Visit) -> Page:
 
 def show(visit: Visit) -> Page:
     incident = visit.store.incidents.get(visit.id)
-    follow_ups = [f for f in visit.store.follow_ups.list() if f.run_id in incident.runs]
-    return Page("incident.html", {"incident": incident, "follow_ups": follow_ups})
+    follow_ups = [
+        one
+        for closed in (False, True)
+        for one in visit.store.follow_ups.list(closed=closed)
+        if one.run_id in incident.runs or one.cause in incident.memories
+    ]
+    values = {
+        "incident": incident,
+        "follow_ups": follow_ups,
+        "held": [one for one in incident.suspects if incident.id in one.withheld_by],
+        "runs": summaries(visit.link, incident.runs[:PAGE_SIZE]),
+    }
+    return Page("incident.html", values)
 
 
 def clear(visit: Visit) -> Redirect:
@@ -33,4 +45,5 @@ def close(visit: Visit) -> Redirect:
 
 def close_follow_up(visit: Visit) -> Redirect:
     visit.store.follow_ups.close(visit.id, resolution=visit.required("resolution"))
-    return Redirect("/incidents", "closed")
+    # Back to the page that listed it, which is under the console's own address whatever the form says.
+    return Redirect("/" + visit.typed("next").partition("?")[0].lstrip("/\\"), "closed")

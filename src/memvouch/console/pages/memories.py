@@ -2,21 +2,22 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from functools import partial
 from typing import Any, NamedTuple
 
 from memvouch.console import drawing, marking, wording
 from memvouch.console.visit import PAGE_SIZE, Page, Redirect, Visit, if_allowed, pairs_from
 from memvouch.model import ids
-from memvouch.model.errors import InvalidInput
-from memvouch.model.impact import Impact
+from memvouch.model.errors import Conflict, InvalidInput
 from memvouch.model.memory import Memory
-from memvouch.model.review import Revision
+from memvouch.model.review import Act, Revision
 from memvouch.model.vocabulary import Kind, Risk, State
 from memvouch.operations.inspect import lookup
+from memvouch.operations.inspect.run_search import summaries
+from memvouch.operations.lifecycle.recheck import ask_recheck
 from memvouch.rules.rendering import visible
 
 _RUNS_SHOWN = 30
+_RUNS_LISTED = 10
 _FILTERS = {"state": State, "kind": Kind, "risk": Risk}
 _EVENTS = {
     "write:active": "Written, and released by the policy",
@@ -89,14 +90,19 @@ def search(visit: Visit) -> Page | Redirect:
 def show(visit: Visit) -> Page:
     store, memories = visit.store, visit.store.memories
     memory, history = memories.get(visit.id), memories.history(visit.id)
+    exposures = memories.exposures(visit.id)
     person_keys = store.policy.get().privacy.person_keys
     values = {
         "memory": memory,
         "waiting": any(revision.state in (State.PENDING, State.APPROVED) for revision in history),
+        "holds": store.review.background(visit.id).holds if memory.state is State.SUSPECT else [],
+        "editable": editable(memory),
+        "was_released": sum(r.act is Act.RELEASE for one in history for r in one.receipts),
         "timeline": timeline(history),
         "graph": drawing.graph(lookup.lineage_of(visit.link, visit.id)),
         "evidence": memories.evidence(visit.id),
-        "exposures": memories.exposures(visit.id)[::-1],
+        "exposures": len(exposures),
+        "exposed": summaries(visit.link, [one.run_id for one in exposures[::-1][:_RUNS_LISTED]]),
         "usage": store.feedback.usage(visit.id),
         "evaluations": if_allowed(lambda: store.evaluations.list(change=visit.id)) or [],
         "people": sorted({v for k, v in (*memory.scope.items(), *memory.about.items()) if k in person_keys}),
@@ -104,12 +110,72 @@ def show(visit: Visit) -> Page:
     return Page("memory.html", values)
 
 
-def preview_revocation(visit: Visit) -> Page:
-    return _revocation(visit, visit.store.memories.revoke(visit.id, reason="A preview", dry_run=True))
+def show_revocation(visit: Visit) -> Page:
+    """Show what a revocation would reach; or, of a memory that is revoked, what it did reach."""
+    store = visit.store
+    memory = store.memories.get(visit.id)
+    impact = store.memories.revoke(visit.id, reason="A preview", dry_run=True)
+    revoked = memory.state is State.REVOKED
+    stored = (
+        {one.id: one for closed in (False, True) for one in store.follow_ups.list(closed=closed)}
+        if revoked
+        else {}
+    )
+    values = {
+        "memory": memory,
+        "impact": impact,
+        "preview": not revoked,
+        "revoked": [m for m in timeline(store.memories.history(visit.id)) if m.what == _EVENTS["revoke"]],
+        "effects": [stored.get(effect.id, effect) for effect in impact.effects[:PAGE_SIZE]],
+        "incidents": [
+            one
+            for one in store.incidents.list()
+            if not {*one.memories}.isdisjoint([visit.id, *impact.possibly_derived])
+        ],
+        "stopped": lookup.get_all(visit.link, impact.memories[:PAGE_SIZE]),
+        "exposed": summaries(visit.link, impact.runs[:_RUNS_SHOWN]),
+        "written_since": lookup.get_all(visit.link, impact.possibly_derived[:PAGE_SIZE]),
+    }
+    return Page("revocation.html", values)
 
 
-def revoke(visit: Visit) -> Page:
-    return _revocation(visit, visit.store.memories.revoke(visit.id, reason=visit.required("reason")))
+def revoke(visit: Visit) -> Redirect:
+    visit.store.memories.revoke(visit.id, reason=visit.required("reason"))
+    return Redirect(f"/memories/{visit.id}/revoke")
+
+
+def correct(visit: Visit) -> Redirect:
+    memory = visit.store.memories.get(visit.id)
+    if memory.digest != visit.required("digest") or if_allowed(lambda: visit.store.review.get(visit.id)):
+        raise Conflict("Someone has revised it since you opened this page. Look at their revision first.")
+    reword(visit, memory)
+    return Redirect(f"/review/{visit.id}", "revised")
+
+
+def restrict(visit: Visit) -> Redirect:
+    visit.store.memories.restrict(visit.id, audience=visit.required("label"))
+    still_seen = lookup.get_all(visit.link, [visit.id])
+    return Redirect(f"/memories/{visit.id}" if still_seen else "/memories", "restricted")
+
+
+def recheck(visit: Visit) -> Redirect:
+    ask_recheck(visit.link, visit.id, reason=visit.required("reason"))
+    return Redirect(f"/memories/{visit.id}", "recheck_asked")
+
+
+def withhold(visit: Visit) -> Redirect:
+    visit.store.memories.withhold(visit.id, reason=visit.required("reason"))
+    return Redirect(f"/memories/{visit.id}", "withheld")
+
+
+def reinstate(visit: Visit) -> Redirect:
+    held = visit.store.memories.reinstate(visit.id).state is State.SUSPECT
+    return Redirect(f"/memories/{visit.id}", "still_withheld" if held else "reinstated")
+
+
+def roll_back(visit: Visit) -> Redirect:
+    visit.store.memories.rollback(visit.id, reason=visit.required("reason"), digest=visit.required("digest"))
+    return Redirect(f"/memories/{visit.id}", "wording_restored")
 
 
 def preview_erasure(visit: Visit) -> Page:
@@ -121,21 +187,6 @@ def preview_erasure(visit: Visit) -> Page:
 def erase(visit: Visit) -> Page:
     report = visit.store.memories.erase(visit.id)
     return Page("erasure.html", {"report": report, "listed": [], "person": None, "id": visit.id})
-
-
-def _revocation(visit: Visit, impact: Impact) -> Page:
-    values = {
-        "memory": visit.store.memories.get(visit.id),
-        "impact": impact,
-        "stopped": lookup.get_all(visit.link, impact.memories[:PAGE_SIZE]),
-        "exposed": [
-            trace.run
-            for id in impact.runs[:_RUNS_SHOWN]
-            if (trace := if_allowed(partial(visit.store.traces.get, id)))
-        ],
-        "written_since": lookup.get_all(visit.link, impact.possibly_derived[:PAGE_SIZE]),
-    }
-    return Page("revocation.html", values)
 
 
 def editable(note: Memory) -> dict[str, str]:

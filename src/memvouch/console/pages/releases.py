@@ -1,7 +1,8 @@
 """Releases, their stages, and the evaluations that let them through."""
 
-from memvouch.console import marking
+from memvouch.console import marking, wording
 from memvouch.console.visit import PAGE_SIZE, Page, Redirect, Visit
+from memvouch.model.errors import Conflict
 from memvouch.model.releases import Stage
 from memvouch.operations.inspect.lookup import get_all
 
@@ -46,7 +47,12 @@ def reject(visit: Visit) -> Redirect:
 
 def promote(visit: Visit) -> Redirect:
     # Naming the stage keeps a second click from taking it one further.
-    visit.store.releases.promote(visit.id, to=visit.chosen("to", Stage))
+    release, to = visit.store.releases.get(visit.id), visit.chosen("to", Stage)
+    if release.stage != visit.required("stage"):
+        by = f" by {release.staged_by}" if release.staged_by else ""
+        moved = f"{wording.label(release.stage).lower()}{by}, {wording.age(release.staged_at, visit.me.at)}"
+        raise Conflict(f"While you had this page open, it was moved to the stage {moved}.")
+    visit.store.releases.promote(visit.id, to=to)
     return Redirect(f"/releases/{visit.id}", "promoted")
 
 

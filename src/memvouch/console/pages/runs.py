@@ -1,17 +1,18 @@
 """Runs: what each was given, what it did, and how it ended."""
 
 from collections.abc import Mapping
-from functools import partial
+from datetime import UTC, date, datetime, time, timedelta
 from typing import Any, NamedTuple
 
 from memvouch.console import drawing
 from memvouch.console.visit import PAGE_SIZE, Page, Redirect, Visit, if_allowed, pairs_from
 from memvouch.model.errors import InvalidInput
-from memvouch.model.feedback import Grade
+from memvouch.model.feedback import Diagnosis, Grade, Outcome
 from memvouch.model.memory import Memory
 from memvouch.model.run import RecallStep, RunInfo
 from memvouch.model.vocabulary import Check
 from memvouch.operations.inspect.lookup import get_all
+from memvouch.operations.inspect.run_search import search_runs
 
 _RECALLS_DRAWN = 5
 _DROPS_EXPLAINED = 6
@@ -29,23 +30,24 @@ class DrawnRecall(NamedTuple):
     drops: dict[Check, list[Drop]]
 
 
-def list_runs(visit: Visit) -> Page | Redirect:
-    if visit.asked("scope") and "=" not in visit.asked("scope"):
-        return Redirect("/run", query={"id": visit.asked("scope")})
-    store, scope = visit.store, pairs_from(visit.asked("scope")) or None
-    unresolved = bool(visit.asked("unresolved"))
-    if unresolved:
-        waiting = store.feedback.list(scope=scope, unresolved=True, limit=PAGE_SIZE)
-        found = [store.traces.get(assessment.run_id).run for assessment in waiting]
-    else:
-        found = store.traces.runs(scope=scope, limit=PAGE_SIZE + 1, after=visit.asked("after") or None)
-    values = {
-        "runs": [(run, if_allowed(partial(store.feedback.get, run.id))) for run in found[:PAGE_SIZE]],
-        "more": len(found) > PAGE_SIZE,
-        "scope": visit.asked("scope"),
-        "unresolved": unresolved,
-    }
-    return Page("runs.html", values)
+def list_runs(visit: Visit) -> Page:
+    words, shown = visit.asked("q"), visit.asked("outcome")
+    unresolved = shown == "unresolved"
+    found = search_runs(
+        visit.link,
+        words,
+        person=visit.asked("person") or None,
+        agent=visit.asked("agent") or None,
+        scope=pairs_from(visit.asked("scope")) or None,
+        outcome=None if unresolved else visit.chosen("outcome", Outcome),
+        unresolved=unresolved,
+        since=_start_of(visit.asked("from")),
+        until=_start_of(visit.asked("to"), days_on=1),
+        limit=PAGE_SIZE + 1,
+        after=visit.asked("after") or None,
+    )
+    asked = {name: visit.asked(name) for name in ("q", "person", "agent", "scope", "outcome", "from", "to")}
+    return Page("runs.html", {"runs": found[:PAGE_SIZE], "more": len(found) > PAGE_SIZE, "asked": asked})
 
 
 def show(visit: Visit) -> Page:
@@ -68,7 +70,7 @@ def show(visit: Visit) -> Page:
         - {id for s in trace.recalls for id in s.supplied},
         "assessment": assessment,
         "written": [memories[id] for id in trace.written[:PAGE_SIZE] if id in memories],
-        "diagnosis": if_allowed(lambda: store.feedback.diagnose(run.id)) if failed else None,
+        "diagnosis": _diagnosis(visit, run.id) if failed else None,
         "steps": [(step.__struct_config__.tag, step) for step in trace.steps],
     }
     return Page("run.html", values)
@@ -81,7 +83,7 @@ def label(visit: Visit) -> Redirect:
     if visit.typed("environment_fault"):
         labels["environment_fault"] = True
     if not labels:
-        raise InvalidInput("The label is empty. Go back and give an outcome or a correction.")
+        raise InvalidInput("The label is empty. Give an outcome or a correction.")
     visit.store.feedback.label(visit.asked("id"), **labels)
     return Redirect("/run", "labelled", {"id": visit.asked("id")})
 
@@ -89,6 +91,21 @@ def label(visit: Visit) -> Redirect:
 def open_incident(visit: Visit) -> Redirect:
     incident = visit.store.incidents.open([visit.asked("id")], reason=visit.required("reason"))
     return Redirect(f"/incidents/{incident.id}", "opened")
+
+
+def _start_of(day: str, days_on: int = 0) -> datetime | None:
+    try:
+        return datetime.combine(date.fromisoformat(day), time(), UTC) + timedelta(days_on) if day else None
+    except (ValueError, OverflowError):
+        raise InvalidInput(f"{day!r} is not a date. Write it as 2026-03-31.") from None
+
+
+def _diagnosis(visit: Visit, run_id: str) -> Diagnosis | None:
+    try:
+        return if_allowed(lambda: visit.store.feedback.diagnose(run_id))
+    except InvalidInput:
+        # It recalled nothing and was not corrected, so there is no lesson to follow.
+        return None
 
 
 def _drops(

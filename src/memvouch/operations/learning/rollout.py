@@ -16,6 +16,7 @@ from memvouch.model.run import RunInfo
 from memvouch.operations.learning import evaluation_results, live_releases, versions
 from memvouch.operations.recall.runs import CurrentRun
 from memvouch.rules import releases as rules
+from memvouch.rules.access import SYSTEM
 
 
 @operation("releases.promote", Duty.RELEASE)
@@ -95,7 +96,10 @@ def watch_canaries(unit: Unit, run: RunInfo, assessment: Assessment) -> None:
         key = unit.names.of(manifest.id, run.id)
         versions.CANARY_RUNS.put(unit.tx, key, seen, unit.now, state=manifest.id, subject=run.id)
         if had_it and (why := rules.reason_to_stop(manifest.canary, versions.canary_runs(unit, manifest.id))):
+            # Whoever reported on the run did not decide this.
+            reporter, unit.actor = unit.actor, SYSTEM.name
             _take_back(unit, version, f"It was stopped. {why}")
+            unit.actor = reporter
 
 
 def _take_back(unit: Unit, version: Version, reason: str) -> Version:

@@ -102,7 +102,8 @@ def keep_text(unit: Unit, owner_id: str, text: str) -> Evidence:
 
 def move(unit: Unit, version: Version, stage: Stage, reason: str = "") -> Version:
     unit.log(f"release:{stage}", version.manifest.id, version.digest)
-    return save(unit, replace(version, stage=stage, staged_at=unit.now, reason=mask_credentials(reason)))
+    moved = replace(version, stage=stage, staged_at=unit.now, staged_by=unit.actor)
+    return save(unit, replace(moved, reason=mask_credentials(reason)))
 
 
 def save(unit: Unit, version: Version) -> Version:
@@ -135,7 +136,7 @@ def canary_runs(unit: Unit, release_id: str) -> CanaryRuns:
 
 
 def view(unit: Unit, version: Version, serving: Sequence[Version] | None = None) -> Release:
-    version = _standing(unit, version)
+    stored_stage, version = version.stage, _standing(unit, version)
     manifest = version.manifest
     superseded = rules.is_superseded(
         version, live_releases.load_serving(unit) if serving is None else serving
@@ -164,6 +165,7 @@ def view(unit: Unit, version: Version, serving: Sequence[Version] | None = None)
         reason=version.reason or _REASONS[stage],
         canary_runs=canary_runs(unit, manifest.id),
         staged_at=version.staged_at,
+        staged_by=version.staged_by if stage is stored_stage else None,
         approver=version.approver,
         warnings=version.warnings,
     )

@@ -9,7 +9,8 @@ from memvouch.engine.unit import Unit
 from memvouch.engine.views import memory_views
 from memvouch.model import ids
 from memvouch.model.access import Duty
-from memvouch.model.fields import Name, Scope, Text
+from memvouch.model.errors import Conflict
+from memvouch.model.fields import Name, Reason, Scope, Text
 from memvouch.model.impact import DueForRecheck, Recheck
 from memvouch.model.ledger import Narrow, Narrowing
 from memvouch.model.memory import Evidence, Purpose, Record
@@ -80,6 +81,19 @@ def record_verdict(
                 return _result(
                     unit, id, verdict, f"It waits for new evidence. {mask_credentials(detail)}".strip()
                 )
+
+
+@operation("memories.ask_recheck", Duty.OPERATE, internal=True)
+def ask_recheck(context: Context, id: Name, *, reason: Reason) -> None:
+    """Put a released memory before a reviewer, whatever its date. It stays as it is until they decide."""
+    with context.writing() as unit:
+        record = unit.reach(id)
+        if record.state not in life.LIVE or not review.can_be_revised(record):
+            raise Conflict(f"{id} is {unit.state_of(record)[0]}, so there is nothing to recheck.")
+        if not _ask_a_person(
+            unit, record, f"An operator asks whether it still holds: {mask_credentials(reason)}"
+        ):
+            raise Conflict("A revision of it is before the reviewers already. Decide on that, or revise it.")
 
 
 def _needs_recheck(unit: Unit, record: Record) -> bool:
