@@ -3,13 +3,12 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from msgspec.structs import replace
-
 from memvouch.engine.unit import Unit
 from memvouch.engine.views import submission_view
 from memvouch.model.access import Duty
-from memvouch.model.memory import Content, Submission
+from memvouch.model.memory import Content, Record, Submission
 from memvouch.model.overview import Alike
+from memvouch.model.vocabulary import State
 from memvouch.operations.write import revisions
 from memvouch.rules import review
 from memvouch.rules.rendering import wording
@@ -69,8 +68,20 @@ def _paraphrases(unit: Unit, content: Content, others: Sequence[Submission]) -> 
     index = ScopeIndex()
     index.upsert(
         [
-            entry_of(replace(unit.known[c.id], content=c), revisions.terms_of(c), vectors.get(c.id))
-            for c in (one.content for one in nearest)
+            entry_of(_as_released(one), revisions.terms_of(one.content), vectors.get(one.content.id))
+            for one in nearest
         ]
     )
     return index.paraphrased_by(revisions.terms_of(content), vectors.get(content.id))
+
+
+def _as_released(waiting: Submission) -> Record:
+    """An index finds only what is in use."""
+    return Record(
+        content=waiting.content,
+        digest="",
+        position=0,
+        state=State.ACTIVE,
+        review_at=waiting.lapses_at,
+        released=True,
+    )
