@@ -129,6 +129,8 @@ def test_a_second_click_does_not_approve_the_next_note(store, browser, local, sc
         page = context.new_page()
         page.goto(local.link())
         page.goto(f"review/{held(store)[0].id}")
+        # Slowed, so that a busy machine still clicks within the moment.
+        context.new_cdp_session(page).send("Animation.setPlaybackRate", {"playbackRate": 0.02})
         page.get_by_role("button", name="Approve").click()
         page.wait_for_url("**of=mem_*", wait_until="domcontentloaded")
         page.mouse.click(*middle(page, "Approve"))
