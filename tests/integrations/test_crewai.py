@@ -24,10 +24,19 @@ def test_a_result_reaches_the_next_kickoff_in_its_scope(store):
 
 def test_a_result_that_rewords_a_note_is_taken_back_with_it(store):
     note, say = remember(store, KEY, scope=SCOPE), crew(store)
-    say(QUESTION, reply="Lift the pot, and there is the spare key.")
-    assert "Lift the pot" in crew(store, read_only=True)(QUESTION)[0]
+    say(QUESTION, reply="Lift the blue flowerpot to find the spare key.")
+    assert "Lift the blue" in crew(store, read_only=True)(QUESTION)[0]
     store.memories.revoke(note.id, reason="Wrong.")
     assert "pot" not in str(say(QUESTION, SEARCH))
+
+
+def test_a_result_of_its_own_keeps_its_date_and_outlives_what_was_recalled(store, clock):
+    note = remember(store, KEY, scope=SCOPE)
+    clock.advance(days=3)
+    assert "flowerpot" in crew(store)(QUESTION, reply="The neighbour has the spare key.")[0]
+    store.memories.revoke(note.id, reason="Wrong.")
+    [result] = store.memories.list(containing="neighbour")
+    assert (result.state, result.observed_at) == ("active", clock.now)
 
 
 def test_the_model_is_told_when_its_note_is_held(store):

@@ -26,7 +26,9 @@ with needing("crewai"):
 
 __all__ = ["MemvouchMemory"]
 
-_FINISHED_TASK = re.compile(r"(?:Task|Input): .*?\nAgent: .*?\nResult: (?:.*?Final Answer:)?(.*)", re.DOTALL)
+_FINISHED_TASK = re.compile(
+    r"(?:Task|Input): (?P<asked>.*?)\nAgent: .*?\nResult: (?:.*?Final Answer:)?(?P<result>.*)", re.DOTALL
+)
 """What CrewAI passes to `extract_memories` when an agent is done."""
 _ONE_SCOPE = "The run fixes who shares this memory. For a narrower one, open a run with a narrower `scope=`."
 
@@ -40,12 +42,12 @@ class MemvouchMemory(Memory):
     """
 
     _run: Run = PrivateAttr()
-    _given: dict[str, None] = PrivateAttr(default_factory=dict)
+    _given: dict[str, str] = PrivateAttr(default_factory=dict)
 
     def __init__(self, run: Run, *, read_only: bool = False) -> None:
         blocking.require(Run, run)
         absent: Any = _Absent()
-        super().__init__(storage=absent, embedder=absent, read_only=read_only)
+        super().__init__(storage=absent, embedder=absent, llm=absent, read_only=read_only)
         self._run = run
 
     def recall(
@@ -59,15 +61,15 @@ class MemvouchMemory(Memory):
     ) -> list[MemoryMatch]:
         """Recall within the shared budget. `limit` would cut an update from the note that it outdates."""
         _require_no_division(scope, categories)
-        found = recall_for(self._run, query)
-        self._given.update(dict.fromkeys(item.id for item in found.items if not item.standing))
+        blocks = turns.blocks_of(recall_for(self._run, query))
+        self._given.update({block.item.id: block.item.text for block in blocks if block.item})
         return [
             _Match(
                 record=MemoryRecord(id=block.id or "", content=block.item.text if block.item else block.text),
                 score=block.item.score if block.item else 0.0,
                 block=block.text,
             )
-            for block in turns.blocks_of(found)
+            for block in blocks
         ]
 
     def remember(self, content: str, *details: Any, **named: Any) -> MemoryRecord | None:
@@ -96,11 +98,12 @@ class MemvouchMemory(Memory):
         ]
 
     def extract_memories(self, content: str) -> list[str]:
-        """Keep a finished task's result, which is taken back with what the run recalled. Other text is one note."""
+        """Keep a finished task's result, which is taken back with the notes that it rewords. Other text is one note."""
         if not (task := _FINISHED_TASK.match(content)):
             return [content] if content.strip() else []
-        if not self.read_only and (result := without_recalled(task[1]).strip()):
-            turn = Note("", kind=Kind.MESSAGE, derived_from=list(self._given)[-limits.LIST_ITEMS :])
+        if not self.read_only and (result := without_recalled(task["result"]).strip()):
+            sources = turns.drawn_on(result, task["asked"], self._given.copy())
+            turn = Note("", kind=Kind.MESSAGE, derived_from=sources[-limits.LIST_ITEMS :])
             with turns.carrying_on():
                 take_in(link_of(self._run), [Passage(text=result, origin=Origin.AGENT)], [Drawn(turn, (0,))])
         return []
@@ -142,7 +145,7 @@ class _Match(MemoryMatch):
 
 
 class _Absent:
-    """Stands for CrewAI's own storage and embedder, so that no inherited method or copy falls back on them."""
+    """Stands for CrewAI's own storage and models, so that no inherited method or copy falls back on them."""
 
     def __call__(self, *arguments: object, **named: object) -> NoReturn:
         raise InvalidInput("This part of CrewAI's memory is not served by memvouch. Use `store.memories`.")

@@ -11,6 +11,7 @@ from memvouch.api.run import Run
 from memvouch.integrations.context import recall_for, with_warning
 from memvouch.model.errors import LimitExceeded, QuotaExceeded, Unavailable
 from memvouch.model.recall import Item, Recall
+from memvouch.text.terms import analyse, content_terms
 
 log = logging.getLogger("memvouch")
 
@@ -58,4 +59,22 @@ def blocks_of(found: Recall) -> list[Block]:
             Block(asked.id, replace(empty, questions=[asked]).prompt(), asked.item)
             for asked in found.questions
         ),
+    ]
+
+
+def drawn_on(reply: str, asked: str, given: Mapping[str, str]) -> list[str]:
+    """Give the ids of the recalled texts that a reply seems to reword.
+
+    Words of the request prove nothing. Of the rest, the two share at least half of those in the shorter.
+    """
+
+    def news_in(text: str) -> set[int]:
+        return set(content_terms(analyse(text))) - in_request
+
+    in_request = set(content_terms(analyse(asked)))
+    said = news_in(reply)
+    return [
+        id
+        for id, text in given.items()
+        if (shared := said & (noted := news_in(text))) and 2 * len(shared) >= min(len(said), len(noted))
     ]
