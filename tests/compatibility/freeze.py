@@ -15,7 +15,7 @@ import msgspec
 
 import memvouch
 from memvouch.api.opening import open_engine
-from memvouch.engine.registers import DAMAGED
+from memvouch.engine.registers import DAMAGED, UNSCRUBBED
 from memvouch.server import settings
 from memvouch.server.app import create_app
 from memvouch.server.worker import Worker
@@ -25,6 +25,7 @@ from tests.backends import http
 from tests.compatibility.frozen import FORMATS, answers_of
 from tests.operations.learning.support import ERROR, WEB, Team, lesson, task
 from tests.operations.learning.test_training import CASE, MODEL_KINDS
+from tests.server.routes import World
 from tests.support import ANA, Clock, WordEmbedder, approve, recall, released, remember
 
 POLICY = {
@@ -36,7 +37,7 @@ POLICY = {
 def notes(store, clock):
     remember(store, "Always sign off in Latin", risk="instruction")
     remember(store, "The lift is out of order", expires_at=clock.now.replace(day=20))
-    remember(store, "Ana prefers short answers", kind="preference", expires_at=clock.now.replace(day=20))
+    remember(store, "Ana prefers short answers", kind="preference", at=clock.now.replace(year=2025, month=1))
     clock.advance(days=31)
     store.maintenance.sweep()
 
@@ -139,6 +140,17 @@ def learning(store):
     team.stage(model, kinds=MODEL_KINDS)
 
 
+def undoing(store):
+    world = World(store, "owner")
+    store.memories.rollback(**world.edited())
+    store.memories.withhold(world.note("The lobby has a fountain").id, reason="In doubt")
+    world.run.forget(world.note("Ana once lived in Hull"), erase=False)
+    world.staff().review.override(**world.failed(), reason="The sandbox was down")
+    world.suggestion()
+    memvouch.improve(store, scope=world.scope, embedder=WordEmbedder())
+    store.evaluations.add_case(**world.regression())
+
+
 def serving(store, engine):
     """Returns the secret of a key that still works."""
     os.environ["HOOK_SECRET"] = f"whsec_{base64.b64encode(bytes(32)).decode()}"
@@ -148,6 +160,7 @@ def serving(store, engine):
     mended = next(iter(store.memories.list())).id
     with engine.database.transaction("default", Mode.WRITE) as tx:
         DAMAGED.put(tx, mended, mended, engine.now(), subject=mended)
+        UNSCRUBBED.put(tx, "", True, engine.now())
     store.keys.revoke(store.keys.create("leaver").id)
     secret = store.keys.create("owner", days=3650).secret
     with memvouch.open(http.host().add(create_app(engine, http.UNLIMITED)), api_key=secret) as remote:
@@ -156,6 +169,7 @@ def serving(store, engine):
 
 
 def freeze(folder):
+    shutil.rmtree(folder, ignore_errors=True)
     with tempfile.TemporaryDirectory() as scratch:
         path, clock = Path(scratch, "store.sqlite"), Clock()
         options = {"clock": clock, "embedder": WordEmbedder()}
@@ -164,6 +178,7 @@ def freeze(folder):
             reviews(store)
             taking_back(store)
             learning(store)
+            undoing(store)
             store.policy.apply(POLICY | {"life": {"fact": 60}})
             with closing(open_engine(path, **options)) as engine:
                 secret = serving(store, engine)

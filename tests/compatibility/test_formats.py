@@ -63,7 +63,11 @@ def test_the_newest_frozen_store_holds_every_kind_of_record(tmp_path):
         def found(column, table):
             return {value for (value,) in connection.execute(f"SELECT {column} FROM {table}")}
 
-        assert [name for name in dump.tables(newest) if not found("tenant", name)] == []
+        # Only writers that meet on PostgreSQL fill these, and only until their events are merged.
+        assert {name for name in dump.tables(newest) if not found("tenant", name)} == {
+            "scope_events",
+            "scope_heads",
+        }
         assert found("kind", "register") == _register_kinds()
         assert found("json_extract(body, '$.step')", "steps") == {
             step.__struct_config__.tag for step in get_args(AnyStep)
