@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from datetime import UTC, date, datetime, time, timedelta
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, NamedTuple, cast
 from uuid import UUID
 
 from msgspec import Meta
@@ -17,6 +17,7 @@ from memvouch.model.fields import Count, checked
 IDS = ("user_id", "agent_id", "run_id")
 Messages = str | Mapping[str, Any] | Sequence[Mapping[str, Any]]
 
+_Score = Annotated[float, Meta(ge=0, le=1)]
 _OPENAI = "https://api.openai.com/v1"
 _OPENROUTER = "https://openrouter.ai/api/v1"
 
@@ -54,7 +55,8 @@ def scope_of(given: Mapping[str, Any]) -> dict[str, str]:
 def as_messages(messages: Messages) -> Sequence[Mapping[str, Any]]:
     if isinstance(messages, str):
         return [{"role": "user", "content": messages}]
-    return [messages] if isinstance(messages, Mapping) or hasattr(messages, "model_dump") else messages
+    is_one = isinstance(messages, Mapping) or hasattr(messages, "model_dump")
+    return cast("Sequence[Mapping[str, Any]]", [messages] if is_one else messages)
 
 
 def request(
@@ -90,7 +92,7 @@ def moment(timestamp: float | date | str | None) -> datetime | None:
 
 
 def least_score(threshold: float | None) -> float:
-    return checked(threshold or 0, Annotated[float, Meta(ge=0, le=1)], "threshold")
+    return checked(threshold or 0, _Score, "threshold")
 
 
 def refuse(options: Mapping[str, Any]) -> None:
