@@ -27,9 +27,10 @@ def follow_names(corpus: Corpus, signals: Signals, leading: Rows, score: Floats,
     for slot in leading[:_LEADING].tolist():
         if not 0 < np.count_nonzero(words.holds[:, slot]) < len(words.terms):
             continue
-        _, weights = corpus.weights([term for term in _names_in(corpus, slot) if term not in words.terms])
-        for mentions in weights:
-            others = np.setdiff1d(mentions.nonzero()[0], [leading[0], slot])
+        names = [term for term in _names_in(corpus, slot) if term not in words.terms]
+        for mentions in corpus.weights(names)[1] if names else ():
+            mentions[[leading[0], slot]] = 0
+            others = mentions.nonzero()[0]
             if 0 < len(others) <= _MOST_MENTIONS:
                 best = others[np.argsort(-score[others], kind="stable")[:_HOPPED_TO]]
                 best = best[score[best] > -np.inf]

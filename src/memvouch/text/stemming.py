@@ -26,7 +26,7 @@ _HEBREW_ROOT = 2
 _stemming = threading.Lock()
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=16)
 def likeliest_language(text: str) -> tuple[str, float]:
     """Give a language's code and its probability. The first call loads a model, which takes half a second."""
     code, probability = _identifier().classify(text[:_ENOUGH_TO_TELL])

@@ -176,6 +176,7 @@ def bare_terms_sought(text: str) -> dict[int, list[int]]:
     }
 
 
+@lru_cache(maxsize=16)
 def seems_english(text: str) -> bool:
     """Stricter than `reads_as_english`, for when doubt only means that a language identifier is asked."""
     words = _LETTERS.findall(text.lower())
