@@ -115,3 +115,26 @@ def test_an_operator_on_a_phone_goes_from_a_complaint_to_a_closed_incident(store
     click(page, "Close incident")
     click(page, "Report", "link")
     expect(page.get_by_role("status")).to_contain_text("Never policy")
+
+
+def test_a_persons_page_shows_their_history_and_what_a_question_would_get(store, page, clock):
+    for town in ("Leeds", "York"):
+        clock.advance(days=1)
+        home = remember(store, f"My home is in {town}", key="home", value=town)
+    remember(store, "Has a nut allergy", key="allergy", value="nuts")
+    remember(store, "Always phone home before a delivery", risk="instruction")
+    remember(store, "My home is in Lima", scope={"user": "bo"})
+    page.goto("people?q=AN")
+    click(page, "ana", "link")
+    expect(page.get_by_role("region", name="Profile")).to_contain_text("nut allergy")
+    expect(page.get_by_role("group", name="Home").get_by_role("listitem")).to_contain_text(
+        ["Leeds Replaced", "York"]
+    )
+    page.get_by_label("A question").fill("Where is my home?")
+    click(page, "Ask")
+    expect(page.get_by_role("region", name="It would be given")).to_contain_text(home.text)
+    expect(page.get_by_role("region", name="It would not be given")).to_contain_text("Always phone home")
+    assert "Lima" not in page.content() and store.memories.exposures(home.id) == []
+    click(page, "Misread: York")
+    expect(page.get_by_role("status")).to_contain_text("struck out")
+    assert store.memories.why(home.id).assertions == ()

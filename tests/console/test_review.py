@@ -6,6 +6,7 @@ import memvouch
 from memvouch.api.methods import link_of
 from memvouch.operations.review.inbox import inbox
 from tests.console.support import Site
+from tests.operations.learning.test_training import CASE, fact
 from tests.support import ANA, approve, recall, released, remember
 
 RULE = "Always send the invoice by post"
@@ -185,3 +186,16 @@ def test_a_decision_shows_what_happened_before_and_records_an_override(store, si
     assert f"It has not been run on the regression case {case.id}" in page.text
     page.submit(f"/review/{note.id}/override", reason="The post is back")
     assert [one.reason for one in store.review.background(note.id).overrides] == ["The post is back"]
+
+
+def test_a_training_proposal_is_decided_by_a_data_owner_who_sees_what_would_leave(store, site):
+    for number, place in enumerate(("Oslo", "Lima")):
+        fact(store, f"The depot in {place} closes on Sunday", incident=f"INC-{number}")
+    path = f"/training/{store.training.propose(**CASE).id}"
+    page = site.visitor().get(path)
+    assert not page.offers("/approve") and "Oslo" not in page.text
+    dana = site.visitor("dana", ["data_owner"])
+    assert path in dana.get("/").links and "The depot in Oslo" in dana.get(path).text
+    approved = dana.get(path).submit("/approve")
+    assert "Approved by dana" in approved.text
+    assert "Rejected by dana. Too few" in approved.submit("/reject", reason="Too few").text

@@ -352,6 +352,12 @@ ROUTES = {
     "traces.people": (STAFF, nothing),
     "traces.search": (STAFF, nothing),
     "traces.summaries": (STAFF, lambda w: {"run_ids": [w.other_run().id]}),
+    "memories.knowledge": (STAFF, lambda w: {"scope": w.scope}),
+    "memories.preview": (STAFF, lambda w: {"scope": w.scope, "question": "Where is the desk?"}),
+    "memories.strike": (
+        REVIEWER,
+        lambda w: {"id": w.note(key="floor", value="five").id, "attribute": "floor", "value": "five"},
+    ),
     "memories.ask_recheck": (OPERATOR, lambda w: w.fact() | {"reason": "odd"}),
     "traces.runs": (STAFF, lambda w: {"scope": w.scope}),
     "training.approve": (DATA_OWNER, World.proposal),

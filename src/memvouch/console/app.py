@@ -1,6 +1,6 @@
 """The ASGI application: signing in, the checks before every page, and the headers after it."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from functools import partial
 from urllib.parse import parse_qsl
@@ -18,7 +18,7 @@ from memvouch.api.wire import status_of
 from memvouch.console import answering, rendering, wording
 from memvouch.console.incoming import body_of
 from memvouch.console.pages import ROUTES
-from memvouch.console.session import Session
+from memvouch.console.session import Providers, Session
 from memvouch.console.visit import Answer, Download, Fields, Handler, Page, Redirect, Visit
 from memvouch.model.errors import (
     Error,
@@ -54,6 +54,7 @@ def create_app(
     redeem: Callable[[str], str] | None = None,
     forget: Callable[[str], None] | None = None,
     hosts: Collection[str] | None = None,
+    providers: Providers | None = None,
 ) -> Starlette:
     """The console, to serve or to mount under a path.
 
@@ -63,11 +64,14 @@ def create_app(
         redeem: Trades the token of a sign-in link for a credential. With it, no credential can be typed in.
         forget: Ends a credential that `redeem` gave, when its holder signs out.
         hosts: The only values of the Host header to answer.
+        providers: Where people can sign in without typing a credential.
     """
-    console = _Console(sign_in, redeem, forget, hosts)
+    console = _Console(sign_in, redeem, forget, hosts, providers)
     routes = [
         Route("/static/{name}", _static),
         Route("/sign-in", partial(console.answer, console.sign_in), methods=["GET", "POST"]),
+        Route("/sign-in/{provider}", partial(console.answer, console.go_to_provider)),
+        Route("/signed-in", partial(console.answer, console.back_from_provider)),
         Route("/sign-out", partial(console.answer, console.sign_out), methods=["POST"]),
         *(
             Route(path, partial(console.answer, partial(console.visit, handler)), methods=[method])
@@ -80,13 +84,14 @@ def create_app(
 class _Exchange:
     """One request, and the turning of an answer into its response."""
 
-    def __init__(self, request: Request, by_link: bool) -> None:
+    def __init__(self, request: Request, by_link: bool, providers: Sequence[str]) -> None:
         self.request = request
         self.session = Session(request)
         self.form = Fields()
         self.me: Identity | None = None
         self.url = partial(rendering.url, request.scope.get("root_path", ""))
         self._by_link = by_link
+        self._providers = providers
 
     async def read_form(self, most: int) -> None:
         body = await body_of(self.request, most)
@@ -107,6 +112,7 @@ class _Exchange:
             "me": self.me,
             "session": self.session,
             "by_link": self._by_link,
+            "providers": self._providers,
             "after_decision": self.request.method == "POST"
             or not {"done", "of"}.isdisjoint(self.request.query_params),
             "address": self._wanted() or "/",
@@ -123,7 +129,12 @@ class _Exchange:
 
     def refuse(self, error: Error) -> Response:
         if isinstance(error, Unauthenticated):
-            tried = self.session.credential or self.form or "token" in self.request.query_params
+            tried = (
+                self.session.credential
+                or self.form
+                or "token" in self.request.query_params
+                or self.request.url.path.endswith("/signed-in")
+            )
             values = {"problem": str(error) if tried else "", "next": self._wanted()}
             return self.respond(Page("sign_in.html", values, 401))
         status = status_of(error)
@@ -133,7 +144,7 @@ class _Exchange:
         if self.request.method != "GET":
             return self.form.get("next", "")
         path = self.request.url.path.removeprefix(self.request.scope.get("root_path", ""))
-        return "" if path == "/sign-in" else f"{path}?{self.request.url.query}".rstrip("?")
+        return "" if path.startswith("/sign") else f"{path}?{self.request.url.query}".rstrip("?")
 
 
 class _Console:
@@ -143,12 +154,16 @@ class _Console:
         redeem: Callable[[str], str] | None,
         forget: Callable[[str], None] | None,
         hosts: Collection[str] | None,
+        providers: Providers | None,
     ) -> None:
         self._sign_in = sign_in
         self._redeem = redeem
         self._forget = forget
         self._hosts = hosts
-        self._exchange = partial(_Exchange, by_link=redeem is not None)
+        self._exchange = partial(
+            _Exchange, by_link=redeem is not None, providers=providers.names if providers else ()
+        )
+        self._providers = providers
 
     async def answer(self, respond: Callable[[_Exchange], Awaitable[Response]], request: Request) -> Response:
         # A page of another site can point its own name at loopback, but cannot change this header.
@@ -180,8 +195,29 @@ class _Console:
             credential = exchange.form.get("credential", "").strip()
         else:
             return exchange.respond(Page("sign_in.html", {"problem": "", "next": ""}))
-        await self._require_signed_in(request, credential)
-        wanted = exchange.form.get("next", "")
+        return await self._let_in(exchange, credential, exchange.form.get("next", ""))
+
+    async def go_to_provider(self, exchange: _Exchange) -> Response:
+        request = exchange.request
+        address, secret = await self._require_providers().begin(request.path_params["provider"])
+        response = RedirectResponse(address, 303, _HEADERS)
+        exchange.session.keep_attempt(response, secret, request.query_params.get("next", ""))
+        return response
+
+    async def back_from_provider(self, exchange: _Exchange) -> Response:
+        secret, wanted = exchange.session.attempt
+        credential = await self._require_providers().finish(secret, exchange.request.query_params)
+        response = await self._let_in(exchange, credential, wanted)
+        exchange.session.end_attempt(response)
+        return response
+
+    def _require_providers(self) -> Providers:
+        if self._providers is None:
+            raise NotFound("This console has no identity provider.")
+        return self._providers
+
+    async def _let_in(self, exchange: _Exchange, credential: str, wanted: str) -> Response:
+        await self._require_signed_in(exchange.request, credential)
         response = RedirectResponse(exchange.url("/") + wanted.lstrip("/\\"), 303, _HEADERS)
         exchange.session.begin(response, credential)
         return response
@@ -189,6 +225,14 @@ class _Console:
     async def sign_out(self, exchange: _Exchange) -> Response:
         await exchange.read_form(_SIGN_IN_BYTES)
         response = exchange.respond(Redirect("/sign-in", "signed_out"))
+        if self._providers and (
+            onward := await self._providers.address_to_leave(exchange.session.credential)
+        ):
+            # The content security policy stops a form's redirect to another site, so a page leads on instead.
+            response = exchange.respond(
+                Page("sign_in.html", {"problem": "", "next": "", "done": wording.DONE["signed_out"]})
+            )
+            response.headers["Refresh"] = f"0; url={onward}"
         exchange.session.end(response)
         if self._forget is not None:
             self._forget(exchange.session.credential)

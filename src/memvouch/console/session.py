@@ -2,6 +2,9 @@
 
 import hmac
 import secrets
+from collections.abc import Mapping
+from typing import Protocol
+from urllib.parse import quote, unquote
 
 from starlette.requests import Request
 from starlette.responses import Response
@@ -10,8 +13,24 @@ from memvouch.console.incoming import bearer_of
 from memvouch.model.errors import Forbidden, LimitExceeded
 
 _COOKIE, _FORM_COOKIE = "memvouch", "memvouch_form"
+_ATTEMPT_COOKIE, _ATTEMPT_SECONDS = "memvouch_attempt", 600
 _CREDENTIAL_CHARS = 3900
 """Browsers drop a cookie of more than 4,096 bytes, name and all, without a word."""
+
+
+class Providers(Protocol):
+    """The identity providers that people can be sent to."""
+
+    names: list[str]
+
+    async def begin(self, name: str) -> tuple[str, str]:
+        """Give the address to send the browser to, and the attempt's secrets for it to keep."""
+
+    async def finish(self, attempt: str, reply: Mapping[str, str]) -> str:
+        """Give the credential that the provider's reply is good for, or raise `Unauthenticated`."""
+
+    async def address_to_leave(self, credential: str) -> str | None:
+        """Give the address that ends the person's session at the provider too."""
 
 
 class Session:
@@ -56,6 +75,19 @@ class Session:
                 "This token is too long for a cookie. Use a key, or a proxy that sends the token."
             )
         self._set(response, _COOKIE, credential)
+
+    @property
+    def attempt(self) -> tuple[str, str]:
+        """The secrets of a sign-in at a provider, and the page that was wanted."""
+        secret, _, wanted = self._request.cookies.get(_ATTEMPT_COOKIE, "").partition("~")
+        return secret, unquote(wanted)
+
+    def keep_attempt(self, response: Response, secret: str, wanted: str) -> None:
+        page = quote(wanted, safe="")
+        self._set(response, _ATTEMPT_COOKIE, f"{secret}~{page if len(page) < 2000 else ''}", _ATTEMPT_SECONDS)
+
+    def end_attempt(self, response: Response) -> None:
+        self._set(response, _ATTEMPT_COOKIE, "", max_age=0)
 
     def end(self, response: Response) -> None:
         self._set(response, _COOKIE, "", max_age=0)

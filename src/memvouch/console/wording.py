@@ -26,6 +26,7 @@ DONE = {
     "withheld": "Withheld. No run gets it until someone puts it back.",
     "reinstated": "It is no longer withheld.",
     "wording_restored": "Rolled back. The earlier wording is in use.",
+    "struck": "That reading is struck out. The words themselves are still remembered.",
     "promoted": "Promoted.",
     "rolled_back": "Rolled back. No run gets this version now.",
     "signed_out": "You have signed out.",

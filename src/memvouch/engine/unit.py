@@ -33,14 +33,15 @@ _WITHIN_A_RUN = (Narrow.CLOSE_RUN, Narrow.SPEND)
 class _Grants:
     """Read from the database when first needed, which most recalls never do."""
 
-    def __init__(self, tx: Transaction, principals: Sequence[str]) -> None:
+    def __init__(self, tx: Transaction, principals: Sequence[str], claimed: Sequence[Grant] = ()) -> None:
         self._tx = tx
+        self._claimed = claimed
         self._principals = principals
         self._grants: list[Grant] | None = None
 
     def __iter__(self) -> Iterator[Grant]:
         if self._grants is None:
-            self._grants = tenants.grants_of(self._tx, self._principals)
+            self._grants = [*tenants.grants_of(self._tx, self._principals), *self._claimed]
         return iter(self._grants)
 
 
@@ -63,7 +64,7 @@ class Unit:
         self.now = engine.now()
         """Read once, so that every rule in an operation sees the same moment."""
         self.names = Names(tenant.salt)
-        self.grants = self.grants_of(caller.name)
+        self.grants: Iterable[Grant] = _Grants(tx, [caller.name], access.claimed_by(caller))
         self.known: dict[str, Record] = {}
         """Every memory loaded or changed so far, as it now stands."""
         self.position = tenant.ledger_position + tenant.waiting

@@ -21,6 +21,8 @@ class Caller(Struct, frozen=True):
     """A credential's cap: it reaches only runs and records whose scope contains these pairs."""
     agents: tuple[str, ...] | None = None
     """A credential's cap on the agents whose runs it may open."""
+    roles: tuple[str, ...] = ()
+    """Those that its issuer vouches for, beside its grants."""
     run_id: str | None = None
     """Set for a run token, which reaches that run and nothing else."""
     key_id: str | None = None

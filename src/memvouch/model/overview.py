@@ -5,8 +5,10 @@ from datetime import datetime
 from msgspec import Struct
 
 from memvouch.model.access import Duty
+from memvouch.model.assertions import Assertion
 from memvouch.model.feedback import Outcome
 from memvouch.model.memory import Memory
+from memvouch.model.recall import Recall
 from memvouch.model.review import QueueItem
 from memvouch.model.run import RunInfo
 from memvouch.model.vocabulary import State
@@ -106,3 +108,33 @@ class Person(Struct, frozen=True, kw_only=True):
     scope: dict[str, str]
     """The pair that names them. It is empty for someone who only asked."""
     last_seen: datetime
+
+
+class Telling(Struct, frozen=True, kw_only=True):
+    """One time that an attribute was given a value, with the words that it was read from."""
+
+    memory: Memory
+    assertion: Assertion
+    words: str
+    outdated: bool
+    """A recall would mark its memory as replaced by a later one."""
+
+
+class Knowledge(Struct, frozen=True, kw_only=True):
+    tellings: list[Telling]
+    """Oldest first."""
+    latest: list[Memory]
+    more: bool
+    """Only the latest memories were read."""
+
+
+class LeftOut(Struct, frozen=True):
+    memory: Memory
+    reason: str
+
+
+class Preview(Struct, frozen=True):
+    """What a recall would give, and what it would find and leave out."""
+
+    given: Recall
+    left_out: list[LeftOut]

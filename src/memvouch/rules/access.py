@@ -50,6 +50,11 @@ def held(
     }
 
 
+def claimed_by(caller: Caller) -> list[Grant]:
+    """Give the roles of a token's claims as grants. They reach as far as its cap, and end with it."""
+    return [Grant(principal=caller.name, type="role", name=role) for role in caller.roles]
+
+
 def labels_of_run(grants: Iterable[Grant], run: RunInfo) -> frozenset[str]:
     """What both the agent and the requester hold. Without a requester, that is nothing."""
     if run.requester is None:

@@ -63,7 +63,10 @@ def create_app(engine: Engine, settings: Settings | None = None) -> Starlette:
         Route("/readyz", server.ready),
         Route("/metrics", server.scrape),
         *(Route(path, lambda request: RedirectResponse("console/")) for path in ("/", "/console")),
-        Mount("/console", console.create_app(sign_in=server.reception.signed_in)),
+        Mount(
+            "/console",
+            console.create_app(sign_in=server.reception.signed_in, providers=server.reception.single_sign_on),
+        ),
     ]
     app = Starlette(
         routes=routes, exception_handlers={HTTPException: _no_route, Error: _refusal, 500: _fault}

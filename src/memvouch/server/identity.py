@@ -25,7 +25,7 @@ def is_oidc(credential: str) -> bool:
 class Identities:
     def __init__(self, engine: Engine, settings: Settings) -> None:
         self._engine = engine
-        self._issuers = Issuers(settings.oidc, engine.now)
+        self.issuers = Issuers(settings.oidc, engine.now)
 
     def authenticate(self, credential: str) -> tuple[str, Caller]:
         """The tenant and the caller of an API key, a run token or an OIDC token; or `Unauthenticated`."""
@@ -34,7 +34,7 @@ class Identities:
                 "Send an API key, a run token or an OIDC token as `Authorization: Bearer ...`."
             )
         if is_oidc(credential):
-            return self._issuers.identify(credential)
+            return self.issuers.identify(credential)
         return keys.identify(self._engine, credential)
 
     def store_for(self, tenant: str, caller: Caller) -> Store:

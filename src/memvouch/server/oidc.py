@@ -26,6 +26,7 @@ _KEY_TYPES = {"RS": "RSA", "PS": "RSA", "ES": "EC", "Ed": "OKP"}
 _TOKEN_TYPES = ("jwt", "jose", "at+jwt")
 _CLIENT_CLAIMS = ("azp", "client_id", "appid", "cid")
 """As OpenID Connect, RFC 9068, Entra's first format and Okta name the program that a token was issued to."""
+_SIGN_IN_ENDPOINTS = ("authorization_endpoint", "token_endpoint", "end_session_endpoint")
 _JWT = jwt.PyJWT({"enforce_minimum_key_length": True})
 
 
@@ -35,6 +36,14 @@ class Issuers:
         self._clock = clock
 
     def identify(self, token: str) -> tuple[str, Caller]:
+        return self.verify(token)[1]
+
+    def endpoint(self, issuer: Issuer, name: str) -> str | None:
+        """Give an address from the issuer's discovery document, if it has that one."""
+        return self._keys[issuer.issuer].endpoints(self._clock().timestamp()).get(name)
+
+    def verify(self, token: str) -> tuple[dict[str, Any], tuple[str, Caller]]:
+        """Give a token's claims, and its tenant and caller."""
         now = self._clock().timestamp()
         try:
             # The token only chooses among the operator's issuers. No address in it is ever fetched.
@@ -63,7 +72,7 @@ class Issuers:
             if not starts - _CLOCK_SKEW <= now < ends + _CLOCK_SKEW:
                 raise jwt.InvalidTokenError("it has expired, or is not valid yet")
             _require_bearer_token(issuer, header, claims)
-            return _identity(issuer, claims)
+            return claims, _identity(issuer, claims)
         except (jwt.PyJWTError, InvalidInput) as error:
             raise Unauthenticated(f"The token is not accepted: {str(error).rstrip('.')}.") from None
 
@@ -76,7 +85,11 @@ def _require_bearer_token(issuer: Issuer, header: dict[str, Any], claims: dict[s
     if "cnf" in claims:
         raise jwt.InvalidTokenError("it is bound to its holder's key, which this server cannot check")
     client = next((claims[name] for name in _CLIENT_CLAIMS if name in claims), None)
-    if issuer.clients is not None and client not in names_of(issuer.clients):
+    # An ID token for one audience need not name its client again.
+    is_consoles = (
+        issuer.sign_in and client is None and claims["aud"] in (own := issuer.sign_in.client_id, [own])
+    )
+    if issuer.clients is not None and not is_consoles and client not in names_of(issuer.clients):
         raise jwt.InvalidTokenError("it was not issued to a client that this server trusts")
 
 
@@ -91,6 +104,16 @@ def _identity(issuer: Issuer, claims: dict[str, Any]) -> tuple[str, Caller]:
         f"{OIDC_PREFIX}{issuer.name}:{claim(issuer.subject_claim, Name)}",
         scope=dict(claim(issuer.scope_claim, Scope)) if issuer.scope_claim else {},
         agents=names_of(claim(issuer.agents_claim, Names)) if issuer.agents_claim else None,
+        roles=_roles(issuer, claims),
+    )
+
+
+def _roles(issuer: Issuer, claims: dict[str, Any]) -> tuple[str, ...]:
+    """Only what the operator mapped counts, so that a group which is merely named `owner` gives nothing."""
+    claimed = claims.get(issuer.roles_claim or "")
+    values = claimed if isinstance(claimed, list) else [claimed]
+    return tuple(
+        sorted({role for value, roles in issuer.roles.items() if value in values for role in names_of(roles)})
     )
 
 
@@ -100,6 +123,7 @@ class _PublishedKeys:
     def __init__(self, issuer: Issuer) -> None:
         self.issuer = issuer
         self._keys: list[dict[str, Any]] = []
+        self._endpoints: dict[str, str] = {}
         self._fetched_at = self._tried_at = float("-inf")
         self._fetching = threading.Lock()
 
@@ -112,14 +136,24 @@ class _PublishedKeys:
                 self._refresh(now)
             finally:
                 self._fetching.release()
-        if now - self._fetched_at > _TRUSTED_WITHOUT_REFRESH:
-            raise Unavailable(
-                f"The keys of the issuer {self.issuer.name!r} cannot be fetched. See the server's log."
-            )
+        self._require_recent(now)
         found = self._matching(key_id, algorithm)
         if len(found) != 1:
             raise jwt.InvalidKeyError("its issuer does not publish the key that signed it")
         return found[0]
+
+    def endpoints(self, now: float) -> dict[str, str]:
+        if now - self._fetched_at > _REFRESH_AFTER:
+            with self._fetching:
+                self._refresh(now)
+        self._require_recent(now)
+        return self._endpoints
+
+    def _require_recent(self, now: float) -> None:
+        if now - self._fetched_at > _TRUSTED_WITHOUT_REFRESH:
+            raise Unavailable(
+                f"The keys of the issuer {self.issuer.name!r} cannot be fetched. See the server's log."
+            )
 
     def _matching(self, key_id: object, algorithm: str) -> list[dict[str, Any]]:
         return [
@@ -143,10 +177,14 @@ class _PublishedKeys:
             keys = [
                 k for k in keys if k.get("use", "sig") == "sig" and "verify" in k.get("key_ops", ["verify"])
             ]
+            wanted = _SIGN_IN_ENDPOINTS if self.issuer.sign_in else ()
+            endpoints = {name: checked(discovered[name], str, name) for name in wanted if name in discovered}
+            for url in endpoints.values():
+                require_encrypted(url)
         except (httpx.HTTPError, httpx.InvalidURL, ValueError, KeyError, TypeError) as error:
             log.warning("The keys of the issuer %r could not be fetched: %r", self.issuer.name, error)
         else:
-            self._keys, self._fetched_at = keys, now
+            self._keys, self._endpoints, self._fetched_at = keys, endpoints, now
 
 
 def _get(url: str) -> Any:

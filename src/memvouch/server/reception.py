@@ -17,6 +17,7 @@ from memvouch.model.errors import RateLimited, Unauthenticated, Unavailable
 from memvouch.model.ids import digest_of
 from memvouch.server.identity import Identities, is_oidc
 from memvouch.server.settings import Settings
+from memvouch.server.sign_in import CodeFlow
 from memvouch.server.throttle import Throttle
 
 log = logging.getLogger("memvouch")
@@ -30,6 +31,7 @@ class Reception:
     def __init__(self, engine: Engine, settings: Settings) -> None:
         self._limits = limits = settings.limits
         self._identities = Identities(engine, settings)
+        self.single_sign_on = CodeFlow(self._identities.issuers, settings.oidc)
         self._requests = Throttle(limits.requests_per_second, 2 * limits.requests_per_second)
         self._guesses = Throttle(
             limits.wrong_credentials_per_minute / 60, limits.wrong_credentials_per_minute

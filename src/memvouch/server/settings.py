@@ -13,6 +13,7 @@ from memvouch.api.wire import is_loopback
 from memvouch.model.errors import InvalidInput
 from memvouch.model.fields import Count, Name, Names, checked, names_of
 from memvouch.model.files import read_text
+from memvouch.model.vocabulary import Role
 
 Algorithm = Literal["RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "EdDSA"]
 EventType = Literal["review.requested", "memory.revoked"]
@@ -58,6 +59,20 @@ class Proxy(_Section, frozen=True):
             ip_network(network)
 
 
+class SignIn(_Section, frozen=True):
+    """The console, as a client of an issuer."""
+
+    client_id: Name
+    console_url: Name
+    """As browsers reach it, such as `https://memory.example/console`."""
+    secret_env: Name | None = None
+    """The environment variable that holds the client's secret. A public client has none."""
+    scopes: Names = ("email", "profile")
+
+    def __post_init__(self) -> None:
+        require_encrypted(self.console_url)
+
+
 class Issuer(_Section, frozen=True):
     name: Name
     """Its subjects are known as `oidc:<name>:<subject>`."""
@@ -69,6 +84,10 @@ class Issuer(_Section, frozen=True):
     scope_claim: Name | None = None
     agents_claim: Name | None = None
     clients: Names | None = None
+    roles_claim: Name | None = None
+    roles: dict[Name, Names] = {}
+    """For each value of that claim, the roles that it gives."""
+    sign_in: SignIn | None = None
     algorithms: Annotated[tuple[Algorithm, ...], Meta(min_length=1)] = ("RS256", "ES256")
 
     def __post_init__(self) -> None:
@@ -78,6 +97,12 @@ class Issuer(_Section, frozen=True):
             raise ValueError("an issuer's `audience` and `clients` cannot be empty")
         if (self.tenant is None) == (self.tenant_claim is None):
             raise ValueError("an issuer needs exactly one of `tenant` and `tenant_claim`")
+        if (self.roles_claim is None) == bool(self.roles):
+            raise ValueError("an issuer needs both of `roles_claim` and `roles`, or neither")
+        if any(Role.HARNESS in names_of(roles) for roles in self.roles.values()):
+            raise ValueError("the role harness cannot come from a claim, as run tokens outlive it: grant it")
+        if self.sign_in and self.sign_in.client_id not in names_of(self.audience):
+            raise ValueError("an issuer's `audience` must list the `client_id` of its `sign_in`")
 
 
 class Webhook(_Section, frozen=True):

@@ -145,7 +145,7 @@ def release(id: str, digest: str | None) -> None:
     help="What it is instead. Default: instruction.",
 )
 def misread(id: str, digest: str, risk: str | None) -> None:
-    """Record that a note is no bypass, so that it can be approved.
+    """Record that a note's risk was misread, and say what it is.
 
     \b
     Examples:

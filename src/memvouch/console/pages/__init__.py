@@ -1,6 +1,16 @@
 """Every page and form, by method and path. Only a POST changes anything."""
 
-from memvouch.console.pages import decision, health, inbox, incidents, memories, people, releases, runs
+from memvouch.console.pages import (
+    decision,
+    health,
+    inbox,
+    incidents,
+    memories,
+    people,
+    releases,
+    runs,
+    training,
+)
 from memvouch.console.visit import Handler
 
 ROUTES: list[tuple[str, str, Handler]] = [
@@ -36,6 +46,8 @@ ROUTES: list[tuple[str, str, Handler]] = [
     ("POST", "/memories/{id}/erase", memories.erase),
     # People and runs are named by their hosts, in any characters, so their names go in the query.
     ("GET", "/people", people.show),
+    ("GET", "/knowledge", people.show_scope),
+    ("POST", "/memories/{id}/strike", people.strike),
     ("POST", "/people/export", people.export),
     ("GET", "/people/erase", people.preview_erasure),
     ("POST", "/people/erase", people.erase),
@@ -55,6 +67,9 @@ ROUTES: list[tuple[str, str, Handler]] = [
     ("POST", "/releases/{id}/promote", releases.promote),
     ("POST", "/releases/{id}/rollback", releases.rollback),
     ("GET", "/evaluations/{id}", releases.show_evaluation),
+    ("GET", "/training/{id}", training.show),
+    ("POST", "/training/{id}/approve", training.approve),
+    ("POST", "/training/{id}/reject", training.reject),
     ("GET", "/health", health.show),
     ("GET", "/ledger", health.verify_ledger),
 ]

@@ -108,6 +108,7 @@ def show(visit: Visit) -> Page:
         last_page = max((len(group.items) - 1 for group in groups), default=0) // size
         start = min(max(int(page) - 1, 0), last_page) * size
     releases = (if_allowed(store.releases.list) or []) if whole else []
+    training = (if_allowed(store.training.list) or []) if whole else []
     values = {
         "groups": groups,
         "groupings": _GROUPINGS,
@@ -119,6 +120,7 @@ def show(visit: Visit) -> Page:
         "copies": sum(len(item.copies) for item in items),
         "actions": store.actions.requests() if whole else [],
         "approved": (if_allowed(store.review.approved) or []) if whole else [],
+        "training": [one for one in training if one.state == "pending"],
         "releases": [release for release in releases if release.stage in (Stage.PENDING, Stage.APPROVED)],
     }
     return Page("inbox.html", values)

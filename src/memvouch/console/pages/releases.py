@@ -15,7 +15,8 @@ def list_releases(visit: Visit) -> Page:
     evaluations = store.evaluations.list()[:PAGE_SIZE]
     names = {release.id: f"{release.name}, version {release.version}" for release in releases}
     names |= {memory.id: memory.text for memory in get_all(visit.link, [e.change for e in evaluations])}
-    return Page("releases.html", {"releases": releases, "evaluations": evaluations, "names": names})
+    values = {"releases": releases, "evaluations": evaluations, "names": names}
+    return Page("releases.html", values | {"training": store.training.list()})
 
 
 def show(visit: Visit) -> Page:

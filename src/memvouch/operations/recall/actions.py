@@ -111,7 +111,9 @@ def approve(
             if declared is None or declared.approval is None:
                 raise Conflict(f"The policy asks for no approval of {action!r}. Declare one under [actions].")
             request, _ = _approval_for(unit, asking, action, parameters or {})
-        actions.require_approver(request.role, asking, unit.caller, unit.roles(asking.scope))
+        # Grants alone: the role is checked again when the run acts, and no token's claims are at hand then.
+        granted = access.held(unit.grants_of(unit.caller.name), unit.caller.name, "role", asking.scope)
+        actions.require_approver(request.role, asking, unit.caller, granted)
         if actions.is_approved(request, unit.now):
             return request
         if request.state != "requested" or request.action not in unit.policy.actions:

@@ -71,8 +71,13 @@ def _select(
 ) -> Recall:
     for memory_id in search.damaged:
         DAMAGED.put(unit.tx, memory_id, memory_id, unit.now, subject=memory_id)
+    return select(unit, reader, search).trace(run, query, search.version, search.shortlist)
+
+
+def select(unit: Unit, reader: Reader, search: Search) -> Selection:
+    """Judge what search found, and look deeper for as long as there is room."""
     while True:
-        found, ranked = search.shortlist, [pair for pair in search.ranked if pair[0] not in leave_out]
+        found, ranked = search.shortlist, search.ranked
         asking = Asking(
             texts=[search.text],
             sense=search.sense,
@@ -84,7 +89,7 @@ def _select(
         )
         selection = Selection(unit, reader, [id for id, _ in ranked], asking)
         if not found.more or selection.is_full:
-            return selection.trace(run, query, search.version, found)
+            return selection
         search.deepen()
 
 

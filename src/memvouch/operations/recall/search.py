@@ -56,11 +56,12 @@ class Search:
         self._rank(shelves, reader, unit.policy)
         return True
 
-    def rank_unlocked(self, reader: Reader) -> None:
+    def rank_unlocked(self, reader: Reader, *, in_run: bool = True) -> None:
         """Whatever changes meanwhile is caught afterwards, on the rows themselves."""
         context = self._context
         with context.reading() as unit:
-            CurrentRun(context, unit)
+            if in_run:
+                CurrentRun(context, unit)
             shelves, policy = unit.shelves(reader.scope), unit.policy
             has_unread = _has_unread(unit, shelves, reader)
         embedded = self._vector is not None and indexing.fill_missing_vectors(

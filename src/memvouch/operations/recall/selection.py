@@ -93,7 +93,7 @@ class Selection:
             room=budget.room_for_one(reader.criteria),
         )
         offers, ties, stopped = serving.offers(resolution.outcomes)
-        self._outdated = {id: found[0].id for id, found in ties.updates.items() if found}
+        self.outdated = {id: found[0].id for id, found in ties.updates.items() if found}
         self.fit = budget.fit(offers, reader.criteria, ties)
         self.stopped |= stopped | {o.id: _NO_ROOM for o in self.fit.left_out if isinstance(o, Item)}
         for item in self.fit.items:
@@ -157,7 +157,7 @@ class Selection:
             retrieval=retrieval,
             # A value read out of its sentence would not be known for a credential.
             reading=self._asking.sense if query and masked_query == query else Sense(),
-            outdated=self._outdated,
+            outdated=self.outdated,
             standing=tuple(item.id for item in fit.items if item.standing),
         )
         numbering = run.expose(given, run.add_step(step))

@@ -12,8 +12,8 @@ from memvouch.model import limits
 from memvouch.model.access import Duty
 from memvouch.model.assertions import Assertion, Correction, Holds, ReadBy
 from memvouch.model.attributes import OPEN, Catalogue, catalogue_with
-from memvouch.model.errors import InvalidInput
-from memvouch.model.fields import Name
+from memvouch.model.errors import Conflict, InvalidInput
+from memvouch.model.fields import Name, Text
 from memvouch.operations.write.revisions import readings_of
 from memvouch.operations.write.understand import masked_assertions
 from memvouch.rules.readings import attribute_of, in_force
@@ -43,6 +43,20 @@ def correct(context: Context, id: Name, assertions: Corrections | None) -> list[
         search_rows.put_readings(unit.tx, id, readings)
         unit.change(replace(record, readings=readings), "correct")
         return list(in_force(readings))
+
+
+@operation("memories.strike", Duty.REVIEW, internal=True)
+def strike(context: Context, id: Name, *, attribute: Name, value: Text) -> None:
+    """Record that a memory does not give an attribute this value. The rest of its reading is kept."""
+    with context.writing() as unit:
+        record = unit.reach(id)
+        read = in_force(record.readings)
+        kept = tuple(one for one in read if (one.attribute, one.value) != (attribute, value))
+        if record.readings is None or kept == read or record.marks.archived:
+            raise Conflict("It is not read that way any more. Look at it again.")
+        readings = replace(record.readings, corrected=kept)
+        search_rows.put_readings(unit.tx, id, readings)
+        unit.change(replace(record, readings=readings), "correct")
 
 
 def _asserted(correction: Correction, text: str, catalogue: Catalogue) -> Assertion:
