@@ -15,7 +15,7 @@ import msgspec
 
 import memvouch
 from memvouch.api.opening import open_engine
-from memvouch.engine.registers import DAMAGED, UNSCRUBBED
+from memvouch.engine.registers import DAMAGED, TRACE_ROUNDS, UNSCRUBBED
 from memvouch.server import settings
 from memvouch.server.app import create_app
 from memvouch.server.worker import Worker
@@ -145,10 +145,11 @@ def undoing(store):
     store.memories.rollback(**world.edited())
     store.memories.withhold(world.note("The lobby has a fountain").id, reason="In doubt")
     world.run.forget(world.note("Ana once lived in Hull"), erase=False)
-    world.staff().review.override(**world.failed(), reason="The sandbox was down")
     world.suggestion()
     memvouch.improve(store, scope=world.scope, embedder=WordEmbedder())
     store.evaluations.add_case(**world.regression())
+    world = World(store, "owner")
+    world.staff().review.override(**world.failed(), reason="The sandbox was down")
 
 
 def serving(store, engine):
@@ -161,6 +162,7 @@ def serving(store, engine):
     with engine.database.transaction("default", Mode.WRITE) as tx:
         DAMAGED.put(tx, mended, mended, engine.now(), subject=mended)
         UNSCRUBBED.put(tx, "", True, engine.now())
+        TRACE_ROUNDS.put(tx, "", (("", 0), engine.now()), engine.now())
     store.keys.revoke(store.keys.create("leaver").id)
     secret = store.keys.create("owner", days=3650).secret
     with memvouch.open(http.host().add(create_app(engine, http.UNLIMITED)), api_key=secret) as remote:
