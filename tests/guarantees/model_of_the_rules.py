@@ -46,10 +46,7 @@ class Modelled:
         return self.state == "active" and not self.steers and supported
 
     def to_confirm(self, now):
-        on_a_usable_source = (
-            self.state == "active" and not self.steers and self.source and self.source.usable(now)
-        )
-        return now >= self.due_at and (self.stands_but_for_age() or on_a_usable_source)
+        return now >= self.due_at and self.stands_but_for_age()
 
     def gives_way_to(self, later):
         rank = 1 if self.due_at <= later.seen_at else max(RANK[origin] for origin in self.origins)

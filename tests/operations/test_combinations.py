@@ -384,3 +384,12 @@ def test_a_reviewer_hears_of_evidence_that_needs_review_and_finds_an_edit_waitin
     store.review.revise(note.id, text="Is on the Gold support plan")
     remember(store, "Is on the gold plan", key="plan")
     assert [item.independent_roots for item in store.review.queue()] == [2]
+
+
+def test_a_due_summary_of_what_steers_is_not_asked_about_by_search_or_by_id(store, clock):
+    episode = released(store, "The parcel was rerouted after the flood", kind="episode")
+    with store.run("support", scope=ANA) as run:
+        summary = run.remember("A flood delayed things", derived_from=episode, kind="fact")
+    clock.advance(days=40)
+    with store.run("support", scope=ANA) as run:
+        assert run.recall("flood delayed").questions == run.screen([summary.id]).questions == []

@@ -187,7 +187,9 @@ def _sources(record: Record, known: Mapping[str, Record], reader: Reader) -> Sto
     if stop := _inherited_permission(map(_bounds_of, sources), reader):
         return stop
     at = judged_at(reader, record, *sources)
-    if is_due(record, reader) and all(becomes_a_question(one, at) for one in (record, *sources)):
+    if is_due(record, reader):
+        if not all(becomes_a_question(one, at) for one in (record, *sources)):
+            return Stop(Check.FRESHNESS, "Its recheck date has passed.")
         # It will only be asked about, which the age of its sources does not forbid.
         at = _BEFORE_ALL
     forced = life.state_of_sources(record, known, at, reader.versions)
