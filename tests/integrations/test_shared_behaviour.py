@@ -4,6 +4,7 @@ import asyncio
 import json
 import uuid
 from collections.abc import Callable
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -164,7 +165,7 @@ def google_adk(store):
     pytest.importorskip("google.adk")
     from memvouch.integrations.google_adk import MemvouchMemoryService
 
-    memory = MemvouchMemoryService(store, scope=lambda app, user: SCOPE)
+    memory = MemvouchMemoryService(store, scope=lambda app, user: SCOPE, replies=True)
     say = chats.google_adk(memory, session=uuid.uuid4().hex)
 
     def save(text):
@@ -192,6 +193,13 @@ ADAPTERS = [
     *(claude_code, codex, cursor, google_adk, llama_index, crewai),
 ]
 USER = {"user_id": SCOPE["user_id"]}
+
+
+@pytest.fixture
+def clock(clock):
+    """ADK dates its events by the real clock, and evidence may not be in the store's future."""
+    clock.advance(seconds=(datetime.now(UTC) - clock()).total_seconds() + 3600)
+    return clock
 
 
 @pytest.fixture(params=ADAPTERS)
