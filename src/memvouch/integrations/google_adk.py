@@ -20,10 +20,10 @@ with needing("google-adk"):
     from google.adk.events import Event
     from google.adk.memory.base_memory_service import BaseMemoryService, SearchMemoryResponse
     from google.adk.memory.memory_entry import MemoryEntry
-    from google.adk.models import LlmRequest
+    from google.adk.models.llm_request import LlmRequest
     from google.adk.plugins import BasePlugin
     from google.adk.sessions import Session
-    from google.adk.tools import ToolContext
+    from google.adk.tools.tool_context import ToolContext
     from google.genai import types
     from pydantic_core import to_jsonable_python
 
