@@ -203,7 +203,10 @@ def clock(clock):
 
 
 @pytest.fixture(params=ADAPTERS)
-def start(request, store, tmp_path, monkeypatch):
+def start(request, store, tmp_path, monkeypatch, clock):
+    if request.param is google_adk:
+        # ADK dates its events by the real clock.
+        clock.now = datetime.now(UTC)
     monkeypatch.chdir(tmp_path)
     return lambda: request.param(store)
 
