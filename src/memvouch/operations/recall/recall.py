@@ -71,13 +71,13 @@ def _select(
 ) -> Recall:
     for memory_id in search.damaged:
         DAMAGED.put(unit.tx, memory_id, memory_id, unit.now, subject=memory_id)
-    return select(unit, reader, search).trace(run, query, search.version, search.shortlist)
+    return select(unit, reader, search, leave_out).trace(run, query, search.version, search.shortlist)
 
 
-def select(unit: Unit, reader: Reader, search: Search) -> Selection:
+def select(unit: Unit, reader: Reader, search: Search, leave_out: Sequence[str] = ()) -> Selection:
     """Judge what search found, and look deeper for as long as there is room."""
     while True:
-        found, ranked = search.shortlist, search.ranked
+        found, ranked = search.shortlist, [pair for pair in search.ranked if pair[0] not in leave_out]
         asking = Asking(
             texts=[search.text],
             sense=search.sense,
