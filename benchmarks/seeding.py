@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from memvouch.model.ids import digest_of
 from memvouch.model.memory import Content
 from memvouch.rules import ledger
-from memvouch.storage import dump, memories, tenants
+from memvouch.storage import dump, tenants
 from memvouch.storage.database import Mode
 from memvouch.storage.names import Names
 from memvouch.storage.sqlite import SqliteDatabase
@@ -122,9 +122,7 @@ class _Copier:
                     case "receipts":
                         row["digest"] = digests[row["memory_id"]]
                     case "memories":
-                        row["identity"] = memories.identity_of(
-                            names, replace(self._contents[marked["id"]], scope=own)
-                        )
+                        row["identity"] = names.note(replace(self._contents[marked["id"]], scope=own))
                         row |= {"position": row["position"] + shift, "changed": row["changed"] + shift}
                 batch[table].append(row)
         for event in self._events:

@@ -9,7 +9,7 @@ from memvouch.console.visit import PAGE_SIZE, Page, Redirect, Visit, if_allowed,
 from memvouch.model import ids
 from memvouch.model.errors import Conflict, InvalidInput
 from memvouch.model.memory import Memory
-from memvouch.model.review import Act, Revision
+from memvouch.model.review import Act, Background, Revision
 from memvouch.model.vocabulary import Kind, Risk, State
 from memvouch.operations.inspect import lookup
 from memvouch.operations.inspect.run_search import summaries
@@ -91,11 +91,13 @@ def show(visit: Visit) -> Page:
     store, memories = visit.store, visit.store.memories
     memory, history = memories.get(visit.id), memories.history(visit.id)
     exposures = memories.exposures(visit.id)
+    past = store.review.background(visit.id) if memory.state is State.SUSPECT else Background()
     person_keys = store.policy.get().privacy.person_keys
     values = {
         "memory": memory,
         "waiting": any(revision.state in (State.PENDING, State.APPROVED) for revision in history),
-        "holds": store.review.background(visit.id).holds if memory.state is State.SUSPECT else [],
+        "holds": past.holds,
+        "incidents": [one for one in past.incidents if one.withholds and one.memory == memory.id],
         "editable": editable(memory),
         "was_released": sum(r.act is Act.RELEASE for one in history for r in one.receipts),
         "timeline": timeline(history),
