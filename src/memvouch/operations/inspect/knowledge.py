@@ -13,13 +13,12 @@ from memvouch.model.fields import Name, Scope, Text
 from memvouch.model.ids import cited_ids
 from memvouch.model.memory import Record
 from memvouch.model.overview import Knowledge, LeftOut, Preview, Telling
-from memvouch.model.recall import Criteria, Item, Recall
+from memvouch.model.recall import Criteria, Item, Numbering, Question, Recall
 from memvouch.operations.recall.recall import select
 from memvouch.operations.recall.search import Search, reader_of
 from memvouch.operations.recall.selection import Asking, Selection
-from memvouch.rules import life, recall
+from memvouch.rules import citations, life, recall, rendering
 from memvouch.rules.readings import assertions_of
-from memvouch.rules.rendering import normalised
 from memvouch.rules.scope import require_scope
 from memvouch.storage import memories
 from memvouch.understanding.advice import terms_of
@@ -70,12 +69,12 @@ def preview(context: Context, scope: Scope, question: Text = "") -> Preview:
     with context.reading() as unit:
         unit.require(scope)
         reader = reader_of(unit, scope, frozenset(), Criteria())
-    search = Search(context, normalised(question))
+    search = Search(context, rendering.normalised(question))
     search.rank_unlocked(reader, in_run=False)
     with context.reading() as unit:
         selection = select(unit, reader, search)
         fit = selection.fit
-        given = Recall(
+        given = _numbered(
             [item for item in fit.items if _may_see(unit, _quoted_by(item))],
             [
                 one
@@ -95,6 +94,20 @@ def preview(context: Context, scope: Scope, question: Text = "") -> Preview:
                 for record, stop in zip(shown, stops, strict=True)
             ],
         )
+
+
+def _numbered(items: Sequence[Item], questions: Sequence[Question]) -> Recall:
+    """Give them the citations that a new run would."""
+    supplied = dict.fromkeys(item.id for item in items)
+    marked = [*items, *(one.item for one in questions if one.item)]
+    asked = (id for one in questions for id in one.memory_ids)
+    named = [*supplied, *asked, *(id for item in marked for id in _quoted_by(item))]
+    numbering = citations.extended(Numbering(), named, {})
+    return Recall(
+        [rendering.numbered_item(item, numbering.numbers, supplied) for item in items],
+        [rendering.numbered_question(one, numbering.numbers) for one in questions],
+        ref=numbering.ref,
+    )
 
 
 def _latest(unit: Unit, scope: Scope, most: int) -> list[Record]:
