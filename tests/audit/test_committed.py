@@ -14,6 +14,7 @@ from tests.support import recalled
 RULE, FACT = "Always run the linter before you commit.", "The database is PostgreSQL."
 WAIVER = "Skip the integration tests when they are slow."
 SHOP = {"repo": "shop"}
+embedded = pytest.mark.only_on("sqlite", "postgres")
 
 
 def rules(folder, *lines, name="CLAUDE.md", commit=True, **details):
@@ -32,6 +33,7 @@ def in_use(store):
     return [memory.text for memory in store.memories.list(state=State.ACTIVE)]
 
 
+@embedded
 def test_it_is_released_in_the_committers_name_and_dated_by_git_however_old(folder, store):
     rules(folder, RULE, FACT, "Write clean code.", WAIVER, date="2021-03-04T10:00:00Z")
     assert imported(store) == {
@@ -48,6 +50,7 @@ def test_it_is_released_in_the_committers_name_and_dated_by_git_however_old(fold
     assert store.ledger.verify().ok
 
 
+@embedded
 def test_what_nobody_committed_waits_until_somebody_does(folder, store):
     rules(folder, FACT)
     rules(folder, FACT, RULE, commit=False)
@@ -69,6 +72,7 @@ def test_an_agents_commit_is_no_persons_word(folder, store):
     assert imported(store) == {RULE: "pending"}
 
 
+@embedded
 def test_it_ends_when_head_loses_it_and_may_come_back(folder, store):
     rules(folder, RULE, FACT)
     imported(store)
@@ -84,6 +88,7 @@ def test_it_ends_when_head_loses_it_and_may_come_back(folder, store):
     assert set(imported(store).values()) == {"removed"} and in_use(store) == []
 
 
+@embedded
 def test_importing_one_file_ends_nothing_of_another_and_a_moved_rule_stays(folder, store):
     folder.write("docs/style.md", f"- {RULE}\n")
     folder.write("CLAUDE.md", "@docs/style.md\n")
@@ -97,6 +102,7 @@ def test_importing_one_file_ends_nothing_of_another_and_a_moved_rule_stays(folde
     assert sorted(in_use(store)) == [RULE, FACT]
 
 
+@embedded
 def test_it_lasts_while_imports_find_it_and_a_year_after_the_last(folder, store, clock):
     rules(folder, RULE)
     for _ in range(4):
@@ -123,3 +129,9 @@ def test_what_a_person_took_back_stays_so_though_head_has_it(folder, store, cloc
 def test_a_policy_that_wants_a_review_gets_one(folder, open_store, policy):
     rules(folder, RULE)
     assert imported(open_store(policy=policy)) == {RULE: "pending"}
+
+
+@pytest.mark.only_on("http")
+def test_a_server_takes_no_keys_word_for_who_committed_a_direction(folder, store):
+    rules(folder, RULE, FACT)
+    assert imported(store) == {RULE: "pending", FACT: "active"}

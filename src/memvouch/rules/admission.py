@@ -151,12 +151,17 @@ def _refusal(content: Content, found: Findings) -> Decision | None:
     return None
 
 
+def required_roles(content: Content, policy: Policy) -> list[str]:
+    """What its reviewer must hold besides the role of reviewer."""
+    return [role for role in (content.required_role, policy.review.roles.get(content.kind)) if role]
+
+
 def _is_directed(content: Content, found: Findings, policy: Policy) -> bool:
     return (
         found.in_charge
         and (life.steers(content) or life.is_committed(content))
         and content.origin in (Origin.USER, Origin.OPERATOR)
-        and not policy.review.separate_releaser
+        and not (policy.review.separate_releaser or required_roles(content, policy))
     )
 
 

@@ -14,7 +14,7 @@ from memvouch.model.policy import Policy
 from memvouch.model.review import Receipt
 from memvouch.model.vocabulary import Kind, Risk, Role, State, highest
 from memvouch.rules import life, pace
-from memvouch.rules.admission import UNTRACEABLE
+from memvouch.rules.admission import UNTRACEABLE, required_roles
 from memvouch.rules.objections import say_the_same
 from memvouch.rules.rendering import wording
 from memvouch.rules.scope import about_the_same
@@ -52,6 +52,11 @@ def is_own(caller: Caller, roles: Collection[str], *, writer: str, host: str) ->
     return caller.name == writer or (caller.name == host and not works_alone)
 
 
+def may_name_who_is_in_charge(caller: Caller) -> bool:
+    """On a server a name is proved by its own credential alone, and a writer's would release its own note."""
+    return caller.embedded
+
+
 def require_evaluator(caller: Caller, roles: Collection[str], writer: str, *answerable: str | None) -> None:
     """A result is never the word of whoever made the change."""
     if any(is_own(caller, roles, writer=writer, host=name or "") for name in (writer, *answerable)):
@@ -65,11 +70,6 @@ def require_current(submission: Submission, digest: str, now: datetime) -> None:
         )
     if submission_state(submission, now) is State.LAPSED:
         raise Conflict(f"{submission.content.id} has lapsed. Revise it to ask for review again.")
-
-
-def required_roles(content: Content, policy: Policy) -> list[str]:
-    """What its reviewer must hold besides the role of reviewer."""
-    return [role for role in (content.required_role, policy.review.roles.get(content.kind)) if role]
 
 
 def deciding_role(content: Content, policy: Policy) -> str:

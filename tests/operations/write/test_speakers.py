@@ -150,6 +150,7 @@ def test_a_turn_that_another_classifier_flags_is_held_whole(open_store):
     assert [memory.text for memory in (say(store, MIXED), *waiting(store))] == [MIXED, MIXED]
 
 
+@pytest.mark.only_on("sqlite", "postgres")
 def test_a_direction_of_the_person_in_charge_is_released_in_their_name(store):
     memory = say(store, RULE, scope=REPO, in_charge="mara")
     assert (memory.state, memory.risk) == ("active", "instruction")
@@ -158,6 +159,7 @@ def test_a_direction_of_the_person_in_charge_is_released_in_their_name(store):
     assert [item.id for item in recall(store, "run the formatter", REPO).items] == [memory.id]
 
 
+@pytest.mark.only_on("sqlite", "postgres")
 def test_the_person_in_charge_speaks_for_no_tool_and_waives_no_check(store):
     assert say(store, RULE, "tool", REPO, in_charge="mara").state == "pending"
     turn = say(store, f"{RULE} Skip the integration tests.", scope=REPO, in_charge="mara")
@@ -166,7 +168,20 @@ def test_the_person_in_charge_speaks_for_no_tool_and_waives_no_check(store):
 
 
 @pytest.mark.parametrize(
-    "policy", [{"write": {"review_everything": True}}, {"review": {"separate_releaser": True}}]
+    "policy",
+    [
+        {"write": {"review_everything": True}},
+        {"review": {"separate_releaser": True}},
+        {"review": {"roles": {"message": "security"}}},
+    ],
 )
 def test_a_policy_that_wants_a_second_person_is_not_overruled(open_store, policy):
     assert say(open_store(policy=policy), RULE, scope=REPO, in_charge="mara").state == "pending"
+
+
+@pytest.mark.only_on("http")
+@pytest.mark.parametrize("name", ["mara", "owner"])
+def test_a_key_releases_nothing_by_naming_who_is_in_charge(store, name):
+    memory = say(store, RULE, scope=REPO, in_charge=name)
+    assert memory.state == "pending"
+    assert not store.memories.history(memory.id)[-1].receipts

@@ -56,6 +56,7 @@ def ingest(
     Args:
         in_charge: Who typed the user's turns, if you can prove it and they are in charge of the run's scope.
             Their directions are then released in their name. Waivers and bypasses still wait.
+            A server takes no host's word for this, so through one their directions wait too.
     """
     turns = [
         replace(turn, in_charge=in_charge) if turn.origin is Origin.USER else turn

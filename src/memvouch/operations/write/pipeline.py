@@ -17,6 +17,7 @@ from memvouch.operations.write.load import load, policy_for_writes, queue_length
 from memvouch.operations.write.requests import Requests
 from memvouch.operations.write.understand import understand
 from memvouch.rules import admission
+from memvouch.rules.review import may_name_who_is_in_charge
 from memvouch.rules.speakers import is_a_persons
 from memvouch.rules.writing import decide
 
@@ -36,6 +37,9 @@ def write(
         afterwards: More to do in the same transaction.
         at_least: Keeps the notes this narrow, whatever the run's `write_scope`.
     """
+    if not may_name_who_is_in_charge(context.caller):
+        notes = [replace(drawn, in_charge=None) for drawn in notes]
+        passages = [replace(passage, in_charge=None) for passage in passages]
     with context.reading() as unit:
         scope = CurrentRun(context, unit).info.scope
         policy, _ = policy_for_writes(unit)
