@@ -323,3 +323,31 @@ def test_a_lasting_failure_names_its_cause_and_writes_nothing(store, run, server
         run.learn(CHAT, model=model)
     assert (len(server.requests), "sk-own" in str(raised.value)) == (requests, False)
     assert (store.memories.list(), store.traces.get(run.id).evidence) == ([], [])
+
+
+REFUND = [
+    {"role": "user", "content": "Order 58213 came with 6 broken plates."},
+    {"role": "assistant", "content": "Sorry. Would you like a refund?"},
+    {"role": "user", "content": "Yes, refund them within 3 days."},
+    {"role": "assistant", "content": "Of course."},
+    {"role": "user", "content": "I want the refund as a voucher."},
+]
+
+
+@pytest.mark.parametrize(
+    ("note", "quote", "kept"),
+    [
+        ("Wants 6 plates refunded within 3 days", "refund them within 3 days", True),
+        ("Wants a refund for order 58213", "refund them within 3 days", True),
+        ("Wants the refund for order 58213 as a voucher", "refund as a voucher", True),
+        ("Wants a refund within 6 days", "refund them within 3 days", False),
+        ("Wants the refund for order 58214 as a voucher", "refund as a voucher", False),
+        ("Wants the refund as 6 vouchers", "refund as a voucher", False),
+    ],
+)
+def test_a_note_may_take_a_number_from_another_turn_and_then_rests_on_it(store, run, note, quote, kept):
+    first = run.ingest(REFUND)[0]
+    learned = run.learn(REFUND, model=replying({"text": note, "quote": quote})).memories
+    assert len(learned) == kept
+    run.forget(first)
+    assert [store.memories.get(memory.id).state for memory in learned] == ["erased"] * kept

@@ -91,14 +91,14 @@ def learn(
 
 
 def _supporting(item: Supported, turns: Sequence[Turn]) -> tuple[int, ...]:
-    """The quoted turn, and for a lesson the tool results that show its commands."""
+    """The quoted turn, those that lend it a number, and for a lesson the tool results that show its commands."""
     commands = list(filter(None, (item.proposal.failed_command, item.proposal.successful_command)))
     results = (
         index
         for index, turn in enumerate(turns)
         if turn.origin is Origin.TOOL and any(command in turn.text for command in commands)
     )
-    return tuple(dict.fromkeys([item.turn, *results]))
+    return tuple(dict.fromkeys([item.turn, *item.lenders, *results]))
 
 
 def _note(item: Supported, turn: Turn) -> Note:

@@ -19,8 +19,9 @@ from memvouch.model.errors import InvalidInput, ModelUnavailable
 from memvouch.model.fields import Name, Text
 from memvouch.model.vocabulary import Origin
 from memvouch.text.folding import fold, sentences
+from memvouch.text.identifiers import without_identifiers
 from memvouch.text.terms import TELLS_TIME, analyse, content_terms, is_function_word, reads_as_english, unpack
-from memvouch.understanding.faithfulness import invents_a_number, reverses
+from memvouch.understanding.faithfulness import numbers_lacking, reverses, swaps_a_number
 
 Complete = Callable[[str], str]
 """A language model: a prompt in, the reply's text out."""
@@ -68,6 +69,7 @@ _FULL_DATE = re.compile(
 _ALSO_NOT_ENGLISH = frozenset({"a", "am", "an", "as", "do", "i", "in", "me", "no", "on", "so", "to", "was"})
 _THE_USER = ("", "user", "the user", "self", "me", "i", "speaker")
 _EXCERPT_CHARS = 300
+_NEARBY_TURNS = 2
 
 T = TypeVar("T")
 
@@ -136,6 +138,8 @@ class Supported(Struct, frozen=True):
     proposal: Proposal
     turn: int
     """The index of the turn that holds its quote."""
+    lenders: tuple[int, ...] = ()
+    """Those of the other turns that its numbers come from."""
 
 
 class Dropped(Struct, frozen=True):
@@ -296,8 +300,10 @@ def _checked(raw: object, turns: Sequence[Turn], window: range) -> Supported | D
     if (turn := _quoted(quote, proposal.message, turns, window)) is None:
         return Dropped(proposal.text, "Its quote is not in the conversation.")
     said = _sentences_holding(quote, turns[turn].text)
-    if (fault := _fault(proposal, said, turns[turn])) is None:
-        return Supported(proposal, turn)
+    claim = _claim(proposal, said, turns[turn])
+    lenders = _lenders(claim, turn, turns, window)
+    if (fault := _fault(proposal, claim, said, has_its_numbers=lenders is not None)) is None:
+        return Supported(proposal, turn, lenders or ())
     if proposal.text.strip() and _may_be_foreign(said) and len(said) <= limits.TEXT_CHARS:
         # A translation cannot be checked word by word, so the speaker's own words are kept.
         value = proposal.value if _comparable(str(proposal.value)) in _comparable(said) else None
@@ -305,13 +311,37 @@ def _checked(raw: object, turns: Sequence[Turn], window: range) -> Supported | D
     return Dropped(proposal.text, fault)
 
 
-def _fault(proposal: Proposal, said: str, turn: Turn) -> str | None:
-    claim, quote = f"{proposal.text} {'' if proposal.value is None else proposal.value}", proposal.quote or ""
-    if not _shares_a_word(claim, quote):
+def _claim(proposal: Proposal, said: str, turn: Turn) -> str:
+    """Give the words to check, without a date that stands for one such as "yesterday"."""
+    claim = f"{proposal.text} {'' if proposal.value is None else proposal.value}"
+    is_relative = (
+        turn.at is not None and TELLS_TIME in unpack(analyse(said)) and not re.search(r"\d{4}", said)
+    )
+    return _FULL_DATE.sub(" ", claim) if is_relative else claim
+
+
+def _lenders(claim: str, turn: int, turns: Sequence[Turn], window: range) -> tuple[int, ...] | None:
+    """Find a turn for each number that the quoted one lacks, or give None. An identifier may be further off."""
+    lenders = []
+    for number in numbers_lacking(claim, turns[turn].text):
+        is_identifier = number not in numbers_lacking(without_identifiers(claim), "")
+        holders = [
+            at
+            for at in window
+            if (is_identifier or abs(at - turn) <= _NEARBY_TURNS)
+            and number not in numbers_lacking(claim, turns[at].text, loosely=False)
+        ]
+        if not holders:
+            return None
+        lenders.append(min(holders, key=lambda at: (turns[at].origin != turns[turn].origin, abs(at - turn))))
+    return tuple(lenders)
+
+
+def _fault(proposal: Proposal, claim: str, said: str, *, has_its_numbers: bool) -> str | None:
+    quote = proposal.quote or ""
+    if not _shares_a_word(f"{proposal.text} {claim}", quote):
         return "It has no word in common with its quote."
-    if turn.at is not None and TELLS_TIME in unpack(analyse(said)) and not re.search(r"\d{4}", said):
-        claim = _FULL_DATE.sub(" ", claim)
-    if invents_a_number(claim, quote, turn.text):
+    if not has_its_numbers or swaps_a_number(claim, quote):
         return "It has a number that the quoted message does not."
     # A lesson turns what went wrong into what not to do, and a reviewer reads it.
     if proposal.kind != "lesson" and not proposal.conditions and reverses(proposal.text, said):

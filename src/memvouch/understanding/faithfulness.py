@@ -1,9 +1,11 @@
 """Checks that a note keeps the numbers and the denials of the words that it was drawn from."""
 
 import re
+from decimal import Decimal
 from typing import NamedTuple
 
 from memvouch.text.folding import fold, sentences
+from memvouch.text.identifiers import mentions_in, without_identifiers
 from memvouch.text.numbers import numbers_in
 from memvouch.text.terms import analyse, content_terms
 
@@ -34,14 +36,19 @@ class _Clause(NamedTuple):
     """The terms that a word such as "avoids" governs."""
 
 
-def invents_a_number(note: str, quote: str, message: str) -> bool:
-    """Say whether a note has a number that its message lacks, or one in the place of its quote's own."""
-    noted, quoted = numbers_in(note), numbers_in(quote)
-    said, said_here = (set().union(*numbers_in(text, loosely=True)) for text in (message, quote))
-    if any(number.isdisjoint(said) for number in noted if number != {0}):
-        return True
-    kept = set().union(*noted)
-    return any(n.isdisjoint(said_here) for n in noted) and any(n.isdisjoint(kept) for n in quoted)
+def numbers_lacking(note: str, message: str, *, loosely: bool = True) -> list[set[Decimal]]:
+    """List the numbers of a note that a message does not have."""
+    said = set().union(*numbers_in(message, loosely=loosely))
+    return [number for number in numbers_in(note) if number != {0} and number.isdisjoint(said)]
+
+
+def swaps_a_number(note: str, quote: str) -> bool:
+    """Say whether a note has another number in the place of its quote's own. Naming the order takes no place."""
+    kept = set().union(*numbers_in(note))
+    is_lost = any(number.isdisjoint(kept) for number in numbers_in(quote))
+    said = set().union(*numbers_in(quote, loosely=True))
+    compared = note if mentions_in(quote).named else without_identifiers(note)
+    return is_lost and any(number.isdisjoint(said) for number in numbers_in(compared))
 
 
 def reverses(note: str, said: str) -> bool:
