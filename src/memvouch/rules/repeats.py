@@ -94,7 +94,7 @@ def read_before(
             then = dict(earlier)[evidence.id]
             beside = (*now_heard[max(at - 1, 0) : at], *now_heard[at + 1 : at + 2])
             in_place = _share_a_neighbour(hearing, then) or any(other.identity in heard for other in beside)
-            yield None if _is_said_again(batch, hearing, then, in_place, evidence, on) else evidence
+            yield None if _is_said_again(batch, at, hearing, then, in_place, evidence, on) else evidence
 
 
 def on_repeat(earlier: Record, state: State, content: Content, decided: State) -> Repeat:
@@ -163,15 +163,16 @@ def _share_a_neighbour(one: Hearing, other: Hearing) -> bool:
 
 
 def _is_said_again(
-    batch: Batch, now: Hearing, then: Hearing, in_place: bool, evidence: Evidence, on: Occasion
+    batch: Batch, at: int, now: Hearing, then: Hearing, in_place: bool, evidence: Evidence, on: Occasion
 ) -> bool:
     """Of a turn with no date, whose words were read before."""
     is_live, same_run = batch.feed is Feed.LIVE, evidence.run_id == on.run_id
     erased, long_ago = evidence.state is State.ERASED, on.now - evidence.at >= _A_WHILE
     if in_place:
         # A run sends its whole history or its latest exchange, and never an old exchange alone.
-        is_latest = is_live and same_run and on.others_since and len(batch.passages) <= _ONE_EXCHANGE
-        return is_latest and not (erased or evidence.forgotten)
+        is_latest = is_live and on.others_since and len(batch.passages) <= _ONE_EXCHANGE and not erased
+        # People ask to forget in the same few words each time, and get the same reply.
+        return is_latest and (at in batch.requests or (same_run and not evidence.forgotten))
     if now.before:
         return True
     if erased:

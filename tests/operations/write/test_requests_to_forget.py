@@ -153,3 +153,19 @@ def test_a_request_for_what_was_never_said_takes_nothing_else(run):
     assert [turn.state for turn in run.ingest([*SECRET, user("Forget my phone number.")])[:2]] == [
         "active"
     ] * 2
+
+
+@pytest.mark.parametrize("run_id", [None, "chat"])
+def test_the_same_request_with_the_same_reply_is_honoured_each_time(store, run_id):
+    request = [user("Please forget that."), assistant("Done.")]
+    for secret in "My brother Callum lost his licence.", "I owe the bank a fortune.":
+        turns = tell(store, [user(secret)], run_id=run_id)
+        tell(store, request, run_id=run_id)
+        assert states(store, turns) == ["forgotten"]
+
+
+def test_a_reply_first_read_after_its_turn_was_erased_does_not_bring_it_back(store, run):
+    run.forget(run.ingest([*TRAINS, SECRET[0]])[-1])
+    turns = run.ingest([*TRAINS, *SECRET, assistant("Anything else?"), user("A taxi, please.")])
+    assert [turn.state for turn in turns] == ["active", "active", "erased", "erased", "active", "active"]
+    assert recalled(store, "Callum") == []

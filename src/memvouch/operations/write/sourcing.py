@@ -1,6 +1,6 @@
 """Finding the evidence and the sources of a batch of notes, and what each note inherits from them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -20,6 +20,7 @@ from memvouch.rules import lineage as inheritance
 from memvouch.rules.scope import scope_of_write
 from memvouch.rules.speakers import speaker_of
 from memvouch.storage import lineage, memories
+from memvouch.understanding.forget_requests import telling_terms
 
 _GIVEN = fields_with(Trait.GIVEN)
 
@@ -57,10 +58,23 @@ class Sourcing:
         ]
 
     def erased(self) -> dict[str, str]:
-        """For each passage that was read before and then erased, a memory that went with it."""
+        """For each passage that was read before and then erased, or that echoes one, a memory that went with it."""
         gone = [item.id for item in self.of_passage if item and item.state is State.ERASED]
         links = lineage.links_from(self._unit.tx, gone) if gone else []
-        return {source: derived for source, derived in links if ids.of_kind(ids.MEMORY, [derived])}
+        erased = {source: derived for source, derived in links if ids.of_kind(ids.MEMORY, [derived])}
+        return erased | dict(self._new_echoes(erased)) if erased else erased
+
+    def _new_echoes(self, erased: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+        """Find the replies that would have been erased with a user's turn, had they been stored by then."""
+        memory_id, secret = None, frozenset[int]()
+        for passage, evidence in zip(self._batch.passages, self.of_passage, strict=True):
+            if passage.origin is Origin.USER:
+                memory_id = erased.get(evidence.id) if evidence else None
+                secret = telling_terms(passage.text) if memory_id else frozenset()
+            elif memory_id and evidence and evidence.id in self.new_evidence:
+                is_echo = passage.origin is Origin.AGENT and secret & telling_terms(passage.text)
+                if is_echo:
+                    yield evidence.id, memory_id
 
     def _identities(self) -> Iterator[str]:
         names, scope, from_file = self._unit.names, self._run.info.scope, self._batch.feed is Feed.FILE
