@@ -25,6 +25,16 @@ from memvouch.rules.updates import Outdates, is_specific, mentions, outdates, re
 
 _PEOPLE = (Origin.USER, Origin.OPERATOR)
 _SUBJECT = re.compile(r"(?!(?:it|that|this|there|he|she|i|we|they)\b)((?:[\w-]+ ){1,4}?)is ", re.IGNORECASE)
+_CHANGED = re.compile(
+    r"\b(?:upgrad|downgrad|updat|bump|migrat|mov|switch|pinn)ed ((?:[\w-]+ ){1,3}?)(?:from|to) ",
+    re.IGNORECASE,
+)
+_OWNED = re.compile(
+    r"\b(?:for|in|on) (?:the|our) |\bfor \w|^(?!(?:we|i|it)\b)(?:[\w-]+ ){1,3}(?:runs|uses|is on)\b",
+    re.IGNORECASE,
+)
+_ANY_PART = frozenset(("the", "our", "my", "service", "server", "app"))
+_EVERY_PART = frozenset(("it", "that", "them", "us", "everything", "all", "over", "up", "back"))
 _OF_AN_ORDER = ("delivery_address", "payment_method")
 """Each order may have its own."""
 _QUOTED_CHARS = 160
@@ -241,7 +251,10 @@ def _newest(old: _Said, later: Sequence[_Said], setting: Setting) -> Update | No
 
 def _by_sentences(verdict: Outdates, new: _Said, old: _Said) -> Outdates:
     """Let two sentences of the form "X is ..." settle it: staging is not production, and one X has one value."""
-    ours, theirs = (_SUBJECT.match(one.record.content.text[slice(*one.assertion.span)]) for one in (new, old))
+    later, earlier = (one.record.content.text[slice(*one.assertion.span)] for one in (new, old))
+    if old.assertion.attribute == "version" and _changes_another_part(later, earlier):
+        return min(verdict, Outdates.UNSURE)
+    ours, theirs = _SUBJECT.match(later), _SUBJECT.match(earlier)
     if not (verdict and ours and theirs):
         return verdict
     within = mentions(ours[1], theirs[1]), mentions(theirs[1], ours[1])
@@ -253,6 +266,15 @@ def _by_sentences(verdict: Outdates, new: _Said, old: _Said) -> Outdates:
         if all(within) and is_clear and new.assertion.subject == old.assertion.subject
         else verdict
     )
+
+
+def _changes_another_part(later: str, earlier: str) -> bool:
+    """Say whether each sentence names what runs a version, and they differ: search is not billing."""
+    changed = _CHANGED.search(later)
+    named = set(changed[1].lower().split()) - _ANY_PART if changed else set()
+    if not named or named & _EVERY_PART or not _OWNED.search(earlier):
+        return False
+    return not any(mentions(earlier, word) for word in named)
 
 
 def _gives_a_value(assertion: Assertion) -> bool:

@@ -145,3 +145,35 @@ def test_the_training_lines_and_patterns_parse_and_cover_the_catalogue():
     lines = read_lines()
     assert {value.attribute for line in lines for value in line.values} == set(ATTRIBUTES)
     assert {line.language for line in patterned(lines, random.Random(0))} == {"en", "es", "de", "fr", "zh"}
+
+
+@pytest.mark.parametrize(
+    ("text", "is_own"),
+    [
+        ('Summarise this email: "Hi, I have moved to Derby."', False),
+        ("What should I reply?\n> I live in Derby now.", False),
+        ('"I live in Derby now."', True),
+        ('I live in "Derby" now.', True),
+        ('She asked "where am I going?" I live in Derby now.', True),
+    ],
+)
+def test_the_i_of_a_quoted_message_is_someone_else(text, is_own):
+    assert any(one.attribute == "home" and not one.subject for one in read(text).assertions) == is_own
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "is_outdated"),
+    [
+        ("We use Postgres 14 for the billing service", "We upgraded billing to Postgres 16", True),
+        ("We use Postgres 14 for the billing service", "We upgraded search to Postgres 16", False),
+        ("We use Postgres 14 for the billing service", "We upgraded billing to Redis 7", False),
+        ("The API runs on Node 18.", "We bumped the API to Node 22.", True),
+        ("The API runs on Node 18.", "We bumped the worker to Node 22.", False),
+        ("The API runs on Node 18.", "We moved everything to Node 22.", True),
+    ],
+)
+def test_a_version_is_outdated_by_a_later_one_of_the_same_part(open_store, earlier, later, is_outdated):
+    with open_store(reader="built-in").run("coder", scope={"repo": "shop"}) as run:
+        old, new = (run.ingest([{"role": "user", "content": text}])[0] for text in (earlier, later))
+        marks = {item.id: item.outdated_by for item in run.recall(earlier).items}
+    assert marks[old.id] == (new.id if is_outdated else None)

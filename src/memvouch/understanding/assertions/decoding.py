@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from memvouch.model.assertions import UNNAMED, Assertion, Enquiry, ForgetRequest, Holds, ReadBy, Sense, Voice
 from memvouch.model.attributes import OPEN
+from memvouch.text.terms import is_function_word
 from memvouch.understanding.assertions import network
 from memvouch.understanding.assertions.network import ACTS, ATTRIBUTES, Scores
 from memvouch.understanding.assertions.words import Word, sentences_of
@@ -102,12 +103,24 @@ class Passage:
             value=self._quote(value),
             reader=ReadBy.BUILT_IN,
             subject=(self._nearest("person", value, sentence) or UNNAMED) if other > 0.5 else "",
-            topic=self._nearest("topic", value, sentence) if attribute in OPEN else "",
+            topic=self._topic(attribute, value, sentence),
             affirmed=denied <= 0.5,
             holds=network.HOLDS[holds.argmax()],
             change=network.CHANGES[scores[network.CHANGE].argmax()],
             span=self._span(sentence),
             confidence=round(confidence, 2),
+        )
+
+    def _topic(self, attribute: str, value: range, sentence: range) -> str:
+        topic = self._nearest("topic", value, sentence) if attribute in OPEN else ""
+        if topic or attribute != "version" or value.start - 1 not in sentence:
+            return topic
+        # A version follows the name of what has it.
+        name = self._words[value.start - 1].text
+        return (
+            name
+            if name.isalpha() and name.lower() != "version" and not is_function_word(name.lower())
+            else ""
         )
 
     def _enquiries(self, acts: dict[str, float], about: Scores, marks: list[Mark]) -> Iterator[Enquiry]:

@@ -10,8 +10,17 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from memvouch.inference.models import OnnxModel, Pass
-from memvouch.model.assertions import Assertion, Change, ForgetRequest, Holds, Sense, Utterance, Voice
-from memvouch.model.attributes import Catalogue, catalogue_with
+from memvouch.model.assertions import (
+    UNNAMED,
+    Assertion,
+    Change,
+    ForgetRequest,
+    Holds,
+    Sense,
+    Utterance,
+    Voice,
+)
+from memvouch.model.attributes import OPEN, Catalogue, catalogue_with
 from memvouch.understanding.assertions.added import with_added
 from memvouch.understanding.assertions.decoding import Passage
 from memvouch.understanding.assertions.network import WEIGHTS, Encoder, Network
@@ -27,6 +36,8 @@ _MOVED = re.compile(
     r"|\bmudad[oa]|\bmudé|\bmudamos|\bumgezogen|\bdéménagé|搬家",
     re.IGNORECASE,
 )
+_QUOTATION = re.compile(r'"[^"]+"|“[^“”]+”|„[^„“”]+[“”]|«[^«»]+»|「[^「」]+」|^>.+', re.MULTILINE)
+_FIRST_PERSON = re.compile(r"\b(?:i|my|we|our|ich|meine?|je|j|mon|mi|soy|vivo|tengo)\b|我", re.IGNORECASE)
 
 
 class AssertionReader:
@@ -53,8 +64,11 @@ class AssertionReader:
             speaker = Voice.PERSON if voice is Voice.QUESTION else voice
             scores = self._network.scores(self._encoder.states(words, made), words, speaker)
             sentences += Passage(text, words, scores).senses(voice)
+        quoted = _quotations(text) if voice in (Voice.PERSON, Voice.QUESTION) else []
         sense = Sense(
-            _with_move(text, [one for sentence in sentences for one in sentence.assertions]),
+            _with_move(
+                text, [_attributed(one, quoted) for sentence in sentences for one in sentence.assertions]
+            ),
             tuple(one for sentence in sentences for one in sentence.enquiries),
             _joined([sentence.forget for sentence in sentences if sentence.forget]),
         )
@@ -77,6 +91,27 @@ class AssertionReader:
 
 def _lasts(assertion: Assertion) -> bool:
     return assertion.holds is Holds.NOW
+
+
+def _quotations(text: str) -> list[re.Match[str]]:
+    """Find where someone else says "I". A turn that is all in quotation marks quotes nobody."""
+    return [
+        found
+        for found in _QUOTATION.finditer(text)
+        if _FIRST_PERSON.search(found[0]) and found[0] != text.strip()
+    ]
+
+
+def _attributed(assertion: Assertion, quotations: list[re.Match[str]]) -> Assertion:
+    """Take what a pasted message says of its writer for someone else's value, and not the speaker's."""
+    if assertion.subject or assertion.attribute in OPEN:
+        return assertion
+    start, end = assertion.span
+    is_quoted = any(
+        assertion.value in found.string[max(start, found.start()) : min(end, found.end())]
+        for found in quotations
+    )
+    return replace(assertion, subject=UNNAMED) if is_quoted else assertion
 
 
 def _with_move(text: str, assertions: list[Assertion]) -> tuple[Assertion, ...]:
