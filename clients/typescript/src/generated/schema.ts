@@ -1566,8 +1566,8 @@ export interface components {
             /** @default null */
             digest?: string | null;
         };
-        /** Rollback */
-        "memvouch.model.review.Rollback": {
+        /** Restoration */
+        Restoration: {
             memory: components["schemas"]["Memory"];
             undone: number;
             restored: number;
@@ -1936,6 +1936,8 @@ export interface components {
             proposed_at: string;
             staged_at: string;
             /** @default null */
+            staged_by?: string | null;
+            /** @default null */
             approver?: string | null;
             /** @default [] */
             warnings?: string[];
@@ -2084,7 +2086,7 @@ export interface components {
             reason: string;
         };
         /** Rollback */
-        "memvouch.model.releases.Rollback": {
+        Rollback: {
             withdrawn: components["schemas"]["Release"];
             live: components["schemas"]["Release"] | null;
         };
@@ -2343,6 +2345,8 @@ export interface components {
             by?: string;
             /** @default  */
             reason?: string;
+            /** @default false */
+            until_reviewed?: boolean;
         };
         /**
          * Watch
@@ -2499,6 +2503,19 @@ export interface components {
             /** @default instruction */
             risk?: components["schemas"]["Risk"];
         };
+        /** ReviewNarrowArguments */
+        ReviewNarrowArguments: {
+            id: string;
+            digest: string;
+            /** @default null */
+            scope?: {
+                [key: string]: string;
+            } | null;
+            /** @default [] */
+            audience?: string | string[];
+            /** @default null */
+            until?: string | null;
+        };
         /** ReviewOverrideArguments */
         ReviewOverrideArguments: {
             id: string;
@@ -2533,6 +2550,11 @@ export interface components {
             id: string;
             /** @default null */
             digest?: string | null;
+        };
+        /** ReviewReopenArguments */
+        ReviewReopenArguments: {
+            id: string;
+            digest: string;
         };
         /**
          * Edit
@@ -4389,7 +4411,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["memvouch.model.review.Rollback"];
+                    "application/json": components["schemas"]["Restoration"];
                 };
             };
         };
@@ -4773,7 +4795,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["memvouch.model.releases.Rollback"];
+                    "application/json": components["schemas"]["Rollback"];
                 };
             };
         };
@@ -4994,6 +5016,30 @@ export interface operations {
             };
         };
     };
+    "review.narrow": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ReviewNarrowArguments"];
+            };
+        };
+        responses: {
+            /** @description It was carried out. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Memory"];
+                };
+            };
+        };
+    };
     "review.override": {
         parameters: {
             query?: never;
@@ -5100,6 +5146,30 @@ export interface operations {
         requestBody: {
             content: {
                 "application/json": components["schemas"]["ReviewReleaseArguments"];
+            };
+        };
+        responses: {
+            /** @description It was carried out. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Memory"];
+                };
+            };
+        };
+    };
+    "review.reopen": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ReviewReopenArguments"];
             };
         };
         responses: {
