@@ -78,20 +78,25 @@ class Serving(Struct, frozen=True, kw_only=True):
             standing=[id for id in self.standing if id not in records or not self._off_profile(records[id])],
             updates={
                 id: [
-                    self._item(one.by)
+                    self._update_for(id, one.by)
                     for one in {u.by.id: u for u in found}.values()
                     if one.by.id not in self.elsewhere
                 ]
                 for id, found in sure.items()
             },
             companions={
-                id: self._item(self.updates[id][0].by)
+                id: self._update_for(id, self.updates[id][0].by)
                 for id in doubted
                 if self.updates[id][0].by.id not in self.elsewhere
             },
             needless={id for id in sure if id in records and self._is_needless(records[id])},
         )
         return offers, ties, stopped
+
+    def _update_for(self, old_id: str, later: Record) -> Item:
+        """What comes only because of the profile is a part of the profile."""
+        is_profile = old_id in self.only_standing and later.id not in self.scores
+        return replace(self._item(later), standing=is_profile)
 
     def _in_place_of(self, record: Record) -> Record | None:
         """There is no need to ask about an old memory that a later one repeats, or leaves nothing of."""
