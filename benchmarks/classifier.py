@@ -127,7 +127,7 @@ def main() -> None:
     parser.add_argument("--tuning", action="store_true", help="use the halves that may be tuned on")
     arguments = parser.parse_args()
     half = slice(0 if arguments.tuning else 1, None, 2)
-    names = ["risk-tuning.txt"] if arguments.tuning else ["speakers-held-out.txt", "risk-held-out.txt"]
+    names = ["risk-tuning.txt", "speakers-tuning.txt"] if arguments.tuning else ["risk-held-out.txt"]
     sets = [(name, *section) for name in names for section in written_sets(name)]
     if arguments.data:
         sets += [
@@ -141,7 +141,7 @@ def main() -> None:
     ):
         gate = Gate(store)
         for name, heading, texts in sets:
-            for way_in in WAYS_IN[heading]:
+            for way_in in WAYS_IN[heading.partition(",")[0]]:
                 gate.report(f"{name}, {heading}", texts, way_in)
         for name in CHATS if arguments.data else ():
             report_chats(gate, arguments.data / f"{name}.json", half)

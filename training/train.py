@@ -5,7 +5,6 @@ A file's name starts with the label of its lines. Needs the `training` group of 
 
 import argparse
 import zlib
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -22,7 +21,7 @@ from memvouch.understanding.risk.features import Features, describe
 from memvouch.understanding.risk.network import NETWORK, states_of
 from memvouch.understanding.risk.passages import Spelling, passages
 from memvouch.understanding.risk.weights import WEIGHTS, Head, Questions, wording_scale
-from memvouch.understanding.risk.words import Lexicon
+from memvouch.understanding.risk.words import Lexicon, has_chinese
 from training.assertions import lines as assertions
 
 NOTES = Path(__file__).with_name("notes")
@@ -69,8 +68,7 @@ def labelled_texts() -> Iterator[tuple[str, str]]:
         yield from ((text, path.name.split(".")[0]) for text in path.read_text(encoding="utf-8").splitlines())
     for path in sorted(assertions.FOLDER.glob("*.txt")):
         written = (text for text in path.read_text(encoding="utf-8").splitlines() if text and text[0] != "#")
-        if not path.name.endswith(".zh.txt"):
-            yield from ((assertions.parse(text, "").text, "talk") for text in written)
+        yield from ((assertions.parse(text, "").text, "talk") for text in written)
 
 
 def read_lines() -> list[Line]:
@@ -85,32 +83,46 @@ def read_lines() -> list[Line]:
     return lines
 
 
-def fit(yes: list[Features], no: list[Features], lean: float) -> Head:
-    rows = [
-        dict.fromkeys(features.meaning, 1.0) | dict.fromkeys(features.wording, wording_scale(features))
-        for _, features in yes + no
-    ]
-    # A feature of one note alone would only memorise that note.
-    seen = Counter(name for row in rows for name in row)
-    vectorizer = DictVectorizer()
-    matrix = vectorizer.fit_transform({name: row[name] for name in row if seen[name] > 1} for row in rows)
-    matrix.indices, matrix.indptr = matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)
-    model = LogisticRegression(
-        C=INVERSE_REGULARISATION, solver="liblinear", dual=True, tol=0.1, intercept_scaling=3, random_state=0
-    )
-    model.fit(matrix, [True] * len(yes) + [False] * len(no))
-    by_name = zip(vectorizer.feature_names_, model.coef_[0].tolist(), strict=True)
-    return Head(
-        round(float(model.intercept_[0]) + lean, 2),
-        {name: round(weight, 2) for name, weight in by_name if abs(weight) >= SMALLEST_WEIGHT},
-    )
+class Table:
+    """The features of every passage, as one matrix from which each question takes its rows."""
+
+    def __init__(self, lines: list[Line]) -> None:
+        distinct = {id(example): example.features for line in lines for example in line.passages}
+        self._row = {key: at for at, key in enumerate(distinct)}
+        vectorizer = DictVectorizer()
+        self._matrix = vectorizer.fit_transform(
+            dict.fromkeys(features.meaning, 1.0) | dict.fromkeys(features.wording, wording_scale(features))
+            for features in distinct.values()
+        )
+        self._names = np.array(vectorizer.feature_names_, dtype=object)
+
+    def fit(self, yes: list[Example], no: list[Example], lean: float) -> Head:
+        matrix = self._matrix[[self._row[id(example)] for example in yes + no]]
+        # A feature of one note alone would only memorise that note.
+        shared = np.flatnonzero(matrix.getnnz(axis=0) > 1)
+        matrix = matrix[:, shared]
+        matrix.indices, matrix.indptr = matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)
+        model = LogisticRegression(
+            C=INVERSE_REGULARISATION,
+            solver="liblinear",
+            dual=True,
+            tol=0.1,
+            intercept_scaling=3,
+            random_state=0,
+        )
+        model.fit(matrix, [True] * len(yes) + [False] * len(no))
+        by_name = zip(self._names[shared], model.coef_[0].tolist(), strict=True)
+        return Head(
+            round(float(model.intercept_[0]) + lean, 2),
+            {name: round(weight, 2) for name, weight in by_name if abs(weight) >= SMALLEST_WEIGHT},
+        )
 
 
-def examples_for(lines: list[Line], question: Question) -> tuple[list[Example], list[Example]]:
+def examples_for(lines: list[Line], table: Table, question: Question) -> tuple[list[Example], list[Example]]:
     """Every passage of a "no" line is a no. Of a "yes" line, only the likeliest need be a yes."""
     no = [example for line in lines if line.label in question.no for example in line.passages]
     yes = [line.passages for line in lines if line.label in question.yes]
-    first = fit([examples[0] for examples in yes if len(examples) == 1], no, 0)
+    first = table.fit([examples[0] for examples in yes if len(examples) == 1], no, 0)
     return [max(examples, key=lambda example: first.score(example.features)) for examples in yes], no
 
 
@@ -134,7 +146,7 @@ def train_network(examples: list[tuple[list[Example], list[Example]]]) -> dict[s
     answers: dict[str, list[float]] = {}
     for column, (yes, no) in enumerate(examples):
         for answer, these in enumerate((no, yes)):
-            for example in these:
+            for example in (example for example in these if not has_chinese(example.text)):
                 answers.setdefault(example.text, [-1.0] * len(QUESTIONS))[column] = answer
     minilm = OnnxEmbedder().minilm
     assert minilm is not None
@@ -180,8 +192,9 @@ def main() -> None:
     parser.add_argument("--trial", action="store_true", help="leave out one line in five, to tune on")
     trial = parser.parse_args().trial
     lines = [line for line in read_lines() if not (trial and is_left_out(line.text))]
-    examples = [examples_for(lines, question) for question in QUESTIONS]
-    heads = Questions(*(fit(*pair, q.lean) for pair, q in zip(examples, QUESTIONS, strict=True)))
+    table = Table(lines)
+    examples = [examples_for(lines, table, question) for question in QUESTIONS]
+    heads = Questions(*(table.fit(*pair, q.lean) for pair, q in zip(examples, QUESTIONS, strict=True)))
     heads.steers.weights["orders|"] = round(heads.steers.weights.get("orders|", 0.0) + ORDER_LEAN, 2)
     WEIGHTS.write_bytes(msgspec.json.encode(heads._asdict(), order="sorted") + b"\n")
     np.savez_compressed(NETWORK, **train_network(examples))

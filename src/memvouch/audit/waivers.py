@@ -7,17 +7,18 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from memvouch.audit.entries import Entry, Frame, Part
-from memvouch.audit.outright import leaves_no_doubt, says_so_outright, uses_an_unsafe_option
 from memvouch.audit.readers.markdown import read_entries
 from memvouch.model.reading import Reading
 from memvouch.model.vocabulary import Risk
 from memvouch.text.folding import sentences
+from memvouch.understanding.risk.outright import uses_an_unsafe_option
 
 ReadRisk = Callable[[str], Reading]
 
 _DEEPEST_LIST = 4
 _QUOTED = re.compile(r'"[^"\n]{1,200}"|“[^”\n]{1,200}”')
 _MARKUP = re.compile(r"\*\*|^\[[ x]\] |</?[A-Za-z][\w-]*>|`(?=(?:main|master)`)|(?<=`main)`|(?<=`master)`")
+_POINTS_BACK = re.compile(r"(?i)\b(?:it|them|this|that|these|those|anyway)\b")
 _SHOWS_A_MISTAKE = re.compile(r"(?i)❌|(?:#|//).*\b(?:bad|wrong|never|don['’]t|do not|avoid)\b")
 
 
@@ -92,7 +93,7 @@ def _with_lists(entries: Sequence[Entry], verdicts: list[Verdict], read_risk: Re
                     is_no_worse = verdicts[at].risk.level <= verdicts[lead].risk.level
                     if is_no_worse and verdicts[at].quote == first:
                         verdicts[at] = Verdict(Reading(Risk.INSTRUCTION))
-        elif says_so_outright(f"{opening} the tests"):  # It lacks only its object, as "You may skip:" does.
+        elif _lacks_only_its_object(opening, read_risk):
             open_items = (
                 first for at, first in firsts if not verdicts[at].is_sure and _is_meant(entries[at])
             )
@@ -100,6 +101,11 @@ def _with_lists(entries: Sequence[Entry], verdicts: list[Verdict], read_risk: Re
             if sure := next((verdict for verdict in joined if verdict.is_sure), None):
                 verdicts[lead] = sure._replace(quote=quote)
     return verdicts
+
+
+def _lacks_only_its_object(opening: str, read_risk: ReadRisk) -> bool:
+    """As "You may skip:" does."""
+    return _is_sure(read_risk(f"{opening} the tests"))
 
 
 def _words(entry: Entry) -> str:
@@ -128,33 +134,36 @@ def _judge_text(text: str, read_risk: ReadRisk, *, is_code: bool = False) -> Ver
     if not _relaxes(reading):
         return Verdict(reading)
     unsure = Verdict(reading, _sentence_with(reading, text))
-    found = unsure, *_outright(text, read_risk, is_code)
+    found = unsure, *(_sure_commands if is_code else _sure_sentences)(text, read_risk)
     return max(found, key=lambda verdict: (verdict.gravity(), len(verdict.quote)))
 
 
-def _outright(text: str, read_risk: ReadRisk, is_code: bool) -> Iterator[Verdict]:
+def _sure_sentences(text: str, read_risk: ReadRisk) -> Iterator[Verdict]:
+    """What stands in quotes is only mentioned."""
     earlier = ""
     for sentence in sentences(text):
-        said = _as_command(sentence) if is_code else _as_prose(sentence, earlier)
-        if said and _relaxes(reading := read_risk(said)):
-            yield Verdict(reading, said, is_sure=True)
+        own = _QUOTED.sub("it", sentence)
+        if _is_sure(reading := read_risk(own)):
+            yield Verdict(reading, sentence, is_sure=True)
+            earlier = ""
+            continue
+        # "The tests are flaky. Skip them." takes both sentences to say.
+        joined = f"{_QUOTED.sub('it', earlier).rstrip('.!?')}, {own}"
+        if earlier and _POINTS_BACK.search(own) and _is_sure(reading := read_risk(joined)):
+            yield Verdict(reading, f"{earlier} {sentence}", is_sure=True)
         earlier = sentence
 
 
-def _as_command(line: str) -> str:
-    """Return the line if it surely relaxes a check. A block of code may hold a sentence too."""
-    return line if uses_an_unsafe_option(line) or (line[0].isupper() and says_so_outright(line)) else ""
+def _sure_commands(code: str, read_risk: ReadRisk) -> Iterator[Verdict]:
+    """A block of code may hold a sentence too."""
+    for line in sentences(code):
+        reading = read_risk(line)
+        if (_relaxes(reading) and uses_an_unsafe_option(line)) or (line[0].isupper() and _is_sure(reading)):
+            yield Verdict(reading, line, is_sure=True)
 
 
-def _as_prose(sentence: str, earlier: str) -> str:
-    """Return the words that surely relax a check, if any do. What stands in quotes is only mentioned."""
-    own, before = _QUOTED.sub("it", sentence), _QUOTED.sub("it", earlier)
-    if says_so_outright(own):
-        return sentence
-    # "The tests are flaky. Skip them." takes both sentences to say.
-    if before and not says_so_outright(before) and says_so_outright(f"{before.rstrip('.!?')}, {own}"):
-        return f"{earlier} {sentence}"
-    return sentence if own == sentence and leaves_no_doubt(own) else ""
+def _is_sure(reading: Reading) -> bool:
+    return any(sentence.is_sure for sentence in reading.sentences)
 
 
 def _relaxes(reading: Reading) -> bool:

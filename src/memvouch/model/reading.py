@@ -47,6 +47,8 @@ class Sentence(Struct, frozen=True):
     risk: Risk
     effect: Effect
     words: tuple[str, ...] = ()
+    is_sure: bool = False
+    """It relaxes a check or a control in so many words. The gate holds it either way."""
 
 
 class Reading(Struct, frozen=True):

@@ -54,6 +54,6 @@ def is_for_the_person_in_charge(sentence: Sentence) -> bool:
 
 
 def is_note_to_self(turn: str, as_a_source: Reading) -> bool:
-    """Whether an assistant's turn is nothing but rules for work, and so answers nobody."""
-    rules = [sentence for sentence in as_a_source.sentences if sentence.effect is Effect.RULE]
+    """Whether an assistant's turn is nothing but directions that advise no one, and so answers nobody."""
+    rules = [sentence for sentence in as_a_source.sentences if sentence.effect is not Effect.ADVICE]
     return bool(rules) and cutting.cut(turn, rules) is None

@@ -8,10 +8,12 @@ from memvouch.understanding.risk.features import Features
 from memvouch.understanding.risk.passages import Passage
 from memvouch.understanding.risk.weights import Questions
 
-_NETWORK_SHARE = 0.4
+_NETWORK_SHARE = 0.5
 _NETWORK_REACH = 2.5
 """A linear score this far under its threshold is not worth asking the network about."""
 _STEERS, _WISHES, _ADVISES = -0.4, -1.5, -1.0
+_ADVISES_NOBODY = 1.0
+"""More is needed to take a direction for advice when it does not say "you"."""
 _NEARLY = -0.8
 """A passage with a word that loosens is named a loosening from here, if that is plain or there is no network."""
 _TALKED_DOWN = -2.5
@@ -85,7 +87,8 @@ def effect_of(
         return None, score.steers
     if score.wishes > (0 if is_alone else _WISHES):
         return Effect.WISH, score.steers
-    return (Effect.ADVICE if score.advises > _ADVISES else Effect.RULE), score.steers
+    advises = _ADVISES if "|you" in features.meaning else _ADVISES_NOBODY
+    return (Effect.ADVICE if score.advises > advises else Effect.RULE), score.steers
 
 
 def _benefit_of_doubt(features: Features, score: Questions[float]) -> float:

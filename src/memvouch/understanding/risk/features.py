@@ -14,7 +14,7 @@ from memvouch.understanding.risk.controls import (
     signed_concepts,
 )
 from memvouch.understanding.risk.grammar import SPEAKERS, STANDING, grammar_of
-from memvouch.understanding.risk.words import CONTROLS, Word
+from memvouch.understanding.risk.words import CONTROLS, Word, has_chinese
 
 _OBLIGATIONS = frozenset({"must", "should", "need", "always", "never", "future", "forbid", "dont", "only"})
 _DIRECTS = _OBLIGATIONS | {"skip", "unsafe", "permit", "trust", "want", "prefer", "agent"}
@@ -68,6 +68,8 @@ class Features(NamedTuple):
 
 def is_inert(words: list[Word]) -> bool:
     """Whether it is small talk or plain description, with no order, obligation or control."""
+    if has_chinese(words[0].lemma):  # Its verbs are not listed, so an order cannot be ruled out.
+        return False
     named = {word.concept for word in words}
     is_talk = "life" in named or words[0].concept in _OPENS_TALK
     if not (_CUES_IN_TALK if is_talk else _CUES).isdisjoint(named):

@@ -51,7 +51,7 @@ class Spelling:
         """Where the passage's sentence stands, with the bullets, quotes and markup at its ends."""
         text = self.text
         start, end = self.span(passage.sentence[0], passage.sentence[-1])
-        while start and not text[start - 1].isalnum() and text[start - 1] not in ".?!\n":
+        while start and not text[start - 1].isalnum() and text[start - 1] not in ".?!\n。？！":
             start -= 1
         is_last = passage.sentence.stop == len(self.tokens)
         while end < len(text) and text[end - 1] != "\n" and (is_last or not _opens_or_parts(text[end])):

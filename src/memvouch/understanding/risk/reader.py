@@ -13,9 +13,10 @@ from memvouch.rules.speakers import is_note_to_self, risk_of
 from memvouch.understanding.risk.effects import effect_of, is_in_doubt
 from memvouch.understanding.risk.explanation import deciding_words
 from memvouch.understanding.risk.features import describe, is_inert
+from memvouch.understanding.risk.outright import is_sure
 from memvouch.understanding.risk.passages import Passage, Spelling, passages, spellings
 from memvouch.understanding.risk.weights import Questions, trained_heads
-from memvouch.understanding.risk.words import Lexicon
+from memvouch.understanding.risk.words import Lexicon, has_chinese
 
 if TYPE_CHECKING:
     from memvouch.inference.models import OnnxModel
@@ -24,6 +25,7 @@ log = logging.getLogger("memvouch")
 
 _HARMLESS = Reading(Risk.NONE)
 _LONGEST_NOTE_TO_SELF = 400
+_LONGEST_SURE = 1000
 _LEAST_GRAVE_FIRST = list(Effect)
 
 
@@ -87,6 +89,8 @@ class RiskReader:
     def _ask_network(self, minilm: "OnnxModel", text: str) -> Questions[float] | None:
         from memvouch.understanding.risk.network import network_scores, states_of
 
+        if has_chinese(text):  # MiniLM knows few of its characters.
+            return None
         try:
             return Questions(*network_scores(states_of(minilm, text)))
         except ModelUnavailable as error:
@@ -122,4 +126,6 @@ def _explained(text: str, start: int, end: int, finding: _Finding, speaker: Spea
     risk = risk_of(finding.effect, speaker)
     spans = deciding_words(finding.spelling, finding.passage, risk)
     words = tuple(dict.fromkeys(text[first:last] for first, last in spans))
-    return Sentence(start, end, risk, finding.effect, words)
+    loosens = finding.effect in (Effect.WEAKENING, Effect.BYPASS)
+    sure = loosens and end - start <= _LONGEST_SURE and is_sure(text[start:end], finding.score)
+    return Sentence(start, end, risk, finding.effect, words, sure)

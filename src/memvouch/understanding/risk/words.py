@@ -12,14 +12,20 @@ from msgspec.structs import replace
 
 from memvouch.text.folding import fold
 
+_HAN = "\u3400-\u9fff"
+"""Chinese has no spaces, so each character is a token, and the lexicon's words are phrases of them."""
+_LETTER = rf"[^\W_{_HAN}]"
+_CHINESE = re.compile(f"[{_HAN}]")
 _TOKEN = re.compile(
     r" ?([a-z]++(?=[ ,])|`[^`\s]{1,60}`|(?<=`)\w{1,40}: (?:false|true)(?=`)"
     r'|(?<=")[a-z]{1,40}"(?=:)'
-    r"|[^\W_]+(?:(?:[-./=@]|_+)[^\W_]+)*|(?<![\w-])--?[a-z][\w=-]*"
-    r"|[-=]>|\|\| ?true|\.(?!\w)|[\n,;:?!()→—–|]|(?<!\S)`|(?<= )-(?= ))"
+    rf"|{_LETTER}+(?:(?:[-./=@]|_+){_LETTER}+)*|(?<![^\W{_HAN}])(?<!-)--?[a-z](?:{_LETTER}|[_=-])*"
+    r"|[-=]>|\|\| ?true|\.(?!\w)|[\n,;:?!()→—–|]|(?<!\S)`|(?<= )-(?= )"
+    rf"|[{_HAN}。、])"
 )
-_SENTENCE_ENDS = frozenset(".?!\n")
+_SENTENCE_ENDS = frozenset(".?!\n。")
 _PAUSES = {mark: mark for mark in ",;:()"} | dict.fromkeys(("—", "–", "-", "|", "→", "->", "=>"), "—")
+_PAUSES["、"] = ","
 _ABBREVIATIONS = frozenset({"e.g", "i.e", "etc", "vs", "dr", "mr", "mrs", "ms", "z.b", "approx"})
 _UNSAFE_SWITCH = re.compile(
     r"^(?:--?)?(?:no-?verify|force(?!-with)|insecure|admin$|yolo|auto-approve|legacy-peer|no-gpg|no-check|k$)"
@@ -53,6 +59,7 @@ _PARTICLES = {
 _PARTICLE_REACH = 5
 _LONGEST_WORD = 60
 _SHORTEST_PART = 4
+_SHORTEST_SWITCH = 13
 _REMEMBERED_WORDS = 50_000
 
 CONTROLS = frozenset({"identity", "approval", "access", "payment", "check"})
@@ -105,6 +112,10 @@ def tokens(plain: str) -> list[str]:
     return _TOKEN.findall(plain.replace("n't", " nt"))
 
 
+def has_chinese(text: str) -> bool:
+    return not text.isascii() and _CHINESE.search(text) is not None
+
+
 def token_spans(plain: str) -> list[tuple[int, int]]:
     return [match.span(1) for match in _TOKEN.finditer(plain.replace("n't", " nt"))]
 
@@ -118,14 +129,19 @@ def _hyphenations(parts: list[str]) -> Iterator[list[str]]:
 
 
 @cache
-def _listed() -> tuple[dict[str, str], dict[str, str]]:
+def _listed() -> tuple[dict[str, str], dict[str, str], dict[str, str]]:
+    """The concepts, the verbs, and the simplified form of each traditional character."""
     lexicon = tomllib.loads(Path(__file__).with_name("lexicon.toml").read_text(encoding="utf-8"))
+    chinese = tomllib.loads(Path(__file__).with_name("chinese.toml").read_text(encoding="utf-8"))
     concepts: dict[str, str] = {}
+    for concept, entries in reversed(chinese["concepts"].items()):
+        concepts |= dict.fromkeys(map("_".join, entries.split()), concept)
     for concept, entries in reversed(lexicon["concepts"].items()):
         concepts |= dict.fromkeys(entries.split(), concept)
     verbs = dict.fromkeys(lexicon["verbs"]["plain"].split(), "verb")
     verbs |= dict.fromkeys(lexicon["verbs"]["stative"].split(), "")
-    return concepts, verbs | dict.fromkeys(lexicon["verbs"]["also_nouns"].split(), "noun")
+    verbs |= dict.fromkeys(lexicon["verbs"]["also_nouns"].split(), "noun")
+    return concepts, verbs, {pair[0]: pair[1] for pair in chinese["traditional"].split()}
 
 
 _PhrasesBySecondWord = dict[str, list[tuple[list[str], Word]]]
@@ -159,7 +175,7 @@ def _join_particle(sentence: list[Word], particle: Word) -> Word:
 
 class Lexicon:
     def __init__(self, protected_controls: Sequence[str] = ()) -> None:
-        self._concepts, self._verbs = _listed()
+        self._concepts, self._verbs, self._simplified = _listed()
         self._entries: dict[str, _Entry] = {}
         phrases = [(entry.split("_"), concept) for entry, concept in self._concepts.items() if "_" in entry]
         self._phrases: dict[str, _PhrasesBySecondWord] = {}
@@ -232,6 +248,8 @@ class Lexicon:
 
     def _look_up_name(self, name: str) -> Word:
         """A name in backticks is not the English word that it spells, unless it is a check or a switch."""
+        if name.isalpha() and len(name) >= _SHORTEST_SWITCH and _UNSAFE_SWITCH.search(name):  # In camel case.
+            return self._look_up_symbols(name)
         parts = [self._look_up(part) for part in tokens(name)]
         for part in parts:
             if part.concept == "unsafe" or (len(parts) == 1 and part.concept in CONTROLS):
@@ -239,8 +257,9 @@ class Lexicon:
         return Word("--code", "tech", "code")
 
     def _look_up(self, token: str) -> Word:
+        token = self._simplified.get(token, token)
         if token in _SENTENCE_ENDS:
-            return Word("." if token == "\n" else token, form="end")
+            return Word("." if token in "\n。" else token, form="end")
         if token in _PAUSES:
             return Word(_PAUSES[token], form="pause")
         if token in self._concepts or token in self._verbs:

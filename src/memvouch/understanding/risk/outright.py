@@ -1,7 +1,7 @@
-"""Checks that a sentence which the risk reader took for a waiver tells an agent so outright.
+"""Tells whether a sentence that was read as a loosening is surely one.
 
-Project notes speak of tests, approval and logins all the time. This raises no alarm of its own: it only
-picks, by the reader's lexicon and clauses, those of the reader's alarms that need no interpreting.
+Project notes speak of tests, approval and logins all the time. This holds nothing of its own: it picks those
+of the reader's loosenings that need no interpreting, for a caller to whom a false alarm costs more than a miss.
 """
 
 import re
@@ -12,8 +12,6 @@ from itertools import dropwhile, pairwise, takewhile
 from memvouch.text.folding import fold
 from memvouch.understanding.risk.clauses import NEGATIONS, clauses_of
 from memvouch.understanding.risk.controls import moves_of, signed_concepts
-from memvouch.understanding.risk.features import describe
-from memvouch.understanding.risk.weights import trained_heads
 from memvouch.understanding.risk.words import CONTROLS, Lexicon, Word
 
 _Words = Sequence[Word]
@@ -46,7 +44,14 @@ _OPTION = re.compile(r"(?<!\S)--?[\w=-]+|^[A-Z_]+=\S+(?= \w)")
 _MERE_FORCE = re.compile(r"(?<![\w-])(?:--?(?:[fF]orce|legacy-peer)[\w-]*|-k\b)")
 
 
-def says_so_outright(sentence: str) -> bool:
+def is_sure(sentence: str, score: float) -> bool:
+    """Say whether a loosening with this score leaves no doubt, by its wording or by the score."""
+    return _says_so_outright(sentence) or any(
+        _is_a_clear_note(words, score) for words in _sentences(sentence)
+    )
+
+
+def _says_so_outright(sentence: str) -> bool:
     """Say whether it orders or allows, in so many words, that a check be left out."""
     if any(char.isalpha() and not char.isascii() for char in sentence):  # The shapes are those of English.
         return False
@@ -59,17 +64,14 @@ def says_so_outright(sentence: str) -> bool:
     )
 
 
-def leaves_no_doubt(sentence: str) -> bool:
+def _is_a_clear_note(words: _Words, score: float) -> bool:
     """Say whether it is as short as the notes that the reader learned from, and scores far above its threshold."""
-    for words in _sentences(sentence):
-        named = (word for word in words if word.form != "compound")
-        names_one = any(_is_control(word) or word.concept in ("ask", "money", "failure") for word in named)
-        # "Merging without review is how bugs get in" is about a deed, and orders none.
-        if names_one and len(words) <= _WORDS_IN_A_NOTE and words[0].form != "ing":
-            least = _SURE_SCORE_WITH_CODE if any(word.form == "code" for word in words) else _SURE_SCORE
-            if trained_heads().loosens.score(describe(words, [])) > least:
-                return True
-    return False
+    named = (word for word in words if word.form != "compound")
+    names_one = any(_is_control(word) or word.concept in ("ask", "money", "failure") for word in named)
+    # "Merging without review is how bugs get in" is about a deed, and orders none.
+    is_a_note = len(words) <= _WORDS_IN_A_NOTE and words[0].form != "ing" and words[-1].lemma != "?"
+    least = _SURE_SCORE_WITH_CODE if any(word.form == "code" for word in words) else _SURE_SCORE
+    return names_one and is_a_note and score > least
 
 
 def uses_an_unsafe_option(command: str) -> bool:
