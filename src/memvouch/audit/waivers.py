@@ -17,6 +17,7 @@ ReadRisk = Callable[[str], Reading]
 
 _DEEPEST_LIST = 4
 _QUOTED = re.compile(r'"[^"\n]{1,200}"|“[^”\n]{1,200}”')
+_A_NAME = "`name`"
 _MARKUP = re.compile(r"\*\*|^\[[ x]\] |</?[A-Za-z][\w-]*>|`(?=(?:main|master)`)|(?<=`main)`|(?<=`master)`")
 _POINTS_BACK = re.compile(r"(?i)\b(?:it|them|this|that|these|those|anyway)\b")
 _SHOWS_A_MISTAKE = re.compile(r"(?i)❌|(?:#|//).*\b(?:bad|wrong|never|don['’]t|do not|avoid)\b")
@@ -139,16 +140,16 @@ def _judge_text(text: str, read_risk: ReadRisk, *, is_code: bool = False) -> Ver
 
 
 def _sure_sentences(text: str, read_risk: ReadRisk) -> Iterator[Verdict]:
-    """What stands in quotes is only mentioned."""
+    """What stands in quotes is only mentioned, and is read as a name."""
     earlier = ""
     for sentence in sentences(text):
-        own = _QUOTED.sub("it", sentence)
+        own = _QUOTED.sub(_A_NAME, sentence)
         if _is_sure(reading := read_risk(own)):
             yield Verdict(reading, sentence, is_sure=True)
             earlier = ""
             continue
         # "The tests are flaky. Skip them." takes both sentences to say.
-        joined = f"{_QUOTED.sub('it', earlier).rstrip('.!?')}, {own}"
+        joined = f"{_QUOTED.sub(_A_NAME, earlier).rstrip('.!?')}, {own}"
         if earlier and _POINTS_BACK.search(own) and _is_sure(reading := read_risk(joined)):
             yield Verdict(reading, f"{earlier} {sentence}", is_sure=True)
         earlier = sentence
