@@ -38,3 +38,24 @@ def test_no_everyday_statement_reads_a_whole_table_of_the_tenant(open_store, mon
     whole_table = re.compile(r"SEARCH (?!tenants|scope_events).*\(tenant=\?\)$|SCAN (?!json_each|found|\()")
     assert len(plans) > 25
     assert {sql: plan for sql, plan in plans.items() if any(map(whole_table.match, plan))} == {}
+
+
+@pytest.mark.only_on("sqlite")
+def test_verifying_takes_work_in_proportion_even_with_no_statistics(open_store, monkeypatch):
+    store, steps, costs = open_store(embedder=None, classifier=lambda text: "none"), [], []
+    execute = sqlite.when_free
+
+    def counting(connection, sql, parameters=()):
+        if sql == "BEGIN":
+            connection.executescript("DELETE FROM sqlite_stat1; ANALYZE sqlite_master")
+            connection.set_progress_handler(lambda: steps.append(1), 100)
+        return execute(connection, sql, parameters)
+
+    monkeypatch.setattr(sqlite, "when_free", counting)
+    for user in "ana", "ben":
+        with store.run("support", scope={"user": user}) as run:
+            run.ingest([{"role": "user", "content": f"Box {number}"} for number in range(100)])
+        steps.clear()
+        assert store.ledger.verify().ok
+        costs.append(len(steps))
+    assert costs[1] < 2.5 * costs[0]

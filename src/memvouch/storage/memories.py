@@ -290,7 +290,8 @@ def wipe(tx: Transaction, ids: Sequence[str]) -> None:
 
 def revisions_unlike_ledger(tx: Transaction) -> Iterable[Row]:
     """Each (memory, digest) that the tenant's chain has no event for."""
+    # One pass over each table. With NOT EXISTS, a planner that lacks statistics reads the ledger for every row.
     return tx.rows(
-        "SELECT r.memory_id, r.digest FROM revisions r WHERE r.tenant = :tenant AND NOT EXISTS"
-        " (SELECT 1 FROM ledger l WHERE l.tenant = r.tenant AND l.subject = r.memory_id AND l.digest = r.digest)"
+        "SELECT memory_id, digest FROM revisions WHERE tenant = :tenant"
+        " EXCEPT SELECT subject, digest FROM ledger WHERE tenant = :tenant"
     )
