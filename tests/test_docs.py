@@ -48,7 +48,8 @@ def test_the_quickstart_is_short_and_does_what_it_says(tmp_path, monkeypatch, ca
     exec(quickstart, {})
     printed = capsys.readouterr().out
     assert len(quickstart.splitlines()) <= 15
-    assert ("active pending" in printed, "WhatsApp" in printed, "identity" in printed) == (True, True, False)
+    assert printed.startswith("pending") and "identity" not in printed
+    assert 'Current: "York"' in printed and "shellfish" in printed.split("</recalled-memory>")[1]
 
 
 def test_the_policy_page_has_the_real_defaults():
