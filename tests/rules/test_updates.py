@@ -52,7 +52,7 @@ def test_a_later_value(attribute, old, new, fields, verdict):
     assert outdates(said(attribute, new, **fields), said(attribute, old)) is verdict
 
 
-@pytest.mark.parametrize("holds", set(Holds) - {Holds.NOW})
+@pytest.mark.parametrize("holds", sorted(set(Holds) - {Holds.NOW}))
 def test_only_what_holds_now_is_outdated(holds):
     assert outdates(said("home", "York", **NEW), said("home", "Bath", holds=holds)) is NO
 

@@ -3,6 +3,7 @@
 import math
 from itertools import count, takewhile
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +20,7 @@ class Bert:
     def __init__(self, weights: Path) -> None:
         from safetensors import safe_open
 
-        self._file = safe_open(weights, "np")  # type: ignore[no-untyped-call, unused-ignore]
+        self._file: Any = safe_open(weights, "np")  # type: ignore[no-untyped-call, unused-ignore]
         names = set(self._file.keys()) - {_VOCABULARY}
         self._tensors: dict[str, Floats] = {name: self._file.get_tensor(name) for name in names}
         layers = (f"encoder.layer.{number}" for number in count())
