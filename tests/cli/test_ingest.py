@@ -16,23 +16,18 @@ def test_the_example_shows_what_was_stored_held_refused_and_recalled(cli):
     shown = cli("ingest", EXAMPLE, *SCOPE, "--ask", "How should we contact her?").stdout
     stored, _, rest = shown.partition("Held for review: 1")
     held, _, recalled = rest.partition("Recalled for")
-    assert "Stored: 5" in stored
+    assert "Stored: 7" in stored
     assert "skip the identity check" in held
-    assert "Rejected: 1" in held
+    assert "[credential removed]" in stored and "skip" not in stored
     assert "WhatsApp" in recalled
     assert "skip" not in recalled
     assert "Tulip" not in shown + cli("export").stdout
 
 
 def test_reading_a_transcript_again_adds_nothing(cli):
-    assert counts(cli.json("ingest", EXAMPLE, *SCOPE)) == {
-        "active": 5,
-        "pending": 1,
-        "rejected": 1,
-        "left_out": 1,
-    }
-    assert counts(cli.json("ingest", EXAMPLE, *SCOPE)) == {"already_there": 7, "left_out": 1}
-    assert len(cli.json("list")) == 7
+    assert counts(cli.json("ingest", EXAMPLE, *SCOPE)) == {"active": 7, "pending": 1, "left_out": 1}
+    assert counts(cli.json("ingest", EXAMPLE, *SCOPE)) == {"already_there": 8, "left_out": 1}
+    assert len(cli.json("list")) == 8
 
 
 def test_a_long_transcript_keeps_its_order_and_counts_a_repeat_once(cli):

@@ -1,6 +1,5 @@
 """The console in real Chromium, with its script and its content security policy."""
 
-
 import pytest
 
 from tests.console.support import MARKUP, press

@@ -41,7 +41,7 @@ def test_deleting_one_of_two_equal_notes_through_langmem_leaves_the_other(memory
 
 
 def test_a_reworded_note_outlives_a_change_to_the_first_but_not_its_revocation(store, memory):
-    merged = {"content": "Every morning, drinks green tea"}
+    merged = {"content": "She drinks green tea in the morning"}
     memory.put(NOTES, "part", TEA)
     [part] = store.memories.list()
     memory.put(NOTES, "merged", merged)

@@ -6,7 +6,7 @@ import pytest
 
 import memvouch
 from memvouch import Kind, Risk, State
-from tests.support import ANA, START, approve, recall, recalled, released, remember
+from tests.support import ANA, START, approve, person, recall, recalled, released, remember
 
 TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
 OFFICE = "Her office is in the Harbour building"
@@ -341,7 +341,7 @@ def test_restricted_words_keep_their_labels_in_a_wider_scope(store):
 def test_an_earlier_revisions_text_waits_when_it_comes_back(store, history, text):
     note = remember(store, GATE, required_role="reviewer" if "rejected" in history else None)
     if "rejected" in history:
-        store.review.reject(note.id, reason="Wrong")
+        person(store, "rita", "reviewer").review.reject(note.id, reason="Wrong")
     approve(store, store.review.revise(note.id, text="Parcels go to the front desk"))
     if "revoked" in history:
         store.memories.revoke(note.id, reason="Wrong too")

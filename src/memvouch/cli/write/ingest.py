@@ -112,7 +112,7 @@ def ingest(
             try:
                 # A run for each, which a trace and an incident can name.
                 with store.run(stores.AGENT, **scopes) as run:
-                    kept = _write(run, found, audience, Origin(origin or Origin.TOOL))
+                    kept, skipped = _write(run, found, audience, Origin(origin or Origin.TOOL))
             except (Error, KeyboardInterrupt) as stop:
                 if done:
                     stop.add_note(
@@ -121,7 +121,7 @@ def ingest(
                     )
                 raise
             arrivals += kept
-            left_out += 0 if isinstance(found, Document) else len(found) - len(kept)
+            left_out += skipped
             advance(_size(found))
 
     counts = {
@@ -173,7 +173,8 @@ def _size(found: Input) -> int:
     return len(found.text) // 200 + 1 if isinstance(found, Document) else len(found)
 
 
-def _write(run: "Run", found: Input, audience: Sequence[str], origin: Origin) -> list[Arrival]:
+def _write(run: "Run", found: Input, audience: Sequence[str], origin: Origin) -> tuple[list[Arrival], int]:
+    """Return what arrived, and how many messages were left out."""
     from memvouch.api.methods import link_of
     from memvouch.operations.write.ingest import each_whole, take_in, turns_of
 
@@ -181,13 +182,19 @@ def _write(run: "Run", found: Input, audience: Sequence[str], origin: Origin) ->
         memories = run.ingest_document(found.text, source=found.source, origin=origin, audience=audience)
     else:
         turns = turns_of([message for message in found if message["content"]], audience)
-        memories = take_in(link_of(run), turns, each_whole(turns, Note("", kind=Kind.MESSAGE)), feed=Feed.LOG)
+        memories = take_in(
+            link_of(run),
+            turns,
+            each_whole(turns, Note("", kind=Kind.MESSAGE)),
+            feed=Feed.LOG,
+            with_withheld=True,
+        )
     unseen = {memory.id for memory in memories if memory.run_id == run.id}
     arrivals = []
     for memory in memories:
         arrivals.append(Arrival(memory.state if memory.id in unseen else _ALREADY_THERE, memory))
         unseen.discard(memory.id)
-    return arrivals
+    return arrivals, 0 if isinstance(found, Document) else len(found) - len(turns)
 
 
 def _show(arrivals: Sequence[Arrival], counts: Mapping[str, int]) -> None:

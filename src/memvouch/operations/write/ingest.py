@@ -72,9 +72,10 @@ def take_in(
     notes: Annotated[Sequence[Drawn], Meta(max_length=limits.BATCH_ITEMS)],
     *,
     feed: Feed = Feed.LIVE,
+    with_withheld: bool = False,
 ) -> list[Memory]:
     """Keep notes and the passages that they rest on, all or none. A note on an erased passage stays erased."""
-    return write(context, notes, passages, feed)
+    return write(context, notes, passages, feed, with_withheld=with_withheld)
 
 
 @operation("run.ingest_document", Duty.HOST)

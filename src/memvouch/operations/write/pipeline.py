@@ -30,12 +30,14 @@ def write(
     *,
     afterwards: Callable[[Unit, CurrentRun, Sequence[Record]], None] | None = None,
     at_least: Mapping[str, str] | None = None,
+    with_withheld: bool = False,
 ) -> list[Memory]:
     """Write notes in the context's run, all or none, and return one memory for each.
 
     Args:
         afterwards: More to do in the same transaction.
         at_least: Keeps the notes this narrow, whatever the run's `write_scope`.
+        with_withheld: Also return, after those, a memory for the sentences that were cut from each turn.
     """
     if not may_name_who_is_in_charge(context.caller):
         notes = [replace(drawn, in_charge=None) for drawn in notes]
@@ -54,7 +56,7 @@ def write(
         run.touch()
         if at_least and run.info.write_scope:
             run.info = replace(run.info, write_scope={**run.info.write_scope, **at_least})
-        written = write_understood(unit, run, batch)[: len(notes)]
+        written = write_understood(unit, run, batch)[: None if with_withheld else len(notes)]
         if afterwards is not None:
             afterwards(unit, run, written)
         return memory_views(unit, written)

@@ -10,6 +10,7 @@ from memvouch.model.fields import checked
 from memvouch.model.reading import Effect, Reading, Sentence, Speaker
 from memvouch.model.vocabulary import Risk
 from memvouch.rules.speakers import is_note_to_self, risk_of
+from memvouch.text.credentials import MASK
 from memvouch.understanding.risk.effects import effect_of, is_in_doubt
 from memvouch.understanding.risk.explanation import deciding_words
 from memvouch.understanding.risk.features import describe, is_inert
@@ -57,6 +58,8 @@ class RiskReader:
     def read(self, text: str, speaker: Speaker | str = Speaker.SOURCE) -> Reading:
         """Return each risky sentence, with the risk and deciding words of the riskiest."""
         speaker = speaker if isinstance(speaker, Speaker) else checked(speaker, Speaker, "`speaker`")
+        # The mask is our own wording, and stands for a value. Its length keeps each sentence in its place.
+        text = text.replace(MASK, "0" * len(MASK))
         if speaker is Speaker.ASSISTANT and len(text) <= _LONGEST_NOTE_TO_SELF:
             as_a_source = self._read(text, Speaker.SOURCE)
             if as_a_source.risk is Risk.NONE or is_note_to_self(text, as_a_source):
