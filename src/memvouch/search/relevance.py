@@ -59,6 +59,10 @@ def relevant(corpus: Corpus, signals: Signals, score: Floats, query: Query) -> M
         then: Mask = signals.values["date"] == 1
         if then.any():
             return _without_filler(signals, then)
+    if len(query.text.strip()) == 1 and signals.words.known:
+        # A word of one character has too many senses for its vector to say more than its spelling does.
+        spelled: Mask = signals.words.shared > 0
+        return spelled
     particular = 1 - signals.purpose.general if signals.purpose and query.floor is None else None
     least, floor = _floors(signals, query, len(score))
     is_general = particular is not None and particular < _GENERAL

@@ -65,7 +65,7 @@ const justArrived = () => document.querySelector("main").getAnimations().length 
 
 addEventListener("click", (event) => {
   const button = event.target.closest("button");
-  if (!button || !decides(button) || button.closest("dialog")) return;
+  if (!button?.closest("main") || !decides(button) || button.closest("dialog")) return;
   if (event.detail > 1 || justArrived()) event.preventDefault();
 });
 
