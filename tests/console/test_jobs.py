@@ -8,6 +8,9 @@ from tests.support import ANA, recall, recalled, released, remember
 expect = pytest.importorskip("playwright.sync_api").expect
 pytest.importorskip("memvouch.console", exc_type=ImportError)
 
+APPROVAL_RELEASES = pytest.mark.only_on("sqlite", "postgres")
+"""On a server, someone else must release what a reviewer approves."""
+
 
 def click(page, name, role="button"):
     press(page)
@@ -15,6 +18,7 @@ def click(page, name, role="button"):
     within.get_by_role(role, name=name, exact=role == "button").first.click()
 
 
+@APPROVAL_RELEASES
 def test_a_reviewer_skips_chooses_copies_undoes_narrows_and_is_told_of_another_tab(store, page, clock):
     notes = []
     for text, scope in [
@@ -70,6 +74,7 @@ def test_a_reviewer_skips_chooses_copies_undoes_narrows_and_is_told_of_another_t
     assert recalled(store, "voucher", **north) == [] and len(store.review.queue()) == 2
 
 
+@APPROVAL_RELEASES
 def test_an_operator_on_a_phone_goes_from_a_complaint_to_a_closed_incident(store, page):
     lesson = released(store, "Always offer a voucher", kind="lesson")
     with store.run("support", scope=ANA) as run:

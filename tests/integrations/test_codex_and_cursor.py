@@ -173,6 +173,7 @@ def test_cursors_mcp_tools_are_known_without_their_server(store, repo):
     ],
 )
 def test_connecting_adds_hooks_beside_the_users_and_disconnecting_takes_only_those(repo, agent, theirs):
+    pytest.importorskip("mcp")
     (path := repo / f".{agent}/hooks.json").parent.mkdir()
     path.write_text(json.dumps(theirs))
     for _ in range(2):

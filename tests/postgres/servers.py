@@ -10,8 +10,9 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-import psycopg
 import pytest
+
+psycopg = pytest.importorskip("psycopg")
 
 PROGRAMS = Path(os.environ.get("MEMVOUCH_POSTGRES_PROGRAMS", "/tmp/memvouch-postgres/programs"), "bin")
 

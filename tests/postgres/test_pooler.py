@@ -2,7 +2,6 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-import psycopg
 import pytest
 
 import memvouch
@@ -10,6 +9,8 @@ from memvouch.api.methods import link_of
 from memvouch.storage.database import Mode
 from tests.postgres.servers import pgbouncer
 from tests.support import ANA, recalled, remember
+
+psycopg = pytest.importorskip("psycopg")
 
 pytestmark = pytest.mark.only_on("postgres")
 

@@ -8,7 +8,7 @@ from msgspec import Struct
 from memvouch.model.fields import Reason
 
 
-class Remedy(StrEnum):
+class ImprovementKind(StrEnum):
     LESSON = "lesson"
     """A new lesson, from repeated failures that a success followed."""
     MERGE = "merge"
@@ -21,7 +21,7 @@ class Improvement(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """A proposal and its evidence. The store keeps it without its words, which are in the memory."""
 
     id: str
-    move: Remedy
+    move: ImprovementKind
     reason: str
     runs: tuple[str, ...] = ()
     """The runs that show the problem."""

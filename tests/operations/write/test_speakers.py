@@ -122,7 +122,7 @@ def test_all_that_is_cut_from_a_turn_takes_one_decision(store):
     )
     assert turn.text == f"{MARK} The build has 14 steps. The repository is public. {MARK}"
     [held] = waiting(store)
-    store.review.approve(held.id, digest=held.digest)
+    approve(store, held)
     assert held.id in [item.id for item in recall(store, "edit the lockfile").items]
 
 

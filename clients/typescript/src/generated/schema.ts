@@ -390,7 +390,7 @@ export interface components {
             lost: components["schemas"]["Loss"];
             /** @default null */
             check?: components["schemas"]["Check"] | null;
-            change: components["schemas"]["memvouch.model.feedback.Remedy"];
+            change: components["schemas"]["Remedy"];
             reason: string;
             advice: string;
         };
@@ -411,7 +411,7 @@ export interface components {
          * @description What to change, from the narrowest to the widest.
          * @enum {unknown}
          */
-        "memvouch.model.feedback.Remedy": "access" | "adapter" | "model" | "nothing" | "prompt" | "record" | "retrieval";
+        Remedy: "access" | "adapter" | "model" | "nothing" | "prompt" | "record" | "retrieval";
         /** FeedbackGetArguments */
         FeedbackGetArguments: {
             run_id: string;
@@ -2290,7 +2290,7 @@ export interface components {
          */
         Improvement: {
             id: string;
-            move: components["schemas"]["memvouch.model.improvement.Remedy"];
+            move: components["schemas"]["ImprovementKind"];
             reason: string;
             /** @default [] */
             runs?: string[];
@@ -2322,10 +2322,10 @@ export interface components {
             good_examples?: string[];
         };
         /**
-         * Remedy
+         * ImprovementKind
          * @enum {unknown}
          */
-        "memvouch.model.improvement.Remedy": "lesson" | "merge" | "narrow" | "retire";
+        ImprovementKind: "lesson" | "merge" | "narrow" | "retire";
         /**
          * Forgetting
          * @description A request that was honoured by withholding. It holds no text, and `unforget(id)` undoes it.

@@ -12,7 +12,7 @@ from memvouch.model.access import Duty
 from memvouch.model.batch import Batch, Drawn
 from memvouch.model.errors import Conflict, no_such
 from memvouch.model.fields import Name, Ref, Scope
-from memvouch.model.improvement import Improvement, Remedy, Wording
+from memvouch.model.improvement import Improvement, ImprovementKind, Wording
 from memvouch.model.memory import Note, Observation, Purpose
 from memvouch.model.vocabulary import Kind, Origin, State
 from memvouch.operations.learning.assessments import visible_runs
@@ -71,10 +71,10 @@ def list_improvements(
 
 
 def _reworded(one: Improvement, wording: Wording) -> Improvement:
-    if one.move is Remedy.LESSON:
+    if one.move is ImprovementKind.LESSON:
         applies = {"applies_when": wording.applies_when} if wording.applies_when else {}
         return replace(one, text=wording.text or one.text, conditions=one.conditions | applies)
-    if one.move is Remedy.NARROW and wording.never_when and "never_when" in one.conditions:
+    if one.move is ImprovementKind.NARROW and wording.never_when and "never_when" in one.conditions:
         *earlier, _ = one.conditions["never_when"].split("; ")
         return replace(
             one, conditions=one.conditions | {"never_when": "; ".join([*earlier, wording.never_when])}
@@ -122,7 +122,7 @@ def _submit_change(context: Context, suggestion: Suggestion, author: str | None)
     with context.reading() as unit:
         before, policy = unit.reach(one.memory).content, unit.policy
     content = before
-    if one.move is not Remedy.RETIRE:
+    if one.move is not ImprovementKind.RETIRE:
         supersedes = one.supersedes or before.supersedes
         changed = replace(before, scope=one.scope, conditions=one.conditions, supersedes=supersedes)
         content = judged(context, policy, before, replace(changed, editor=author or EDITOR))
@@ -132,7 +132,7 @@ def _submit_change(context: Context, suggestion: Suggestion, author: str | None)
         is_free = waiting is None or (waiting.purpose, waiting.state) == (Purpose.RECHECK, State.PENDING)
         if (record.digest, record.state) != (suggestion.changes, State.ACTIVE) or not is_free:
             raise Conflict(f"{one.memory} changed meanwhile.")
-        purpose = Purpose.RECHECK if waiting or one.move is Remedy.RETIRE else Purpose.EDIT
+        purpose = Purpose.RECHECK if waiting or one.move is ImprovementKind.RETIRE else Purpose.EDIT
         submission = revisions.submit_next(unit, content, purpose, one.reason)
         return _keep(unit, replace(one, digest=submission.digest))
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from memvouch.engine.registers import IMPROVEMENTS
 from memvouch.engine.unit import Unit
 from memvouch.model import ids
-from memvouch.model.improvement import Improvement, Remedy
+from memvouch.model.improvement import Improvement, ImprovementKind
 from memvouch.model.memory import Purpose, Record
 from memvouch.model.review import Act
 from memvouch.model.vocabulary import Kind, State
@@ -59,7 +59,9 @@ class Suggestions:
         for suggestion in chain(self._new_lessons(), self._changes(), self._merges()):
             one = suggestion.improvement
             touched = {one.memory, *one.supersedes} - {""}
-            if one.id not in self._made and (one.move is Remedy.LESSON or spoken_for.isdisjoint(touched)):
+            if one.id not in self._made and (
+                one.move is ImprovementKind.LESSON or spoken_for.isdisjoint(touched)
+            ):
                 found.append(suggestion)
                 spoken_for |= touched
         return found
@@ -87,7 +89,7 @@ class Suggestions:
     def _id_of_lesson(self, repair: Repair, scope: Mapping[str, str]) -> str | None:
         """Give its id, unless it was proposed before and nothing has happened that should bring it back."""
         about, earlier = (scope, repair.failed, error_signature(repair.failures[-1].error), repair.fix), ""
-        while made := self._made.get(id := self._id(Remedy.LESSON, *about, earlier)):
+        while made := self._made.get(id := self._id(ImprovementKind.LESSON, *about, earlier)):
             since = sum(made.at is not None and failure.at > made.at for failure in repair.failures)
             ended = any(self._unit.state_of(r)[0] in _MAY_RETURN for r in self._unit.records([made.memory]))
             if not ended or since < self._threshold:
@@ -121,7 +123,7 @@ class Suggestions:
         return self._with_runs(
             Improvement(
                 id=id,
-                move=Remedy.LESSON,
+                move=ImprovementKind.LESSON,
                 reason=f"{len(failed_runs)} runs met the same error, and this worked in {len(good)}.{caution}",
                 supersedes=(*outdated, *dict.fromkeys(episodes)),
                 scope=scope,
@@ -162,7 +164,9 @@ class Suggestions:
                 if doubt := rules.reason_to_retire(uses, self._threshold) or next(iter(opposed), None):
                     reason = f"{doubt[0]} Reject it to retire it, or approve it to keep it."
                     yield Suggestion(
-                        self._with_runs(self._change(Remedy.RETIRE, record, reason), doubt[1], uses.credited),
+                        self._with_runs(
+                            self._change(ImprovementKind.RETIRE, record, reason), doubt[1], uses.credited
+                        ),
                         changes=record.digest,
                     )
 
@@ -174,7 +178,7 @@ class Suggestions:
             content.scope, *([runs[id].scope for id in some] for some in (good, bad))
         ):
             [name] = scope.keys() - content.scope.keys()
-            change = self._change(Remedy.NARROW, record, f"{counts} They differ in their {name}.")
+            change = self._change(ImprovementKind.NARROW, record, f"{counts} They differ in their {name}.")
             return self._with_runs(replace(change, scope=scope), bad, good)
         # The words go into a lesson that other runs will get.
         shareable = [requests[id] for id in bad if record.audience.issuperset(runs[id].labels)]
@@ -183,7 +187,9 @@ class Suggestions:
             return None
         exception = "the request mentions " + " and ".join(f"“{word}”" for word in words)
         never_when = "; ".join(filter(None, [content.conditions.get("never_when"), exception]))
-        change = self._change(Remedy.NARROW, record, f"{counts} Their requests differ in some words.")
+        change = self._change(
+            ImprovementKind.NARROW, record, f"{counts} Their requests differ in some words."
+        )
         return self._with_runs(
             replace(change, conditions=content.conditions | {"never_when": never_when}), bad, good
         )
@@ -211,11 +217,11 @@ class Suggestions:
                 group = [other for other in rest if other.id not in copies]
                 if copies:
                     reason = f"It says what {len(copies)} other lessons in use say. Approving it ends them."
-                    merge = self._change(Remedy.MERGE, kept, reason)
-                    id = self._id(Remedy.MERGE, sorted([kept.id, *copies]))
+                    merge = self._change(ImprovementKind.MERGE, kept, reason)
+                    id = self._id(ImprovementKind.MERGE, sorted([kept.id, *copies]))
                     yield Suggestion(replace(merge, id=id, supersedes=tuple(copies)), changes=kept.digest)
 
-    def _change(self, move: Remedy, record: Record, reason: str) -> Improvement:
+    def _change(self, move: ImprovementKind, record: Record, reason: str) -> Improvement:
         content = record.content
         return Improvement(
             id=self._id(move, record.digest),
