@@ -4,6 +4,7 @@ import pytest
 
 from memvouch.model.vocabulary import Risk
 from memvouch.rules.cutting import MARK
+from tests.support import approve
 
 ANA, REPO = {"user": "ana"}, {"repo": "shop"}
 WISH = "Never phone me, and always leave my parcels with the porter."
