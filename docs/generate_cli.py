@@ -92,6 +92,8 @@ def _reference(group: click.Group, name: str, parent: click.Context) -> Iterator
     if command is None or command.hidden:
         return
     context = click.Context(command, info_name=name, parent=parent, help_option_names=[])
+    if isinstance(command, click.Group) and command.invoke_without_command:
+        command.subcommand_metavar = "[COMMAND] [ARGS]..."  # Older versions of click leave out the brackets.
     every = command.params
     command.params = [param for param in every if not isinstance(param, SharedOption)]
     try:

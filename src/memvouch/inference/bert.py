@@ -1,6 +1,7 @@
 """A MiniLM encoder in numpy, for a model that is published as plain weights."""
 
 import math
+from collections.abc import Callable
 from itertools import count, takewhile
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,8 @@ class Bert:
     def __init__(self, weights: Path) -> None:
         from safetensors import safe_open
 
-        self._file: Any = safe_open(weights, "np")  # type: ignore[no-untyped-call, unused-ignore]
+        opened: Callable[..., Any] = safe_open  # Its methods have no annotations.
+        self._file = opened(weights, "np")
         names = set(self._file.keys()) - {_VOCABULARY}
         self._tensors: dict[str, Floats] = {name: self._file.get_tensor(name) for name in names}
         layers = (f"encoder.layer.{number}" for number in count())

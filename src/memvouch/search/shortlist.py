@@ -22,6 +22,8 @@ _ABOUT_THE_SAME = 1000
 _ANSWERS = 4
 """In log odds, what holding the attribute that the question asks about is worth."""
 _SORTED_WHOLE = 200
+_LINKED = 20
+"""How many of the best bring others with them, whatever the depth, so that a deeper search keeps the order."""
 
 
 def shortlist(indexes: Sequence[ScopeIndex], query: Query) -> Shortlist:
@@ -61,7 +63,7 @@ def shortlist(indexes: Sequence[ScopeIndex], query: Query) -> Shortlist:
             found[slot] = True
             score[slot] += _ANSWERS * sureness
     if not subject:  # An identified thing has its whole chat already.
-        best = _best(corpus, found.nonzero()[0], score, query.depth)
+        best = _best(corpus, found.nonzero()[0], score, _LINKED)
         linking.follow_names(corpus, signals, best, score, found)
         linking.complete_exchanges(signals, best, score, found)
     slots = found.nonzero()[0]

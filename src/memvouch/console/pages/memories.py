@@ -148,7 +148,8 @@ def revoke(visit: Visit) -> Redirect:
 
 def correct(visit: Visit) -> Redirect:
     memory = visit.store.memories.get(visit.id)
-    if memory.digest != visit.required("digest") or if_allowed(lambda: visit.store.review.get(visit.id)):
+    waiting = if_allowed(lambda: visit.store.review.get(visit.id))
+    if waiting or memory.digest != visit.required("digest"):
         raise Conflict("Someone has revised it since you opened this page. Look at their revision first.")
     reword(visit, memory)
     return Redirect(f"/review/{visit.id}", "revised")

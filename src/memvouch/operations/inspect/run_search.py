@@ -41,7 +41,7 @@ def search_runs(
     wanted = words.lower().split()
     with context.reading() as unit:
         theirs = [{key: person} for key in unit.policy.privacy.person_keys] if person else []
-        within = theirs or ([scope] if scope else [])
+        within = theirs or ([dict(scope)] if scope else [])
         ids = candidate_ids(
             unit.tx,
             words=wanted,

@@ -88,7 +88,7 @@ def narrow(
         before = submission.content
         labels = {*names_of(audience), *record.marks.restricted}
         content = review.narrowed(before, scope or {}, labels, until, unit.now)
-        checked(content.scope, Scope, "The narrowed scope")
+        checked(content.scope, Scope, "The narrowed scope")  # type: ignore[type-abstract]
         if added := set(content.audience) - record.audience:
             record = add_labels(unit, record, tuple(sorted(added)))
         content = replace(content, editor=unit.caller.name)

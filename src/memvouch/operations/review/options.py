@@ -10,7 +10,7 @@ from memvouch.model.memory import Content, Record, Submission
 from memvouch.model.overview import Alike
 from memvouch.model.vocabulary import State
 from memvouch.operations.write import revisions
-from memvouch.rules import review
+from memvouch.rules.admission import required_roles
 from memvouch.rules.rendering import wording
 from memvouch.search.index import ScopeIndex
 from memvouch.storage import search_rows, tenants
@@ -24,7 +24,7 @@ _MOST_COMPARED = 100
 
 
 def may_reject(unit: Unit, content: Content) -> bool:
-    required = review.required_roles(content, unit.policy)
+    required = required_roles(content, unit.policy)
     return unit.carries(Duty.REVIEW, content.scope) and unit.roles(content.scope).issuperset(required)
 
 
