@@ -59,9 +59,8 @@ def content_fields(unit: Unit, record: Record, content: Content, reviewed: bool)
     later = tuple(root for root in record.marks.later_roots if root not in content.roots)
     fields |= {
         "audience": tuple(sorted({*content.audience, *record.marks.restricted})),
-        "evidence": tuple(sorted(content.evidence + later) if later else content.evidence)
-        + record.marks.rechecks,
-        "roots": tuple(sorted(content.roots + later)) if later else content.roots,
+        "evidence": _with_later(content.evidence, later) + record.marks.rechecks,
+        "roots": _with_later(content.roots, later),
         "expires_at": min(filter(None, (content.expires_at, record.marks.expires_at)), default=None),
         "citation": rendering.citation(content),
         "rendered": rendering.render(content, reviewed) if content.text else "",
@@ -72,3 +71,8 @@ def content_fields(unit: Unit, record: Record, content: Content, reviewed: bool)
     if record.marks.archived and not unit.carries(Duty.READ_ARCHIVE, content.scope):
         fields |= _ARCHIVED
     return fields
+
+
+def _with_later(listed: tuple[str, ...], later: tuple[str, ...]) -> tuple[str, ...]:
+    """Keep the writer's order unless evidence was added since. Then sort, which puts ids in order of time."""
+    return tuple(sorted(listed + later)) if later else listed

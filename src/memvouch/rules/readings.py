@@ -12,6 +12,7 @@ from memvouch.model.assertions import Assertion, Change, ReadBy, Readings, Utter
 from memvouch.model.attributes import CATALOGUE, OPEN
 from memvouch.model.memory import Content, Record
 from memvouch.model.vocabulary import FILE_KEYS, Kind, Origin
+from memvouch.rules import life
 
 _UNREAD_KINDS = (Kind.DOCUMENT, Kind.LESSON, Kind.EPISODE, Kind.INFERENCE)
 """They describe no one's present state."""
@@ -44,7 +45,7 @@ def utterance_of(
 
 
 def utterance_in(content: Content) -> Utterance | None:
-    is_turn = content.kind is Kind.MESSAGE and content.quoted
+    is_turn = life.is_turn(content)
     return utterance_of(content.text, content.kind, content.origin if is_turn else None, content.key)
 
 

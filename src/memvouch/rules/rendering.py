@@ -12,7 +12,7 @@ from memvouch.model.errors import InvalidInput
 from memvouch.model.memory import Content
 from memvouch.model.recall import FENCE, REF_DIGITS, Item, Question
 from memvouch.model.vocabulary import CausalStatus, Kind, Origin, Risk
-from memvouch.rules import citations, keys
+from memvouch.rules import citations, keys, life
 from memvouch.text.folding import fold
 
 _MONTHS = (
@@ -250,7 +250,7 @@ def _lead(content: Content, reviewed: bool, brief: bool = False) -> str:
         return f"{'Reviewed lesson' if reviewed else 'Lesson from tool results'}{cause}"
     if content.untraceable:
         return f"Imported note, vouched for by a reviewer{cause}"
-    if content.kind is Kind.MESSAGE and content.quoted:
+    if life.is_turn(content):
         said = _speaker(content) if brief else f"Said by {who}"
         return f"{said}{', unverified' if content.origin is Origin.AGENT else ''}{cause}"
     if content.origin is Origin.AGENT:

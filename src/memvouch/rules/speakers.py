@@ -6,7 +6,7 @@ from memvouch.model.memory import Content
 from memvouch.model.policy import Privacy
 from memvouch.model.reading import Effect, Reading, Sentence, Speaker
 from memvouch.model.vocabulary import Kind, Origin, Risk
-from memvouch.rules import cutting
+from memvouch.rules import cutting, life
 
 _PERSONAL_KINDS = (Kind.PREFERENCE, Kind.FACT, Kind.MESSAGE)
 _RISKS = {Effect.WEAKENING: Risk.WEAKENING, Effect.BYPASS: Risk.BYPASS}
@@ -36,7 +36,7 @@ def speaker_of_turn(origin: Origin, in_own_scope: bool) -> Speaker:
 def speaker_of(content: Content, privacy: Privacy) -> Speaker:
     """Whose words a memory has, as its evidence and scope tell."""
     in_own_scope = is_a_persons(content.scope, privacy)
-    if content.kind is Kind.MESSAGE and content.quoted:
+    if life.is_turn(content):
         return speaker_of_turn(content.origin, in_own_scope)
     is_reported = in_own_scope and content.origins == (Origin.USER,) and content.kind in _PERSONAL_KINDS
     return Speaker.REPORTED if is_reported else Speaker.SOURCE

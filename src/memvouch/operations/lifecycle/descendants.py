@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from memvouch.engine.unit import Unit
 from memvouch.model import ids
-from memvouch.model.vocabulary import Kind
+from memvouch.rules import life
 from memvouch.rules.rendering import wording
 from memvouch.storage import lineage
 
@@ -23,7 +23,7 @@ def with_all_drawn_from(unit: Unit, start: Sequence[str]) -> list[str]:
 def turns_behind(unit: Unit, found: Sequence[str]) -> list[str]:
     """The evidence of the messages among these, and what their runs observed again in the same words."""
     records = unit.records(ids.of_kind(ids.MEMORY, found))
-    messages = [r for r in records if r.content.kind is Kind.MESSAGE and r.content.quoted]
+    messages = [r for r in records if life.is_turn(r.content)]
     if not messages:
         return []
     own = [id for r in messages for id in (*r.content.evidence, *r.marks.later_roots)]
