@@ -25,20 +25,36 @@ _ZIPF = list(accumulate(1 / rank for rank in range(1, len(_WORDS) + 1)))
 _TABLE = np.random.default_rng(0).standard_normal((2048, DIMENSION), dtype=np.float32) / DIMENSION**0.5
 
 
+def embed(texts):
+    """Half of a vector comes from its text's topic, the second word, and half from its hash."""
+    hashes = np.array([zlib.crc32(text.encode()) for text in texts])
+    topics = [zlib.crc32("".join(text.split()[1:2]).encode()) % len(_TABLE) for text in texts]
+    return _TABLE[topics] * 0.7 + (_TABLE[hashes % len(_TABLE)] + _TABLE[hashes // 2048 % len(_TABLE)]) * 0.5
+
+
+embed.name = "precomputed"
+
+
 @dataclass(frozen=True)
-class Shape:
+class Notes:
+    """Generated facts of one sentence."""
+
     notes: int
     scopes: int
 
+    label = "notes"
+    embed = staticmethod(embed)
+
     def __str__(self) -> str:
-        return f"{self.notes}-in-{self.scopes}"
+        return f"{self.notes}-{self.label}-in-{self.scopes}"
 
     def batches(self, size=1000):
-        """Each (scope, its next notes)."""
+        """Each (scope, its next messages)."""
         each = self.notes // self.scopes
         for scope in range(self.scopes):
             for start in range(scope * each, (scope + 1) * each, size):
-                yield f"u{scope}", [note(n) for n in range(start, min(start + size, (scope + 1) * each))]
+                numbers = range(start, min(start + size, (scope + 1) * each))
+                yield f"u{scope}", [{"role": "user", "content": note(number)} for number in numbers]
 
     def queries(self, count, scopes=None, seed=0):
         """Each (scope, query). A sixth of a scope shares the query's topic, so every top ten is full."""
@@ -60,13 +76,3 @@ def long_turn(number: int) -> str:
     chance = random.Random(number)
     sentences = (chance.choices(_WORDS, cum_weights=_ZIPF, k=20) for _ in range(10))
     return " ".join(f"{' '.join(words).capitalize()}." for words in sentences)
-
-
-def embed(texts):
-    """Half of a vector comes from its text's topic, the second word, and half from its hash."""
-    hashes = np.array([zlib.crc32(text.encode()) for text in texts])
-    topics = [zlib.crc32("".join(text.split()[1:2]).encode()) % len(_TABLE) for text in texts]
-    return _TABLE[topics] * 0.7 + (_TABLE[hashes % len(_TABLE)] + _TABLE[hashes // 2048 % len(_TABLE)]) * 0.5
-
-
-embed.name = "precomputed"

@@ -10,10 +10,11 @@ import time
 from pathlib import Path
 
 from contenders import CONTENDERS
-from corpus import Shape, long_turn, note
+from corpus import Notes, long_turn, note
+from talk import Talk
 
 WORKING_SET = 1000
-SECONDS = 4
+SECONDS = 2
 WARMING_SECONDS = 10
 
 
@@ -154,5 +155,7 @@ def first_query(contender, shape):
 
 
 if __name__ == "__main__":
-    task, name, folder, notes, scopes = sys.argv[1:]
-    print(json.dumps(globals()[task](CONTENDERS[name](Path(folder)), Shape(int(notes), int(scopes)))))
+    task, name, folder, label, notes, scopes = sys.argv[1:]
+    Talk.folder = Path(folder).parent
+    shape = (Talk if label == Talk.label else Notes)(int(notes), int(scopes))
+    print(json.dumps(globals()[task](CONTENDERS[name](Path(folder), shape), shape)))
