@@ -156,6 +156,17 @@ def test_an_upgrade_leaves_no_copy_that_a_later_erasure_misses(left):
     assert b"walrus" not in left.stored_bytes()
 
 
+def test_what_waits_is_found_by_its_scope_and_what_names_a_person_by_the_name(left):
+    with left.open() as store:
+        waiting = store.review.queue()
+        named = [(memory, memory.speaker) for memory in store.memories.list() if memory.speaker]
+        assert waiting and named
+        for item in waiting:
+            assert item.id in {found.id for found in store.review.queue(scope=item.scope)}
+        for memory, name in named:
+            assert memory.id in store.memories.erase(person=name, dry_run=True).memories
+
+
 def test_several_processes_may_open_it_at_once(left):
     with ThreadPoolExecutor(3) as pool:
         stores = list(pool.map(lambda _: left.open(), range(3)))

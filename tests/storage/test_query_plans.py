@@ -1,6 +1,7 @@
 """Everyday work must not slow down as a tenant grows."""
 
 import re
+from functools import partial
 
 import pytest
 
@@ -38,6 +39,37 @@ def test_no_everyday_statement_reads_a_whole_table_of_the_tenant(open_store, mon
     whole_table = re.compile(r"SEARCH (?!tenants|scope_events).*\(tenant=\?\)$|SCAN (?!json_each|found|\()")
     assert len(plans) > 25
     assert {sql: plan for sql, plan in plans.items() if any(map(whole_table.match, plan))} == {}
+
+
+@pytest.mark.only_on("sqlite")
+def test_one_persons_queue_export_and_erasure_read_no_more_as_others_arrive(open_store, monkeypatch):
+    store, steps, costs = open_store(embedder=None), [], []
+    execute = sqlite.when_free
+
+    def counting(connection, sql, parameters=()):
+        connection.set_progress_handler(lambda: steps.append(1), 10)
+        return execute(connection, sql, parameters)
+
+    def arrive(name):
+        with store.run(f"agent of {name}", scope={"user": name}, requester=name) as run:
+            [said] = run.ingest([{"role": "user", "name": name, "content": "The box is blue."}])
+            assert run.remember("Wrap the box", derived_from=said, kind="lesson").state == "pending"
+            run.recall("box")
+
+    monkeypatch.setattr(sqlite, "when_free", counting)
+    for person, others in ("ana", range(2)), ("ben", range(2, 60)):
+        for name in (*(f"user-{number}" for number in others), person):
+            arrive(name)
+        costs.append([])
+        for call in (
+            partial(store.review.queue, scope={"user": person}),
+            partial(store.memories.export, person=person),
+            partial(store.memories.erase, person=person),
+        ):
+            steps.clear()
+            call()
+            costs[-1].append(len(steps))
+    assert [among_many < 1.2 * among_few for among_few, among_many in zip(*costs, strict=True)] == [True] * 3
 
 
 @pytest.mark.only_on("sqlite")

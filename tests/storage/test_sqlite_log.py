@@ -51,7 +51,7 @@ def test_no_other_connection_can_commit_during_any_checkpoint(database):
     assert could_commit == [False, False]
     assert log_bytes(database) <= LOG_BYTES
     assert database.scrub() == []
-    assert could_commit == [False, False, False]
+    assert could_commit == [False] * 4
     assert log_bytes(database) < 20_000
 
 

@@ -30,6 +30,8 @@ def wipe(unit: Unit, records: Sequence[Record], entry: Narrowing) -> None:
         # Its scope is still known here, so that every index of that scope drops it.
         unit.change(replace(record, state=State.ERASED, review_at=None, marks=marks), Narrow.ERASE)
         del unit.known[record.id]
+    for content in contents:
+        lineage.unlink(unit.tx, unit.names.named_in(content), content.id)
     memories.wipe(unit.tx, memory_ids)
     reviews.withdraw(unit.tx, memory_ids)
 

@@ -176,7 +176,7 @@ def _restrict(unit: Unit, records: Sequence[Record], entry: Narrowing) -> None:
         waiting = reviews.submission_of(unit.tx, record.id)
         if waiting is not None:
             kept = tuple(label for label in waiting.folded_labels if label not in entry.labels)
-            reviews.submit(unit.tx, replace(waiting, folded_labels=kept))
+            reviews.submit(unit.tx, unit.names, replace(waiting, folded_labels=kept))
     for evidence in lineage.load_evidence(unit.tx, ids.of_kind(ids.EVIDENCE, entry.ids)):
         lineage.save_evidence(unit.tx, replace(evidence, audience=labelled(evidence.audience)))
     # What these runs write from now on may repeat what they were given.

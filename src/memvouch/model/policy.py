@@ -106,9 +106,9 @@ class Retention(_Section, frozen=True):
 
 class Privacy(_Section, frozen=True):
     person_keys: tuple[Name, ...] = ("user", "user_id", "person", "customer")
+    """The names, in a scope or in `about`, whose value is a person."""
     models_erase: bool = False
     """A model's `forget` tool erases for good, where it would only withhold."""
-    """The names, in a scope or in `about`, whose value is a person."""
 
 
 class Policy(_Section, frozen=True):

@@ -64,6 +64,11 @@ class IndexCache:
             self._shelves.clear()
             self.nbytes = 0
 
+    def drop(self, scope_ids: Collection[str]) -> None:
+        with self._lock:
+            for key in [key for key in self._shelves if key[1] in scope_ids]:
+                self.nbytes -= self._shelves.pop(key).nbytes
+
     def forget_other_threads(self) -> None:
         """In a forked child, where they no longer exist to finish a change or release a lock."""
         self._lock = threading.Lock()

@@ -97,8 +97,12 @@ class Database(ABC):
     def scrub(self) -> list[str]:
         """Clear deleted data from the files, and say what could not be cleared."""
 
+    def compact(self) -> list[str]:
+        """As `scrub`, and give free space back. Everyone may have to wait for it."""
+        return self.scrub()
+
     def is_sparse(self) -> bool:
-        """Whether a scrub would give back enough space to be worth the wait. Free space is reused without one."""
+        """Whether `compact` would give back enough space to be worth the wait. Free space is reused anyway."""
         return False
 
     @abstractmethod

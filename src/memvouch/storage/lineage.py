@@ -63,6 +63,12 @@ def link(tx: Transaction, source_ids: Iterable[str], derived_id: str) -> None:
         tx.insert("links", "DO NOTHING", source_id=source_id, derived_id=derived_id)
 
 
+def unlink(tx: Transaction, source_ids: Iterable[str], derived_id: str) -> None:
+    sql = "DELETE FROM links WHERE tenant = :tenant AND source_id = :source_id AND derived_id = :derived_id"
+    for source_id in source_ids:
+        tx.later(sql, source_id=source_id, derived_id=derived_id)
+
+
 def made_from(tx: Transaction, source_ids: Sequence[str]) -> list[str]:
     sql = "SELECT derived_id FROM links WHERE tenant = :tenant AND source_id IN :ids"
     return list(dict.fromkeys(tx.column(sql, ids=source_ids)))

@@ -13,7 +13,7 @@ from memvouch.model.vocabulary import Kind, Origin, Risk, State
 from memvouch.rules import life
 from memvouch.rules.review import POLICY_ROLE
 from memvouch.storage import listings, scopes
-from memvouch.storage.database import Row, Transaction, as_pattern, corrupt, decode, encode
+from memvouch.storage.database import Row, Transaction, corrupt, decode, encode
 from memvouch.storage.names import Names
 
 _CONTENT = msgspec.json.Decoder(Content)
@@ -230,12 +230,6 @@ def active_in(tx: Transaction, scope_id: str) -> Iterator[Record]:
     """In no order, so that a caller who wants only one does not pay for the rest."""
     sql = f"{_SELECT} AND m.scope_id = :scope_id AND m.state = 'active'"
     return map(record_from, tx.stream(sql, scope_id=scope_id))
-
-
-def ids_mentioning(tx: Transaction, name: str) -> list[str]:
-    """Memories with a revision that may hold this exact string as a value. It reads every revision."""
-    sql = "SELECT memory_id FROM revisions WHERE tenant = :tenant AND body LIKE :pattern"
-    return list(dict.fromkeys(tx.column(sql, pattern=f"%:{as_pattern(name)}%")))
 
 
 def scan(

@@ -59,6 +59,15 @@ class Names:
     def source(self, name: str) -> str:
         return f"src_{self.of('source', name)}"
 
+    def naming(self, name: str) -> str:
+        """What the memories that hold a name are linked from, so that finding them reads no others."""
+        return f"nam_{self.person(name)}"
+
+    def named_in(self, content: Content, *, with_scope: bool = True) -> set[str]:
+        """Give the `naming` of whatever may be a person. A memory that stays in its scope is found by that."""
+        names = content.speaker, *content.about.values(), *(content.scope.values() if with_scope else ())
+        return {self.naming(name) for name in names if name}
+
     def person(self, name: str) -> str:
         return self.of("person", name)
 

@@ -11,6 +11,7 @@ from memvouch.model.times import from_micros, to_micros
 from memvouch.model.vocabulary import State
 from memvouch.storage.database import Row, Transaction, column_as, decode, encode
 from memvouch.storage.memories import unsealed
+from memvouch.storage.names import Names
 
 
 class _Details(Struct, frozen=True):
@@ -55,20 +56,24 @@ def submissions_of(tx: Transaction, memory_ids: Sequence[str]) -> list[Submissio
     ]
 
 
-def submissions(tx: Transaction, state: State) -> list[Submission]:
-    return [
-        _submission_from(row) for row in tx.rows(f"{_SUBMISSIONS} AND s.state = :state", state=state.value)
-    ]
+def submissions(tx: Transaction, state: State, scope_ids: Sequence[str] | None = None) -> list[Submission]:
+    """Give those in these scopes, or in any."""
+    # The concatenation keeps the database from the index by state, which holds everyone's.
+    where = "s.state = :state" if scope_ids is None else "s.scope_id IN :ids AND s.state || '' = :state"
+    rows = tx.rows(f"{_SUBMISSIONS} AND {where}", state=state.value, ids=scope_ids)
+    return [_submission_from(row) for row in rows]
 
 
-def submit(tx: Transaction, submission: Submission) -> None:
+def submit(tx: Transaction, names: Names, submission: Submission) -> None:
     """It takes the place of whatever waited for that memory."""
     s = submission
     tx.insert(
         "submissions",
-        "(tenant, memory_id) DO UPDATE SET revision = :revision, state = :state, lapses_at = :lapses_at, body = :body",
+        "(tenant, memory_id) DO UPDATE"
+        " SET revision = :revision, scope_id = :scope_id, state = :state, lapses_at = :lapses_at, body = :body",
         memory_id=s.content.id,
         revision=s.content.revision,
+        scope_id=names.scope(s.content.scope),
         state=s.state.value,
         writer=s.content.writer,
         lapses_at=to_micros(s.lapses_at),

@@ -50,7 +50,8 @@ def ids_in_scopes(tx: Transaction, scope_ids: Sequence[str]) -> list[str]:
 
 
 def ids_requested_by(tx: Transaction, person_id: str) -> list[str]:
-    return tx.column("SELECT id FROM runs WHERE tenant = :tenant AND requester = :person", person=person_id)
+    sql = "SELECT id FROM runs WHERE tenant = :tenant AND requester IS NOT NULL AND requester = :person"
+    return tx.column(sql, person=person_id)
 
 
 def ids_newest_first(tx: Transaction, scope_ids: Sequence[str] | None) -> list[str]:

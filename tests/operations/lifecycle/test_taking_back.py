@@ -238,6 +238,17 @@ def test_a_person_is_found_by_scope_identifier_speaker_and_requester(store):
     assert emptied.memories == emptied.evidence == emptied.traces == []
 
 
+def test_a_person_is_found_in_the_scope_that_a_note_left_or_waits_to_enter(store):
+    team = {"team": "all"}
+    left, entering = remember(store, OFFICE), remember(store, "Good morning", scope=team)
+    approve(store, store.review.revise(left.id, scope=team))
+    store.review.revise(entering.id, scope=ANA)
+
+    assert [item.id for item in store.review.queue(scope=ANA)] == [entering.id]
+    assert store.review.queue(scope=team) == []
+    assert set(store.memories.erase(person="ana").memories) == {left.id, entering.id}
+
+
 def test_a_run_that_is_open_during_an_erasure_is_tainted_and_carries_on(store):
     remember(store, OFFICE)
     with store.run("support", scope=ANA) as run:

@@ -28,6 +28,7 @@ from memvouch.operations.lifecycle.echoes import with_echoes
 from memvouch.rules import access, erasure, training
 from memvouch.rules.scope import contains, require_scope
 from memvouch.storage import credentials, lineage, memories, runs, scopes, tenants
+from memvouch.storage.database import Mode
 
 
 class Holdings(Struct, frozen=True):
@@ -53,10 +54,7 @@ def erase(
     person: Name | None = None,
     dry_run: bool = False,
 ) -> Erasure:
-    """Destroy a memory or piece of evidence, all in a scope, or all about a person, with what derives from it.
-
-    On SQLite the file is then rewritten, which takes time in proportion to its size.
-    """
+    """Destroy a memory or piece of evidence, all in a scope, or all about a person, with what derives from it."""
     with context.reading() if dry_run else context.writing() as unit:
         holdings = _holdings(unit, id, scope, person)
         reached, kept = with_copies(unit, holdings)
@@ -64,10 +62,15 @@ def erase(
         worded = [*worded, *(found.id for found in _naming(unit, person))]
         holdings = replace(holdings, ids=reached, proposals=worded)
         report = replace(erase_exactly(unit, holdings, dry_run), kept_memories=kept)
-    if dry_run:
-        return report
-    context.engine.cache.clear()
-    return replace(report, not_reached=[*context.engine.database.scrub(), *report.not_reached])
+    return report if dry_run else replace(report, not_reached=clear_remains(context, report))
+
+
+def clear_remains(context: Context, done: Erasure) -> list[str]:
+    """Clear what a committed erasure left in this process and in the files, and say what was not reached."""
+    # Not as the caller, whose own grants may have been erased.
+    with context.engine.database.transaction(context.tenant, Mode.READ) as tx:
+        context.engine.cache.drop(memories.scope_ids_of(tx, done.memories))
+    return [*context.engine.database.scrub(), *done.not_reached]
 
 
 @operation("memories.export", Duty.OWN_DATA)
@@ -213,7 +216,7 @@ def _in_scopes(unit: Unit, wanted: Sequence[Mapping[str, str]], person: str | No
     memory_ids = memories.ids_in_scopes(unit.tx, scope_ids)
     if person is not None:
         run_ids += runs.ids_requested_by(unit.tx, unit.names.person(person))
-        mentions = memories.revisions_of(unit.tx, memories.ids_mentioning(unit.tx, person))
+        mentions = memories.revisions_of(unit.tx, lineage.made_from(unit.tx, [unit.names.naming(person)]))
         memory_ids += [c.id for c, _, _ in mentions if erasure.is_about(c, person, unit.policy.privacy)]
     run_ids, own = sorted(set(run_ids)), set(memory_ids)
     memory_ids += [memory_id for memory_id, _, _ in memories.written_by(unit.tx, run_ids)]

@@ -22,7 +22,7 @@ from memvouch.model.memory import Evidence, Record
 from memvouch.model.vocabulary import State
 from memvouch.operations.lifecycle.descendants import with_all_drawn_from
 from memvouch.operations.lifecycle.echoes import as_said
-from memvouch.operations.lifecycle.erasure import Holdings, erase_exactly, with_copies
+from memvouch.operations.lifecycle.erasure import Holdings, clear_remains, erase_exactly, with_copies
 from memvouch.operations.recall.numbering import Citations
 from memvouch.operations.recall.runs import CurrentRun
 from memvouch.rules import citations, forgetting
@@ -247,8 +247,7 @@ def _forget(
             withhold(unit, run, id := ids.new_id(ids.FORGETTING), records, evidence)
             return replace(report, undo=id)
         erasure = erase_exactly(unit, Holdings([*report.memories, *evidence]))
-    context.engine.cache.clear()
-    return replace(report, not_reached=[*context.engine.database.scrub(), *erasure.not_reached])
+    return replace(report, not_reached=clear_remains(context, erasure))
 
 
 def _wanted(unit: Unit, words: str, attribute: str | None, everything: bool) -> Wanted:

@@ -38,7 +38,7 @@ def archive(context: Context, id: Name) -> Memory:
 def sweep(context: Context, *, scrub: bool = False) -> Sweep:
     """Record what has lapsed, and apply the policy's retention periods. It is safe to run twice, or at once.
 
-    `scrub` clears deleted data from the database's files even when nothing was erased this time.
+    `scrub` rewrites the database's files without their deleted data, while other calls wait.
     """
     with context.reading() as unit:
         unit.require({})
@@ -54,7 +54,9 @@ def sweep(context: Context, *, scrub: bool = False) -> Sweep:
             lineage.let_files_bring_back(unit.tx, ids.of_kind(ids.EVIDENCE, to_erase))
         archived = tuple(set(to_archive).difference(erased))
         narrowing.narrow(unit, Narrowing(Narrow.ARCHIVE, archived))
-    if scrub or erased or unscrubbed or context.engine.database.is_sparse():
+    if scrub or context.engine.database.is_sparse():
+        context.engine.database.compact()
+    elif erased or unscrubbed:
         context.engine.database.scrub()
     return Sweep(lapsed=lapsed, archived=len(archived), erased=len(erased), traces=traces)
 
@@ -63,7 +65,7 @@ def _lapse(unit: Unit) -> int:
     pending = reviews.submissions(unit.tx, State.PENDING)
     lapsed = [s for s in pending if review.submission_state(s, unit.now) is State.LAPSED]
     for submission in lapsed:
-        reviews.submit(unit.tx, replace(submission, state=State.LAPSED))
+        reviews.submit(unit.tx, unit.names, replace(submission, state=State.LAPSED))
         [record] = unit.records([submission.content.id])
         if record.released:
             unit.log("lapse", record.id, submission.digest)

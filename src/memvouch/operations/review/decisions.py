@@ -29,7 +29,6 @@ from memvouch.operations.write import revisions, succession
 from memvouch.operations.write.judging import read_again
 from memvouch.rules import admission, life, objections, review
 from memvouch.rules.lineage import later_roots
-from memvouch.rules.scope import contains
 from memvouch.storage import lineage, reviews
 from memvouch.text.credentials import mask_credentials
 
@@ -54,9 +53,8 @@ def vouch(context: Context, *, scope: Scope | None = None) -> list[Memory]:
     with context.reading() as unit:
         digests = {
             submission.content.id: submission.digest
-            for submission, _ in review_queue.waiting(unit, State.PENDING)
-            if contains(submission.content.scope, scope or {})
-            and review.can_be_vouched_for(submission, succession.replaced_by(unit, submission.content))
+            for submission, _ in review_queue.waiting(unit, State.PENDING, scope)
+            if review.can_be_vouched_for(submission, succession.replaced_by(unit, submission.content))
         }
     return _approve_all(context, digests, only_harmless=True)
 
@@ -136,7 +134,7 @@ def _approve(unit: Unit, record: Record, submission: Submission) -> Submission:
     if submission.state is State.APPROVED:
         return submission
     submission = replace(submission, state=State.APPROVED, reason="It is approved, and waits for release.")
-    reviews.submit(unit.tx, submission)
+    reviews.submit(unit.tx, unit.names, submission)
     revisions.add_receipt(unit, content, submission.digest, Act.APPROVAL, role)
     if record.released:
         unit.log("approve", record.id, submission.digest)

@@ -19,8 +19,7 @@ from memvouch.operations.review.background import Backgrounds
 from memvouch.operations.write import succession
 from memvouch.rules import review
 from memvouch.rules.review import can_be_vouched_for
-from memvouch.rules.scope import contains
-from memvouch.storage import reviews
+from memvouch.storage import reviews, scopes
 
 
 @operation("review.queue", Duty.INSPECT)
@@ -32,9 +31,8 @@ def queue(context: Context, *, scope: Scope | None = None, bypass: bool = False)
     with context.reading() as unit:
         shown = [
             (submission, record)
-            for submission, record in waiting(unit, State.PENDING)
+            for submission, record in waiting(unit, State.PENDING, scope)
             if (submission.content.risk is Risk.BYPASS) == bypass
-            and contains(submission.content.scope, scope or {})
         ]
         backgrounds = Backgrounds(unit, [record.id for _, record in shown])
         return [
@@ -71,9 +69,11 @@ def defects(context: Context) -> list[Memory]:
         return memory_views(unit, (r for r in records if unit.may_inspect(r.content.scope, r.audience)))
 
 
-def waiting(unit: Unit, state: State) -> list[tuple[Submission, Record]]:
-    """Those that the caller may see, in the queue's order."""
-    found = [s for s in reviews.submissions(unit.tx, state) if review.submission_state(s, unit.now) is state]
+def waiting(unit: Unit, state: State, scope: Scope | None = None) -> list[tuple[Submission, Record]]:
+    """Those within a scope, or anywhere, that the caller may see, in the queue's order."""
+    within = scopes.containing(unit.tx, unit.names, scope) if scope else None
+    found = reviews.submissions(unit.tx, state, within)
+    found = [s for s in found if review.submission_state(s, unit.now) is state]
     found.sort(key=review.queue_order)
     unit.records(submission.content.id for submission in found)
     paired = [(submission, unit.known[submission.content.id]) for submission in found]

@@ -26,6 +26,9 @@ def store(unit: Unit, content: Content) -> str:
     lineage.link(
         unit.tx, {*content.evidence, *content.derived_from, *cited_ids(content.text), *sources}, content.id
     )
+    lineage.link(unit.tx, unit.names.named_in(content, with_scope=content.revision > 1), content.id)
+    if content.revision > 1:
+        scopes.register(unit.tx, unit.names, content.scope)
     return memories.add_revision(unit.tx, content)
 
 
@@ -47,7 +50,7 @@ def submit(
         lapses_at=unit.now + timedelta(unit.policy.review.lapse_days),
         folded_labels=folded_labels,
     )
-    reviews.submit(unit.tx, submission)
+    reviews.submit(unit.tx, unit.names, submission)
     return submission
 
 
@@ -137,7 +140,7 @@ def follow_edit(unit: Unit, before: Content, after: Content, vector: bytes | Non
         # The next recall reads the new words.
         search_rows.put_readings(unit.tx, after.id, now)
     if before.scope != after.scope:
-        scopes.register(unit.tx, unit.names, after.scope)
+        lineage.link(unit.tx, unit.names.named_in(before), after.id)
         runs.move_exposures(unit.tx, after.id, unit.names.scope(before.scope), unit.names.scope(after.scope))
         unit.drop_caches()
 

@@ -11,13 +11,18 @@ SQLite does on closing the last connection is safe, as it locks the whole file.
 import os
 import sqlite3
 import time
+from collections.abc import Callable
 from contextlib import suppress
 
 from memvouch.model.errors import Unavailable
 from memvouch.storage.sqlite.connections import LOG_BYTES, POLL_SECONDS, when_free
 from memvouch.storage.sqlite.pool import Pool
 
+WRITE_OF_NO_ROW = "PRAGMA user_version = 0"
+
 _LOG_HEADER_BYTES, _FRAME_HEADER_BYTES = 32, 24
+_RETRY_SECONDS = 5 * POLL_SECONDS
+_TRIES_IN_A_TURN = 20
 
 
 def keep_log_short(pool: Pool, idle: sqlite3.Connection) -> None:
@@ -25,35 +30,54 @@ def keep_log_short(pool: Pool, idle: sqlite3.Connection) -> None:
     if _log_bytes(pool) > LOG_BYTES:
         with suppress(sqlite3.OperationalError, Unavailable):
             idle.execute("BEGIN IMMEDIATE")
-            _checkpoint(pool, idle)
+            try:
+                _copy_log(pool)
+            finally:
+                idle.rollback()
 
 
-def empty_log(pool: Pool, idle: sqlite3.Connection, seconds: float) -> bool:
-    """Leave no old page in the log or the file. False if readers held on to them for all that time."""
-    deadline = time.monotonic() + seconds
+def once_copied(
+    pool: Pool, idle: sqlite3.Connection, deadline: float, work: Callable[[], bool] = lambda: True
+) -> bool:
+    """Do `work` in a write transaction of `idle`, with all of the log in the file, until it says that it is done.
+
+    False if readers of old pages prevented that until the deadline. Writers wait for a quick reader, not a slow one.
+    """
+    while time.monotonic() < deadline:
+        with pool.writer:
+            for _ in range(_TRIES_IN_A_TURN):
+                when_free(idle, "BEGIN IMMEDIATE")
+                try:
+                    if _copy_log(pool) and work():
+                        return True
+                finally:
+                    idle.rollback()
+                time.sleep(_RETRY_SECONDS)
+        time.sleep(_TRIES_IN_A_TURN * _RETRY_SECONDS)
+    return False
+
+
+def empty_log(pool: Pool, idle: sqlite3.Connection, deadline: float) -> bool:
+    """Leave no old page in the log or the file."""
     [(page_bytes,)] = when_free(idle, "PRAGMA page_size")
+
+    def start_again() -> bool:
+        idle.rollback()
+        # The next write starts the log again and cuts off the rest.
+        when_free(idle, WRITE_OF_NO_ROW)
+        return _log_bytes(pool) <= _LOG_HEADER_BYTES + 2 * (_FRAME_HEADER_BYTES + page_bytes)
+
     idle.execute("PRAGMA journal_size_limit = 0")
     try:
-        while time.monotonic() < deadline:
-            when_free(idle, "BEGIN IMMEDIATE")
-            if _checkpoint(pool, idle):
-                # The next write starts the log again and cuts off the rest. This one is a page without any row.
-                when_free(idle, "PRAGMA user_version = 0")
-                if _log_bytes(pool) <= _LOG_HEADER_BYTES + 2 * (_FRAME_HEADER_BYTES + page_bytes):
-                    return True
-            time.sleep(10 * POLL_SECONDS)
-        return False
+        return once_copied(pool, idle, deadline, start_again)
     finally:
         idle.execute(f"PRAGMA journal_size_limit = {LOG_BYTES}")
 
 
-def _checkpoint(pool: Pool, locking: sqlite3.Connection) -> bool:
-    """Copy the log, release the lock, and say whether all of it was copied."""
-    try:
-        with pool.connection() as other:
-            [(busy, logged, copied)] = other.execute("PRAGMA wal_checkpoint(PASSIVE)")
-    finally:
-        locking.rollback()
+def _copy_log(pool: Pool) -> bool:
+    """Say whether all of it was copied. Another connection holds the write lock."""
+    with pool.connection() as other:
+        [(busy, logged, copied)] = other.execute("PRAGMA wal_checkpoint(PASSIVE)")
     return not busy and logged == copied
 
 

@@ -2,6 +2,7 @@
 
 import re
 import sqlite3
+import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, nullcontext
 from functools import lru_cache
@@ -12,13 +13,14 @@ from memvouch.model.errors import InvalidInput, Unavailable
 from memvouch.model.writing import new_file, unwritable
 from memvouch.storage import migrations
 from memvouch.storage.database import Database, Mode, Row, Transaction, encode
-from memvouch.storage.sqlite import checkpoints
+from memvouch.storage.sqlite import checkpoints, leftovers
 from memvouch.storage.sqlite.connections import POLL_SECONDS, WAIT_SECONDS, code_of, connect, when_free
 from memvouch.storage.sqlite.pool import Pool
 
 _LIST_PARAMETER = re.compile(r"\bIN :(\w+)")
 _READER_SECONDS = 10
 """How long a scrub waits for readers of old pages."""
+_HELD_OPEN = "Old pages of the file: a reader held them open. Run `memvouch sweep --scrub`."
 _SPARSE_SHARE = 0.2
 _READ_FAILURES = (sqlite3.SQLITE_IOERR_READ, sqlite3.SQLITE_IOERR_SHORT_READ)
 _WRITE_FAILURES = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN)
@@ -96,14 +98,35 @@ class SqliteDatabase(Database):
             return [tenant for (tenant,) in when_free(connection, "SELECT tenant FROM tenants")]
 
     def scrub(self) -> list[str]:
-        # `secure_delete` clears deleted cells, but not the copies that a page split left behind.
-        with self._connection() as connection, self._pool.writer:
-            connection.execute("PRAGMA temp_store = FILE")
-            when_free(connection, "VACUUM")
-            connection.execute("PRAGMA temp_store = MEMORY")
-            if checkpoints.empty_log(self._pool, connection, _READER_SECONDS):
-                return []
-        return ["Old pages of the file: a reader held them open. Run `memvouch sweep --scrub`."]
+        pool, deadline = self._pool, time.monotonic() + _READER_SECONDS
+        with self._connection() as connection:
+            if (page_bytes := leftovers.page_bytes_if_plain(connection)) is None:
+                return self.compact()
+            if not checkpoints.once_copied(pool, connection, deadline):
+                return [_HELD_OPEN]
+            with pool.file() as file:
+                found = leftovers.find(file, page_bytes)
+
+                def clear() -> bool:
+                    leftovers.clear(file, page_bytes, found)
+                    # A cached page would bring its leftover back. After a commit, other connections drop theirs.
+                    connection.execute("PRAGMA shrink_memory")
+                    connection.execute(checkpoints.WRITE_OF_NO_ROW)
+                    connection.commit()
+                    return True
+
+                deadline = time.monotonic() + _READER_SECONDS
+                cleared = not found or checkpoints.once_copied(pool, connection, deadline, clear)
+            return [] if cleared and checkpoints.empty_log(pool, connection, deadline) else [_HELD_OPEN]
+
+    def compact(self) -> list[str]:
+        with self._connection() as connection:
+            with self._pool.writer:
+                connection.execute("PRAGMA temp_store = FILE")
+                when_free(connection, "VACUUM")
+                connection.execute("PRAGMA temp_store = MEMORY")
+            emptied = checkpoints.empty_log(self._pool, connection, time.monotonic() + _READER_SECONDS)
+        return [] if emptied else [_HELD_OPEN]
 
     def is_sparse(self) -> bool:
         with self._connection() as connection:

@@ -9,6 +9,7 @@ import sqlite3
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from io import FileIO
 from pathlib import Path
 from weakref import WeakSet
 
@@ -18,6 +19,8 @@ _POOLS: WeakSet["Pool"] = WeakSet()
 _LISTING = threading.RLock()
 _INHERITED: dict[Path, set[sqlite3.Connection]] = {}
 """Those that were in use at a fork. SQLite forbids using, or even closing, them."""
+_FILES: dict[Path, list[FileIO]] = {}
+"""Our own descriptors of each database, which are closed only after its last connection."""
 
 
 class Pool:
@@ -28,6 +31,8 @@ class Pool:
         self._idle: list[sqlite3.Connection] = []
         self._open: set[sqlite3.Connection] = set()
         self._closed = False
+        self._file: FileIO | None = None
+        self._file_lock = threading.Lock()
         with _LISTING:
             _POOLS.add(self)
 
@@ -43,6 +48,19 @@ class Pool:
             yield connection
         finally:
             self.give_back(connection)
+
+    @contextmanager
+    def file(self) -> Iterator[FileIO]:
+        """Lend the bytes of the database to a thread that holds a connection."""
+        with self._file_lock:
+            try:
+                if self._file is None:
+                    self._file = FileIO(self.path, "r+")
+                    with _LISTING:
+                        _FILES.setdefault(self.path, []).append(self._file)
+                yield self._file
+            except OSError as error:
+                raise Unavailable(f"The database at {self.path} failed: {error.strerror}.") from error
 
     def take(self) -> sqlite3.Connection:
         if self._closed:
@@ -73,11 +91,17 @@ class Pool:
             while connection := self._idle.pop():
                 connection.close()
                 self._open.discard(connection)
+        with _LISTING:
+            if self.path in _FILES and not is_locked_here(self.path):
+                for file in _FILES.pop(self.path):
+                    file.close()
 
     def leave_to_parent(self) -> None:
         if self._open:
             _INHERITED.setdefault(self.path, set()).update(self._open)
         self._idle, self._open, self.writer = [], set(), threading.Lock()
+        # The two processes would share its position.
+        self._file, self._file_lock = None, threading.Lock()
 
 
 def is_locked_here(path: Path) -> bool:

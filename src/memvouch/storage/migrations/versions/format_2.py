@@ -20,7 +20,7 @@ from memvouch.model.vocabulary import State
 from memvouch.rules.profile import stands
 from memvouch.rules.review import POLICY_ROLE
 from memvouch.storage.memories import unsealed
-from memvouch.storage.migrations import identities
+from memvouch.storage.migrations import identities, namings
 from memvouch.storage.migrations.schema import NUMBER, TEXT, Schema
 from memvouch.storage.names import Names
 from memvouch.text.terms import bare_terms
@@ -184,10 +184,16 @@ def _dates_in_listings(schema: Schema) -> None:
         schema.run("UPDATE memories SET listing = :listing WHERE tenant = :tenant AND id = :id", *listings)
 
 
-# Runs, traces and retention
+# Finding one person's data without reading everyone's
 
 
-# Review, learning and the register
+@_step
+def _people_and_waiting_scopes(schema: Schema) -> None:
+    schema.index("runs_by_requester", "runs", "requester", where="requester IS NOT NULL")
+    schema.column("submissions", "scope_id", TEXT, default="")
+    schema.index("submissions_by_scope", "submissions", "scope_id")
+    for tenant, salt in schema.run("SELECT tenant, salt FROM tenants").all():
+        namings.link_all(schema, tenant, Names(salt))
 
 
 # The ledger, and the order of changes
