@@ -111,12 +111,18 @@ def _checked_values(
             checksum.update(_encoded({"table": line.table, "row": row}))
             yield line.table, row
         elif line.sha256 is None:
-            raise InvalidInput(f"{where} is not a row of any table of this store. Nothing was loaded.")
+            raise InvalidInput(
+                f"{where} is not a row of any table of this store. Nothing was loaded. Export it again."
+            )
         elif line.sha256 != checksum.hexdigest() or next(numbered, None):
-            raise InvalidInput(f"{name} was changed after it was exported, so nothing was loaded.")
+            raise InvalidInput(
+                f"{name} was changed after it was exported, so nothing was loaded. Export it again."
+            )
         else:
             return
-    raise InvalidInput(f"{name} is cut short: it has no last line with `sha256`. Nothing was loaded.")
+    raise InvalidInput(
+        f"{name} is cut short: it has no last line with `sha256`. Nothing was loaded. Copy or export it again."
+    )
 
 
 @cache
@@ -131,7 +137,7 @@ def _decoded(text: bytes | Raw, shape: type[T], where: str) -> T:
     try:
         return msgspec.json.decode(text, type=shape)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise InvalidInput(f"{where} cannot be read: {error}. Nothing was loaded.") from None
+        raise InvalidInput(f"{where} cannot be read: {error}. Nothing was loaded. Export it again.") from None
 
 
 def _encoded(value: object) -> bytes:

@@ -42,7 +42,10 @@ class EmbeddedLink:
 
 def embedded(link: Link, what: str) -> EmbeddedLink:
     if not isinstance(link, EmbeddedLink):
-        raise InvalidInput(f"{what} needs the database itself, so it cannot be done through a server.")
+        raise InvalidInput(
+            f"{what} needs the database itself, so it cannot be done through a server. "
+            "Open the store by its path or its database's address."
+        )
     return link
 
 

@@ -78,7 +78,10 @@ def journal_beside(path: Path) -> Path:
 def path_of(location: Location, what: str = "A store") -> Path:
     """An address must not become the name of a file, password and all."""
     if isinstance(location, str) and "://" in location:
-        raise InvalidInput(f"memvouch cannot open a {location.partition('://')[0]}:// address here.")
+        raise InvalidInput(
+            f"memvouch cannot open a {location.partition('://')[0]}:// address here. "
+            "Give a file's path, or a postgresql:// or https:// address."
+        )
     if isinstance(location, str) and _LIBPQ_KEYWORDS.search(location):
         raise InvalidInput("Name a PostgreSQL database as postgresql://USER:PASSWORD@HOST:PORT/DATABASE.")
     return path_from(location, what).resolve()

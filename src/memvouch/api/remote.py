@@ -182,10 +182,12 @@ class RemoteLink:
                 response = _by(deadline, partial(self._client.post, address, headers=headers, content=body))
             except TimeoutError:
                 raise Unavailable(
-                    f"The server at {self.url} did not answer in {self._timeout:g} s."
+                    f"The server at {self.url} did not answer in {self._timeout:g} s. Check its load, and try again."
                 ) from None
             except httpx.RequestError as problem:
-                error: Error = Unavailable(f"The server at {self.url} did not answer ({problem!r}).")
+                error: Error = Unavailable(
+                    f"The server at {self.url} did not answer ({problem!r}). Check the address, and that it runs."
+                )
             else:
                 if response.status_code == 200:
                     return self._result(operation, response.content)
@@ -205,7 +207,8 @@ class RemoteLink:
             return cast("R", _decoded(operation, content))
         except msgspec.DecodeError as problem:
             raise Unavailable(
-                f"{self.url} is not a memvouch server, or one that this client is too old for ({problem})."
+                f"{self.url} is not a memvouch server, or one that this client is too old for ({problem}). "
+                "Check the address, or upgrade."
             ) from None
 
     def _error(self, response: "httpx.Response") -> Error:

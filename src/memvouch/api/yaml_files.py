@@ -28,7 +28,7 @@ def read_yaml(path: str | PathLike[str], shape: type[T], format: str, *, limit: 
     """`format` is the name that `memvouch schema` knows the file by."""
     text, see = read_text(path), f"See `memvouch schema {format}`."
     if len(text) > limit:
-        raise LimitExceeded(f"{path} has {len(text):,} characters, and the limit is {limit:,}.")
+        raise LimitExceeded(f"{path} has {len(text):,} characters, and the limit is {limit:,}. Shorten it.")
     if not isinstance(fields := _fields(text, str(path)), dict):
         raise InvalidInput(f"{path} holds no fields. Write each as `name: value`. {see}")
     _require_known_version(fields, str(path))
@@ -103,7 +103,7 @@ def _require_plain(text: str, name: str) -> None:
         if re.search("[\ud800-\udfff]", getattr(event, "value", "")):
             raise InvalidInput(f"{where} has the escape of a surrogate. Type the character itself.")
         if depth > _DEEPEST:
-            raise LimitExceeded(f"{where} is nested more than {_DEEPEST} deep.")
+            raise LimitExceeded(f"{where} is nested more than {_DEEPEST} deep. Flatten it.")
 
 
 def _value(node: "yaml.Node", text: str, name: str, *, nulls: bool = False) -> Any:
@@ -117,7 +117,7 @@ def _value(node: "yaml.Node", text: str, name: str, *, nulls: bool = False) -> A
     for key, value in node.value:
         where = f"{name}, line {key.start_mark.line + 1}"
         if not isinstance(key, yaml.ScalarNode):
-            raise InvalidInput(f"{where} has a key that is not a name.")
+            raise InvalidInput(f"{where} has a key that is not a name. Put the key in quotes.")
         if key.value in fields:
             raise InvalidInput(f"{where} gives `{key.value}` a second time. Keep one.")
         unquoted = isinstance(value, yaml.ScalarNode) and value.style is None

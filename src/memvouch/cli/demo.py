@@ -27,7 +27,9 @@ def demo(port: int | None, no_browser: bool) -> None:
 
     context, given = click.get_current_context(), options.shared()
     if given.store is not None and not stores.is_missing():
-        raise InvalidInput(f"The demo fills only a new file, and {stores.shown_location()} is not one.")
+        raise InvalidInput(
+            f"The demo fills only a new file, and {stores.shown_location()} is not one. Name a new path with --store."
+        )
     # So that being stopped in this way also removes the folder.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     path = given.store or Path(context.with_resource(tempfile.TemporaryDirectory()), "demo.db")

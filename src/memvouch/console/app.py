@@ -213,7 +213,7 @@ class _Console:
 
     def _require_providers(self) -> Providers:
         if self._providers is None:
-            raise NotFound("This console has no identity provider.")
+            raise NotFound("This console has no identity provider. Sign in with a key or a link.")
         return self._providers
 
     async def _let_in(self, exchange: _Exchange, credential: str, wanted: str) -> Response:

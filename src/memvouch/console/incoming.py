@@ -21,5 +21,5 @@ async def body_of(request: Request, most: int) -> bytes:
             if len(body) > most:
                 raise too_large
     except ClientDisconnect:
-        raise InvalidInput("The request was cut short.") from None
+        raise InvalidInput("The request was cut short. Send it again.") from None
     return bytes(body)

@@ -54,7 +54,9 @@ class LocalConsole:
         try:
             self._links.remove(digest_of(token))
         except KeyError:
-            raise Unauthenticated("This link has been used, or is from a console that has stopped.") from None
+            raise Unauthenticated(
+                "This link has been used, or is from a console that has stopped. Run `memvouch console` for a new one."
+            ) from None
         return _issue(self._sessions)
 
     def _forget(self, credential: str) -> None:

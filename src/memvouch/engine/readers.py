@@ -113,5 +113,7 @@ class Vectors:
             )
         lengths = np.sqrt(np.vecdot(matrix, matrix))
         if not math.isfinite(np.add.reduce(lengths)):
-            raise EmbedderFailed(f"The embedder {self.name!r} gave values that are not finite.")
+            raise EmbedderFailed(
+                f"The embedder {self.name!r} gave values that are not finite. Check it for NaN and infinity."
+            )
         return [row.tobytes() for row in matrix / np.maximum(lengths, 1e-30)[:, None]]

@@ -59,7 +59,8 @@ class Bench:
             for action in case.approved:
                 if action not in snapshot.policy.actions or not snapshot.policy.actions[action].approval:
                     raise InvalidInput(
-                        f"The case {case.name!r} approves {action!r}, which needs no approval."
+                        f"The case {case.name!r} approves {action!r}, which needs no approval. "
+                        "Take that out of the case."
                     )
 
     def run(

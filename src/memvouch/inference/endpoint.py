@@ -102,7 +102,7 @@ class ChatEndpoint:
                     f"{where} was cut off. Allow it a longer reply, or send fewer messages."
                 )
             if choice.finish_reason == "content_filter" or choice.message.refusal:
-                raise ModelUnavailable(f"{where} refused to answer.")
+                raise ModelUnavailable(f"{where} refused to answer. Try another model.")
             return choice.message.content or ""
         except openai.APITimeoutError as error:
             raise ModelUnavailable(f"{where} did not answer in time. Give it a longer `timeout`.") from error
@@ -113,7 +113,9 @@ class ChatEndpoint:
             raise ModelUnavailable(f"{where} answered {error.status_code}. {advice}") from error
         # The client does not validate what a server sends.
         except (openai.APIError, ValueError, AttributeError, TypeError, LookupError) as error:
-            raise ModelUnavailable(f"{where} sent something that is not a chat completion.") from error
+            raise ModelUnavailable(
+                f"{where} sent something that is not a chat completion. Check the address."
+            ) from error
 
 
 def _keep_own_headers(request: Any) -> None:

@@ -22,5 +22,7 @@ class OnnxReranker:
     def __call__(self, query: str, texts: list[str], /) -> list[float]:
         outputs = each(lambda text: self._model.run(query, text), texts)
         if any(output.size > 2 for output in outputs):
-            raise ModelUnavailable(f"{self.name} gives vectors, not scores. A reranker is a cross-encoder.")
+            raise ModelUnavailable(
+                f"{self.name} gives vectors, not scores. A reranker is a cross-encoder. Choose one."
+            )
         return [float(output[-1]) for output in outputs]

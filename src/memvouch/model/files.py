@@ -21,7 +21,9 @@ def path_from(given: object, what: str = "A file") -> Path:
         raise InvalidInput(f"{what} cannot have the path {reprlib.repr(name)}: {error}.") from None
     except OSError as error:
         if error.errno in (errno.ENAMETOOLONG, errno.ELOOP, errno.EACCES):
-            raise InvalidInput(f"{what} cannot be reached at {name[:200]}: {error.strerror}.") from None
+            raise InvalidInput(
+                f"{what} cannot be reached at {name[:200]}: {error.strerror}. Check the path."
+            ) from None
     return path
 
 

@@ -86,10 +86,15 @@ def require(caller: Caller, grants: Iterable[Grant], duty: Duty, scope: Mapping[
     if carries(caller, grants, duty, scope):
         return
     if caller.run_id is not None:
-        raise Forbidden("A run token can only recall and propose within its own run, while its host may.")
+        raise Forbidden(
+            "A run token can only recall and propose within its own run, while its host may. "
+            "Do this with the host's key."
+        )
     if scope is not None and not contains(scope, caller.scope):
         cap = ", ".join(f"{name}={value}" for name, value in caller.scope.items())
-        raise Forbidden(f"This credential reaches only scopes with {cap}.")
+        raise Forbidden(
+            f"This credential reaches only scopes with {cap}. Name such a scope, or use a wider credential."
+        )
     if duty is Duty.APPROVE_ACTION and scope is None:
         raise Forbidden(
             f"{caller.name!r} needs a role other than harness. An owner can give one with `memvouch grant`."
@@ -160,7 +165,9 @@ def require_may_issue(caller: Caller, grants: Iterable[Grant], key: Key, theirs:
         raise InvalidInput(f"The name {key.name!r} is kept for the store itself or for OIDC. Choose another.")
     require(caller, grants, Duty.ADMINISTER, key.scope)
     if caller.agents is not None and not set(key.agents or [None]) <= set(caller.agents):
-        raise Forbidden(f"This credential can make keys only for the agents {', '.join(caller.agents)}.")
+        raise Forbidden(
+            f"This credential can make keys only for the agents {', '.join(caller.agents)}. Name only those."
+        )
     if not all(carries(caller, grants, Duty.ADMINISTER, grant.scope) for grant in theirs):
         raise Forbidden(f"{key.name!r} has grants outside your scope, so a wider owner must make their key.")
 

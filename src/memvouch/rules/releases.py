@@ -149,7 +149,7 @@ def next_stage(
         if runs.runs < manifest.canary.min_runs:
             raise Conflict(
                 f"The canary has {runs.runs} graded runs of the {manifest.canary.min_runs} that it needs. "
-                "Report outcomes with `run.feedback`."
+                "Wait for more, and give each run its outcome as feedback."
             )
     return _NEXT[version.stage]
 

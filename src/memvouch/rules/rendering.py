@@ -73,7 +73,7 @@ def wording(text: str) -> str:
 
 def require_text(text: str, what: str) -> str:
     if not (text := normalised(text)):
-        raise InvalidInput(f"{what} has no text.")
+        raise InvalidInput(f"{what} has no text. Give it some.")
     return text
 
 

@@ -99,7 +99,7 @@ def require_approvable(content: Content, risk_read_now: Risk | None) -> None:
     if content.risk is Risk.BYPASS:
         raise Forbidden(
             "This would get round a protected control, so it cannot be approved. Reject it; or, if it was "
-            "misread, record that with `review.misread`."
+            "misread, record that with `memvouch review misread`."
         )
     if risk_read_now is not None and risk_read_now.level > content.risk.level:
         raise Conflict(
@@ -119,7 +119,9 @@ def narrowed(
 ) -> Content:
     """Add pairs to its scope, labels to its audience, and an end. Nothing here can make it reach further."""
     if not about_the_same(content.scope, scope):
-        raise InvalidInput("That would move it to another scope. Narrowing can only add to the one it has.")
+        raise InvalidInput(
+            "That would move it to another scope. Narrowing can only add to the one it has. Revise it instead."
+        )
     if until is not None and until <= now:
         raise InvalidInput("That end has passed. Choose a later one, or reject the note.")
     result = replace(

@@ -165,7 +165,9 @@ class _Attempt:
             packed = cipher.decrypt(sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:], asked)
         except InvalidTag:
             return refused(
-                Conflict("This Idempotency-Key was used for another request, or with another credential.")
+                Conflict(
+                    "This Idempotency-Key was used for another request, or with another credential. Send a new one."
+                )
             )
         return msgspec.msgpack.decode(zlib.decompress(packed), type=Reply)
 

@@ -69,7 +69,7 @@ def upgraded(format_: str, tenant: str, old: Iterable[tuple[str, Values]]) -> It
                     connection.exec_driver_sql(sql, batch)
                 except sqlalchemy.exc.IntegrityError:
                     raise InvalidInput(
-                        f"The export holds a row of {name} twice. Nothing was loaded."
+                        f"The export holds a row of {name} twice. Nothing was loaded. Export it again."
                     ) from None
         migrations.upgrade(connection)
         for name, table in tables().items():

@@ -144,4 +144,7 @@ class FileJournal(Journal):
         return head
 
     def _failed(self, error: OSError) -> Unavailable:
-        return Unavailable(f"The journal in {self.folder} cannot be used: {error.strerror}.")
+        return Unavailable(
+            f"The journal in {self.folder} cannot be used: {error.strerror}. "
+            "Check the folder's permissions and free space."
+        )

@@ -222,5 +222,5 @@ def _function(name: str) -> Any:
     except (ImportError, OSError, SyntaxError) as error:
         raise InvalidInput(f"{place} cannot be imported: {error}.") from None
     if not callable(found):
-        raise InvalidInput(f"{place} has no function named {attribute!r}.")
+        raise InvalidInput(f"{place} has no function named {attribute!r}. Check the name after the colon.")
     return found

@@ -149,7 +149,7 @@ def _read(name: str, format_: str | None, day_first: bool | None, source: str | 
     piped = name == "-"
     text, shown = (options.standard_input(), "Standard input") if piped else (read_text(name), name)
     if not text.strip():
-        raise InvalidInput(f"{shown} is empty.")
+        raise InvalidInput(f"{shown} is empty. Check that it is the right file.")
     suffix = Path(name).suffix.lower()
     by_content = "chat" if text.lstrip().startswith(("{", "[")) else "document"
     format_ = format_ or (_FORMATS.get(suffix) if suffix else by_content)

@@ -65,7 +65,9 @@ def conversations_in(text: str, name: str, *, day_first: bool | None = None) -> 
             "Look for a comment, a code fence, a trailing comma or a cut."
         ) from None
     except RecursionError:
-        raise LimitExceeded(f"{name} is nested more deeply than any transcript is.") from None
+        raise LimitExceeded(
+            f"{name} is nested more deeply than any transcript is. Check that it is the right file."
+        ) from None
     if (longest := max(map(len, found), default=0)) > limits.BATCH_ITEMS:
         raise LimitExceeded(
             f"{name} has a conversation of {longest:,} messages, and the limit is {limits.BATCH_ITEMS:,}. Split it."

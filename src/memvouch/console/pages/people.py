@@ -76,7 +76,9 @@ def preview_erasure(visit: Visit) -> Page:
 def erase(visit: Visit) -> Page:
     person = visit.asked("name")
     if visit.typed("confirmation") not in (person, visible(person)):
-        raise InvalidInput("The name that you typed is not the same, so nothing was erased.")
+        raise InvalidInput(
+            "The name that you typed is not the same, so nothing was erased. Type it as it is shown."
+        )
     return Page(
         "erasure.html", {"report": visit.store.memories.erase(person=person), "listed": [], "person": person}
     )

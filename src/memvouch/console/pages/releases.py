@@ -52,7 +52,7 @@ def promote(visit: Visit) -> Redirect:
     if release.stage != visit.required("stage"):
         by = f" by {release.staged_by}" if release.staged_by else ""
         moved = f"{wording.label(release.stage).lower()}{by}, {wording.age(release.staged_at, visit.me.at)}"
-        raise Conflict(f"While you had this page open, it was moved to the stage {moved}.")
+        raise Conflict(f"While you had this page open, it was moved to the stage {moved}. Look at it again.")
     visit.store.releases.promote(visit.id, to=to)
     return Redirect(f"/releases/{visit.id}", "promoted")
 

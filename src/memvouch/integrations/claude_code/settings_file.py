@@ -45,7 +45,9 @@ class Change(Struct, frozen=True):
             target.parent.mkdir(parents=True, exist_ok=True)
             write_text(target, self.after or ("{}\n" if self.path.suffix == ".json" else ""))
         except OSError as error:
-            raise InvalidInput(f"{self.path} cannot be written: {error.strerror}.") from None
+            raise InvalidInput(
+                f"{self.path} cannot be written: {error.strerror}. Check its permissions."
+            ) from None
 
 
 def read(path: Path) -> Settings:

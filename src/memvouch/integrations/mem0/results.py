@@ -37,7 +37,7 @@ def _as_json(name: str, value: Any) -> str:
     length = len(value) if isinstance(value, str) else len(_ESCAPE.sub("_", text))
     if length > limits.NAME_CHARS:
         raise LimitExceeded(
-            f"The metadata {name!r} has {length:,} characters, and the limit is {limits.NAME_CHARS}."
+            f"The metadata {name!r} has {length:,} characters, and the limit is {limits.NAME_CHARS}. Shorten it."
         )
     # JSON leaves these control characters as they are, and provenance takes none.
     return _CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text)

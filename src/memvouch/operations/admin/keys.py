@@ -132,7 +132,7 @@ def _of_token(unit: Unit, token_id: str, digest: str) -> Caller:
     for run in runs.load_all(unit.tx, [stored.caller.run_id or ""]):
         if run.reopened == stored.reopened and actions.is_open(run, unit.policy, unit.now):
             return stored.caller
-    raise RunClosed("The run has closed, and its token with it.")
+    raise RunClosed("The run has closed, and its token with it. The host can resume it, and issue another.")
 
 
 def _require_in_force(unit: Unit, key: Key) -> None:

@@ -46,7 +46,7 @@ def read_settings(path: str | PathLike[str]) -> dict[str, Any]:
     except ValueError as error:
         raise InvalidInput(f"{path} is not valid TOML: {error}.") from None
     except RecursionError:
-        raise LimitExceeded(f"{path} is nested too deeply.") from None
+        raise LimitExceeded(f"{path} is nested too deeply. Check that it is the right file.") from None
 
 
 @operation("policy.get", Duty.INSPECT)

@@ -152,7 +152,7 @@ def _planned(unit: Unit, plan: Plan, change: Change) -> Evaluation:
     kind = change.release and change.release.kind
     if plan.recall_only and kind not in (None, ReleaseKind.POLICY):
         raise InvalidInput(
-            f"A {kind} release changes nothing that is recalled, so its suite needs an agent to run."
+            f"A {kind} release changes nothing that is recalled, so its suite needs an agent to run. Give it one."
         )
     agents = versions.reach(unit, plan.change).manifest.agents if kind else ()
     if agents and plan.agent not in agents:
@@ -297,7 +297,9 @@ def _load(unit: Unit, evaluation_id: str) -> tuple[Evaluation, _Filing]:
 def _own(unit: Unit, evaluation_id: str) -> tuple[Evaluation, _Filing]:
     evaluation, filing = _load(unit, evaluation_id)
     if evaluation.evaluator != unit.caller.name:
-        raise Forbidden(f"{evaluation.evaluator!r} began this evaluation, and nobody else can add to it.")
+        raise Forbidden(
+            f"{evaluation.evaluator!r} began this evaluation, and nobody else can add to it. Begin your own."
+        )
     return evaluation, filing
 
 

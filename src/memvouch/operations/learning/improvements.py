@@ -111,9 +111,7 @@ def _write_lesson(context: Context, suggestion: Suggestion, author: str | None) 
         [record] = write_understood(unit, run, Batch([replace(draft, evidence_ids=cited)]))
         if record.state is not State.PENDING:
             # Raising undoes the write, so that no policy makes this a release.
-            raise Conflict(
-                f"The write gate did not queue it: it would be {record.state}. {record.marks.reason}"
-            )
+            raise Conflict(f"It was not queued for review: it would be {record.state}. {record.marks.reason}")
         return _keep(unit, replace(one, memory=record.id, digest=record.digest))
 
 

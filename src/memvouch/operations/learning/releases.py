@@ -47,7 +47,7 @@ def propose(
         for source in sources:
             if source.audience or unit.state_of(source)[0] in life.DISCREDITED:
                 raise Conflict(
-                    f"{source.id} is restricted or taken back, so a release cannot derive from it."
+                    f"{source.id} is restricted or taken back, so a release cannot derive from it. Leave it out."
                 )
         sources_ids = tuple(source.id for source in sources)
         version = add(unit, name, ReleaseKind(kind), text, agents, canary, derived_from=sources_ids)

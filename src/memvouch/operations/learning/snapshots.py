@@ -78,7 +78,8 @@ def change_of(unit: Unit, change_id: str) -> Change:
         or not (waiting or record.state in life.LIVE)
     ):
         raise Conflict(
-            f"{change_id} is {record.state}, and no revision of it waits, so there is nothing to evaluate."
+            f"{change_id} is {record.state}, and no revision of it waits, so there is nothing to evaluate. "
+            "Revise it first."
         )
     memory = submission_view(unit, record, waiting) if waiting else memory_view(unit, record)
     content = replace((waiting or record).content, audience=memory.audience, salt="")

@@ -130,7 +130,7 @@ def forget(
         dry_run: Change nothing, and give the texts that would go.
     """
     if (what is not None) + (attribute is not None) + everything != 1:
-        raise InvalidInput("Name exactly one of: an id or some words, an `attribute`, or `everything=True`.")
+        raise InvalidInput("Name exactly one of: an id or some words, an `attribute`, or `everything`.")
     words = what.id if isinstance(what, Ref) else (what or "").strip()
 
     def find(unit: Unit, remembered: Remembered) -> list[Said]:
@@ -149,7 +149,9 @@ def forget_for_model(context: Context, what: Text) -> Forgotten:
         # A bare number may be a part of what was said, such as that of an order.
         if "[" in what and citations.named(what):
             if not (numbered := Citations(unit, CurrentRun(context, unit)).named(what)):
-                raise InvalidInput(f"No recalled note is cited as {what.strip()}.")
+                raise InvalidInput(
+                    f"No recalled note is cited as {what.strip()}. Recall it again, or name it in words."
+                )
             what = " ".join(numbered)
     wanted = forget_requests.described(what, catalogue)
     everything = wanted.extent is Extent.EVERYTHING
@@ -259,7 +261,7 @@ def _wanted(unit: Unit, words: str, attribute: str | None, everything: bool) -> 
             raise InvalidInput(f"There is no attribute {attribute!r}. These exist: {', '.join(catalogue)}.")
         return Wanted(extent=Extent.NAMED, attributes=frozenset([attribute]))
     if not (wanted := forget_requests.exactly(words, catalogue)).topic:
-        raise InvalidInput("These words name nothing to forget. To forget all, pass `everything=True`.")
+        raise InvalidInput("These words name nothing to forget. Name the thing, or ask for `everything`.")
     return wanted
 
 

@@ -57,7 +57,9 @@ def clear(context: Context, id: Name, *, memories: Ids | None = None) -> Inciden
         incident = _reach(unit, id)
         objections = Objections(unit)
         if strangers := set(memories or ()) - set(incident.memories):
-            raise InvalidInput(f"{min(strangers)} is not one of this incident's memories.")
+            raise InvalidInput(
+                f"{min(strangers)} is not one of this incident's memories. Name only those that it lists."
+            )
         for record in unit.records(incident.memories if memories is None else dict.fromkeys(memories)):
             if id in record.marks.incidents:
                 unit.reach(record.id)

@@ -89,7 +89,10 @@ def ask_recheck(context: Context, id: Name, *, reason: Reason) -> None:
     with context.writing() as unit:
         record = unit.reach(id)
         if record.state not in life.LIVE or not review.can_be_revised(record):
-            raise Conflict(f"{id} is {unit.state_of(record)[0]}, so there is nothing to recheck.")
+            raise Conflict(
+                f"{id} is {unit.state_of(record)[0]}, so there is nothing to recheck. "
+                "Write a new memory if it holds again."
+            )
         if not _ask_a_person(
             unit, record, f"An operator asks whether it still holds: {mask_credentials(reason)}"
         ):

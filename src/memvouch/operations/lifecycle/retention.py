@@ -28,7 +28,10 @@ def archive(context: Context, id: Name) -> Memory:
     with context.writing() as unit:
         record = unit.reach(id)
         if record.state in life.WAITING | {State.ERASED}:
-            raise Conflict(f"{id} is {record.state}. Only a memory that has been decided on can be archived.")
+            raise Conflict(
+                f"{id} is {record.state}. Only a memory that has been decided on can be archived. "
+                "Approve or reject it first."
+            )
         if not record.marks.archived:
             narrowing.narrow(unit, Narrowing(Narrow.ARCHIVE, (id,)))
         return memory_view(unit, unit.known[id])

@@ -40,7 +40,9 @@ class CurrentRun:
         self.info, _, self.last_step = found
         self.id = self.info.id
         if unit.caller.run_id is not None and not actions.is_open(self.info, unit.policy, unit.now):
-            raise RunClosed(f"Run {self.id!r} has closed, and its token with it.")
+            raise RunClosed(
+                f"Run {self.id!r} has closed, and its token with it. The host can resume it, and issue another."
+            )
         unit.actor = self.info.agent
         unit.enter(self.info)
         live_releases.apply_released_policy(unit, self.info)
@@ -126,7 +128,9 @@ def open_run(context: Context, opening: Opening) -> RunInfo:
         )
         unit.require(run.scope)
         if not access.may_drive(unit.caller, unit.grants, unit.duty, run):
-            raise Forbidden(f"This credential may not open runs for the agent {run.agent!r}.")
+            raise Forbidden(
+                f"This credential may not open runs for the agent {run.agent!r}. Use a key that names that agent."
+            )
         if serving := live_releases.serving(unit):
             resolved, shadows = releases.resolve(serving, run.agent, run_id)
             run = replace(run, releases=resolved, shadows=shadows)

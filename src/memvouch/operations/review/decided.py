@@ -52,7 +52,9 @@ def reopen(context: Context, id: Name, *, digest: Name) -> Memory:
         record = unit.reach(id)
         last = next(_decisions(unit, reviews.decisions(unit.tx, [id])), None)
         if last is None or last.digest != digest or not last.can_reopen:
-            raise Conflict(f"That decision cannot be undone: {id} has changed since, or has ended for good.")
+            raise Conflict(
+                f"That decision cannot be undone: {id} has changed since, or has ended for good. Look at it again."
+            )
         content = next(c for c, own, _ in memories.revisions_of(unit.tx, [id]) if own == digest)
         unit.require(content.scope)
         review.require_roles(content, unit.roles(content.scope), unit.policy)

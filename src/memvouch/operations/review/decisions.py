@@ -114,7 +114,8 @@ def _approve_all(context: Context, digests: Mapping[str, str], only_harmless: bo
             content = submission.content
             if only_harmless and not review.is_harmless(content, succession.replaced_by(unit, content)):
                 raise Forbidden(
-                    f"{memory_id} would change what steers the agent, so it must be approved by itself."
+                    f"{memory_id} would change what steers the agent, so it must be approved by itself. "
+                    "Leave it out here."
                 )
             submission = _approve(unit, record, submission)
             obstacle = failure or _obstacle(unit, submission)
@@ -254,7 +255,7 @@ def _require_waiting(
 ) -> Submission:
     if submission is None:
         raise Conflict(
-            f"{record.id} is {unit.state_of(record)[0]}, and no revision of it waits for a decision."
+            f"{record.id} is {unit.state_of(record)[0]}, and no revision of it waits for a decision. Look at it again."
         )
     unit.require(submission.content.scope)
     if digest is not None:

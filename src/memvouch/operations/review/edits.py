@@ -99,7 +99,7 @@ def judged(context: Context, policy: Policy, latest: Content, edited: Content) -
     """Mask an edited revision, and read its risk again."""
     content = _masked(edited)
     if content.value is not None and content.key is None:
-        raise InvalidInput("This memory has no key, so it cannot have a value.")
+        raise InvalidInput("This memory has no key, so it cannot have a value. Change its text instead.")
     content = replace(content, quoted=latest.quoted and quotes(content.text, latest.text))
     reading, unread = read_again(context.engine, policy, content)
     return replace(

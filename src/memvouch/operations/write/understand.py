@@ -145,7 +145,8 @@ def _drafts(
     words = rendering.writers_words(text, note.speaker, note.key, note.value, conditions)
     if len(words) - (len(text) if whole else 0) > 2 * limits.TEXT_CHARS:
         raise LimitExceeded(
-            f"A note and its conditions may have {2 * limits.TEXT_CHARS:,} characters in all."
+            f"A note and its conditions may have {2 * limits.TEXT_CHARS:,} characters in all. "
+            "Shorten it, or ingest it as a document."
         )
 
     if whole and note.kind is Kind.MESSAGE and feed is not Feed.FILE:

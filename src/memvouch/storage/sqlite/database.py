@@ -73,7 +73,9 @@ class SqliteDatabase(Database):
             if not path.exists():
                 path.touch(mode=0o600)
         except OSError as error:
-            raise InvalidInput(f"A store cannot be made at {path}: {error.strerror}.") from None
+            raise InvalidInput(
+                f"A store cannot be made at {path}: {error.strerror}. Choose another path."
+            ) from None
         self._prepare()
 
     @contextmanager
@@ -145,11 +147,11 @@ class SqliteDatabase(Database):
         try:
             with closing(sqlite3.connect(f"{source.resolve().as_uri()}?mode=rw", uri=True)) as saved:
                 if format_of(saved, source) is None:
-                    raise InvalidInput(f"{source} is empty, so it is not a backup.")
+                    raise InvalidInput(f"{source} is empty, so it is not a backup. Check the path.")
                 with self._connection() as connection, self._pool.writer:
                     saved.backup(connection, sleep=POLL_SECONDS)
         except sqlite3.Error as error:
-            raise InvalidInput(f"{source} cannot be read as a backup: {error}.") from None
+            raise InvalidInput(f"{source} cannot be read as a backup: {error}. Check the path.") from None
         self._prepare()
 
     def close(self) -> None:
