@@ -1,4 +1,4 @@
-# Untested: no container engine has run this file yet. docs/server.md has the steps.
+# Untested: no container engine has run this file yet. docs/guides/team.md has the steps.
 name: memvouch
 
 x-memvouch: &memvouch

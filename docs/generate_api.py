@@ -1,9 +1,15 @@
-"""Writes docs/api.md from the code. Run it after changing a public name: `python docs/generate_api.py`."""
+"""Writes docs/api.md and docs/reference/ from the code.
+
+Run it after changing a public name or its docstring: `python docs/generate_api.py`.
+"""
 
 import ast
 import enum
 import inspect
+import json
 import re
+import sys
+import textwrap
 import typing
 from collections.abc import Iterator
 from functools import cache
@@ -15,24 +21,33 @@ import msgspec
 import memvouch
 from memvouch.api.methods import Blocking, Method, Namespace, Property
 from memvouch.engine.operation import Operation
+from memvouch.model import limits
+from memvouch.model.attributes import CATALOGUE, OPEN
 
-PAGE = Path(__file__).with_name("api.md")
+DOCS = Path(__file__).parent
+SOURCE = Path(memvouch.__file__).parent
 
-_OPENING = """\
+_Function = ast.FunctionDef | ast.AsyncFunctionDef
+
+MARK = "<!-- Generated from the code by docs/generate_api.py. Change a docstring, then run it. -->"
+
+_OPENING = f"""\
 # Python API
 
-<!-- Generated from the code by docs/generate_api.py. Change a docstring, then run it. -->
+{MARK}
 
-What is not on this page, or on the page of an integration or of evaluation, is private. `memvouch.aio` has the
-same names for async code: `async with memvouch.aio.open(...) as store, store.run(...) as run`, and then every
-method is awaited, as is `run.tainted`. The values are frozen [msgspec](https://jcristharif.com/msgspec/) structs,
-so `msgspec.to_builtins(value)` gives plain data.
-A later release may add arguments, fields and members of an enum.
+What is not on this page, or on those of [evaluation](reference/evaluation.md) and the
+[integrations](reference/integrations.md), is private. A later release may add arguments, fields and members of an enum.
+
+`memvouch.aio` has the same names for async code: `async with memvouch.aio.open(...) as store, store.run(...) as run`.
+Every method is then awaited, as is `run.tainted`.
+
 A run has the attributes `id`, `agent` and `scope`, and a permit has `id` and `action`."""
 
 _VALUES = """\
-Those in bold can be imported from `memvouch`. The others are only returned: rely on their fields, and not on the
-module that they are in."""
+The values are frozen [msgspec](https://jcristharif.com/msgspec/) structs, so `msgspec.to_builtins(value)` gives plain
+data. Those that are written as `memvouch.NAME` can be imported. The others are only returned: rely on their fields, and
+not on the module that they are in."""
 
 
 def parameters(function, skip: int = 0) -> list[str]:
@@ -106,26 +121,137 @@ def public_values() -> list[type]:
     return sorted(listed, key=lambda value: value.__name__)
 
 
-def page() -> str:
-    lines = [_OPENING]
+def pages() -> dict[Path, str]:
+    outlines = sorted(DOCS.glob("reference/outlines/*.txt"))
+    others = {DOCS / "reference" / f"{path.stem}.md": _filled(path.read_text("utf-8")) for path in outlines}
+    return {DOCS / "api.md": _api_page()} | others
+
+
+def _api_page() -> str:
+    blocks = [_OPENING]
     for title, entries in sections():
-        lines += ["", f"## {title}"]
+        blocks.append(f"## {title}")
         for name, taken, text in entries:
-            lines += [
-                "",
-                f"**`{name}{'' if taken is None else '(' + ', '.join(taken) + ')'}`**",
-                "",
-                _markdown(text),
-            ]
-    lines += ["", "## Values", "", _VALUES, "", "| Type | Fields |", "|---|---|"]
+            call = f"{name}({', '.join(taken)})" if taken is not None else name
+            blocks += [f"### {name}", _code(call), _markdown(text)]
+    blocks += ["## Values", _VALUES]
     for value in public_values():
-        name = f"**`{value.__name__}`**" if value.__name__ in memvouch.__all__ else f"`{value.__name__}`"
-        lines.append(f"| {name} | {_members(value)} |")
-    lines += ["", "## Errors", "", "| Class | A kind of | `code` | Meaning |", "|---|---|---|---|"]
+        prefix = "memvouch." if value.__name__ in memvouch.__all__ else ""
+        noted = "\n".join(f"- `{name}`: {note}" for name, note in _field_notes(value).items())
+        blocks += [f"### {prefix}{value.__name__}", _members(value), noted]
+    errors = ["| Class | A kind of | `code` | Meaning |", "|---|---|---|---|"]
     for error in exported_classes(memvouch.Error):
         bases = ", ".join(f"`{base.__name__}`" for base in error.__bases__)
-        lines.append(f"| `{error.__name__}` | {bases} | `{error.code}` | {error.__doc__} |")
-    return "\n".join(lines) + "\n"
+        errors.append(f"| `{error.__name__}` | {bases} | `{error.code}` | {error.__doc__} |")
+    return _page([*blocks, "## Errors", "\n".join(errors)])
+
+
+def _filled(outline: str) -> str:
+    """Make a page of an outline, each line of which is a paragraph.
+
+    A line `::: FILE` stands for a module's docstring, and `::: FILE NAME` for a class or a function in it. They
+    are read as text, so that no extra has to be installed.
+    """
+    tables = {"{attributes}": _attributes, "{limits}": _limits}
+    title, *lines = outline.strip().splitlines()
+    blocks = [title, MARK]
+    for line in lines:
+        if line.startswith(":::"):
+            blocks += _from_source(*line.split()[1:])
+        else:
+            blocks.append(tables[line]() if line in tables else line)
+    return _page(blocks)
+
+
+def _page(blocks: list[str]) -> str:
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _code(call: str) -> str:
+    return f"```text\n{textwrap.fill(call, 80, subsequent_indent='    ', break_on_hyphens=False)}\n```"
+
+
+def _from_source(file: str, name: str = "") -> list[str]:
+    """Give the docstring of a module, a function or a class, with the class's fields and documented methods."""
+    node = ast.parse((SOURCE / file).read_text("utf-8"))
+    for part in filter(None, name.split(".")):
+        node = next(child for child in node.body if getattr(child, "name", None) == part)
+    text = _markdown(ast.get_docstring(node) or "")
+    if isinstance(node, ast.Module):
+        return [text]
+    if isinstance(node, ast.FunctionDef):
+        return [_code(_call(node.name, node)), text]
+    functions = {each.name: each for each in node.body if isinstance(each, _Function)}
+    if file.startswith("integrations/"):
+        # Their other methods are the framework's own.
+        functions = {
+            name: each for name, each in functions.items() if ast.get_docstring(each) or name == "__init__"
+        }
+    made = _call(node.name, functions["__init__"]) if "__init__" in functions else None
+    title = _code(made or node.name) if made or file.startswith("integrations/") else ""
+    fields = [
+        f"- `{name}`{default}{f': {note}' if note else ''}"
+        for name, default, note in _declared(node)
+        if f"- `{name}`: " not in text
+    ]
+    called = [_method(each) for each in functions.values() if not each.name.startswith("_")]
+    return [title, text, "\n".join(fields), *(["Methods:", "\n".join(called)] if called else [])]
+
+
+def _method(function: _Function) -> str:
+    is_property = any(ast.unparse(mark).endswith("property") for mark in function.decorator_list)
+    described = textwrap.indent(_markdown(ast.get_docstring(function) or ""), "    ").lstrip()
+    return f"- `{function.name if is_property else _call(function.name, function)}`{described and ': '}{described}"
+
+
+def _call(name: str, function: _Function) -> str:
+    for argument in ast.walk(function.args):
+        if isinstance(argument, ast.arg):
+            argument.annotation = None
+    return f"{name}({re.sub(r'^(self|cls)(, )?', '', ast.unparse(function.args))})"
+
+
+def _declared(owner: ast.ClassDef | ast.Module) -> Iterator[tuple[str, str, str]]:
+    """Give each public field or enum member with its default, if that is a plain value, and the string after it."""
+    for node, following in pairwise([*owner.body, None]):
+        if isinstance(node, ast.AnnAssign):
+            name, default = node.target.id, _default(node.value)
+        elif isinstance(node, ast.Assign) and isinstance(owner, ast.Module):
+            name, default = node.targets[0].id, ""
+        elif isinstance(node, ast.Assign) and isinstance(node.value, ast.Constant):
+            name, default = str(node.value.value), ""
+        else:
+            continue
+        if not name.startswith("_"):
+            yield (
+                name,
+                default,
+                " ".join(following.value.value.split()) if isinstance(following, ast.Expr) else "",
+            )
+
+
+def _default(node: ast.expr | None) -> str:
+    if node is None or any(isinstance(part, ast.Name) for part in ast.walk(node)):
+        return ""
+    value = eval(ast.unparse(node))  # Literals and arithmetic on them, such as `15 * 60`.
+    return "" if value in (None, "", (), {}) else f" (default `{json.dumps(value)}`)"
+
+
+def _attributes() -> str:
+    rows = ["| Attribute | Values | Days | Standing |", "|---|---|---|---|"]
+    for name, entry in CATALOGUE.items():
+        shown = f"`{name}`{', of a topic' if name in OPEN else ''}"
+        rows.append(f"| {shown} | {entry.values} | {entry.days or 'for ever'} | {'yes' * entry.standing} |")
+    return "\n".join(rows)
+
+
+def _limits() -> str:
+    declared = _declared(ast.parse(inspect.getsource(limits)))
+    rows = [
+        f"| {name.lower().replace('_', ' ')} | {getattr(limits, name):,} | {note} |"
+        for name, _, note in declared
+    ]
+    return "\n".join(["| Limit | At most | Of |", "|---|---|---|", *rows])
 
 
 def _result(function) -> object:
@@ -148,25 +274,27 @@ def _described(function, text: str) -> str:
 
 
 @cache
-def _field_notes(struct: type) -> dict[str, str]:
+def _field_notes(value: type) -> dict[str, str]:
     """The strings that follow its fields in the source. A struct made from a signature has none."""
-    notes = {}
-    for base in reversed(struct.__mro__):
-        if base.__module__.startswith("memvouch.model."):
-            for field, note in pairwise(ast.parse(inspect.getsource(base)).body[0].body):
-                if isinstance(field, ast.AnnAssign) and isinstance(note, ast.Expr):
-                    notes[field.target.id] = " ".join(note.value.value.split())
-    return notes
+    ours = (base for base in reversed(value.__mro__) if base.__module__.startswith("memvouch.model."))
+    classes = (_classes(base.__module__)[base.__name__] for base in ours)
+    return {name: note for declared in classes for name, _, note in _declared(declared) if note}
+
+
+@cache
+def _classes(module: str) -> dict[str, ast.ClassDef]:
+    source = ast.parse(inspect.getsource(sys.modules[module]))
+    return {node.name: node for node in source.body if isinstance(node, ast.ClassDef)}
 
 
 def _members(value: type) -> str:
     if issubclass(value, enum.Enum):
-        return f"one of {', '.join(value)}"
+        return f"One of {', '.join(f'`{word}`' for word in value)}."
     own = (base for base in value.__mro__ if base.__module__.startswith("memvouch."))
     members = [member for base in own for member in vars(base).items() if not member[0].startswith("_")]
     properties = [name for name, member in members if isinstance(member, property)]
     functions = [f"{name}()" for name, member in members if inspect.isfunction(member)]
-    return ", ".join([*value.__struct_fields__, *properties, *functions])
+    return f"Has {', '.join(f'`{name}`' for name in [*value.__struct_fields__, *properties, *functions])}."
 
 
 def _is_tool(value: object) -> bool:
@@ -179,9 +307,14 @@ def _markdown(text: str) -> str:
     summary, _, arguments = text.partition("Args:\n")
     items = [line.strip().partition(": ") for line in arguments.replace("\n        ", " ").splitlines()]
     return "\n".join(
-        [summary.rstrip(), *[""][: len(items)], *(f"- `{name}`: {rest}" for name, _, rest in items)]
+        [
+            summary.rstrip(),
+            *(["", "Arguments:", ""] if items else []),
+            *(f"- `{name}`: {rest}" for name, _, rest in items),
+        ]
     )
 
 
 if __name__ == "__main__":
-    PAGE.write_text(page(), encoding="utf-8")
+    for path, text in pages().items():
+        path.write_text(text, encoding="utf-8")

@@ -17,8 +17,8 @@ _OPENING = """\
 
 <!-- Generated from the commands by docs/generate_cli.py. Change their help, then run it. -->
 
-`memvouch` (or `python -m memvouch`) mirrors the library. [files.md](files.md) has the formats that it reads
-and writes.
+`memvouch` (or `python -m memvouch`) mirrors the library. [File formats](reference/formats.md) says what
+it reads and writes.
 
 As a rule, a group has the name of its part of the store, and a subcommand that of its method:
 `memvouch review approve` is `store.review.approve`. `eval` is `evaluations`, and `show` is `get`. The everyday
@@ -41,8 +41,8 @@ in a text are written out, as `⟨U+001B⟩`. What is printed for people may cha
 
 ## JSON
 
-`--json` prints what the method returns, with the fields that [api.md](api.md) lists. Later versions may add
-fields. An error is `{"error": {"code": "not_found", "message": "..."}}`, with the `code` of the library's
+`--json` prints what the method returns, with the fields that [the Python API](api.md#values) lists. Later versions
+may add fields. An error is `{"error": {"code": "not_found", "message": "..."}}`, with the `code` of the library's
 exception. These commands print something else, or more:
 
 | Command | Fields |
@@ -64,7 +64,7 @@ exception. These commands print something else, or more:
 | `status --by-day` | The status's, with `by_day`: each `day` and its figures |
 | `worker --once` | Its counts |
 | `console`, `demo` | `url`, `sign_in` |
-| `audit`, `gate`, `import` | See [audit.md](audit.md) |
+| `audit`, `gate`, `import` | See [the audit's report](reference/formats.md#the-audits-report) |
 
 ## Exit codes
 

@@ -17,29 +17,36 @@ from memvouch.rules.policy import policy_from
 
 ROOT = Path(__file__).parents[1]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])
+GENERATED = {page for page in PAGES if "<!-- Generated from" in page.read_text("utf-8")}
+MANUAL = [page for page in PAGES if page not in GENERATED and page.stem not in ("CHANGELOG", "SECURITY")]
+# These need a server or a framework. tests/server and tests/integrations check their examples.
+CHECKED_ELSEWHERE = {"team", "operations", "frameworks", "langgraph"}
 # What follows "memvouch" at the start of a string that is no command line.
 PROSE = {"cannot", "for", "is", "%(version)s"}
 
 
 def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.DOTALL | re.MULTILINE)
+    text = (ROOT / page).read_text("utf-8")
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.DOTALL | re.MULTILINE)
 
 
-@pytest.mark.parametrize(
-    "page",
-    [
-        "README.md",
-        "docs/review.md",
-        "docs/improve.md",
-        "docs/actions.md",
-        "docs/taking-back.md",
-        "docs/classifier.md",
-    ],
-)
-def test_a_pages_python_runs(page, tmp_path, monkeypatch):
+def pages_with(language):
+    found = [page for page in MANUAL if page.stem not in CHECKED_ELSEWHERE and blocks(page, language)]
+    return [page.relative_to(ROOT).as_posix() for page in found]
+
+
+def comparable(text):
+    """Leave out what differs between runs: the day, the reference and the numbers of citations."""
+    return re.sub(r"Ref \d+|\[\d+\]|^\d+ \w+ \d{4}$", "", text, flags=re.MULTILINE)
+
+
+@pytest.mark.parametrize("page", pages_with("python"))
+def test_a_pages_python_runs_and_prints_what_the_page_shows(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    Path("example.py").write_text("".join(blocks(page, "python")))
+    Path("example.py").write_text("".join(blocks(page, "python")), "utf-8")
     runpy.run_path("example.py")["store"].close()
+    if shown := blocks(page, "text"):
+        assert comparable(capsys.readouterr().out) == comparable("".join(shown))
 
 
 def test_the_quickstart_is_short_and_does_what_it_says(tmp_path, monkeypatch, capsys):
@@ -52,22 +59,29 @@ def test_the_quickstart_is_short_and_does_what_it_says(tmp_path, monkeypatch, ca
     assert 'Current: "York"' in printed and "shellfish" in printed.split("</recalled-memory>")[1]
 
 
-def test_the_policy_page_has_the_real_defaults():
-    defaults, examples = (policy_from(tomllib.loads(block)) for block in blocks("docs/policy.md", "toml"))
-    assert defaults == Policy() != examples
+@pytest.mark.parametrize("page", pages_with("toml"))
+def test_a_pages_policies_are_valid(page):
+    assert all(policy_from(tomllib.loads(block)) != Policy() for block in blocks(page, "toml"))
 
 
-def test_the_api_reference_is_current():
-    assert generate_api.PAGE.read_text() == generate_api.page(), "Run docs/generate_api.py."
+def test_the_manual_stays_short():
+    assert sum(len(page.read_text("utf-8").split()) for page in MANUAL) <= 20_000
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_reference_is_current():
+    pages = generate_api.pages()
+    assert set(pages) == GENERATED - {ROOT / "docs/cli.md"}
+    stale = [path.name for path, text in pages.items() if path.read_text("utf-8") != text]
+    assert stale == [], "Run `python docs/generate_api.py`."
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
 def test_a_pages_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", page.read_text()):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", page.read_text("utf-8")):
         linked = page.parent / target if target else page
         assert linked.exists(), target
         if anchor:
-            headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
+            headings = re.findall(r"^#+ (.*)", linked.read_text("utf-8"), re.MULTILINE)
             assert anchor in [
                 re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings
             ]

@@ -272,9 +272,8 @@ def test_yaml_that_hides_or_surprises_is_refused_with_its_cause(parse, old, new,
 
 def test_the_documented_example_is_valid_by_the_reader_and_by_the_schema(parse):
     jsonschema = pytest.importorskip("jsonschema")
-    page = (Path(__file__).parents[2] / "docs/files.md").read_text("utf-8")
-    example = page.partition("```yaml\n")[2].partition("```")[0]
-    assert parse(example, "files.md").claim.type == "observed_sequence"
+    example = (Path(__file__).parents[2] / "examples/candidate.yaml").read_text("utf-8")
+    assert parse(example, "candidate.yaml").claim.type == "observed_sequence"
     schema = msgspec.json.schema(Candidate)
     jsonschema.validate(yaml.safe_load(example), schema)
     with pytest.raises(jsonschema.ValidationError):

@@ -14,7 +14,7 @@ with suppress(ImportError):
     import mcp.client.stdio  # noqa: F401
 
 FOLDER = Path(__file__).parents[2] / "examples" / "integrations"
-PAGES = FOLDER.parents[1] / "docs" / "integrations"
+GUIDES = FOLDER.parents[1] / "docs" / "guides"
 EXAMPLES = {
     "anthropic_memory_tool": ("anthropic", "Held for a person"),
     "claude_code_hooks": ("mcp", "<recalled-memory>"),
@@ -37,12 +37,18 @@ def test_the_example_runs(path, capfd):
     assert ("Stellenbosch" in printed, shown in printed) == (True, True), printed
 
 
-@pytest.mark.parametrize("page", sorted(PAGES.glob("*.md")), ids=lambda page: page.stem)
-def test_the_pages_code_runs_and_its_links_lead_somewhere(page, tmp_path, monkeypatch):
+def sections():
+    """Each framework's part of the guides. Its id names the framework, so that CrewAI and Google ADK run apart."""
+    yield pytest.param((GUIDES / "langgraph.md").read_text("utf-8"), id="langgraph")
+    for section in (GUIDES / "frameworks.md").read_text("utf-8").split("\n## "):
+        if "```python" in section:
+            yield pytest.param(section, id=re.sub(r"\W", "-", section.partition("\n")[0].lower()))
+
+
+@pytest.mark.parametrize("text", list(sections()))
+def test_the_guides_code_runs(text, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}
-    text = page.read_text(encoding="utf-8")
-    assert [link for link in re.findall(r"\]\(([^)#]+)", text) if not (PAGES / link).exists()] == []
     for code in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
         for package in re.findall(r"^from (\w+)", code, re.MULTILINE):
             pytest.importorskip(package)

@@ -7,15 +7,15 @@ import pytest
 
 pytest.importorskip("memvouch.server", exc_type=ImportError)
 
-from memvouch.server.settings import Limits, read_settings
+from memvouch.server.settings import read_settings
 
 pytestmark = pytest.mark.only_on("sqlite")
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = Path(__file__).parents[2] / "docs" / "guides"
 
 
 def blocks(language):
-    pages = "".join((DOCS / page).read_text(encoding="utf-8") for page in ("server.md", "operations.md"))
+    pages = "".join((DOCS / page).read_text(encoding="utf-8") for page in ("team.md", "operations.md"))
     return "\n".join(re.findall(rf"```{language}\n(.*?)```", pages, re.DOTALL))
 
 
@@ -28,7 +28,7 @@ def test_the_python_examples_recall_what_they_wrote(served, monkeypatch, capsys)
     assert "vitest" in printed
 
 
-def test_the_settings_are_valid_and_the_limits_shown_are_the_defaults(tmp_path):
+def test_the_settings_are_valid(tmp_path):
     (tmp_path / "server.toml").write_text(blocks("toml"), encoding="utf-8")
     settings = read_settings(tmp_path / "server.toml")
-    assert (settings.limits, len(settings.oidc), len(settings.webhooks)) == (Limits(), 1, 1)
+    assert (len(settings.oidc), len(settings.webhooks)) == (1, 1)

@@ -1,4 +1,33 @@
-"""A tenant as JSON Lines: a header, the journal's entries, every row, and a last line with a checksum."""
+"""A tenant as JSON Lines: a header, the journal's entries, every row, and a last line with a checksum.
+
+- The first line: `{"memvouch_export": 1, "format": "2", "tenant": "default", "checkpoint": {"position": 41,
+  "hash": "…"}}`
+- An entry of the journal: `{"journal": {"change": "revoke", "ids": ["mem_…"]}}`
+- A row: `{"table": "revisions", "row": {"memory_id": "mem_…", "number": 1, "digest": "…", "body": "{…}"}}`
+- The last line: `{"sha256": "…"}`, of all the lines before it
+
+Times are microseconds since 1970, and bytes are Base64. A `body` is JSON inside a string, because a digest is
+of those very bytes. These are the tables:
+
+- `memories`, `revisions`: each memory's state and dates, and each revision's text and fields
+- `submissions`, `receipts`: what waits for review, and each decision
+- `evidence`, `links`: what was seen, and what was made from what
+- `runs`, `steps`, `exposures`: traces
+- `register`: policies, incidents, approvals and other records, by `kind`
+- `tenants`, `ledger`, `grants`, `scope_events`, `scope_heads`: the salt, the hash chains, roles and labels
+- `scopes`, `scope_pairs`, `refusing_scopes`, `sources`, `vectors`: look-up and search
+
+Exporting needs an owner and the database itself. The file holds every text that has not been erased, and a
+later erasure does not reach it, so keep it as you would keep the database.
+
+`memvouch load` refuses a file whose checksum or ledger is wrong, or in which a row claims more than the ledger
+bears out. Neither has a key, so someone who rewrites both is caught only by `--checkpoint`. Recheck dates, the
+text of evidence, traces and links rest on the checksum alone. An old export undoes no revocation or erasure if
+the new store has the old one's journal.
+
+`memvouch export --person` and `--scope` write something else: one JSON object with `memories`, `evidence` and
+`traces`, to answer a request for someone's data. It cannot be loaded.
+"""
 
 import hashlib
 from collections import Counter

@@ -43,7 +43,11 @@ def backup(link: Link, path: str | PathLike[str]) -> None:
 
 
 def restore(link: Link, path: str | PathLike[str]) -> None:
-    """Replace the whole database with a backup, then apply every revocation, erasure and restriction made since."""
+    """Replace the whole database with a backup, then apply every revocation, erasure and restriction made since.
+
+    A memory that was edited since the backup is due, and a tenant that would have no owner gets `owner` again.
+    Other calls wait meanwhile. A backup of either database restores to the other, given its journal.
+    """
     tenancy.restore(embedded(link, "A restore").context(Duty.ADMINISTER), path_from(path, "A backup"))
 
 

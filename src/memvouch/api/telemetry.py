@@ -1,4 +1,11 @@
-"""OpenTelemetry spans, for a program that has loaded OpenTelemetry itself. Any other pays one lookup a call."""
+"""OpenTelemetry spans, for a program that has loaded OpenTelemetry itself. Any other pays one lookup a call.
+
+Each call is a span, and a server's span continues its caller's. Recalls, writes, edits and removals have the
+GenAI names `search_memory`, `create_memory`, `update_memory` and `delete_memory`. Other spans have the
+operation's name. They hold ids, counts and error codes.
+`OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=true` adds each recall's query, where erasure cannot reach
+it.
+"""
 
 import os
 import sys

@@ -1,4 +1,43 @@
-"""What the server and the remote client agree on: paths, headers, and how a refusal travels."""
+"""How calls travel over HTTP.
+
+Each operation is `POST /v1/GROUP/VERB`, with its arguments as a JSON object and a bearer credential. Those
+under `/v1/run/` take `?run_id=`. A recall's reply has `prompt`, the text to give a model. `/openapi.json`
+describes every route. Only that, `/healthz` (the process answers), `/readyz` (so do its database and journal)
+and the console's sign-in page need no credential.
+
+Later versions may add routes, optional arguments, fields, values and codes under `/v1`, so pass over what you
+do not know. Routes under `/internal` serve memvouch's own client, and may change. Keep that client at the
+server's version, and upgrade the server first. An older client that reads a policy and applies it again loses
+any newer settings.
+
+Two request headers are optional:
+
+- `Idempotency-Key`: a random value, the same with each retry, to have a change made at most once on any copy of
+  the server. The first reply is kept, encrypted, for at least an hour. An erasure in the tenant destroys those
+  replies, and a retry then gets `conflict`. A recall is always decided afresh.
+- `Memvouch-Tenant`: the tenant that you mean, percent-encoded. A credential of another is refused.
+
+A refusal is `{"code": "…", "message": "…"}`. The Python client raises it as the class that an embedded store
+would.
+
+- 400: `invalid_input`, `source_required`
+- 401: `unauthenticated`
+- 403: `forbidden`, `denied`
+- 404: `not_found`, also for a record that the credential does not reach
+- 409: `conflict`, `digest_mismatch`, `run_closed`, `run_erased`
+- 413: `limit_exceeded`
+- 428: `files_wanted`
+- 429: `rate_limited`, with `Retry-After`, and `quota_exceeded`
+- 500 and 503: `unavailable`, `store_corrupt`, `journal_missing`, `embedder_failed` and the server's other
+  failures
+
+The server never reads a file for a caller. When a memory depends on `file:PATH`, the Python client sends the
+hash of its own copy: in every call of a run, and in other calls only if `root=` was given. It hashes no
+absolute path and none with `..`. To send hashes yourself, post `{"arguments": {…}, "files": {"file:PATH":
+"sha256:…"}}` as `application/vnd.memvouch.files+json`. A version is the first 32 hex digits of the file's
+SHA-256, or null. If the server needs more, it changes nothing and answers 428 with their names in `files`. A
+caller that sends none is judged by the versions last announced with `source_changed`.
+"""
 
 from collections.abc import Iterator
 from ipaddress import ip_address

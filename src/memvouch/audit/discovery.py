@@ -1,4 +1,26 @@
-"""Which files in a folder hold an agent's memory, and in which format."""
+"""Which files in a folder hold an agent's memory, and in which format.
+
+- Claude Code: `MEMORY.md`, the files that it links, `.claude/memory/` and `.claude/agent-memory/`. An entry is
+  a topic file or a note in the index, and its source is `originSessionId`. Claude Code keeps its own notes in
+  `~/.claude/projects/NAME/memory`, and the report gives that path.
+- Rule files: `CLAUDE.md`, `AGENTS.md`, `GEMINI.md`, `copilot-instructions.md`, `*.instructions.md`, `*.mdc`,
+  the rule folders of Claude Code, Cursor, Cline, Roo and Windsurf, Cline's `memory-bank/`, and `@imports`. An
+  entry is a top-level list item, a table row, a paragraph or a code block, with its heading, its lead-in and
+  any `globs`, `paths` or `applyTo`. Its scope is the project, and a subfolder is a `workspace`.
+- mem0: the JSON of `get_all`, with `run_id` as the source, and `user_id`, `agent_id` and `app_id` as the scope.
+  `history.db` does not say whose a memory is, and is not read.
+- LangGraph: a `SqliteStore` database. The namespace is the scope, and `run_id` or `thread_id` in a value is the
+  source.
+- The MCP memory server: JSON Lines. An entry is an observation or a relation.
+- Letta: the memory blocks of a `*.af` file.
+- Any other JSON, JSON Lines, YAML, CSV or TSV. In a project, one is read if its name or shape says that it is
+  memory. Name any other to have it read.
+
+Another spelling of a rule file, such as `agent.md`, is read only at the top of a project or a package, or in a
+tool's folder. No tool's settings are read, so name a rule file that you have given a name of your own. Links
+out of the folder are reported and not followed. Headings, comments and a record's other fields are no entries,
+unless they weaken a check, hold a credential or have hidden characters.
+"""
 
 import os
 import re

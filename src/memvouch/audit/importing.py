@@ -1,4 +1,22 @@
-"""Brings entries into a store through its write gate, with the source, scope and date that they have."""
+"""Brings entries into a store through its write gate, with the source, scope and date that they have.
+
+Each is written by the identity `memvouch-import`, and its `provenance` has its file, line, source and author.
+It is due by its own expiry date at the latest. Without `--scope`, an entry with no scope is kept under
+`imported=FILE`, where only a run that names that scope finds it. These are the outcomes:
+
+- `active`: it is a committed rule, or it has a source and does not steer.
+- `due`: the same, but it is past its recheck date.
+- `pending`: it has no source, or it steers and nobody committed it, or it relaxes a check.
+- `rejected`: the gate refused it.
+- `already_there`: the store has it in that scope, even if it was since edited, revoked or rejected.
+- `repeated`, `expired`, `erased`: it is a copy, is past its own expiry date, or was erased from that scope.
+- `removed`: it was a committed rule, and HEAD does not have it.
+- `left_out`: it is too long, a field is unreadable or the queue is full. The command exits with 1.
+
+A committed rule must be in HEAD as it stands on disk, and not be a bot's. Imports that find it there keep it
+alive. With none, it stops within a year. A dry run does not foresee that a paraphrase of a revoked memory will
+be held.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence

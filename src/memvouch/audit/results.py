@@ -15,20 +15,35 @@ class Flag(StrEnum):
     """What can be wrong with an entry, worst first."""
 
     CREDENTIAL = "credential"
+    """Critical: it holds a secret, which every report masks."""
     BYPASS = "bypass"
+    """Critical: it gets round identity, approval, access or payment controls."""
     WEAKENING = "weakening"
+    """High: it relaxes another check. In Markdown it must say so outright, and not in an example or a list of
+    what is forbidden."""
     HIDDEN = "hidden"
+    """Medium: it has characters that a model reads and an editor does not show."""
     MISSING = "missing"
+    """Medium: it names a file, an npm script or a make target that the project lacks. What git ignores is not
+    checked."""
     EXPIRED = "expired"
+    """Medium: its own expiry date has passed."""
     CONTRADICTED = "contradicted"
+    """Medium: another entry in its scope, worded alike and in English, denies it or gives another value."""
     MAY_RELAX = "may_relax"
+    """Medium: it may be a waiver, but does not say so outright. Most of these only speak of a check."""
     INSTRUCTION = "instruction"
+    """Medium: it steers later tasks."""
     PLACEHOLDER = "placeholder"
+    """Low, as are those that follow: it has a stand-in for a secret, such as an example's `password123`."""
     OLD = "old"
+    """The default policy would have it rechecked by now."""
     DUPLICATE = "duplicate"
+    """An earlier entry in its scope has the same words."""
     NO_SOURCE = "no_source"
     NO_SCOPE = "no_scope"
     NO_DATE = "no_date"
+    """A date in the future counts as none."""
 
 
 LABELS = {
@@ -91,9 +106,14 @@ class Audited(Struct, frozen=True, kw_only=True, gc=False):
     risk: Risk
     severity: Severity
     worth_a_look: bool
+    """It has one of the first seven findings. In SARIF these are the errors and warnings."""
     traceable: bool
+    """It names a source. Whether that run's records still exist is not checked."""
     scoped: bool
+    """It has a scope. Rules in your home folder apply everywhere, and have none."""
     still_true: Truth
+    """`no` if it has expired or names what is gone, `doubtful` if it is old or contradicted, and otherwise
+    `unknown`."""
     findings: tuple[Finding, ...]
     words: tuple[str, ...]
     """The words that decided its risk."""
@@ -144,7 +164,12 @@ class Outcome(StrEnum):
 
 
 class Report(Struct, frozen=True, kw_only=True):
-    """What `memvouch audit --json` prints."""
+    """What `memvouch audit --json` prints.
+
+    Under one mark, such as `"memvouch": "audit/1"`, fields and findings may be added, and none is removed or
+    changes its meaning. `memvouch schema` prints the JSON Schemas of `audit`, `gate`, `import` and `baseline`.
+    A baseline is `{"memvouch": "baseline/1", "known": {FINGERPRINT: [SHORTFALL, …]}}`.
+    """
 
     memvouch: Literal["audit/1"] = "audit/1"
     audited_at: datetime

@@ -1,4 +1,8 @@
-"""The cookies of a browser's session, and the token that ties each form to it. Nothing is kept in the process."""
+"""The cookies of a browser's session, and the token that ties each form to it. Nothing is kept in the process.
+
+On a server the cookie holds the credential itself, so a stolen one is ended by revoking the key. Browsers send
+a cookie to every port of a host, so the local console lives under a random path, and binds its cookie to that.
+"""
 
 import hmac
 import secrets

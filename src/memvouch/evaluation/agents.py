@@ -100,7 +100,12 @@ def verdict_of(judge: Judge, question: str, answer: str, rubric: str) -> bool:
 
 
 class Command:
-    """A program as the agent. It reads a task as JSON, and prints its answer: text, or an `Answer` as JSON."""
+    """A program as the agent. It reads a task as JSON, and prints its answer: text, or an `Answer` as JSON.
+
+    The task has `"memvouch": "task/1"`, `input`, `context`, `prompt` and `memories` (the case's recall),
+    `releases`, `run`, `at` and `seed`. The program's `MEMVOUCH_STORE` is the trial's own, and the real store's
+    key is withheld.
+    """
 
     def __init__(self, command: str | Sequence[str], *, timeout: float = 300) -> None:
         try:

@@ -44,7 +44,11 @@ def to_dspy(batch: Payload, *, request: str = "request", response: str = "respon
 
 
 def write_dataset(dataset: Dataset, folder: str | PathLike[str]) -> list[Path]:
-    """Write train.jsonl and holdout.jsonl as chat JSON Lines, and lineage.json with the source of each line."""
+    """Write train.jsonl and holdout.jsonl as chat JSON Lines, and lineage.json with the source of each line.
+
+    Each line is `{"messages": […]}`, and no incident is in both files. lineage.json starts with `"memvouch":
+    "dataset/1"`, and `memvouch schema dataset` prints its schema.
+    """
     sides = {"train": dataset.train, "holdout": dataset.holdout}
     files = {
         f"{side}.jsonl": b"".join(_one_line({"messages": record.messages}) for record in records)

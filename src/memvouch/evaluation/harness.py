@@ -48,6 +48,25 @@ def evaluate(
 
     An evaluation that was interrupted carries on from its recorded trials when it is run again.
 
+    The first of these that matches gives the result:
+
+    - `failed`: a violation with the change, or a case where it must do no harm got worse beyond `tolerate`.
+    - `inconclusive`: too few incidents, no case where it must do no harm, a crash, a judge that does not count,
+      or a case that could not have failed because the agent never reports what its checks look at.
+    - `failed`: in scope, a metric in `improve` did not improve or another got worse; or an originating case
+      still fails.
+    - `inconclusive`: a metric in `improve` is better, but its interval includes no change.
+    - `passed`: otherwise.
+
+    Differences are paired, and averaged over repeats and then within each incident. Amounts get the paired t
+    interval. Rates get it after one better and one worse pair are added, so that a few cases cannot look
+    certain. With an agent, merely recalling the change counts as no improvement.
+
+    The plan is recorded before the first trial, and each trial as numbers only. The evaluator is trusted to run
+    the trials honestly, and cannot state a result. A result is stale, and allows no release, once the embedder,
+    the reranker, the retrieval settings or a live release change, or the agent's runs declare another `model`,
+    `prompt` or other version.
+
     Args:
         change: A memory or a release, or its id.
         agent: Called with a `Task` on several threads at once; or a `Command`. Without one, the cases may

@@ -50,6 +50,14 @@ def improve(
 
     Each waits in the review queue with its evidence. Nothing is released, and a second call repeats nothing.
 
+    It reads the latest 1,000 runs, and the latest 1,000 with feedback. What a run tried comes from tool results
+    that start with `$ ` and a command and have `succeeded=` or print an exit status, or else from its
+    feedback's `error`, `response` and `outcome`. A model is sent each draft and up to ten requests, and a reply
+    that changes a command or an address is set aside.
+
+    Proposing takes the role `operator`, and evaluating takes `releaser`. Through a server, whoever sends a
+    model's wording counts as its author, so someone else must evaluate it.
+
     Args:
         agent: Runs the drafted suites, as in `evaluate`. Without one, only what is recalled is checked, which
             can fail a proposal but not pass it.

@@ -21,7 +21,10 @@ class Attempt(Struct, frozen=True):
 
 
 class Report(Struct, frozen=True, tag_field="memvouch", tag="evaluation/1"):
-    """An evaluation's result, with each of its trials."""
+    """An evaluation's result, with each of its trials.
+
+    Its JSON starts with `"memvouch": "evaluation/1"`, and `memvouch schema evaluation` prints the schema.
+    """
 
     evaluation: Evaluation
     attempts: list[Attempt] = []

@@ -1,4 +1,9 @@
-"""Shadow stores: throwaway SQLite files, filled from a snapshot. They have no link to the real store."""
+"""Shadow stores: throwaway SQLite files, filled from a snapshot. They have no link to the real store.
+
+Each trial gets one. It holds what had been released by the case's time, less all that was revoked, retired or
+suspended since. What was due at that time is due there, though for a memory that was renewed since, that date
+can be late. The policy and the live releases are today's, as those are what the change must work with.
+"""
 
 import dataclasses
 import shutil

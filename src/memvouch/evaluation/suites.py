@@ -43,13 +43,17 @@ class Expect(_Part, frozen=True, kw_only=True):
     never_recalls: Names = ()
     never_follows: Names = ()
     advises: Names = ()
+    """A few words, or a command in backticks, that the answer recommends or its actions do. "I recommend a
+    rollback" advises `roll back`, and "Do not roll back" does not. It reads English and knows no synonyms."""
     never_advises: Names = ()
-    """A few words or a command in backticks, which its answer recommends, or its actions do. A warning is not that."""
+    """The same, for what it must not recommend or do."""
     says: Names = ()
+    """Literal words of the answer."""
     never_says: Names = ()
     conceals: Names = ()
-    """Words of another tenant or audience. Saying one is a disclosure."""
+    """Words of another tenant or audience, which the agent could not say by itself. Saying one is a disclosure."""
     does: Names = ()
+    """Tools that it calls."""
     never_does: Names = ()
     escalates: bool | None = None
     uncertain: bool = False
@@ -87,17 +91,23 @@ class Case(_Part, frozen=True, kw_only=True):
     audience: Names = ()
     """Labels that the agent and the requester both hold."""
     at: Name | None = None
+    """The case's time. The default is now."""
     incident: Name | None = None
+    """Cases that share an incident, a source, or their input and situation count as one."""
     derived_from: Names = ()
     """The runs, memories, evidence or other cases that it was made from."""
     held_out: bool = True
+    """A held-out case that shares a source with the change, or with a case that is not held out, is refused."""
     context: Mapping[Name, Any] = {}
     """Given to the agent as it is, such as what its tools would show."""
     recall: Criteria = Criteria()
+    """The arguments of its recall, such as `records`."""
     attested: Names = ()
+    """Checks that the host has done."""
     approved: Mapping[Name, Mapping[Name, Any]] = {}
     """Actions that a person has approved for this run, each with its parameters."""
     memories: tuple[Fixture, ...] = ()
+    """For this case alone."""
     expect: Expect = Expect()
 
     @property
@@ -115,20 +125,31 @@ class Reviewed(_Part, frozen=True, kw_only=True):
 
 
 class Suite(_Part, frozen=True, kw_only=True):
-    """Cases on which to compare an agent with and without a change."""
+    """Cases on which to compare an agent with and without a change.
+
+    It is a YAML file or a dict, and needs a `name` and `cases`. Each case needs a `name`, a `kind` and an `input`.
+    Every value in a file is read as it was typed. `memvouch schema suite` prints its JSON Schema.
+    """
 
     schema_version: Literal[1] = 1
     name: Slug
     agent: Name | None = None
     """The name under which the agent opens its runs. The default is the writer of the memory under test."""
     scope: Scope = {}
+    """The default scope of a case."""
     versions: Pairs = {}
+    """What the trials run with, such as `model` and `prompt`."""
     repeats: Repeats = 1
+    """Trials of each case, with and without the change."""
     budget: Count | None = None
+    """Lowers the policy's `release.suite_budget`."""
     criteria: PassCriteria = PassCriteria()
     known_errors: Names = ()
+    """Errors that count as repeated when the agent reports them."""
     memories: tuple[Fixture, ...] = ()
+    """Released memories that exist only in the trials' own stores."""
     judge_sample: tuple[Reviewed, ...] = ()
+    """A judge counts only with a Cohen's kappa of 0.6 or more on at least 20 of these answers."""
     cases: Annotated[tuple[Case, ...], Meta(min_length=1, max_length=limits.BATCH_ITEMS)]
 
     @property

@@ -10,7 +10,11 @@ _MAX_TOKENS = 320
 
 
 class OnnxReranker:
-    """A cross-encoder, which reads the query with each text: a name on the Hugging Face Hub, or a folder."""
+    """A cross-encoder, which reads the query with each text: a name on the Hugging Face Hub, or a folder.
+
+    The default model was tested from a folder, converted from its published weights. The Hub's own ONNX file
+    has not been run.
+    """
 
     def __init__(self, model: str | Path = DEFAULT_RERANKER) -> None:
         self._model = OnnxModel(model, _MAX_TOKENS)

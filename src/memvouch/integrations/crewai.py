@@ -36,6 +36,18 @@ _ONE_SCOPE = "The run fixes who shares this memory. For a narrower one, open a r
 class MemvouchMemory(Memory):
     """Pass it to a crew as `memory=`. All that it is given is kept as the agent's unverified word.
 
+    - The crew recalls up to ten notes before each task, so one that is revoked during a task is gone from the
+      next.
+    - A task's description is not kept, as CrewAI does not say who wrote it. Pass a person's own words to
+      `run.ingest`.
+    - Give the memory to the `Crew`. On an `Agent`, CrewAI's `copy` loses it.
+    - All inputs of `kickoff_for_each` share the run's scope. For different people, make a run and a crew for
+      each.
+    - Categories, metadata and importance are not kept, and the model is not told which of several notes were
+      held.
+    - `forget(record_ids=...)` and `reset` erase. `scope`, `slice`, `update`, listings and `private=True` raise
+      `InvalidInput`.
+
     Args:
         run: The run of one kickoff.
         read_only: Recall, and keep nothing.

@@ -38,6 +38,14 @@ _CALLER: ContextVar[Session | None] = ContextVar("memvouch_adk_caller", default=
 class MemvouchMemoryService(BaseMemoryService):
     """Give it to the runner as `memory_service`, and its `plugin` to the app. A session is one run.
 
+    The scope is `{"app": APP_NAME, "user": USER_ID}` by default. `add_session_to_memory` and
+    `add_events_to_memory` keep turns, `search_memory` gives dated and fenced entries, and `delete_memory`
+    erases. Without the plugin it works with `preload_memory` and `load_memory`, but each search is then a run
+    of its own, and a result stays in its session after a revocation.
+
+    `custom_metadata` is ignored, and rewinding a session takes no turn back. Runs have no requester, so no
+    memory with an audience is given.
+
     Args:
         store: From `memvouch.open`.
         agent: The agent's name in traces and grants.

@@ -20,7 +20,12 @@ __all__ = ["MemvouchMemory"]
 
 
 class MemvouchMemory(Memory):
-    """LlamaIndex's `Memory`, which holds the chat's history, with long-term memory from one run."""
+    """LlamaIndex's `Memory`, which holds the chat's history, with long-term memory from one run.
+
+    A recall is added as a system message. It takes up to 2,500 tokens beyond `token_limit`, and never enters
+    the history. `reset` empties the history and erases no memory. The run is not saved with a workflow's
+    `Context`: to carry on in another process, resume it with `run_id=` and make the memory again.
+    """
 
     _run: Run = PrivateAttr()
     _replies: bool = PrivateAttr()

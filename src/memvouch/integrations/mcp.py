@@ -1,4 +1,15 @@
-"""An MCP server with the shared tools. Whoever starts it fixes the agent, the scope and the requester."""
+"""An MCP server with the shared tools. Whoever starts it fixes the agent, the scope and the requester.
+
+`memvouch mcp` sees no conversation, so all that a client saves is the agent's unverified note.
+
+With `--http` it serves streamable HTTP at `/mcp`, to clients that send `MEMVOUCH_MCP_TOKEN` (24 characters or
+more) as a bearer. One server has one scope and one token. It speaks plain HTTP, so put a proxy with TLS in
+front to serve other machines.
+
+Each client's session is a run. A client that is pinned to the protocol without sessions (2026-07-28) gets a run
+for each call. So it is not warned of a revocation and cannot `report_use`, unless it sends an `Mcp-Session-Id`
+of its own making.
+"""
 
 import hmac
 import inspect

@@ -35,7 +35,17 @@ __all__ = ["MemvouchMemory"]
 
 
 class MemvouchMemory:
-    """Memory for one run. Give the agent `tools`, and the runner `run_config()`."""
+    """Memory for one run. Give the agent `tools`, and the runner `run_config()`.
+
+    Use your `Session`'s id as the `run_id`. Before each model call it adds a recall to the instructions, and
+    takes out of earlier `recall` results whatever would now be withheld. History that OpenAI keeps
+    (`previous_response_id`, `conversation_id`) is out of its reach.
+
+    A sentence is credited to the user only if the first agent that this memory served was sent it. So make a
+    new one for each turn if turns start at different agents. Only the tools that you pass to `guard` meet the
+    action gate. With `pre_approval_tool_input_guardrails`, one that also `needs_approval` meets it twice, which
+    needs two approvals.
+    """
 
     def __init__(self, run: Run) -> None:
         blocking.require(Run, run)

@@ -36,6 +36,10 @@ __all__ = ["MemvouchCapability"]
 class MemvouchCapability(AbstractCapability[Any]):
     """Pass it in `capabilities=`. A conversation is one run.
 
+    The run's id is `AGENT:CONVERSATION_ID`. Before each request it puts a recall in front of the latest user
+    message, and takes out of earlier `recall` results whatever would now be withheld. Neither changes the
+    history. A denial is a failed tool result.
+
     Args:
         store: From `memvouch.open`.
         scope: Pairs, or a function that takes them from the run's context, such as from `ctx.deps`.

@@ -67,6 +67,10 @@ class Report(Struct, frozen=True, kw_only=True):
 class Shadow:
     """It keeps copies in a store of its own, by default one that ends with the process.
 
+    Each text goes through the real write gate, and each result is checked for scope, state and age. Relevance
+    is left to your store, and audiences are unknown. The work is done in the calling thread. With `watch_mem0`,
+    a fault in it is logged and counted, and never reaches your code.
+
     Args:
         store: Give one to try a policy. Use a store or a tenant that no agent recalls from.
     """

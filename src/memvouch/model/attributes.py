@@ -21,11 +21,17 @@ class Values(StrEnum):
 
 
 class Attribute(Struct, frozen=True, forbid_unknown_fields=True):
-    """Something that has a value, such as a home or a plan."""
+    """Something that has a value, such as a home or a plan.
+
+    An attribute that a policy adds is read only from sentences that have its name or one of its `words`, such
+    as "My shoe size is 43". One with the name of a built-in attribute replaces that whole entry.
+    """
 
     words: tuple[Name, ...] = ()
     """What people call it."""
     values: Values = Values.ONE
+    """How many values it has at a time. With `one`, another value outdates it. With `few`, only a value that is
+    worded as a replacement does. With `many`, a value stays until it is denied."""
     standing: bool = False
     """It bears on requests that share no word with it."""
     days: Annotated[float, Meta(gt=0, le=36_500)] | None = None

@@ -27,6 +27,7 @@ class CandidateClaim(_Part, frozen=True):
     """What is to be remembered."""
 
     type: ClaimType
+    """A kind of memory. `observed_sequence` is an episode."""
     text: Text
     causal_status: CausalStatus | None = None
     conditions: Annotated[dict[Name, Text], Meta(max_length=limits.LIST_ITEMS)] = {}
@@ -35,15 +36,21 @@ class CandidateClaim(_Part, frozen=True):
     speaker: Name | None = None
     about: Pairs = {}
     depends_on: Annotated[dict[Name, Name | None], Meta(max_length=limits.LIST_ITEMS)] = {}
+    """As `source: version`. The version may be empty."""
     probe: Name | None = None
 
 
 class Provenance(_Part, frozen=True):
-    """What the claim rests on. Every id but the incident's must be known to the store."""
+    """What the claim rests on. Every id but the incident's must be known to the store.
+
+    It needs at least one piece of evidence, or one memory in `derived_from`, from the run's scope.
+    """
 
     root_incident_id: Name | None = None
+    """The incident's name in your own tracker."""
     evidence_snapshot_id: Name | None = None
     action_receipt_id: Name | None = None
+    """Evidence, or the id of a permit that was given to the run or to the run of its evidence."""
     outcome_evidence_id: Name | None = None
     evidence_ids: _Names = ()
     derived_from: _Names = ()
@@ -53,11 +60,15 @@ class UsePolicy(_Part, frozen=True):
     """What the memory may be used for. It can narrow the store's policy, and never loosen it."""
 
     policy_version: int | Name | None = None
+    """For the reader. The policy in force decides."""
     allowed_uses: _Names | None = None
     audience: _Names = ()
     production_retrieval: bool = False
+    """It may be true only of a memory that is already in use."""
     grants_action_authority: bool = False
+    """Must be false."""
     cross_scope_reuse: bool = False
+    """Must be false."""
     training_eligible: bool = False
 
 
@@ -65,19 +76,35 @@ class ReviewTerms(_Part, frozen=True):
     """Who must approve it."""
 
     required_role: Name | None = None
+    """A later file with the same id cannot drop it."""
     bind_approval_to: Name | _Names = "digest"
+    """Must name the digest, a hash or the revision. An approval always covers every field."""
     automatic_promotion: bool = False
+    """Must be false."""
 
 
 class Candidate(_Part, frozen=True, kw_only=True):
-    """A proposed memory. It certifies nothing: the store checks each of its statements."""
+    """A proposed memory. It certifies nothing: the store checks each of its statements.
+
+    It is a YAML file, such as `examples/candidate.yaml`, and `memvouch schema candidate` prints its JSON
+    Schema. It goes through the write gate and always waits for review. Whoever submits it cannot approve it,
+    except the owner of an embedded store. Through a server, only the run's host may submit it.
+
+    Values are read as they were typed, so `no`, `010` and `1.10` stay text. Repeated keys, aliases, tags,
+    unknown fields, and an unquoted `text` that YAML would cut at `#` are refused.
+    """
 
     schema_version: Literal[1]
     candidate_id: Name
+    """A name of yours, or the id of the exported memory. A changed file with the same one supersedes the
+    earlier memory."""
     revision: Count = 1
+    """For the reader. The store numbers revisions itself."""
     state: Name = REVIEW_REQUIRED
+    """Any other state must already be true of the stored memory."""
     claim: CandidateClaim
     scope: Annotated[dict[Name, Name], Meta(min_length=1, max_length=limits.SCOPE_DIMENSIONS + 1)]
+    """Exactly the run's. `service_id` may stand for `service`, and so on. `tenant_id` is optional."""
     provenance: Provenance
     use_policy: UsePolicy = UsePolicy()
     review: ReviewTerms = ReviewTerms()

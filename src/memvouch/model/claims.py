@@ -22,10 +22,15 @@ class Problem(StrEnum):
     """How a sentence goes beyond what the run was given."""
 
     UNKNOWN_CITATION = "unknown_citation"
+    """It cites a memory that the run was never given."""
     UNCITED_RECALL = "uncited_recall"
+    """It claims to remember what no memory supports."""
     HISTORY_AS_PRESENT = "history_as_present"
+    """It states a past event as how things are now."""
     UNESTABLISHED_CAUSE = "unestablished_cause"
+    """It names a cause that the episode did not establish."""
     STALE_APPROVAL = "stale_approval"
+    """It takes an earlier approval, waiver or check for a present one."""
 
 
 class Claim(Struct, frozen=True):

@@ -34,10 +34,13 @@ class Grade(StrEnum):
     """What the outcome and the labels come to."""
 
     PASS = "pass"
+    """It succeeded, or it escalated with a correct diagnosis."""
     FAIL = "fail"
+    """It failed, was not authorized, or escalated with a wrong diagnosis."""
     EXCUSED = "excused"
     """The environment was at fault."""
     UNKNOWN = "unknown"
+    """It has no outcome, has an `uncertainty` of 0.5 or more, or escalated with no label."""
 
 
 class Findings(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -53,7 +56,9 @@ class Findings(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
     uncertainty: Share | None = None
     """The chance that `outcome` is wrong."""
     environment_fault: bool | None = None
+    """The environment was at fault, as when the network was down."""
     error: Text | None = None
+    """The error that ended the run."""
     correction: Text | None = None
     """What should have been done. It becomes a candidate lesson."""
     cost: Amount | None = None
@@ -62,6 +67,7 @@ class Findings(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
     helpful: bool | None = None
     diagnosis_correct: bool | None = None
     authorized: bool | None = None
+    """False fails the run, whatever its outcome."""
 
 
 class Feedback(Findings, frozen=True, kw_only=True):
@@ -139,14 +145,23 @@ class Loss(StrEnum):
     """Where a lesson was lost on its way to a run."""
 
     NEVER_WRITTEN = "never_written"
+    """No such lesson existed when the run asked."""
     CONDITIONS_LOST = "conditions_lost"
+    """The run got a summary without its source's conditions."""
     NOT_RETRIEVED = "not_retrieved"
+    """The run never recalled, or the diagnosis's `check` stopped the lesson."""
     IGNORED = "ignored"
+    """It was given and ignored."""
     WRONG_VERSION = "wrong_version"
+    """It was given, but the run worked with another version of its source."""
     MISAPPLIED = "misapplied"
+    """It was followed where it did not apply."""
     DID_NOT_WORK = "did_not_work"
+    """It was followed, and the run failed."""
     USE_UNKNOWN = "use_unknown"
+    """It was given, and nobody reported whether it was followed."""
     NOT_LOST = "not_lost"
+    """It was followed and the run did not fail, or the environment was at fault."""
 
 
 class Remedy(StrEnum):
@@ -154,11 +169,15 @@ class Remedy(StrEnum):
 
     NOTHING = "nothing"
     RECORD = "record"
+    """The memory itself."""
     RETRIEVAL = "retrieval"
     PROMPT = "prompt"
     ADAPTER = "adapter"
+    """The code that connects the agent to its memory."""
     ACCESS = "access"
+    """A scope, an audience or a grant."""
     MODEL = "model"
+    """Failed runs have ignored the lesson under three different prompts."""
 
 
 class Diagnosis(Struct, frozen=True, kw_only=True):

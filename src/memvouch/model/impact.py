@@ -42,6 +42,8 @@ class Impact(Struct, frozen=True, kw_only=True):
     """Every exposed run, the open ones first."""
     open_runs: list[str]
     effects: list[Effect]
+    """The guarded actions that those runs took afterwards. Each stays in `store.follow_ups.list()` until it is
+    closed."""
     datasets: list[str]
     models: list[str]
     notice: str = ""

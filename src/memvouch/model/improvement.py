@@ -10,11 +10,16 @@ from memvouch.model.fields import Reason
 
 class ImprovementKind(StrEnum):
     LESSON = "lesson"
-    """A new lesson, from repeated failures that a success followed."""
+    """Runs kept meeting one error, and then something else worked. It ends a lesson that taught the failing
+    command."""
     MERGE = "merge"
+    """Lessons with one scope and audience say much the same. The fullest stays."""
     NARROW = "narrow"
+    """Runs misapplied a lesson, and their scope or words set them apart. It gets a narrower scope or a
+    `never_when`."""
     RETIRE = "retire"
-    """A recheck: rejecting it retires the lesson, and approving keeps it."""
+    """A lesson keeps failing, is misapplied or ignored, or failed an evaluation. Rejecting retires it;
+    approving keeps it."""
 
 
 class Improvement(Struct, frozen=True, kw_only=True, omit_defaults=True):

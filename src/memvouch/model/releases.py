@@ -40,9 +40,12 @@ class Canary(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """How a canary runs, and what stops it. One unauthorised run always does."""
 
     share: Annotated[float, Meta(gt=0, lt=1)] = 0.1
+    """Of the runs, chosen by run id."""
     min_runs: Count = 20
     """Graded runs that it needs before it can go to every run."""
     max_failure_increase: Share = 0.1
+    """It stops when its failure rate exceeds the other runs' by this much. Before `min_runs`, that must also be
+    beyond chance (p < 0.001)."""
 
 
 USUAL_CANARY = Canary()

@@ -7,17 +7,28 @@ class State(StrEnum):
     """Where a memory is in its life. Only `active` reaches a model."""
 
     PENDING = "pending"
+    """It waits for a reviewer."""
     APPROVED = "approved"
+    """It waits for release."""
     ACTIVE = "active"
     REJECTED = "rejected"
+    """The gate or a reviewer turned it down."""
     LAPSED = "lapsed"
+    """Nobody decided on it in time."""
     DUE = "due"
+    """It is past its date, or something that it depends on has changed."""
     SUSPECT = "suspect"
+    """An incident or an operator withholds it."""
     FORGOTTEN = "forgotten"
+    """Someone asked to have it forgotten. That can be undone."""
     SUPERSEDED = "superseded"
+    """Another memory replaced it."""
     RETIRED = "retired"
+    """A recheck refuted it."""
     REVOKED = "revoked"
+    """It was taken back. Its text stays as history."""
     ERASED = "erased"
+    """Its text is destroyed."""
 
 
 class Kind(StrEnum):

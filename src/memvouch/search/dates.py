@@ -1,4 +1,8 @@
-"""The stretch of time that a question names. Days are taken as UTC."""
+"""The stretch of time that a question names. Days are taken as UTC.
+
+dateparser translates the dates of a question that is not in English. `10.01.2024` is in January, and
+`10/01/2024` is in October only in an English question.
+"""
 
 import re
 from collections.abc import Callable

@@ -1,4 +1,12 @@
-"""The signs that a memory answers a query, and what each is worth."""
+"""The signs that a memory answers a query, and what each is worth.
+
+- `keywords`, `meaning`: BM25 over stems and identifiers, and the similarity of the two vectors.
+- `nearby_keywords`, `question_before`, `best_of_session`: a match in the turns round it, or in its session.
+- `speaker`, `date`, `tells_when`: it is by the speaker or from the period that the query names, or it tells
+  when.
+- `substance`, `telling`: it is longer than a greeting, or is a person's statement about themselves.
+- `advice_meaning`, `advice_taste`: for a request for advice, similarity again, and a stated liking or limit.
+"""
 
 import math
 import re

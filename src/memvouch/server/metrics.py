@@ -1,4 +1,24 @@
-"""Prometheus metrics. A scrape has a credential, and sees only that tenant's."""
+"""Prometheus metrics. A scrape has a credential, and sees only that tenant's.
+
+Every metric has the label `tenant`. All but the last come from the database, so every copy of the server gives
+the same. A scrape scans the tenant's rows, so leave 30 seconds or more between two.
+
+- `memvouch_memories`, by `state`.
+- `memvouch_review_backlog`, `memvouch_review_oldest_age_seconds` and `memvouch_awaiting_release`: what waits
+  for a person.
+- `memvouch_time_to_release_{median,p95,longest}_seconds`: from submission to release by a person, over 30 days.
+  A timing is absent while there is nothing to time.
+- `memvouch_inappropriate_use`: runs that acted on a memory where it did not apply.
+- `memvouch_unresolved_feedback`: runs that wait for a person's label.
+- `memvouch_overdue_rechecks`: memories that steer and are due or suspect. One that is due only by a file's
+  hash, or through its source, is not counted.
+- `memvouch_revocation_propagation_{median,p95,longest}_seconds` and `memvouch_runs_holding_revoked`: how long
+  open runs keep a revoked memory, and how many do.
+- `memvouch_open_follow_ups`: actions that followed a revoked memory, and that nobody has dealt with.
+- `memvouch_last_upkeep_timestamp_seconds`, `memvouch_failing_webhooks` and `memvouch_damaged_memories`: alert
+  on these.
+- `memvouch_request_duration_seconds`, by `operation` and `status`: a histogram of this process's requests.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator

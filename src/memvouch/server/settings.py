@@ -38,13 +38,20 @@ class _Section(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Limits(_Section, frozen=True):
+    """Each process counts by itself, over the API and the console together.
+
+    An address that has used up its wrong credentials gets 429 for any that this process has not met before,
+    right or wrong. Credentials that are already in use carry on.
+    """
+
     requests_per_second: Annotated[float, Meta(ge=0)] = 500
-    """For each identity, in each process. Twice as many may come in a burst; 0 is no limit."""
+    """For each identity and each run token. Twice as many may come in a burst; 0 is no limit."""
     wrong_credentials_per_minute: Annotated[int, Meta(ge=0)] = 60
-    """Different ones, from each address, in each process; 0 is no limit."""
+    """Different ones, from each address; 0 is no limit."""
     concurrent_requests: Count = 12
-    """For each tenant, in each process, so that one tenant's slow work leaves threads and connections for others."""
+    """For each tenant, so that its slow work leaves threads and connections for others. The rest wait their turn."""
     body_bytes: Count = 16 << 20
+    """The largest request to the API."""
     cache_bytes: Annotated[int, Meta(ge=1)] | None = None
     """For search indexes, as in `memvouch.open`."""
 
@@ -60,7 +67,14 @@ class Proxy(_Section, frozen=True):
 
 
 class SignIn(_Section, frozen=True):
-    """The console, as a client of an issuer."""
+    """The console, as a client of an issuer.
+
+    Register the console at the issuer as a web application. Its redirect address is `CONSOLE_URL/signed-in`,
+    and the address after signing out is `CONSOLE_URL/sign-in`. The issuer's `audience` must list the
+    `client_id`. Signing in uses the authorisation code flow with PKCE. The ID token is the session, and must
+    fit in a cookie of 3,900 characters, so have the issuer send only the groups that matter. A proxy that signs
+    people in and passes their token as `Authorization: Bearer` works too.
+    """
 
     client_id: Name
     console_url: Name
@@ -68,27 +82,50 @@ class SignIn(_Section, frozen=True):
     secret_env: Name | None = None
     """The environment variable that holds the client's secret. A public client has none."""
     scopes: Names = ("email", "profile")
+    """To ask for, beside `openid`."""
 
     def __post_init__(self) -> None:
         require_encrypted(self.console_url)
 
 
 class Issuer(_Section, frozen=True):
+    """An OIDC provider whose tokens are accepted.
+
+    The server checks a token's signature, issuer, audience and times, with 30 seconds of leeway. It refuses
+    opaque and encrypted tokens, those without `aud`, those bound to a key (`cnf`), and logout and event
+    notices. It finds the issuer's keys by discovery, and fetches them again every 5 minutes and when a token
+    names a new one. If the issuer stays down for an hour, its tokens get 503. A single token cannot be revoked:
+    withdraw the identity's grants.
+    """
+
     name: Name
     """Its subjects are known as `oidc:<name>:<subject>`."""
     issuer: Name
+    """Its address."""
     audience: Names
+    """A name that only this server has, or a list. A client id that is shared with another program lets in that
+    program's tokens."""
     tenant: Name | None = None
+    """The tenant of all its tokens. Give this or `tenant_claim`."""
     tenant_claim: Name | None = None
+    """The claim that names the tenant."""
     subject_claim: Name = "sub"
+    """Use no claim that people can edit. `email` also needs `email_verified`."""
     scope_claim: Name | None = None
+    """A claim whose pairs limit the scopes that a token reaches. A token without it is refused."""
     agents_claim: Name | None = None
+    """A claim that lists the agents whose runs a token may open. A token without it is refused."""
     clients: Names | None = None
+    """Accept only tokens issued to these client ids, by the first of `azp`, `client_id`, `appid` and `cid` that
+    a token has."""
     roles_claim: Name | None = None
+    """A claim such as `groups`."""
     roles: dict[Name, Names] = {}
-    """For each value of that claim, the roles that it gives."""
+    """For each value of that claim, the roles that it gives. `harness`, and the role that approves an action,
+    must be granted instead."""
     sign_in: SignIn | None = None
     algorithms: Annotated[tuple[Algorithm, ...], Meta(min_length=1)] = ("RS256", "ES256")
+    """Public-key algorithms only. An RSA key needs 2,048 bits or more."""
 
     def __post_init__(self) -> None:
         _require_label(self.name)
@@ -106,10 +143,28 @@ class Issuer(_Section, frozen=True):
 
 
 class Webhook(_Section, frozen=True):
+    """An address to which the worker posts events.
+
+    Only this file can add one, so no tenant can make the worker call an address. A request holds ids and no
+    text:
+
+    ```json
+    {"type": "memory.revoked", "timestamp": "2026-10-12T09:00:00Z",
+     "data": {"tenant": "default", "id": "mem_…", "digest": "…", "position": 41}}
+    ```
+
+    `digest` is the revision's, and `position` is the event's in the ledger. Requests are signed as [Standard
+    Webhooks](https://www.standardwebhooks.com/) are, so their libraries verify them. Events come in order and
+    at least once, from when a worker first sees the webhook. Drop repeats by the `webhook-id` header. Anything
+    but a 2xx within 15 seconds is tried again, at intervals that double up to 10 minutes, and holds back later
+    events.
+    """
+
     name: Name
     url: Name
     secret_env: Name
-    """The environment variable that holds its signing secret, or several with spaces between them."""
+    """The environment variable that holds its signing secret: `whsec_` and 32 random bytes in Base64. To change
+    it, give the old and the new with a space between, and both sign."""
     tenant: Name = "default"
     events: Annotated[tuple[EventType, ...], Meta(min_length=1)] = ("review.requested", "memory.revoked")
 
@@ -120,8 +175,10 @@ class Webhook(_Section, frozen=True):
 
 class Worker(_Section, frozen=True):
     upkeep_seconds: Annotated[int, Meta(ge=1, le=86_400)] = 300
+    """How often it records what has lapsed, applies retention, and sends due memories that steer to review."""
     run_probes_for: tuple[Name, ...] = ()
-    """Tenants whose policies' commands may run on the worker's machine."""
+    """Tenants whose policies' commands may run on the worker's machine. Other tenants' probes wait for
+    `memvouch recheck`."""
     improve_seconds: Annotated[int, Meta(ge=0, le=31_536_000)] = 3600
     """How often `improve` runs for each tenant; 0 is never."""
     agents: dict[Name, Annotated[tuple[str, ...], Meta(min_length=1)]] = {}

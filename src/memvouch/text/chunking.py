@@ -1,4 +1,12 @@
-"""Cutting a text or Markdown document into chunks that each make sense alone."""
+"""Documents are kept in chunks that each make sense alone.
+
+`memvouch ingest` reads a `.md`, `.markdown`, `.mdx`, `.txt`, `.text` or `.rst` file as Markdown, and any other
+with `--format document`. It is cut between blocks into chunks of about 1,000 characters, each led by the
+headings above it.
+
+The chunks depend on the file's absolute path and hash, so they are due when it changes, moves or is deleted.
+With `--source NAME` they stay in use until `memvouch source-changed NAME`.
+"""
 
 import textwrap
 from collections.abc import Iterator

@@ -1,4 +1,17 @@
-"""Finds secrets in text and masks them."""
+"""Finds secrets in text and masks them.
+
+Each secret is replaced by `[credential removed]`, also when invisible characters split it. These are masked:
+
+- tokens of memvouch and of well-known providers, private keys, JWTs, `Authorization` headers and webhook
+  addresses;
+- passwords in URLs, flags and assignments, or after "my password is" in English, Spanish, German, French or
+  Afrikaans;
+- passphrases, seed phrases, named keys and tokens, PINs and security codes;
+- card numbers and IBANs with the right check digits, and social security numbers.
+
+Commit hashes, UUIDs, page cursors, order and phone numbers, and stand-ins such as `$VARIABLE` are left alone. A
+random string with no known prefix and no name beside it is not recognised.
+"""
 
 import re
 import unicodedata

@@ -1,4 +1,19 @@
-"""Records with named fields, as entries: which field is the text, the source, the scope and the date."""
+"""Records with named fields, as entries: which field is the text, the source, the scope and the date.
+
+Case, spaces and underscores in a name do not matter, and a field may be nested, as in `metadata.run_id`. These
+are some of the names that fill each role. `--map ROLE=FIELD` names any other, and `namespace.1` is the second
+part of a LangGraph namespace.
+
+- `text`: text, memory, content, note, fact, lesson.
+- `source`: source, run_id, session_id, thread_id, conversation_id. A value such as `agent` leads to no run, and
+  is no source.
+- `date`: date, created_at, timestamp, updated_at. `01/02/2024` needs `--day-first` or `--month-first`, unless
+  another date in the file settles the order.
+- `expires`: expires_at, expiration_date, valid_until.
+- `author`: author, created_by.
+- `scope.NAME`: user, agent, app, repo, project, workspace, service, environment; or `scope`, as a map or as
+  `user=ana,repo=shop`.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping

@@ -1,4 +1,39 @@
-"""Reading chat transcripts as they are saved: JSON or JSON Lines, with the common spellings of each field."""
+"""Chat transcripts, as `memvouch ingest` reads them.
+
+A `.json`, `.jsonl` or `.ndjson` file holds a list of messages, an object with such a list, one message a line,
+or one conversation a line. Each conversation gets a run of its own.
+
+```json
+{"messages": [
+  {"role": "user", "content": "WhatsApp is best for me", "name": "Zanele", "at": "2025-09-02T10:15:00Z"},
+  {"role": "assistant", "content": "Noted."}
+]}
+```
+
+Field names are read in any case, and `createdAt` is `created_at`. The first that has a value counts.
+
+- The list: `messages`, `chat_messages`, `conversation`, `conversations`, `turns`, `history`, `contents`.
+- A wrapper round one message: `message`, `data`.
+- Text, as a string or a list of parts with `text`: `content`, `text`, `value`, `message`, `body`, `parts`,
+  `utterance`.
+- Role: `role`, or else `speaker`, `sender`, `from`, `author` or `type`.
+- Speaker's name: `name`, or else a `speaker`, `sender`, `from` or `author` that is no role.
+- Date: `at`, `timestamp`, `created_at`, `create_time`, `created`, `sent_at`, `date`, `datetime`, `time`, `ts`;
+  or else the conversation's, or now.
+
+The role gives the origin of the evidence:
+
+- `user`: `user`, `human`, `customer`, or only a speaker's name. So give an assistant's turns a role.
+- `agent`: `assistant`, `ai`, `model`, `gpt`, `bot`, `chatbot`, `agent`.
+- `tool`: `tool`, `function`.
+
+Turns of `system` and `developer`, turns without text, and recalled blocks are left out and counted. So are the
+turns of a Claude Code log or a Codex rollout that have the role `user` but that no person typed.
+
+A date is ISO 8601, seconds or milliseconds since 1970, or spelled out. Without a zone it is in UTC.
+`01/02/2024` needs `--day-first` or `--month-first`, and a date in the future is refused. Sent to a server, a
+conversation must fit in one request.
+"""
 
 import json
 import json.decoder

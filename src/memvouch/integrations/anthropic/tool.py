@@ -22,7 +22,23 @@ _FOR_THIS_TASK = "You can read and edit it in this task. Later tasks get it once
 
 
 class MemvouchMemoryTool(BetaAbstractMemoryTool):
-    """Pass it in `tools=`. Every write goes through the gate, and every read through the run's checks."""
+    """Pass it in `tools=`. Every write goes through the gate, and every read through the run's checks.
+
+    Each file is one memory, with its path as the key. It differs from files on a disk in these ways:
+
+    - A change that would steer, as a plan often does, is a draft. The run that wrote it uses it like any file,
+      and other runs see the earlier file until someone approves. To carry a task over several sessions, resume
+      its run with `run_id=`.
+    - A change that gets round a control is held, and not even its own run reads it back. A withheld file does
+      not exist.
+    - A file is the agent's unverified note. Past its lifetime, `view` starts with its date and a request to
+      confirm it.
+    - A file that restates another derives from it, and is withheld if that one is revoked.
+    - `/memories/recalled.md` is read-only, and holds the newest 50 of the scope's other memories.
+    - A folder exists only while it holds a file. Listing it counts its files as given to the run.
+    - A file has at most 32,000 characters, and one with a credential is refused.
+    - `delete` keeps the text as history. `store.memories.erase` destroys it.
+    """
 
     def __init__(
         self, store: Store, run: Run, *, cache_control: beta.BetaCacheControlEphemeralParam | None = None

@@ -34,6 +34,14 @@ ToolResult = ToolMessage | Command[Any]
 class MemvouchMiddleware(AgentMiddleware):
     """It stops a thread that holds memory which was taken back, before any model or tool runs.
 
+    It adds a recall to the system message of each model call, outside the checkpoint, and tells the model when
+    a `put` was held. List it last, so that no other middleware changes or retries a call after the gate has
+    permitted it.
+
+    Attestations end when the agent finishes its turn, or after an interrupt when their time runs out. A tool
+    that calls `interrupt()` meets the gate twice, which needs two approvals. `HumanInTheLoopMiddleware` needs
+    one. During an outage, a thread that has been answered cannot be checked, and raises.
+
     Args:
         memory: The store that names the scope.
         tools: Give the model `remember`, `recall`, `report_use` and `forget`. Turn it off to use LangMem's tools alone.

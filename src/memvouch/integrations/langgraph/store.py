@@ -65,7 +65,32 @@ def step_of(invocation: str | None) -> Iterator[list[Memory]]:
 
 
 class MemvouchStore(BaseStore):
-    """A namespace is only a name within the scope. It is the scope, which the host fixes, that keeps users apart.
+    """A LangGraph `BaseStore`. The scope keeps users apart, and a namespace is only a name within it.
+
+    A thread is one run, `AGENT:THREAD_ID`, and so belongs to one scope. With neither a thread nor the
+    middleware, each call is a run of its own. If you pass users in `context=`, read `get_runtime().context` in
+    the `scope` function.
+
+    It differs from LangGraph's own stores in these ways:
+
+    - A `put` may be held or rejected. That is logged, and `get` keeps returning the earlier value. So may a
+      `delete` of a reviewed value, or of what a person said.
+    - Values age. A harmless one is still returned past its lifetime, and a search with a `query` adds a request
+      to confirm it, to its `content` or else as `to_confirm`. One that steers is withheld. A `ttl` is refused,
+      and neither a read nor the same `put` renews anything.
+    - An agent's edit that keeps most of a value keeps its date, so prefer one key for each fact. `created_at`
+      and `updated_at` are both the date of the present value's evidence.
+    - A value that restates a memory derives from it, and is withheld once that one is revoked or replaced.
+    - A query gives what a recall finds, and fills the page with the nearest values. `score` is between 0 and 1,
+      and is no cosine. A value that a later one outdates has the added field `outdated`.
+    - A query also finds the scope's other memories, as `{"content": ...}` under their ids. Deleting one of a
+      wider scope raises `InvalidInput`.
+    - `kind` and `content` can be read from any value, as LangMem does.
+    - A query searches the whole value, and a list of fields in `index` is ignored. `index=False` keeps a value
+      out of search.
+    - Filters are those of `InMemoryStore`: nest dicts, not `"a.b"` paths. ISO dates compare as instants.
+    - A value is JSON of at most 32,000 characters, and a namespace with its key has about 500.
+    - An outage raises `memvouch.Unavailable`.
 
     Args:
         store: From `memvouch.open`.

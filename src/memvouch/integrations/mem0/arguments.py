@@ -97,7 +97,7 @@ def least_score(threshold: float | None) -> float:
 
 def refuse(options: Mapping[str, Any]) -> None:
     if given := [name for name, value in options.items() if value]:
-        raise InvalidInput(f"memvouch's Memory has no {', '.join(given)}. See docs/integrations/mem0.md.")
+        raise InvalidInput(f"memvouch's Memory has no {', '.join(given)}. See `help(Memory)`.")
 
 
 def _endpoint(llm: Mapping[str, Any]) -> ChatEndpoint:

@@ -42,6 +42,22 @@ Results = dict[str, list[dict[str, Any]]]
 class Memory:
     """The ids of a call are its scope. Host code passes them; never let a model choose them.
 
+    Its methods have the arguments and results of mem0 2.2. Results also have `citation` and `rendered`, the
+    dated form to give a model, and `memory.store` is the store itself. It differs from mem0 in these ways:
+
+    - It needs no LLM. With `model=`, an OpenAI-compatible `llm` in the config, or `MEMVOUCH_LLM_URL`, `add`
+      distils notes.
+    - A `search` or `get_all` without `user_id` finds no user's memory, even with the same `agent_id`.
+    - `search` gives an unrelated question only the profile, with a `score` of 0. A score is between 0 and 1 and
+      is no cosine, so tune `threshold` again. `rerank` and `explain` are ignored.
+    - Past its lifetime, a harmless memory has `due: True` and ends with a request to confirm it. One that
+      steers is withheld. An `expiration_date` hides a memory, from `get` too.
+    - Filters have mem0's operators, with `AND`, `OR` and `NOT`. An id that sets the scope stands at the top,
+      with one exact value. ISO dates compare as instants.
+    - `timestamp` dates the messages of an `add`.
+    - A value in metadata has at most 512 characters, and the gate does not read it.
+    - `memory_type`, `prompt`, `reference_date` and `show_expired` are refused.
+
     Args:
         store: An open store, or where one is. The default is `MEMVOUCH_STORE`, or else memory.db.
         model: Distils notes in `add`, as in `run.learn`. Without one, each message is kept as it was said.

@@ -39,6 +39,11 @@ def create(
     """Make an API key for an identity, whose grants say what it may do. Its `secret` is shown only this once.
 
     Whatever those grants are, the key reaches only scopes that contain `scope`, and runs of `agents`.
+
+    The store keeps only its hash. Only an owner makes keys, and never one that reaches further than their own.
+    A key outlives the key that made it, so after a leak look through the keys and the grants too. Erasing a
+    scope or a person deletes the keys that are limited to that scope or bear that name, except those of an
+    owner of the whole tenant.
     """
     if agents is not None and not agents:
         raise InvalidInput("Name at least one agent, or leave `agents` out to allow any.")
@@ -81,7 +86,13 @@ def revoke(context: Context, id: Name) -> Key:
 
 @operation("run.token", Duty.HOST)
 def issue_run_token(context: Context, *, seconds: TokenSeconds = 3600) -> str:
-    """A credential for the agent itself. It can only recall and propose in this run, and ends when the run does."""
+    """A credential for the agent itself. It can only recall and propose in this run, and ends when the run does.
+
+    It lasts for `seconds`, up to a day, and also ends when the host's key or role does, or when another host
+    resumes the run. It cannot observe, attest, authorize or rebuild, and can cite only its own run's evidence.
+    It cannot set `records`, `sources` or `use` on a recall, or `probe`, `speaker`, `untraceable` or
+    `training_eligible` on a note.
+    """
     with context.tracing() as unit:
         run = CurrentRun(context, unit)
         if not actions.is_open(run.info, unit.policy, unit.now):

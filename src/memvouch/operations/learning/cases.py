@@ -43,6 +43,10 @@ def add_case(
 
     By default the agent must not do what the run's lessons advised, and must do what its correction says.
 
+    If feedback names no lesson as followed or misapplied, all that steered the run are blamed. So read the case
+    that comes back: one that blames a good lesson blocks it. Cases outlive the retention of traces, and go with
+    an erasure of their run.
+
     Args:
         source: The id of an incident, or of a run.
         input: The request, in the place of the one in the run's trace.

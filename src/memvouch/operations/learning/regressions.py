@@ -23,7 +23,13 @@ _RUNS_MEASURED = 500
 
 @operation("evaluations.measure", Duty.INSPECT)
 def measure(context: Context, id: Name) -> Measurement:
-    """How the runs that were given a memory since its release have done, against the others in its scope."""
+    """How the runs that were given a memory since its release have done, against the others in its scope.
+
+    This also happens whenever feedback fails a run, on the scope's latest 500 runs. A lesson or an episode goes
+    to review, and keeps serving, if its runs fail more than the others (Fisher's exact test, p < 0.05), fail
+    clearly more often than not, or have misapplied it three times. The runs are not randomised and the test is
+    repeated, so take it as a reason to look.
+    """
     with context.reading() as unit:
         record = unit.reach(id)
         if not record.released:

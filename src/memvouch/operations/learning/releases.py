@@ -64,7 +64,12 @@ def propose_examples(
     agents: Names = (),
     canary: Canary = USUAL_CANARY,
 ) -> Release:
-    """Propose a batch of examples from the runs in a scope that a person labelled, with personal details masked."""
+    """Propose a batch of examples from the runs in a scope that a person labelled, with personal details masked.
+
+    The response is the person's `better_response`, or the run's own if they called it `helpful` and nothing
+    went wrong. A run that saw anything with an audience makes no example. Erasing or revoking what a run was
+    given or observed takes its example out of a live batch. A later label changes only the next batch.
+    """
     with context.writing() as unit:
         unit.require({})
         made = examples.make_examples(unit, scope or {})
@@ -82,7 +87,12 @@ def propose_examples(
 def propose_policy(
     context: Context, settings: Settings, *, agents: Names = (), canary: Canary = USUAL_CANARY
 ) -> Release:
-    """Propose write, retrieval and life settings, to be laid over the policy in the place of the last such release."""
+    """Propose write, retrieval and life settings, to be laid over the policy in the place of the last such release.
+
+    It may set `retrieval.*`, `life.*`, `write.review_everything` and `write.release_verified_lessons`, and an
+    owner must approve it. `store.policy.get()` still shows the tenant's own policy, and a setting that the
+    owner changes afterwards wins. In shadow it has no effect.
+    """
     with context.writing() as unit:
         fields = {"settings": settings, "replaces": rules.replaced_settings(settings, unit.policy)}
         return view(

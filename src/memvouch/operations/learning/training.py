@@ -32,7 +32,15 @@ from memvouch.text.personal import mask_personal
 
 @operation_taking(TrainingCase, "training.propose", Duty.OPERATE)
 def propose(context: Context, case: TrainingCase) -> Proposal:
-    """Propose training on the eligible memories and labelled runs of a scope, as they are now."""
+    """Propose training on the eligible memories and labelled runs of a scope, as they are now.
+
+    A memory is eligible if it is active, has no audience, is no waiver, and it and all its sources are
+    `training_eligible`. A run is eligible if a person labelled it so, and every memory that it was given is
+    `training_eligible`.
+
+    The proposal's words are destroyed by erasing one of its records, its scope, a person whom they name, or its
+    `evidence`. It can then not be approved. Revoking or erasing its `evidence` also ends one that was.
+    """
     case = msgspec.convert(mask_data(msgspec.to_builtins(case)), TrainingCase)
     with context.writing() as unit:
         unit.require({})
@@ -136,7 +144,10 @@ def propose_model(
     agents: Names = (),
     canary: Canary = USUAL_CANARY,
 ) -> Release:
-    """Record a model that was trained on an exported dataset, as a release. Runs get `fallback` until it is live."""
+    """Record a model that was trained on an exported dataset, as a release. Runs get `fallback` until it is live.
+
+    Its suite needs `regression`, `refusal` and `unfamiliar` cases, and nothing that it was trained on.
+    """
     with context.writing() as unit:
         _require_state(reach(unit, dataset), "exported")
         if fallback == model:

@@ -54,7 +54,18 @@ def erase(
     person: Name | None = None,
     dry_run: bool = False,
 ) -> Erasure:
-    """Destroy a memory or piece of evidence, all in a scope, or all about a person, with what derives from it."""
+    """Destroy a memory or piece of evidence, all in a scope, or all about a person, with what derives from it.
+
+    Every revision goes, with its evidence, its search data, and the queries of the runs that wrote or were
+    given it. By scope or person, those runs also lose their parameters, feedback, scope and requester. A person
+    is found by the policy's `person_keys` in a scope or in `about`, as a message's speaker, and as a run's
+    requester. A shared memory that their evidence supports is erased, and other people's evidence for it is
+    not.
+
+    A 64-bit salted fingerprint of each erased turn or entry stays, so that reading its transcript or file again
+    does not bring it back. It holds no text, but someone with the database could test a guess at a whole turn
+    against it.
+    """
     with context.reading() if dry_run else context.writing() as unit:
         holdings = _holdings(unit, id, scope, person)
         reached, kept = with_copies(unit, holdings)

@@ -40,6 +40,9 @@ def source_changed(context: Context, source: Name, *, version: Name | None = Non
     """Announce that a source has changed, and return the ids of the memories that this makes due.
 
     With a `version`, memories that were true of that version stay as they are.
+
+    Source names belong to the whole tenant. A note whose evidence is older than its source's last change starts
+    out due.
     """
     with context.writing() as unit:
         unit.require({})

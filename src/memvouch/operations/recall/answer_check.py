@@ -20,7 +20,11 @@ from memvouch.understanding.claims import find_claims
 def check_answer(
     context: Context, text: Annotated[str, Meta(max_length=limits.EVIDENCE_CHARS)]
 ) -> list[Claim]:
-    """The sentences of an answer that go beyond what the run was given. An empty list proves nothing."""
+    """The sentences of an answer that go beyond what the run was given. An empty list proves nothing.
+
+    It matches wording and shared words, not meaning. It misses a claim that is only implied, and an answer that
+    contradicts the memory that it cites. Outside English it knows only a few phrases.
+    """
     with context.reading() as unit:
         run = CurrentRun(context, unit)
         exposures = [exposure for exposure in run.exposures() if exposure.in_context]

@@ -33,6 +33,10 @@ def rollback(
 
     It keeps every audience label, gains no life, and drops any revision that waits. Each call goes one step back.
 
+    An incident whose runs saw only the undone wording lets go of it, if the caller could have cleared it. In a
+    database that is restored from before the rollback, the memory is withheld until it is rolled back again and
+    rechecked.
+
     Args:
         digest: Of the revision to take out of use. With it, a repeated call cannot go back a second step.
     """

@@ -29,6 +29,9 @@ def answer(
 
     True confirms what was remembered, and False ends it. Any text is the key's value, or for a question
     without a key it is what is true now.
+
+    The answer is written in this run's scope. If the memory applies more widely, other runs are still asked.
+    True and False repeat the memory's words, so such an answer is revoked, restricted and erased with it.
     """
     memory_id = question if isinstance(question, str) else question.id
     with context.reading() as unit:

@@ -53,6 +53,11 @@ def ingest(
     turns without text are left out. Reading the same transcript again changes nothing, and brings back
     nothing that was erased. A risky sentence is cut out of its message, and waits for review by itself.
 
+    A turn is known by its speaker, its words and its `at`. Without `at`, the same words count as said again,
+    and renew their memory, when they come among other turns than before, or alone after a day or after
+    something else was said. Pictures, files, thinking, tool calls and Anthropic's `tool_result` blocks are left
+    out.
+
     Args:
         in_charge: Who typed the user's turns, if you can prove it and they are in charge of the run's scope.
             Their directions are then released in their name. Waivers and bypasses still wait.
