@@ -1723,6 +1723,10 @@ export interface components {
         /**
          * Life
          * @description Days until a memory is due. A harmless one that states an attribute follows that attribute's `days`.
+         *
+         *     A period that you shorten is a limit for every memory of its kind, and one that you lengthen is a floor.
+         *     With `fact = 7`, an allergy that is noted as a fact is due after a week. To change one attribute, give it
+         *     `days`.
          */
         Life: {
             /** @default 3 */
@@ -1802,7 +1806,11 @@ export interface components {
         };
         /**
          * Retention
-         * @description Days to keep things; None keeps them until they are erased.
+         * @description Days to keep things. Without a period, they stay until they are erased.
+         *
+         *     What a revocation needs outlasts the periods for traces: the run, which memories it was given, and the
+         *     actions that it was permitted. A run that an open incident or follow-up names is kept whole. Traces expire
+         *     with nothing scheduled. `memvouch sweep` and the server's worker apply every period at once.
          */
         Retention: {
             /** @default null */
@@ -1852,6 +1860,9 @@ export interface components {
         /**
          * Attribute
          * @description Something that has a value, such as a home or a plan.
+         *
+         *     An attribute that a policy adds is read only from sentences that have its name or one of its `words`, such
+         *     as "My shoe size is 43". One with the name of a built-in attribute replaces that whole entry.
          */
         Attribute: {
             /** @default [] */
@@ -2367,6 +2378,13 @@ export interface components {
         /**
          * Candidate
          * @description A proposed memory. It certifies nothing: the store checks each of its statements.
+         *
+         *     It is a YAML file, such as `examples/candidate.yaml`, and `memvouch schema candidate` prints its JSON
+         *     Schema. It goes through the write gate and always waits for review. Whoever submits it cannot approve it,
+         *     except the owner of an embedded store. Through a server, only the run's host may submit it.
+         *
+         *     Values are read as they were typed, so `no`, `010` and `1.10` stay text. Repeated keys, aliases, tags,
+         *     unknown fields, and an unquoted `text` that YAML would cut at `#` are refused.
          */
         Candidate: {
             /** @enum {unknown} */
@@ -2436,6 +2454,8 @@ export interface components {
         /**
          * Provenance
          * @description What the claim rests on. Every id but the incident's must be known to the store.
+         *
+         *     It needs at least one piece of evidence, or one memory in `derived_from`, from the run's scope.
          */
         Provenance: {
             /** @default null */
