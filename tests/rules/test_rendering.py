@@ -11,7 +11,7 @@ CITED = "[m, 2 October 2026 UTC]"
 
 
 def render(reviewed=False, observed_now=None, **fields):
-    return rendering.render(content(**{"text": "Text"} | fields), reviewed, observed_now)
+    return rendering.forms(content(**{"text": "Text"} | fields), reviewed, observed_now).alone
 
 
 def test_a_text_has_one_spelling_before_it_is_hashed():

@@ -16,6 +16,10 @@ _HOUSE = r"\d{1,5}[a-z]?"
 _STREET = re.compile(rf"({_HOUSE}),? ([^\W\d]+ [^\W\d]+)|((?:[^\W\d]+ ){{1,3}}?)({_HOUSE})\b", re.IGNORECASE)
 
 
+def has_street(address: str) -> bool:
+    return _house_and_street(address) is not None
+
+
 def speaks_of(text: str, address: str) -> bool:
     """Say whether a text names an address's street, with its house number or with none."""
     if (parts := _house_and_street(address)) is None:

@@ -1,6 +1,5 @@
 """What fits in a recall. An offer is given whole or not at all, and an outdated one only with what replaces it."""
 
-from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from msgspec import Struct
@@ -79,13 +78,15 @@ class _Room:
         self.tokens = float("inf") if criteria.max_tokens is None else criteria.max_tokens - tokens_in(FRAME)
         self.taken: dict[str, tuple[int, Item | Question]] = {}
         self._profile_tokens = PROFILE_TOKENS
-        self._places = Counter({Item: criteria.limit, Question: criteria.limit})
+        self._items = self._questions = criteria.limit
+        """The places that are left for each."""
         self._limit, self._ties = criteria.limit, ties
 
     def give(self, offer: Item | Question, at: int) -> bool:
         if offer.id in self.taken:
             return True
-        if not any(self._take(group, at) for group in self._ways(offer)):
+        ways = self._ways(offer) if offer.id in self._ties.updates else [[offer]]
+        if not any(self._take(group, at) for group in ways):
             return False
         if companion := self._ties.companions.get(offer.id):
             self._take(self._with_updates(companion), at)
@@ -97,7 +98,7 @@ class _Room:
             if offer.id in self._ties.needless:
                 offer = updates[0]
                 yield self._with_updates(offer)
-            if self._places[Item] == self._limit:
+            if self._items == self._limit:
                 # Its own mark gives the new value, which beats giving nothing.
                 yield [offer]
 
@@ -109,15 +110,28 @@ class _Room:
         return [*group[1:2], offer, *group[2:]]
 
     def _take(self, group: Sequence[Item | Question], at: int) -> bool:
-        new = [offer for offer in group if offer.id not in self.taken]
-        wanted, cost = Counter(type(_as_given(offer)) for offer in new), sum(map(_cost, new))
-        for_profile = sum(_cost(offer) for offer in new if _only_stands(offer))
-        if not wanted <= self._places or cost > self.tokens or for_profile > self._profile_tokens:
+        items, questions, tokens, for_profile = (
+            self._items,
+            self._questions,
+            self.tokens,
+            self._profile_tokens,
+        )
+        new = {}
+        for offer in group:
+            if offer.id not in self.taken:
+                new[offer.id], cost = (at, offer), _cost(offer)
+                is_item = isinstance(offer, Item) and not offer.due
+                items, questions, tokens = items - is_item, questions - (not is_item), tokens - cost
+                for_profile -= cost * _only_stands(offer)
+        if new and min(items, questions, tokens, for_profile) < 0:
             return False
-        self._places -= wanted
-        self.tokens -= cost
-        self._profile_tokens -= for_profile
-        self.taken |= {offer.id: (at, offer) for offer in new}
+        self._items, self._questions, self.tokens, self._profile_tokens = (
+            items,
+            questions,
+            tokens,
+            for_profile,
+        )
+        self.taken |= new
         return True
 
 

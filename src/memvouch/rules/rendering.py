@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime
+from functools import lru_cache
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -131,33 +132,42 @@ def writers_words(
     return "\n".join(filter(None, [text, speaker, slot, *_condition_lines(conditions)]))
 
 
-def render(
-    content: Content,
-    reviewed: bool,
-    observed_now: str | None = None,
-    update: str | None = None,
-    excerpt: bool = False,
-) -> str:
+def render(content: Content, reviewed: bool, *, excerpt: bool = False) -> str:
     """Give a note as a line that stands alone."""
-    lead = _lead(content, reviewed) + EXCERPT * excerpt
-    return _inert(f"{citation(content)} {lead}: {_body(content, observed_now, update)}")
+    return forms(content, reviewed, excerpt=excerpt).alone
 
 
-def line(
+def line(content: Content, reviewed: bool, *, excerpt: bool = False) -> str:
+    return forms(content, reviewed, excerpt=excerpt).line
+
+
+class Forms(NamedTuple):
+    day: str
+    citation: str
+    alone: str
+    line: str
+    """As it stands under its day: the same words and warnings, with the speaker named briefly."""
+
+
+def forms(
     content: Content,
     reviewed: bool,
     observed_now: str | None = None,
     update: str | None = None,
     excerpt: bool = False,
-) -> str:
-    """Give a note as it stands under its day: the same words and warnings, with the speaker named briefly."""
-    lead = _lead(content, reviewed, brief=True) + EXCERPT * excerpt
-    return _inert(f"{lead}: {_body(content, observed_now, update)}")
+) -> Forms:
+    """Give a note in each of the ways that a model may be shown it."""
+    its_day, rest = day(content), f"{EXCERPT * excerpt}: {_body(content, observed_now, update)}"
+    cited = f"[{content.id}, {its_day}]"
+    full, brief = _leads(content, reviewed)
+    return Forms(its_day, cited, _inert(f"{cited} {full}{rest}"), _inert(brief + rest))
 
 
 def numbered_item(item: Item, numbers: Mapping[str, int], listed: Collection[str]) -> Item:
     """Give an item its number, and put numbers in its marks. A citation in its own text stays as it is."""
-    marks = _inert(citations.disarmed(item.update or ""))
+    if not item.update:
+        return replace(item, number=numbers[item.id])
+    marks = _inert(citations.disarmed(item.update))
     shortened = item.line.removesuffix(marks) + _shortened(marks, numbers, listed)
     return replace(item, number=numbers[item.id], line=shortened)
 
@@ -182,6 +192,8 @@ def _shortened(text: str, numbers: Mapping[str, int], listed: Collection[str]) -
 
 
 def _body(content: Content, observed_now: str | None, update: str | None) -> str:
+    if not (content.conditions or update) and observed_now is None:
+        return citations.disarmed(content.text)
     lines = [content.text, *_condition_lines(content.conditions)]
     if observed_now is not None:
         lines.append(f"Conflict: {conflict(content, observed_now)}")
@@ -235,7 +247,8 @@ def _condition_lines(conditions: Mapping[str, str]) -> list[str]:
     return [f"{name.replace('_', ' ').capitalize()}: {value}" for name, value in conditions.items()]
 
 
-def _lead(content: Content, reviewed: bool, brief: bool = False) -> str:
+def _leads(content: Content, reviewed: bool) -> tuple[str, str]:
+    """Say whose words a note is: in full, and briefly."""
     cause = f", {_CAUSE[content.causal_status]}" if content.causal_status else ""
     who = (
         f"{citations.disarmed(content.speaker)} ({content.origin})"
@@ -243,30 +256,34 @@ def _lead(content: Content, reviewed: bool, brief: bool = False) -> str:
         else _WHO[content.origin]
     )
     if content.risk is Risk.WEAKENING:
-        return f"Temporary waiver{cause}"
-    if content.kind is Kind.EPISODE:
-        return f"Past episode, not a precedent{cause}"
-    if content.kind is Kind.LESSON:
-        return f"{'Reviewed lesson' if reviewed else 'Lesson from tool results'}{cause}"
-    if content.untraceable:
-        return f"Imported note, vouched for by a reviewer{cause}"
-    if life.is_turn(content):
-        said = _speaker(content) if brief else f"Said by {who}"
-        return f"{said}{', unverified' if content.origin is Origin.AGENT else ''}{cause}"
-    if content.origin is Origin.AGENT:
-        return f"The agent's {'reviewed' if reviewed else 'unverified'} note{cause}"
-    if content.kind is Kind.DOCUMENT:
-        return f"From a document supplied by {who}{cause}"
-    source = f"what {who} said" if content.origin is Origin.USER and not brief else who
-    return f"{'History, from' if content.dated_event else 'From'} {source}{cause}"
+        full = brief = "Temporary waiver"
+    elif content.kind is Kind.EPISODE:
+        full = brief = "Past episode, not a precedent"
+    elif content.kind is Kind.LESSON:
+        full = brief = "Reviewed lesson" if reviewed else "Lesson from tool results"
+    elif content.untraceable:
+        full = brief = "Imported note, vouched for by a reviewer"
+    elif life.is_turn(content):
+        doubt = ", unverified" if content.origin is Origin.AGENT else ""
+        full, brief = f"Said by {who}{doubt}", _speaker(content.speaker, content.origin) + doubt
+    elif content.origin is Origin.AGENT:
+        full = brief = f"The agent's {'reviewed' if reviewed else 'unverified'} note"
+    elif content.kind is Kind.DOCUMENT:
+        full = brief = f"From a document supplied by {who}"
+    else:
+        start = "History, from" if content.dated_event else "From"
+        brief = f"{start} {who}"
+        full = f"{start} what {who} said" if content.origin is Origin.USER else brief
+    return full + cause, brief + cause
 
 
-def _speaker(content: Content) -> str:
+@lru_cache(maxsize=256)
+def _speaker(name: str | None, origin: Origin) -> str:
     """A bare name is a user's. One that could pass for a role or a label is quoted, after the true role."""
-    name, role = content.speaker, content.origin.capitalize()
+    role = origin.capitalize()
     if not name:
         return role
-    if content.origin is Origin.USER and _PLAIN_NAME.fullmatch(name) and not _ROLES.search(fold(name)):
+    if origin is Origin.USER and _PLAIN_NAME.fullmatch(name) and not _ROLES.search(fold(name)):
         return name
     quoted = citations.disarmed(" ".join(name.replace('"', "'").split()))
     return f'{role} "{quoted}"'

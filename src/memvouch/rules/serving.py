@@ -117,7 +117,9 @@ class Serving(Struct, frozen=True, kw_only=True):
 
     def _sure(self, memory_id: str) -> list[Update]:
         """List its sure updates, those that the request asks about first."""
-        sure = (update for update in self.updates.get(memory_id, ()) if update.sure)
+        if memory_id not in self.updates:
+            return []
+        sure = (update for update in self.updates[memory_id] if update.sure)
         return sorted(sure, key=lambda update: not self._is_asked(update.assertion))
 
     def _is_asked(self, assertion: Assertion | None) -> bool:
@@ -174,29 +176,28 @@ class Serving(Struct, frozen=True, kw_only=True):
         content, sure = record.content, self._sure(record.id)
         assert record.review_at is not None
         marks = [rendering.outdated(one.old, one.new, one.by.content) for one in sure]
-        marks += (
-            rendering.differs_from_request(old.attribute, quoted(old, content), value)
-            for old, value in self._contradicted(record)[:1]
-        )
-        update = "\n".join(dict.fromkeys(marks)) or None
+        for old, value in self._contradicted(record)[:1]:
+            marks.append(rendering.differs_from_request(old.attribute, quoted(old, content), value))
+        update = "\n".join(dict.fromkeys(marks)) if marks else None
+        scores = [self.scores[content.id]] if content.id in self.scores else []
         # An update ranks no lower than what it replaces, also for a caller who sorts by score.
-        outdated = [
-            id for id, found in self.updates.items() if any(u.sure and u.by.id == record.id for u in found)
-        ]
+        for id, found in self.updates.items():
+            if id in self.scores and any(u.sure and u.by.id == content.id for u in found):
+                scores.append(self.scores[id])
         text = self._words(record, standing)
         excerpt = text != content.text
-        shown = (replace(content, text=text) if excerpt else content), record.reviewed, observed_now, update
-        rendered, due = rendering.render(*shown, excerpt), self.is_due(record)
+        shown, due = replace(content, text=text) if excerpt else content, self.is_due(record)
+        forms = rendering.forms(shown, record.reviewed, observed_now, update, excerpt)
         return Item(
             id=content.id,
             text=text,
             kind=content.kind,
-            citation=rendering.citation(content),
+            citation=forms.citation,
             observed_at=content.observed_at,
             review_at=record.review_at,
-            rendered=rendering.still_so(rendered) if due else rendered,
+            rendered=rendering.still_so(forms.alone) if due else forms.alone,
             origin=content.origin,
-            score=max((self.scores[id] for id in (content.id, *outdated) if id in self.scores), default=0.0),
+            score=max(scores) if scores else 0.0,
             key=content.key,
             value=content.value,
             speaker=content.speaker,
@@ -209,8 +210,8 @@ class Serving(Struct, frozen=True, kw_only=True):
             standing=standing,
             due=due,
             excerpt=excerpt,
-            day=rendering.day(content),
-            line=rendering.line(*shown, excerpt),
+            day=forms.day,
+            line=forms.line,
         )
 
     def _words(self, record: Record, standing: bool) -> str:

@@ -11,7 +11,7 @@ from memvouch.model.assertions import UNNAMED, Assertion, Enquiry, Holds
 from memvouch.model.attributes import OPEN, Attribute, Catalogue
 from memvouch.model.search import Query
 from memvouch.rules import profile
-from memvouch.rules.addresses import ADDRESSES, speaks_of
+from memvouch.rules.addresses import ADDRESSES, has_street, speaks_of
 from memvouch.rules.updates import bears_on, files_against, files_asked, topic_overlap
 from memvouch.search.corpus import Corpus
 from memvouch.search.signals import Signals
@@ -96,10 +96,14 @@ def rivals(corpus: Corpus, assertions: Iterable[Assertion], catalogue: Catalogue
 
 def addresses_in(corpus: Corpus, texts: Sequence[str]) -> list[str]:
     """Name the latest memories that give an address, if there are several and these texts speak of any."""
+    ids, values = corpus.once(_addresses) if corpus.size else ([], [])
+    return ids if len(ids) > 1 and any(speaks_of(text, value) for value in values for text in texts) else []
+
+
+def _addresses(corpus: Corpus) -> tuple[list[str], list[str]]:
     held = dict(islice(_latest(corpus, ADDRESSES), _RIVALS))
     values = {one.value for said in held.values() for one in said if one.attribute in ADDRESSES}
-    is_spoken_of = len(held) > 1 and any(speaks_of(text, value) for text in texts for value in values)
-    return corpus.ids(np.array(list(held), np.intp)) if is_spoken_of else []
+    return corpus.ids(np.array(list(held), np.intp)), list(filter(has_street, values))
 
 
 def _latest(corpus: Corpus, files: Sequence[object]) -> Iterator[tuple[int, tuple[Assertion, ...]]]:

@@ -2,9 +2,9 @@
 
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import accumulate
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,8 @@ from memvouch.search.index import ScopeIndex
 from memvouch.search.postings import ONCE, rows_of, weights_of
 from memvouch.search.vectors import Floats, Mask, Probe, Rows
 from memvouch.search.view import View, view_of
+
+T = TypeVar("T")
 
 _LENGTH_NORMALISATION = 0.27
 _LONG_TURN = 30
@@ -36,15 +38,13 @@ class Traits:
     __slots__ = (
         "answers",
         "brevity",
-        "chats",
         "filler",
         "flags",
         "follows",
         "length",
+        "once",
         "prior",
         "session",
-        "several_speak",
-        "standing",
         "starts",
         "taste",
     )
@@ -59,12 +59,9 @@ class Traits:
         """BM25's allowance for length, for each unit of a posting's weight."""
         self.filler: Rows = (self.flags & (flag.TURN | flag.SUBSTANTIAL) == flag.TURN).nonzero()[0]
         """The turns that are only greetings, thanks and small talk."""
-        self.standing: tuple[Rows, Floats] | None = None
-        self.several_speak: bool | None = None
+        self.once: dict[object, Any] = {}
         self.prior: Floats | None = None
         self.taste: Floats | None = None
-        self.chats: Any = None
-        """What `search.things` has worked out."""
         self.starts: Rows | None = None
         """The first slot of each session, unless every slot stands alone."""
         if self.follows.any():
@@ -99,14 +96,23 @@ class Corpus:
         ]
         self._starts = [0, *accumulate(len(view.rows) for _, view in self._parts)]
         self.size = self._starts.pop()
+        self._traits: Traits | None = None
 
     def traits(self) -> Traits:
-        views = [view for _, view in self._parts]
-        largest, identities = max(views, key=lambda view: len(view.rows)), [view.identity for view in views]
-        if largest.derived[0] != identities:
-            largest.derived = identities, Traits(views)
-        traits: Traits = largest.derived[1]
-        return traits
+        if self._traits is None:
+            views = [view for _, view in self._parts]
+            largest, identities = max(views, key=lambda view: len(view.rows)), [v.identity for v in views]
+            if largest.derived[0] != identities:
+                largest.derived = identities, Traits(views)
+            self._traits = largest.derived[1]
+        return self._traits
+
+    def once(self, work: Callable[["Corpus"], T]) -> T:
+        """Work out what depends on no query, and keep it until a slot changes."""
+        if work not in (kept := self.traits().once):
+            kept[work] = work(self)
+        result: T = kept[work]
+        return result
 
     def ids(self, slots: Rows) -> list[str]:
         if len(self._parts) == 1:
@@ -127,21 +133,11 @@ class Corpus:
 
     def standing(self) -> tuple[Rows, Floats]:
         """The slots that may be in the profile, and the weight of each."""
-        traits = self.traits()
-        if traits.standing is None:
-            weights = self.column("standing")
-            traits.standing = weights.nonzero()[0], weights[weights > 0]
-        return traits.standing
+        return self.once(_standing)
 
     def several_speak(self) -> bool:
         """Whether more than one person speaks here by name."""
-        if not self.size:
-            return False
-        traits = self.traits()
-        if traits.several_speak is None:
-            named = (speakers := self.column("speaker"))[speakers > 0]
-            traits.several_speak = bool(len(named) and named.min() < named.max())
-        return traits.several_speak
+        return self.size > 0 and self.once(_several_speak)
 
     def filed_under(self, files: Sequence[object]) -> Rows:
         found = [np.empty(0, np.intp)]
@@ -222,6 +218,16 @@ class Corpus:
                 same[start : start + len(view.rows)] |= equal
                 other[start : start + len(view.rows)] |= named & ~equal
         return same & ~other, other
+
+
+def _standing(corpus: Corpus) -> tuple[Rows, Floats]:
+    weights = corpus.column("standing")
+    return weights.nonzero()[0], weights[weights > 0]
+
+
+def _several_speak(corpus: Corpus) -> bool:
+    named = (speakers := corpus.column("speaker"))[speakers > 0]
+    return bool(len(named) and named.min() < named.max())
 
 
 def _joined(arrays: list[NDArray[Any]]) -> NDArray[Any]:

@@ -12,6 +12,7 @@ from memvouch.model.search import Entry
 from memvouch.rules import profile
 from memvouch.rules.readings import in_force
 from memvouch.rules.updates import files_of
+from memvouch.search.postings import tally
 from memvouch.search.vectors import Rows
 
 _ASSERTION_BYTES = 450
@@ -60,7 +61,7 @@ class Holders:
 
     def rows_in(self, names: Iterable[object]) -> Rows:
         files = [np.array(self._files[code], np.intp) for code in map(hash, names) if code in self._files]
-        return np.unique(np.concatenate(files)) if len(files) > 1 else files[0] if files else _NO_ROWS
+        return tally(np.concatenate(files))[0] if len(files) > 1 else files[0] if files else _NO_ROWS
 
     def renumber(self, new_rows: Rows) -> None:
         self.said = {int(new_rows[row]): assertions for row, assertions in self.said.items()}

@@ -15,7 +15,7 @@ from memvouch.rules.belonging import Things
 from memvouch.search import view as flag
 from memvouch.search.corpus import Corpus, Traits
 from memvouch.search.vectors import Floats, Mask
-from memvouch.text.identifiers import declared, mentions_in, without_identifiers
+from memvouch.text.identifiers import declared, may_name_any, mentions_in, without_identifiers
 
 _NAMES_IT = 2.0
 _SUBSTANCE = 2.5
@@ -42,10 +42,10 @@ class Subject(NamedTuple):
 class _Chats:
     """What the slots of a corpus belong to. Only they are read, so a hidden turn names nothing."""
 
-    def __init__(self, corpus: Corpus, traits: Traits) -> None:
+    def __init__(self, corpus: Corpus) -> None:
         self.mentions = dict(sorted(corpus.mentions()))
         self._sessions: dict[range, dict[int, Mentions]] = defaultdict(dict)
-        starts = np.append((~traits.follows).nonzero()[0], corpus.size)
+        starts = np.append((~corpus.traits().follows).nonzero()[0], corpus.size)
         after = starts.searchsorted(list(self.mentions), side="right").tolist()
         for (slot, mentions), number in zip(self.mentions.items(), after, strict=True):
             session = range(starts.item(number - 1), starts.item(number))
@@ -62,10 +62,12 @@ class _Chats:
 
 def subject_of(corpus: Corpus, query: Query) -> Subject | None:
     """Give None for a request that names nothing. What the host declares goes before what the words say."""
+    if not (query.about or may_name_any(query.text)):
+        return None
     asked = mentions_in(query.text)
     if not query.about and not (asked.named or asked.loose):
         return None
-    traits, chats = corpus.traits(), _chats_of(corpus)
+    traits, chats = corpus.traits(), corpus.once(_Chats)
     told = declared(query.about)
     read = belonging.asked_about(asked, chats.known)
     wanted = frozenset([*told, *(one for one in read if all(one.kind != kind for kind, _ in told))])
@@ -100,7 +102,7 @@ def of_the_person(corpus: Corpus, slots: Iterable[int], query: Query) -> list[in
 
 def are_apart(corpus: Corpus, one: str, other: str) -> bool:
     """Say whether two memories belong to different things of one kind."""
-    chats = _chats_of(corpus)
+    chats = corpus.once(_Chats)
     if not chats.stretches:
         return False
     ours, theirs = (
@@ -108,14 +110,6 @@ def are_apart(corpus: Corpus, one: str, other: str) -> bool:
         for slot in map(corpus.slot_of, (one, other))
     )
     return belonging.verdict(ours, theirs) is False
-
-
-def _chats_of(corpus: Corpus) -> _Chats:
-    traits = corpus.traits()
-    if traits.chats is None:
-        traits.chats = _Chats(corpus, traits)
-    chats: _Chats = traits.chats
-    return chats
 
 
 def _worth(chats: _Chats, traits: Traits, same: Mask, wanted: Things) -> Floats:

@@ -78,6 +78,8 @@ _NO_IDENTIFIERS = re.compile(
     r"|\+\d[\d ().-]{7,18}\d|\(\d{3}\) ?\d{3}[ .-]\d{4}",
     re.I | re.S,
 )
+_EXAMPLE_OR_PHONE = re.compile(r"e\.g\.|for example|such as|looks like|\+\d|\(\d", re.I)
+"""Without this, a fence or an @, `_NO_IDENTIFIERS` finds nothing, and takes ten times as long."""
 _PHONE = re.compile(r"(?<![\w-])(?:\d{3}[ .-]\d{3}[ .-]\d{4}|0\d{2,4} \d{3,4} ?\d{3,4}|\d{3}-\d{4})(?![\w-])")
 _STREET = re.compile(
     r"\b\d{1,5}(?: [a-z]+){1,3} (?:st|street|ave|avenue|rd|road|lane|ln|drive|dr|way|blvd)\b(?:[a-z .,]{0,40}\d{5}\b)?",
@@ -86,6 +88,7 @@ _STREET = re.compile(
 _LINK = re.compile(r"/(pull|merge_requests|issues|orders|tickets|invoices|bookings)/(\d+)\b")
 _URL = re.compile(r"https?://\S+")
 _REQUESTS = re.compile(r"\?|\b(?:please|need|give|provide)\b", re.I)
+_DIGIT = re.compile(r"\d")
 _MOST = 8
 _QUESTION_CHARS = 200
 _READ_CHARS = 4_000
@@ -131,6 +134,11 @@ def mentions_in(text: str, about: Mapping[str, str] | None = None) -> Mentions:
     return Mentions(named, read.loose, read.asked, tuple(dict.fromkeys(read.leaves)))
 
 
+def may_name_any(text: str) -> bool:
+    """Every identifier has a digit."""
+    return bool(_DIGIT.search(unicodedata.normalize("NFKC", text)))
+
+
 def without_identifiers(text: str) -> str:
     """Leave out each identifier, with the words that label it."""
     return _Reading(text).rest + text[_READ_CHARS:]
@@ -154,11 +162,16 @@ class _Reading:
         self.leaves: list[str] = []
         self._asked: dict[int, str] = {}
         self._text = self.rest
-        self._blank(_URL, _NO_IDENTIFIERS)
+        has_digit = _DIGIT.search(self._text)
+        self._blank(_URL)
+        if "@" in self._text or "```" in self._text or (has_digit and _EXAMPLE_OR_PHONE.search(self._text)):
+            self._blank(_NO_IDENTIFIERS)
         for label in _patterns().label.finditer(self._text):
             self._read_label(label)
-        self._blank(_PHONE, _STREET)
-        self.loose = tuple(dict.fromkeys(self._unlabelled()))[:_MOST]
+        self.loose: tuple[str, ...] = ()
+        if has_digit and _DIGIT.search(self._text):
+            self._blank(_PHONE, _STREET)
+            self.loose = tuple(dict.fromkeys(self._unlabelled()))[:_MOST]
         if self._asked or _REQUESTS.search(self._text):
             others = _patterns().other.finditer(self._text, max(len(self._text) - _QUESTION_CHARS, 0))
             self._asked |= {other.start(): other.lastgroup or "" for other in others}

@@ -1,7 +1,6 @@
 """Gathering, from what a reader may be given, all that bears on whether some memories are outdated."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
 
 from memvouch.engine.unit import Unit
 from memvouch.model.assertions import Enquiry
@@ -44,12 +43,18 @@ def updates_of(
         return {}, {}
     catalogue, (shelves, query) = catalogue_with(unit.policy.attributes), searched()
     with opened(shelves) as indexes:
-        several_speak = Corpus(indexes, query).several_speak()
+        corpus = Corpus(indexes, query)
+        several_speak = corpus.several_speak()
+        prompts = corpus.prompts_of([r.id for r in records if is_reply(r.content)])
+        homes = asking.addresses_in(corpus, [record.content.text for record in records])
+    apart: dict[tuple[str, str], bool] = {}
 
-    @cache
     def are_apart(one: str, other: str) -> bool:
-        with opened(shelves) as indexes:
-            return (corpus := Corpus(indexes, query)).size > 0 and things.are_apart(corpus, one, other)
+        if (one, other) not in apart:
+            with opened(shelves) as indexes:
+                corpus = Corpus(indexes, query)
+                apart[one, other] = corpus.size > 0 and things.are_apart(corpus, one, other)
+        return apart[one, other]
 
     setting = Setting(
         are_apart=are_apart,
@@ -61,6 +66,8 @@ def updates_of(
         enquiries=enquiries,
     )
     outdating, seen = Outdating(setting), {record.id for record in records}
+    if not (questions or homes or any(_may_change(record, outdating, reader) for record in records)):
+        return {}, {}
     outdating.show(records)
 
     def show(ids: Iterable[str]) -> list[Record]:
@@ -70,10 +77,6 @@ def updates_of(
             outdating.show(passing)
         return passing
 
-    with opened(shelves) as indexes:
-        corpus = Corpus(indexes, query)
-        prompts = corpus.prompts_of([r.id for r in records if is_reply(r.content)])
-        homes = asking.addresses_in(corpus, [record.content.text for record in records])
     found: dict[str, list[Update]] = {}
     shown = show([*prompts, *(runners_up if questions else ())])
     homes_shown = [record for record in (*records, *shown, *show(homes)) if record.id in homes]
@@ -93,3 +96,9 @@ def updates_of(
             break
     renewals = {r.id: by for r in records if is_due(r, reader) and (by := outdating.renewal_of(r))}
     return {id: updates for id, updates in found.items() if updates}, renewals
+
+
+def _may_change(record: Record, outdating: Outdating, reader: Reader) -> bool:
+    return is_reply(record.content) or bool(
+        assertions_of(record) and (outdating.checked(record) or is_due(record, reader))
+    )
