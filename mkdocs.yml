@@ -54,6 +54,7 @@ nav:
       - concepts/gate.md
       - concepts/recall.md
       - concepts/conversation.md
+      - concepts/policy.md
       - concepts/guarantees.md
       - architecture.md
   - Reference:

@@ -101,7 +101,7 @@ class Candidate(_Part, frozen=True, kw_only=True):
     revision: Count = 1
     """For the reader. The store numbers revisions itself."""
     state: Name = REVIEW_REQUIRED
-    """Any other state must already be true of the stored memory."""
+    """It is `review_required`. Any other state must already be true of the stored memory."""
     claim: CandidateClaim
     scope: Annotated[dict[Name, Name], Meta(min_length=1, max_length=limits.SCOPE_DIMENSIONS + 1)]
     """Exactly the run's. `service_id` may stand for `service`, and so on. `tenant_id` is optional."""

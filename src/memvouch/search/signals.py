@@ -1,4 +1,4 @@
-"""The signs that a memory answers a query, and what each is worth.
+"""The signs that a memory answers a query. Its score is their weighted sum.
 
 - `keywords`, `meaning`: BM25 over stems and identifiers, and the similarity of the two vectors.
 - `nearby_keywords`, `question_before`, `best_of_session`: a match in the turns round it, or in its session.
