@@ -11,9 +11,9 @@ from tests.support import Clock, WordEmbedder
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
-BACKENDS = ("sqlite", "postgres", "http")
-NOT_SHIPPED = ("MEMVOUCH_SAMPLES", "MEMVOUCH_TEST_RERANKER", "dspy")
-"""Tests that need these may skip anywhere: other people's data, a model to convert, a very large package."""
+BACKENDS = ("sqlite", "postgres", "http", "citus")
+NOT_SHIPPED = ("MEMVOUCH_SAMPLES", "MEMVOUCH_TEST_RERANKER", "MEMVOUCH_TEST_CITUS", "dspy")
+"""Tests that need these may skip anywhere: other people's data, a model to convert, a cluster, a large package."""
 APART = re.compile("crewai|google.adk")
 """Tests named for these need an extra that is not in `all`, and so an environment of their own."""
 
@@ -23,7 +23,7 @@ def pytest_addoption(parser):
         "--backend",
         choices=BACKENDS,
         default="sqlite",
-        help="With postgres or http, run the tests that use a store again, on that back end.",
+        help="With postgres, http or citus, run the tests that use a store again, on that back end.",
     )
     parser.addoption(
         "--apart", action="store_true", help="Run the tests of CrewAI and Google ADK, and no others."
@@ -70,7 +70,10 @@ def pytest_collection_modifyitems(config, items):
         if not _is_in_this_environment(item.nodeid, config):
             return False
         only_on = item.get_closest_marker("only_on")
-        return name in only_on.args if only_on else name == "sqlite" or "backend" in item.fixturenames
+        if only_on is None:
+            return name == "sqlite" or "backend" in item.fixturenames
+        on_any_database = {"sqlite", "postgres"} <= set(only_on.args) and "backend_type" in item.fixturenames
+        return name in only_on.args or (name == "citus" and on_any_database)
 
     config.hook.pytest_deselected(items=[item for item in items if not applies(item)])
     items[:] = filter(applies, items)

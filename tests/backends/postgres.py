@@ -4,7 +4,7 @@ import atexit
 import os
 import secrets
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, cached_property
 from urllib.parse import urlsplit
 
 import psycopg
@@ -15,20 +15,26 @@ from memvouch.storage.postgres.database import PostgresDatabase
 
 
 class Server:
-    """The server of MEMVOUCH_TEST_POSTGRES. What this process makes there is dropped when it ends."""
+    """What this process makes on a server is dropped when it ends. A Citus worker has its coordinator's role."""
 
-    def __init__(self, address):
+    def __init__(self, address, beside=None):
         self._address = urlsplit(address)
         self._connections = {}
+        atexit.register(self._clean_up, drop_role=beside is None)
+        if beside is not None:
+            self.role, self.password = beside.role, beside.password
+            return
         self.role = f"memvouch_test_{secrets.token_hex(4)}"
         self.password = secrets.token_hex(12)
         # The password is random and short-lived, so hashing it slowly would only slow each connection.
         self.sql("SELECT set_config(name, '1', false) FROM pg_settings WHERE name = 'scram_iterations'")
         self.sql(f"CREATE ROLE {self.role} LOGIN CREATEDB PASSWORD '{self.password}'")
-        atexit.register(self._clean_up)
-        self.template = self.new_database()
-        PostgresDatabase(self.address(self.template)).close()
-        self.disconnect(self.template)
+
+    @cached_property
+    def template(self):
+        name = self.new_database()
+        PostgresDatabase(self.address(name)).close()
+        return name
 
     def address(self, database, *, superuser=False):
         host = self._address.netloc.rpartition("@")[2]
@@ -68,10 +74,11 @@ class Server:
         self.disconnect(database)
         self.sql(f"DROP DATABASE IF EXISTS {database} WITH (FORCE)")
 
-    def _clean_up(self):
+    def _clean_up(self, *, drop_role):
         for (name,) in self.sql(f"SELECT datname FROM pg_database WHERE datdba = '{self.role}'::regrole"):
             self.drop(name)
-        self.sql(f"DROP ROLE {self.role}")
+        if drop_role:
+            self.sql(f"DROP ROLE {self.role}")
         self.disconnect(None)
 
 

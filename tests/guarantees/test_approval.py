@@ -176,7 +176,7 @@ def test_12_reordered_events_are_detected(store, backend, history):
 def test_12_a_cut_tail_is_detected_by_a_checkpoint_kept_elsewhere(store, backend, history):
     backend.sql(f"DELETE FROM ledger WHERE position = {history.position}")
     assert "ends at event" in store.ledger.verify().problems[0]
-    last = f"SELECT hash FROM ledger WHERE position = {history.position - 1}"
-    backend.sql(f"UPDATE tenants SET ledger_position = ledger_position - 1, ledger_hash = ({last})")
+    [(last,)] = backend.sql(f"SELECT hash FROM ledger WHERE position = {history.position - 1}")
+    backend.sql(f"UPDATE tenants SET ledger_position = ledger_position - 1, ledger_hash = '{last}'")
     assert store.ledger.verify().ok
     assert "checkpoint" in store.ledger.verify(history).problems[0]

@@ -10,7 +10,7 @@ from memvouch.model.ledger import Narrow, Narrowing
 from tests.postgres.support import uncommitted, waits
 from tests.support import recalled, remember
 
-pytestmark = pytest.mark.only_on("postgres")
+pytestmark = pytest.mark.only_on("postgres", "citus")
 
 SHOP = {"app": "shop"}
 ONE, TWO = SHOP | {"user": "one"}, SHOP | {"user": "two"}

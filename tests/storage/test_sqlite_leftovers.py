@@ -66,10 +66,10 @@ def test_deleted_rows_are_cleared_without_a_rewrite(database, monkeypatch, seed)
     monkeypatch.delattr(SqliteDatabase, "compact")
     with monkeypatch.context() as without:
         without.setattr(leftovers, "clear", lambda *_: None)
-        assert database.scrub() == []
+        assert database.scrub("default") == []
     assert deleted_marks(database), "secure_delete alone should have left some"
 
-    assert database.scrub() == []
+    assert database.scrub("default") == []
 
     assert not deleted_marks(database)
     assert rows_of(database) == kept
@@ -82,7 +82,7 @@ def test_no_connection_writes_a_leftover_back_from_its_cache(database):
     for connection in connections:
         connection.execute("PRAGMA cache_size = -100000")
         connection.execute("SELECT max(body) FROM notes").fetchall()
-    assert database.scrub() == []
+    assert database.scrub("default") == []
     for connection, letter in zip(connections, "AB", strict=True):
         connection.execute(f"UPDATE notes SET body = '{letter}' || substr(body, 2)")
         assert not deleted_marks(database)
@@ -93,7 +93,7 @@ def test_another_process_writes_on_meanwhile(database):
     with subprocess.Popen([sys.executable, "-c", WRITER, database.path], stdout=subprocess.PIPE) as writer:
         writer.stdout.readline()
         while True:
-            assert database.scrub() == []
+            assert database.scrub("default") == []
             assert not deleted_marks(database)
             if writer.poll() is not None:
                 break
@@ -104,7 +104,7 @@ def test_another_process_writes_on_meanwhile(database):
 def test_closing_one_store_after_a_scrub_leaves_the_locks_of_another(database):
     churn_and_delete(database)
     with closing(SqliteDatabase(database.path)) as other:
-        assert other.scrub() == []
+        assert other.scrub("default") == []
     visit = (
         "import sqlite3, sys; c = sqlite3.connect(sys.argv[1]); c.execute('PRAGMA user_version'); c.close()"
     )
@@ -117,7 +117,7 @@ def test_a_file_that_its_owner_set_to_auto_vacuum_is_rewritten(database):
     with closing(sqlite3.connect(database.path)) as owner:
         owner.executescript("PRAGMA auto_vacuum = INCREMENTAL; VACUUM")
     kept = churn_and_delete(database)
-    assert database.scrub() == []
+    assert database.scrub("default") == []
     assert not deleted_marks(database)
     assert rows_of(database) == kept
 

@@ -50,7 +50,7 @@ def test_no_other_connection_can_commit_during_any_checkpoint(database):
     fill(database, 20)
     assert could_commit == [False, False]
     assert log_bytes(database) <= LOG_BYTES
-    assert database.scrub() == []
+    assert database.scrub("default") == []
     assert could_commit == [False] * 4
     assert log_bytes(database) < 20_000
 
@@ -61,7 +61,7 @@ def test_a_reader_delays_the_checkpoint_and_the_scrub_but_no_commit(database, mo
         reader.run("SELECT * FROM filling")
         fill(database, 12)
         assert log_bytes(database) > 12 * PART
-        assert "a reader held them open" in database.scrub()[0]
+        assert "a reader held them open" in database.scrub("default")[0]
     fill(database, 2)
     assert log_bytes(database) <= LOG_BYTES
 

@@ -99,7 +99,7 @@ def _open_postgres(
     with ExitStack() as on_failure:
         database = PostgresDatabase(address, create=create)
         on_failure.callback(database.close)
-        log = journal_of(database, journal, create=accept_journal_loss or not database.tenants())
+        log = journal_of(database, journal, create=accept_journal_loss or not database.tenants_within_reach())
         on_failure.callback(log.close)
         if not accept_journal_loss:
             tenancy.require_own_journal(database, log)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import BinaryIO, TypeGuard
 
 from memvouch.api import export_file
-from memvouch.api.links import embedded
+from memvouch.api.links import EmbeddedLink, embedded
 from memvouch.engine.operation import Link
 from memvouch.model.access import Duty
 from memvouch.model.errors import InvalidInput
@@ -35,6 +35,11 @@ def reindex(link: Link, *, on_batch: Callable[[], object] | None = None) -> None
         if on_batch is not None:
             on_batch()
         after = indexing.reindex_batch(link, after)
+
+
+def distribute(link: Link) -> bool:
+    """Distribute a store that was made before its database had Citus. False if there is nothing to do."""
+    return isinstance(link, EmbeddedLink) and tenancy.distribute(link.context(Duty.ADMINISTER))
 
 
 def backup(link: Link, path: str | PathLike[str]) -> None:

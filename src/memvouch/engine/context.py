@@ -87,7 +87,7 @@ class Context(Struct, frozen=True):
             else:
                 entries = []
         if any(map(narrowing.destroys_text, entries)):
-            self.engine.database.scrub()
+            self.engine.database.scrub(self.tenant)
 
     @contextmanager
     def begin(self, mode: Mode, reach: Reach | None = None) -> Iterator[Unit]:

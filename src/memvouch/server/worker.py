@@ -116,9 +116,11 @@ class Worker:
         return len(done.proposed)
 
     def _all_tenants(self, every: timedelta, failures: list[str]) -> dict[str, Upkeep]:
+        database = self._engine.database
+        tenants = _tried(database.tenants, "tenants", failures)
         done = {
             tenant: _tried(partial(self.upkeep, tenant, every), tenant, failures)
-            for tenant in self._engine.database.tenants()
+            for tenant in (database.tenants_within_reach() if tenants is None else tenants)
         }
         return {tenant: upkeep for tenant, upkeep in done.items() if upkeep is not None}
 

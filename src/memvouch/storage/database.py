@@ -93,13 +93,21 @@ class Database(ABC):
     @abstractmethod
     def tenants(self) -> list[str]: ...
 
-    @abstractmethod
-    def scrub(self) -> list[str]:
-        """Clear deleted data from the files, and say what could not be cleared."""
+    def tenants_within_reach(self) -> list[str]:
+        """As `tenants`, less those on a Citus worker that is down. It is empty only if there is none at all."""
+        return self.tenants()
 
-    def compact(self) -> list[str]:
+    def distribute(self) -> bool:
+        """Spread the tenants over the workers of a Citus cluster. False if there is none, or they are already."""
+        return False
+
+    @abstractmethod
+    def scrub(self, tenant: str) -> list[str]:
+        """Clear deleted data from the files that hold this tenant, and say what could not be cleared."""
+
+    def compact(self, tenant: str) -> list[str]:
         """As `scrub`, and give free space back. Everyone may have to wait for it."""
-        return self.scrub()
+        return self.scrub(tenant)
 
     def is_sparse(self) -> bool:
         """Whether `compact` would give back enough space to be worth the wait. Free space is reused anyway."""

@@ -62,7 +62,11 @@ def claim_chain(tx: Transaction, *, wait: bool) -> tuple[Checkpoint, bool] | Non
 
 
 def save_head(tx: Transaction, position: int, chained: str) -> None:
-    sql = "UPDATE tenants SET ledger_position = :position, ledger_hash = :hash WHERE tenant = :tenant"
+    # Never backwards: on Citus, the claim on the chain stays behind when its shard is moved.
+    sql = (
+        "UPDATE tenants SET ledger_position = :position, ledger_hash = :hash"
+        " WHERE tenant = :tenant AND ledger_position < :position"
+    )
     tx.later(sql, position=position, hash=chained)
 
 

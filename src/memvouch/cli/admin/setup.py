@@ -19,16 +19,22 @@ def init(policy: str | None) -> None:
       memvouch init
       memvouch init --policy strict --store team.db
     """
+    from memvouch.api import maintenance
+    from memvouch.api.methods import link_of
+
     try:
         store, created = stores.open_store(policy=policy), False
     except NotFound:
         store, created = stores.open_store(create=True, policy=policy), True
+    distributed = not created and maintenance.distribute(link_of(store))
     where, tenant, profile = stores.shown_location(), stores.tenant(), store.policy.get().profile
     if output.wants_json():
         output.print_json({"store": where, "tenant": tenant, "profile": profile, "created": created})
     elif created:
         output.say(f"Created {where}, tenant {tenant}, with the {profile} policy.")
         output.hint("Next:", output.command("remember", "Prefers email", "--scope", "user=ana"))
+    elif distributed:
+        output.say(f"Distributed {where} by tenant over its Citus workers.")
     else:
         output.say(f"{where} already has the tenant {tenant}, with the {profile} policy. Nothing changed.")
 

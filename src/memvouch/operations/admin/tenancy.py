@@ -44,7 +44,7 @@ def set_up(context: Context, policy: Policy | None, *, create: bool = True) -> N
 
 def require_own_journal(database: Database, journal: Journal) -> None:
     """Refuse a journal that knows none of the tenants, before a new tenant's log is started in it."""
-    names = database.tenants()
+    names = database.tenants_within_reach()
     for name in names:
         with database.transaction(name, Mode.READ) as tx:
             tenant = tenants.load(tx)
@@ -73,6 +73,12 @@ def accept_journal_loss(context: Context) -> None:
             unit.tenant.journal_position = journal.read(name, journal.start(name))[1]
             unit.log("accept_journal_loss", "")
             unit.finish()
+
+
+def distribute(context: Context) -> bool:
+    with context.reading() as unit:
+        unit.require({})
+    return context.engine.database.distribute()
 
 
 def backup(context: Context, target: Path) -> None:

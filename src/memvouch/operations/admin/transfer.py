@@ -64,7 +64,7 @@ def receive(context: Context, source: Snapshot, kept: Checkpoint | None = None) 
         unit.log("load", "", source.checkpoint.hash)
         unit.finish()
     if any(map(narrowing.destroys_text, replayed)):
-        context.engine.database.scrub()
+        context.engine.database.scrub(context.tenant)
     return Transfer(tenant=source.tenant, checkpoint=source.checkpoint, rows=counts, replayed=len(replayed))
 
 

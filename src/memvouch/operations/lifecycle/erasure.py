@@ -81,7 +81,7 @@ def clear_remains(context: Context, done: Erasure) -> list[str]:
     # Not as the caller, whose own grants may have been erased.
     with context.engine.database.transaction(context.tenant, Mode.READ) as tx:
         context.engine.cache.drop(memories.scope_ids_of(tx, done.memories))
-    return [*context.engine.database.scrub(), *done.not_reached]
+    return [*context.engine.database.scrub(context.tenant), *done.not_reached]
 
 
 @operation("memories.export", Duty.OWN_DATA)

@@ -58,9 +58,9 @@ def sweep(context: Context, *, scrub: bool = False) -> Sweep:
         archived = tuple(set(to_archive).difference(erased))
         narrowing.narrow(unit, Narrowing(Narrow.ARCHIVE, archived))
     if scrub or context.engine.database.is_sparse():
-        context.engine.database.compact()
+        context.engine.database.compact(context.tenant)
     elif erased or unscrubbed:
-        context.engine.database.scrub()
+        context.engine.database.scrub(context.tenant)
     return Sweep(lapsed=lapsed, archived=len(archived), erased=len(erased), traces=traces)
 
 

@@ -43,7 +43,10 @@ class Schema:
         fill = sa.text(str(default)) if isinstance(default, int) else default
         self.op.add_column(table, column := _column(name, kind, server_default=fill))
         if self.on_postgres and column.name in TEXT_COLUMNS:
+            # Citus refuses to pass this on, so the shards are told after the migration.
+            self.run("SET LOCAL citus.enable_ddl_propagation = off")
             self.run(f"ALTER TABLE {table} ALTER {column.name} SET STATISTICS 0")
+            self.run("SET LOCAL citus.enable_ddl_propagation = on")
 
     def index(self, name: str, on: str, columns: str, where: str | None = None) -> None:
         partial = None if where is None else sa.text(where)

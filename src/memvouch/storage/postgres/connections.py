@@ -8,12 +8,13 @@ from typing import Any, TypeVar
 
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
+from psycopg.errors import ConnectionFailure
 from psycopg.pq import TransactionStatus
 
 from memvouch.model.errors import Unavailable
 from memvouch.storage import addresses
 from memvouch.storage.postgres.exchange import Connection
-from memvouch.storage.postgres.settings import EVERYWHERE, WAIT_SECONDS, Settings
+from memvouch.storage.postgres.settings import EVERYWHERE, WAIT_SECONDS
 
 T = TypeVar("T")
 Parameters = dict[str, Any]
@@ -51,14 +52,12 @@ class Pool:
         parameters: Parameters,
         name: str,
         size: int,
-        set_up: Callable[[Connection], object] | None = None,
-        settings: Settings = EVERYWHERE,
+        set_up: Callable[[Connection], object] = lambda connection: connection.set_up(EVERYWHERE),
     ) -> None:
         self.parameters = parameters
         self.name = name
         self._size = size
         self._set_up = set_up
-        self._settings = settings
         self._idle: list[Connection] = []
         self._inherited: list[Connection] = []
         self._places = threading.Semaphore(size)
@@ -82,10 +81,12 @@ class Pool:
                 begun = begin(connection)
             yield begun
         except psycopg.Error as error:
-            # Whatever broke this one, such as a restore, may have broken the statements prepared on the rest.
             if connection is not None:
                 connection.close()
-            self._close_idle()
+            # Whatever broke this one, such as a restore, may have broken the statements prepared on the rest.
+            # A Citus worker that is down has not, and the other workers' tenants need them.
+            if not isinstance(error, ConnectionFailure):
+                self._close_idle()
             raise self.failed(error) from error
         finally:
             if connection is not None:
@@ -108,9 +109,7 @@ class Pool:
             autocommit=True, prepare_threshold=None, cursor_factory=psycopg.RawCursor, **self.parameters
         )
         try:
-            connection.set_up(self._settings)
-            if self._set_up is not None:
-                self._set_up(connection)
+            self._set_up(connection)
         except BaseException:
             connection.close()
             raise

@@ -6,10 +6,12 @@ from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from psycopg import sql
+
 from memvouch.model.errors import Conflict, InvalidInput, StoreCorrupt
 from memvouch.storage.database import Row
 from memvouch.storage.migrations import HEAD, TENANT_SETTING
-from memvouch.storage.postgres import schema
+from memvouch.storage.postgres import citus, schema
 from memvouch.storage.postgres.exchange import Connection
 from memvouch.storage.postgres.settings import WAIT_SECONDS
 from memvouch.storage.sqlite import SqliteDatabase
@@ -68,7 +70,7 @@ def _upgraded_copy(path: Path) -> Iterator[sqlite3.Connection]:
 
 def fill(connection: Connection, source: sqlite3.Connection, *, replace: bool) -> dict[str, int]:
     """All or nothing: the rows are read back and compared before the commit. Returns each table's count."""
-    tables = schema.tables(connection)
+    tables, distributed = schema.tables(connection), citus.distributed(connection)
     counts = {}
     with connection.atomically():
         connection.execute("SET LOCAL enable_seqscan = on")
@@ -84,7 +86,8 @@ def fill(connection: Connection, source: sqlite3.Connection, *, replace: bool) -
             write(connection, table, columns, sent.of(source.execute(_select(table, columns))))
             if not sent.matches(read(connection, _select(table, columns), columns)):
                 raise StoreCorrupt(f"The rows of {table} did not arrive as they left. Nothing was copied.")
-            connection.execute(f"ALTER TABLE {table} FORCE ROW LEVEL SECURITY")
+            if table not in distributed:
+                connection.execute(f"ALTER TABLE {table} FORCE ROW LEVEL SECURITY")
             if sent.rows >= _ENOUGH_FOR_STATISTICS:
                 connection.execute(f"ANALYZE {table}")
             counts[table] = sent.rows
@@ -96,7 +99,7 @@ def not_empty() -> Conflict:
 
 
 def back_up(connection: Connection, target: Path) -> None:
-    """From one snapshot, while the store is in use."""
+    """From one snapshot, or one of each Citus worker, while the store is in use."""
     with new_backup(target) as draft:
         SqliteDatabase(draft).close()
         with (
@@ -106,9 +109,9 @@ def back_up(connection: Connection, target: Path) -> None:
         ):
             tables = schema.tables(connection)
             for tenant in schema.tenants_of(connection):
-                connection.execute(f"SELECT set_config('{TENANT_SETTING}', $1, true)", [tenant])
+                schema.set_locally(connection, TENANT_SETTING, tenant)
                 for table, columns in tables.items():
-                    own = f"{_select(table, columns)} WHERE tenant = current_setting('{TENANT_SETTING}')"
+                    own = f"{_select(table, columns)} WHERE tenant = {sql.quote(tenant, connection)}"
                     insert = (
                         f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
                     )

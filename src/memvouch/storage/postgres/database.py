@@ -8,19 +8,18 @@ from pathlib import Path
 import psycopg
 from psycopg.types.numeric import Int8BinaryDumper
 
-from memvouch.model.errors import InvalidInput, NotFound
+from memvouch.model.errors import InvalidInput, NotFound, Unavailable
 from memvouch.model.ids import new_salt
 from memvouch.storage import addresses, migrations, tenants
 from memvouch.storage.database import Database, Mode, Transaction
-from memvouch.storage.postgres import copying, schema, scrubbing
+from memvouch.storage.postgres import citus, copying, schema, scrubbing, settings
 from memvouch.storage.postgres.connections import Pool, parameters_of
 from memvouch.storage.postgres.exchange import Connection
-from memvouch.storage.postgres.settings import EVERYWHERE
 from memvouch.storage.postgres.transaction import PostgresTransaction, lock_key
 from memvouch.storage.tenants import Tenant
 
 _CONNECTIONS = 16
-_SETTINGS = {**EVERYWHERE, "search_path": schema.NAME}
+_SETTINGS = {**settings.EVERYWHERE, "search_path": schema.NAME}
 
 _Head = tuple[int, str, int]
 """A position, its hash, and the number of events with those that wait in the scopes' chains."""
@@ -29,9 +28,7 @@ _Head = tuple[int, str, int]
 class PostgresDatabase(Database):
     def __init__(self, address: str, *, create: bool = True) -> None:
         self.name = addresses.shown(address)
-        self.pool = Pool(
-            parameters_of(address), f"The database at {self.name}", _CONNECTIONS, _set_up, _SETTINGS
-        )
+        self.pool = Pool(parameters_of(address), f"The database at {self.name}", _CONNECTIONS, _set_up)
         self._heads: dict[str, _Head] = {}
         """The last event of each tenant's ledger that this process has seen, and may have cached."""
         try:
@@ -55,9 +52,25 @@ class PostgresDatabase(Database):
         with self.pool.begun(schema.tenants_of) as names:
             return names
 
-    def scrub(self) -> list[str]:
+    def tenants_within_reach(self) -> list[str]:
+        try:
+            return self.tenants()
+        except Unavailable:
+            with self.pool.begun(_tenants_of_live_workers) as names:
+                if names:
+                    return names
+            raise
+
+    def distribute(self) -> bool:
         with self.pool.apart() as connection:
-            return scrubbing.scrub(connection)
+            if not citus.awaits_distribution(connection):
+                return False
+        self._migrate(distribute=True)
+        return True
+
+    def scrub(self, tenant: str) -> list[str]:
+        with self.pool.apart() as connection:
+            return scrubbing.scrub(connection, tenant)
 
     def backup(self, target: Path) -> None:
         with self.pool.apart() as connection:
@@ -104,6 +117,10 @@ class PostgresDatabase(Database):
                 return
         if version is None and not create:
             raise NotFound(f"There is no store at {self.name}. Create it with `memvouch init`.")
+        self._migrate()
+
+    def _migrate(self, *, distribute: bool = False) -> None:
+        """On Citus a new store is distributed, and one that is stays so. Any other waits to be asked."""
         import sqlalchemy
 
         engine = sqlalchemy.create_engine(
@@ -118,8 +135,16 @@ class PostgresDatabase(Database):
                 connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({lock_key()})")
                 driver = connection.connection.driver_connection
                 assert isinstance(driver, Connection)
-                schema.make_room(driver, self.name)
+                driver.on_citus = citus.is_installed(driver)
+                if driver.on_citus:
+                    driver.execute(settings.for_transaction(citus.SETTINGS))
+                is_new, was_distributed = schema.make_room(driver, self.name), citus.distributed(driver)
                 migrations.upgrade(connection)
+                if driver.on_citus and (distribute or is_new or was_distributed):
+                    citus.distribute(driver)
+            if was_distributed:
+                with self.pool.apart() as apart:
+                    citus.stop_sampling(apart)
         except sqlalchemy.exc.DBAPIError as error:
             assert isinstance(error.orig, psycopg.Error)
             raise self.pool.failed(error.orig) from error
@@ -135,6 +160,8 @@ class PostgresDatabase(Database):
 def _set_up(connection: Connection) -> None:
     if (encoding := connection.info.parameter_status("server_encoding")) != "UTF8":
         raise InvalidInput(f"This database's encoding is {encoding}. Create one with `ENCODING 'UTF8'`.")
+    connection.on_citus = citus.is_installed(connection)
+    connection.set_up({**_SETTINGS, **citus.SETTINGS} if connection.on_citus else _SETTINGS)
     # One width for every number, or a statement would be prepared again for each mix of widths.
     connection.adapters.register_dumper(int, Int8BinaryDumper)
 
@@ -144,6 +171,10 @@ def _begun(
 ) -> tuple[PostgresTransaction, Tenant | None]:
     tx = PostgresTransaction(connection, tenant, mode, run_id)
     return tx, tenants.load(tx)
+
+
+def _tenants_of_live_workers(connection: Connection) -> list[str]:
+    return citus.tenants_within_reach(connection) if connection.on_citus else []
 
 
 def _format_of(connection: Connection) -> str | None:

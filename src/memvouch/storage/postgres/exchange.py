@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 import psycopg
 from psycopg import abc
 from psycopg.adapt import PyFormat, Transformer
+from psycopg.errors import ConnectionFailure
 from psycopg.pq import ConnStatus, DiagnosticField, ExecStatus, Format, TransactionStatus
 from psycopg.pq.abc import PGresult
 
@@ -34,6 +35,8 @@ _NOT_THIS_SESSION = (b"26000", b"42P05")
 class Connection(psycopg.Connection[Row]):
     patience: float | None = 1.5 * WAIT_SECONDS
     """The seconds of silence after which the server is given up. Its own timeouts are no use if it is stuck."""
+
+    on_citus = False
 
     _borrowing: str | None = None
     """Behind a pooler, the statement that sets each transaction up."""
@@ -79,7 +82,7 @@ class Connection(psycopg.Connection[Row]):
         try:
             self.pgconn.enter_pipeline_mode()
             for sql, values in statements:
-                self._send(sql, values, prepare)
+                self._send(sql, values, prepare and not sql.startswith("SET "))
             self.pgconn.pipeline_sync()
             result = self._last_result()
             self.pgconn.exit_pipeline_mode()
@@ -126,14 +129,14 @@ class Connection(psycopg.Connection[Row]):
             elif (result := pgconn.get_result()) is None:
                 continue
             elif result.status == ExecStatus.FATAL_ERROR:
-                failure = failure or _cause_of(result)
+                failure = failure or _error_of(result)
             elif result.status != ExecStatus.PIPELINE_SYNC:
                 last = result
             elif failure is None and last is not None:
                 return last
             else:
                 break
-        raise psycopg.DatabaseError((failure or b"the connection was lost").decode(errors="replace"))
+        raise failure or psycopg.DatabaseError("the connection was lost")
 
     def _wait(self, events: int) -> None:
         with _Selector() as selector:
@@ -158,11 +161,16 @@ class Connection(psycopg.Connection[Row]):
             return result
 
 
-def _cause_of(result: PGresult) -> bytes:
-    if result.error_field(DiagnosticField.SQLSTATE) in _NOT_THIS_SESSION:
-        return b"the connection has lost its session. Put this pooler in session mode, or connect directly"
+def _error_of(result: PGresult) -> psycopg.DatabaseError:
+    state = result.error_field(DiagnosticField.SQLSTATE)
+    if state in _NOT_THIS_SESSION:
+        return psycopg.DatabaseError(
+            "the connection has lost its session. Put this pooler in session mode, or connect directly"
+        )
     # Its details may quote a row.
-    return result.error_field(DiagnosticField.MESSAGE_PRIMARY) or result.error_message
+    cause = result.error_field(DiagnosticField.MESSAGE_PRIMARY) or result.error_message
+    kind = ConnectionFailure if state == b"08006" else psycopg.DatabaseError
+    return kind(cause.decode(errors="replace"))
 
 
 class _SilenceError(psycopg.OperationalError):

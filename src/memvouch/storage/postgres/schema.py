@@ -1,6 +1,6 @@
 """The schema that holds a store, and what is in it."""
 
-from psycopg import errors
+from psycopg import errors, sql
 
 from memvouch.model.errors import InvalidInput
 from memvouch.storage.migrations import DIRECTORY_SETTING, VERSION_TABLE
@@ -9,8 +9,8 @@ from memvouch.storage.postgres.exchange import Connection
 NAME = "memvouch"
 
 
-def make_room(connection: Connection, shown: str) -> None:
-    """Create the schema if it is missing, and look for names in it."""
+def make_room(connection: Connection, shown: str) -> bool:
+    """Create the schema if it is missing, and look for names in it. True if the store is new."""
     create(connection, NAME, shown)
     found = [
         name for (name,) in connection.execute(f"SELECT tablename FROM pg_tables WHERE schemaname = '{NAME}'")
@@ -21,6 +21,7 @@ def make_room(connection: Connection, shown: str) -> None:
     if not found:
         # A new store passes through format 1, which names pgvector's type. Format 2 drops this stand-in.
         connection.execute("CREATE DOMAIN vector AS bytea")
+    return not found
 
 
 def create(connection: Connection, name: str, shown: str) -> None:
@@ -52,7 +53,14 @@ def tables(connection: Connection) -> dict[str, dict[str, str]]:
     return found
 
 
+def set_locally(connection: Connection, name: str, value: str) -> None:
+    """Set it until the transaction ends, on Citus's workers too."""
+    if connection.on_citus:
+        connection.execute("SET LOCAL citus.propagate_set_commands = local")
+    connection.execute(f"SET LOCAL {name} = {sql.quote(value, connection)}")
+
+
 def tenants_of(connection: Connection) -> list[str]:
     with connection.atomically():
-        connection.execute(f"SET LOCAL {DIRECTORY_SETTING} = 'on'")
+        set_locally(connection, DIRECTORY_SETTING, "on")
         return [tenant for (tenant,) in connection.execute("SELECT tenant FROM tenants ORDER BY tenant")]

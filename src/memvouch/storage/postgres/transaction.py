@@ -12,6 +12,7 @@ import psycopg
 
 from memvouch.storage.database import Mode, Row, Transaction
 from memvouch.storage.migrations import TENANT_SETTING
+from memvouch.storage.postgres import citus
 from memvouch.storage.postgres.exchange import Connection, Statement
 from memvouch.storage.postgres.settings import WAIT_SECONDS
 
@@ -94,6 +95,8 @@ class PostgresTransaction(Transaction):
             "run": lock_key(tenant, run_id or ""),
         }
         self._unsent = [_statement(sql, opening) for sql in _OPENINGS[mode]]
+        if connection.on_citus:
+            self._unsent += citus.opening(connection, tenant)
         self._begun = False
         self._first_read: tuple[Statement, list[Row]] | None = None
         self._streams = count()

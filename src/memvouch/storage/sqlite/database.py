@@ -99,11 +99,11 @@ class SqliteDatabase(Database):
         with self._connection() as connection:
             return [tenant for (tenant,) in when_free(connection, "SELECT tenant FROM tenants")]
 
-    def scrub(self) -> list[str]:
+    def scrub(self, tenant: str) -> list[str]:
         pool, deadline = self._pool, time.monotonic() + _READER_SECONDS
         with self._connection() as connection:
             if (page_bytes := leftovers.page_bytes_if_plain(connection)) is None:
-                return self.compact()
+                return self.compact(tenant)
             if not checkpoints.once_copied(pool, connection, deadline):
                 return [_HELD_OPEN]
             with pool.file() as file:
@@ -121,7 +121,7 @@ class SqliteDatabase(Database):
                 cleared = not found or checkpoints.once_copied(pool, connection, deadline, clear)
             return [] if cleared and checkpoints.empty_log(pool, connection, deadline) else [_HELD_OPEN]
 
-    def compact(self) -> list[str]:
+    def compact(self, tenant: str) -> list[str]:
         with self._connection() as connection:
             with self._pool.writer:
                 connection.execute("PRAGMA temp_store = FILE")
