@@ -27,12 +27,19 @@ PASSWORD_STATES = frozenset(
 _DESCRIBES = (
     r"\w{3,}(?:ed|ing|ly|ble|ment|mente|ada|ado|ee)|ge\w{3,}t|one|really|quite|rather|pretty|still|also|always|never"
     r"|maybe|almost|way|much|every|due|something|nothing|longer|shorter|enough|least|made|taken|part|inside"
+    r"|see|whatever|whichever|hash"
     r"|(?:character|letter|digit|word|symbol|day|week|month|year)s?|tomorrow|tonight|morning|monday|friday"
     r"|muy|demasiado|no|ya|larga|corta|sehr|leider|seit|schon|noch|wieder|lang|kurz|tres|trop|deja|toujours|long\w*"
     r"|baie|nog|lank|kort"
 )
 _OPENS_A_DESCRIPTION = (
     r"an?|not|in|on|at|for|with|about|under|from|like|as|being|very|just|so|only|en|im|auf|dans|sur"
+)
+# After a participle, one of these tells how or where the password is kept: "managed via Docker secrets".
+_TELLS_HOW = (
+    r"(?:[\w-]+ )?(?:[\w-]{2,}(?:ed|ad[oa]|id[oa])|(?:[\w-]*-)?(?:read|set|kept|held|sent|put|built|found|taken|given|chosen"
+    r"|written|drawn|available|optional))(?: \w+ly)? (?:via|using|through|inside|outside|within|during|across|alongside|per|upon"
+    r"|without|every|once|unless|beneath|behind|mediante|desde|\w+[- ]side)\b"
 )
 _JOINS = frozenset(
     {
@@ -79,6 +86,8 @@ def passphrase_length(words: str, *, named_a_phrase: bool) -> int:
 
     found = list(re.finditer(r"\S+", words))[:_MOST_PASSPHRASE_WORDS]
     plain = [fold(word[0]) for word in found]
+    if re.match(_TELLS_HOW, " ".join(plain)):
+        return 0
     end = next((at for at, word in enumerate(plain) if at > 1 and word in _JOINS), len(plain))
     run = list(takewhile(lambda word: not is_function_word(word), plain))
     chosen = [word for word in run if not _describes(word)]
