@@ -6,7 +6,6 @@
 4. An assistant's turn that echoes an outdated value is outdated with it.
 """
 
-import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from datetime import datetime
 from itertools import islice
@@ -19,28 +18,27 @@ from memvouch.model.attributes import OPEN, Attribute, Catalogue
 from memvouch.model.memory import Content, Record
 from memvouch.model.vocabulary import Kind, Origin
 from memvouch.rules import authority, figures, life
+from memvouch.rules.pairing import CLEARLY_READ, PLAINLY_READ, Said, verdict_on
 from memvouch.rules.readings import assertions_of
 from memvouch.rules.scope import about_the_same, contains
-from memvouch.rules.updates import Outdates, is_specific, mentions, outdates, restates, topic_overlap
+from memvouch.rules.updates import (
+    Outdates,
+    are_akin,
+    bears_on,
+    gives_a_value,
+    is_specific,
+    mentions,
+    restates,
+    topic_overlap,
+)
 
 _PEOPLE = (Origin.USER, Origin.OPERATOR)
-_SUBJECT = re.compile(r"(?!(?:it|that|this|there|he|she|i|we|they)\b)((?:[\w-]+ ){1,4}?)is ", re.IGNORECASE)
-_CHANGED = re.compile(
-    r"\b(?:upgrad|downgrad|updat|bump|migrat|mov|switch|pinn)ed ((?:[\w-]+ ){1,3}?)(?:from|to) ",
-    re.IGNORECASE,
-)
-_OWNED = re.compile(
-    r"\b(?:for|in|on) (?:the|our) |\bfor \w|^(?!(?:we|i|it)\b)(?:[\w-]+ ){1,3}(?:runs|uses|is on)\b",
-    re.IGNORECASE,
-)
-_ANY_PART = frozenset(("the", "our", "my", "service", "server", "app"))
-_EVERY_PART = frozenset(("it", "that", "them", "us", "everything", "all", "over", "up", "back"))
 _OF_AN_ORDER = ("delivery_address", "payment_method")
 """Each order may have its own."""
 _QUOTED_CHARS = 160
 _SHORT_CHARS = 160
 _ECHO_CHARS = 600
-_CLEARLY_READ, _PLAINLY_READ, _READ_AS_A_CHANGE = 0.8, 0.6, 0.45
+_READ_AS_A_CHANGE = 0.45
 _LEAST_ASKED = 0.3
 
 
@@ -68,12 +66,6 @@ class Setting(Struct, frozen=True, kw_only=True):
     """Says of two memories whether they belong to different orders, or other things of one kind."""
 
 
-class _Said(NamedTuple):
-    record: Record
-    assertion: Assertion
-    at: int
-
-
 def is_reply(content: Content) -> bool:
     return content.kind is Kind.MESSAGE and content.origin is Origin.AGENT
 
@@ -84,7 +76,7 @@ class Outdating:
     def __init__(self, setting: Setting) -> None:
         self._setting = setting
         self._records: list[Record] = []
-        self._said: dict[str, list[_Said]] = {}
+        self._said: dict[str, list[Said]] = {}
         self._answers: dict[tuple[str, str], list[figures.Answer]] = {}
         self._own: dict[str, list[Update]] = {}
 
@@ -93,7 +85,7 @@ class Outdating:
         self._said, self._own = {}, {}
         for at, record in enumerate(self._records):
             for one in () if is_reply(record.content) else assertions_of(record):
-                self._said.setdefault(one.attribute, []).append(_Said(record, one, at))
+                self._said.setdefault(one.attribute, []).append(Said(record, one, at))
 
     def checked(self, record: Record) -> list[Assertion]:
         """List the assertions to find updates for. A reader errs more in long turns, and in talk between people."""
@@ -130,12 +122,7 @@ class Outdating:
             at = next(at for at, other in enumerate(self._records) if other.id == record.id)
             found = [u for question in self._setting.questions for u in self._of_figures(at, question)]
             for old in self.checked(record):
-                attribute = self._setting.catalogue.get(old.attribute, Attribute())
-                bearing = (
-                    new for name in (old.attribute, *attribute.follows) for new in self._said.get(name, ())
-                )
-                later = [new for new in bearing if new.at > at and self._counts(new.assertion, old, record)]
-                update = _newest(_Said(record, old, at), sorted(later, key=lambda new: new.at), self._setting)
+                update = _newest(Said(record, old, at), self._later_than(old, at), self._setting)
                 if update and not any(
                     mentions(update.old, u.old) or mentions(u.old, update.old) for u in found
                 ):
@@ -143,18 +130,30 @@ class Outdating:
             self._own[record.id] = found
         return self._own[record.id]
 
+    def _later_than(self, old: Assertion, at: int) -> list[Said]:
+        follows = self._setting.catalogue.get(old.attribute, Attribute()).follows
+        later = (
+            new
+            for name, said in self._said.items()
+            if name in follows or are_akin(name, old.attribute) or (name, old.attribute) == ("amount", "date")
+            for new in said
+            if new.at > at and self._counts(new.assertion, old, self._records[at])
+        )
+        # Within a memory, a value of the same attribute is the likeliest to take its place.
+        return sorted(later, key=lambda new: (new.at, new.assertion.attribute != old.attribute))
+
     def _counts(self, assertion: Assertion, old: Assertion, holder: Record) -> bool:
         """Say whether a reading is good enough to outdate `old`, or for `old` itself to be outdated."""
         if self._setting.several_speak and old.attribute == "name":
             # Each has a name already, and those in their turns are mostly each other's.
             return assertion.reader is not ReadBy.BUILT_IN
         if is_asked(old, self._setting.enquiries, self._setting.catalogue):
-            return assertion.confidence >= (_PLAINLY_READ if self._setting.several_speak else 0)
+            return assertion.confidence >= (PLAINLY_READ if self._setting.several_speak else 0)
         if len(holder.content.text) <= _SHORT_CHARS and not self._setting.several_speak:
             # An earlier value is checked if an announced change could outdate it.
             is_announced = assertion.change is Change.REPLACES or assertion is old
             return min(assertion.confidence, old.confidence) >= (
-                _READ_AS_A_CHANGE if is_announced else _PLAINLY_READ
+                _READ_AS_A_CHANGE if is_announced else PLAINLY_READ
             )
         return _is_clear(assertion)
 
@@ -186,6 +185,34 @@ class Outdating:
         return self._answers[record.id, question]
 
 
+def outdated_by_any(
+    updates: Sequence[Record], others: Sequence[Record], catalogue: Catalogue, person_keys: Collection[str]
+) -> list[Record]:
+    """List the others that one of `updates` outdates for everyone who may be given them."""
+    asserted = [one for update in updates for one in assertions_of(update)]
+    speakers = {r.content.speaker for r in (*updates, *others) if r.content.origin in _PEOPLE} - {None}
+    enquiries = [Enquiry(attribute=one.attribute, topic=one.topic) for one in asserted]
+    setting = Setting(
+        catalogue=catalogue,
+        person_keys=person_keys,
+        as_of=None,
+        several_speak=len(speakers) > 1,
+        enquiries=enquiries,
+    )
+
+    def is_outdated(old: Record) -> bool:
+        if not any(bears_on(new, one, catalogue) for one in assertions_of(old) for new in asserted):
+            return False
+        seen = [
+            r for r in updates if r.audience <= old.audience and r.content.uses in (None, old.content.uses)
+        ]
+        outdating = Outdating(setting)
+        outdating.show([old, *seen])
+        return any(update.sure for update in outdating.updates_of(old))
+
+    return list(filter(is_outdated, others))
+
+
 def is_asked(assertion: Assertion, enquiries: Sequence[Enquiry], catalogue: Catalogue) -> bool:
     return any(
         assertion.attribute in (one.attribute, *catalogue.get(one.attribute, Attribute()).answered_by)
@@ -198,7 +225,7 @@ def is_asked(assertion: Assertion, enquiries: Sequence[Enquiry], catalogue: Cata
 def _is_clear(assertion: Assertion) -> bool:
     """In passing, "the budget" may be any budget."""
     is_named = assertion.attribute not in OPEN or assertion.subject or is_specific(assertion.topic)
-    return assertion.confidence >= _CLEARLY_READ and bool(is_named)
+    return assertion.confidence >= CLEARLY_READ and bool(is_named)
 
 
 def quoted(assertion: Assertion, content: Content) -> str:
@@ -217,8 +244,10 @@ def _when(record: Record, as_of: datetime | None) -> tuple[datetime, str, int]:
     return record.observed_at, max(evidence, default=""), record.position
 
 
-def _newest(old: _Said, later: Sequence[_Said], setting: Setting) -> Update | None:
+def _newest(old: Said, later: Sequence[Said], setting: Setting) -> Update | None:
     current, doubt = old, None
+    asked = is_asked(old.assertion, setting.enquiries, setting.catalogue)
+    alike = [new.at for new in later if new.assertion.attribute == old.assertion.attribute]
     for new in later:
         if not (weight := _weight(new.record, old.record, setting, old.assertion.attribute in OPEN)):
             continue
@@ -228,13 +257,14 @@ def _newest(old: _Said, later: Sequence[_Said], setting: Setting) -> Update | No
             if weight is Outdates.SURE and _may_follow(new.record, current.record):
                 current, doubt = old, None
             continue
-        verdict = outdates(new.assertion, old.assertion, setting.catalogue)
+        follows_on = asked and not any(current.at < at < new.at for at in alike)
+        verdict = verdict_on(new, old, setting.catalogue, follows_on=follows_on)
         if current is not old and new.record is not current.record:
-            verdict = max(verdict, outdates(new.assertion, current.assertion, setting.catalogue))
-        verdict = min(_by_sentences(verdict, new, old), weight)
+            verdict = max(verdict, verdict_on(new, current, setting.catalogue))
+        verdict = min(verdict, weight)
         if verdict is Outdates.SURE and _may_follow(new.record, current.record):
             # "Not Bath any more, York" ends one value and gives the next, in either order.
-            if new.record is not current.record or not _gives_a_value(current.assertion):
+            if new.record is not current.record or not gives_a_value(current.assertion):
                 current = new
         elif verdict:
             doubt = new
@@ -243,42 +273,10 @@ def _newest(old: _Said, later: Sequence[_Said], setting: Setting) -> Update | No
     return Update(
         by=chosen.record,
         old=quoted(old.assertion, old.record.content),
-        new=quoted(chosen.assertion, chosen.record.content) if _gives_a_value(chosen.assertion) else None,
+        new=quoted(chosen.assertion, chosen.record.content) if gives_a_value(chosen.assertion) else None,
         assertion=old.assertion,
         sure=current is not old,
     )
-
-
-def _by_sentences(verdict: Outdates, new: _Said, old: _Said) -> Outdates:
-    """Let two sentences of the form "X is ..." settle it: staging is not production, and one X has one value."""
-    later, earlier = (one.record.content.text[slice(*one.assertion.span)] for one in (new, old))
-    if old.assertion.attribute == "version" and _changes_another_part(later, earlier):
-        return min(verdict, Outdates.UNSURE)
-    ours, theirs = _SUBJECT.match(later), _SUBJECT.match(earlier)
-    if not (verdict and ours and theirs):
-        return verdict
-    within = mentions(ours[1], theirs[1]), mentions(theirs[1], ours[1])
-    if old.assertion.attribute in OPEN:
-        return verdict if any(within) else Outdates.UNSURE
-    is_clear = min(new.assertion.confidence, old.assertion.confidence) >= _CLEARLY_READ
-    return (
-        Outdates.SURE
-        if all(within) and is_clear and new.assertion.subject == old.assertion.subject
-        else verdict
-    )
-
-
-def _changes_another_part(later: str, earlier: str) -> bool:
-    """Say whether each sentence names what runs a version, and they differ: search is not billing."""
-    changed = _CHANGED.search(later)
-    named = set(changed[1].lower().split()) - _ANY_PART if changed else set()
-    if not named or named & _EVERY_PART or not _OWNED.search(earlier):
-        return False
-    return not any(mentions(earlier, word) for word in named)
-
-
-def _gives_a_value(assertion: Assertion) -> bool:
-    return assertion.affirmed and assertion.holds is Holds.NOW
 
 
 def _weight(new: Record, old: Record, setting: Setting, is_open: bool) -> Outdates:

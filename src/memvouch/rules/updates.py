@@ -6,6 +6,7 @@
 4. A second value, or a past, temporary, hypothetical, asked-about or equal one, outdates nothing.
 5. An open attribute is the same only where the topics and the types of value agree.
 
+A name that is dropped ends whatever it was read as, since a reader may take one tool or supplier for another kind.
 Which is later, and whose word counts for more, is for the caller to decide.
 """
 
@@ -15,9 +16,13 @@ from collections.abc import Sequence
 from enum import IntEnum
 from functools import lru_cache
 
+from msgspec.structs import replace
+
 from memvouch.model.assertions import UNNAMED, Assertion, Change, Enquiry, Holds
 from memvouch.model.attributes import CATALOGUE, OPEN, Attribute, Catalogue, Values
 from memvouch.text.figures import same_day
+from memvouch.text.regions import is_region
+from memvouch.text.terms import is_function_word
 
 
 class Outdates(IntEnum):
@@ -46,7 +51,7 @@ _FILLERS = _set("""
 _PRONOUNS = _set("he she they him them el ella er sie il elle 他 她")
 _OF_CHANGE = _set("new curre lates updat revis incre total overa now")
 """Stems that a topic gains or loses when its value changes."""
-_OF_ANY_TOPIC = _set("date sched sessi amoun numbe figur level alloc setti")
+_OF_ANY_TOPIC = _set("dat sched sessi amoun numbe figur level alloc set")
 """Stems that say only that something is dated or measured: the launch date is the launch."""
 _NUMBERS = dict(
     zip(
@@ -59,21 +64,32 @@ _WORD = re.compile(r"[\u3400-\u9fff]|\d+(?:\.\d+)*|[^\W\d_\u3400-\u9fff]+[+#]*|[
 _UNITS = {
     "money": _set("$ € £ ¥ dolla euro pound usd eur gbp buck quid 元 块"),
     "share": _set("% perce"),
-    "time": _set("ms milli sec secon min minut h hr hour day week month year hora dia stund tage heure jour"),
-    "size": _set("kb mb gb tb byte"),
-    "length": _set("km kilom mile meter metre"),
+    "time": _set("ms milli sec secon min minut h hr hour day week month year hora dia stund tag heur jour"),
+    "size": _set("kb mb gb tb byt"),
+    "length": _set("km kilom mil meter metr"),
 }
+_LONGEST_UNIT = 5
 _SUBSCRIBER_DIGITS = 9
 """The end of a phone number, which is the same with or without its country's code."""
 _DAY_OR_MONTH = re.compile(
     r"^(jan|feb|mar|apr|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)[a-z]*"
 )
 _PLACES = _set("home delivery_address billing_address workplace place")
+_EXCLUSIVE_DIET = re.compile(r"\bv[eé]g[aeé]|\bpesc|\bomniv|\bcarniv|\bflexit", re.IGNORECASE)
+_ENDING = re.compile(r"(?<=\w{3})(?:(?<=([^aeioul]))\1)?(?:ing|ed|e)$")
+
+TOOLS = _set("code_language framework database hosting package_manager test_runner ci editor os")
+_LOOSE = _set("choice place who")
+NAMING = _LOOSE | TOOLS | _set("bank gym doctor manager plan school workplace payment_method")
+"""Attributes whose value is a name, and which a reader may take for one of the open ones."""
 
 
 def outdates(later: Assertion, earlier: Assertion, catalogue: Catalogue = CATALOGUE) -> Outdates:
     """Decide whether `later` makes `earlier` out of date. An attribute outside the catalogue has one value."""
     attribute = catalogue.get(earlier.attribute, Attribute())
+    if _drops_its_name(later, earlier):
+        later = replace(later, attribute=earlier.attribute, topic="same")
+        earlier = replace(earlier, topic="same")
     if earlier.holds is not Holds.NOW or later.attribute not in (earlier.attribute, *attribute.follows):
         return Outdates.NO
     return min(
@@ -95,11 +111,35 @@ def restates(later: Assertion, earlier: Assertion) -> bool:
 
 
 def bears_on(later: Assertion, earlier: Assertion, catalogue: Catalogue) -> bool:
+    """Say whether the memory that asserts `later` is worth comparing with the one that asserts `earlier`."""
+    if ends(later) and are_akin(later.attribute, earlier.attribute) and mentions(later.value, earlier.value):
+        return True
+    if later.attribute == earlier.attribute and later.change is Change.REPLACES:
+        return earlier.attribute not in OPEN or not topic_of(later).isdisjoint(topic_of(earlier))
     return bool(outdates(later, earlier, catalogue)) or restates(later, earlier)
 
 
+def are_akin(one: str, other: str) -> bool:
+    """Say whether one thing may have been read as each of two attributes."""
+    both = {one, other}
+    return one == other or both <= TOOLS or (both <= NAMING and not both.isdisjoint(_LOOSE))
+
+
+def gives_a_value(assertion: Assertion) -> bool:
+    return assertion.affirmed and assertion.holds is Holds.NOW
+
+
+def ends(assertion: Assertion) -> bool:
+    return assertion.holds is Holds.PAST or (assertion.holds is Holds.NOW and not assertion.affirmed)
+
+
+def is_bare_change(assertion: Assertion) -> bool:
+    """Say whether it replaces an open value without saying of what."""
+    return assertion.attribute in OPEN and assertion.change is Change.REPLACES and not topic_of(assertion)
+
+
 def is_specific(topic: str) -> bool:
-    return len(_stems(topic) - _OF_CHANGE) > 1
+    return len(stems_of(topic) - _OF_CHANGE) > 1
 
 
 def mentions(text: str, value: str) -> bool:
@@ -109,33 +149,48 @@ def mentions(text: str, value: str) -> bool:
 
 def files_of(assertion: Assertion) -> list[object]:
     """Name the files that an index keeps an assertion in. What it can outdate looks in one of them."""
-    attribute = assertion.attribute
-    if attribute in OPEN:
-        return [
-            (attribute, stem) for stem in _stems(assertion.topic) - _OF_CHANGE or _words(assertion.subject)
-        ]
-    has_many = attribute in CATALOGUE and CATALOGUE[attribute].values is Values.MANY
-    return [attribute, *((attribute, word) for word in _words(assertion.value) if has_many)]
+    return [assertion.attribute, *_narrow_files(assertion), *(_ending_files(assertion) * ends(assertion))]
 
 
 def files_against(assertion: Assertion, catalogue: Catalogue) -> list[object]:
     """Name the files that hold whatever can surely outdate an assertion."""
-    files, attribute = files_of(assertion), catalogue.get(assertion.attribute, Attribute())
-    if assertion.attribute in OPEN:
-        return files
-    return (attribute.values is Values.MANY and files[1:]) or [assertion.attribute, *attribute.follows]
+    narrow, attribute = _narrow_files(assertion), catalogue.get(assertion.attribute, Attribute())
+    if assertion.attribute in OPEN or (attribute.values is Values.MANY and narrow):
+        return [*narrow, *_ending_files(assertion)]
+    return [assertion.attribute, *attribute.follows, *_ending_files(assertion)]
+
+
+def _narrow_files(assertion: Assertion) -> list[object]:
+    attribute = assertion.attribute
+    if attribute in OPEN:
+        stems = stems_of(assertion.topic) - _OF_CHANGE or _words(assertion.subject)
+        return [(attribute, stem) for stem in stems]
+    has_many = attribute in CATALOGUE and CATALOGUE[attribute].values is Values.MANY
+    return [(attribute, word) for word in _words(assertion.value) if has_many]
+
+
+def _ending_files(assertion: Assertion) -> list[object]:
+    return [_words(assertion.value)] if assertion.attribute in NAMING | OPEN else []
 
 
 def files_asked(enquiry: Enquiry, answered_by: Sequence[str]) -> list[object]:
     if enquiry.attribute in OPEN:
-        return [(enquiry.attribute, stem) for stem in _stems(enquiry.topic) - _OF_CHANGE]
+        return [(enquiry.attribute, stem) for stem in stems_of(enquiry.topic) - _OF_CHANGE]
     return [enquiry.attribute, *answered_by]
 
 
 def topic_overlap(one: str, other: str) -> float:
     """Return the share of the shorter topic's words that the longer has too."""
-    ours, theirs = _stems(one) - _OF_CHANGE, _stems(other) - _OF_CHANGE
+    ours, theirs = stems_of(one) - _OF_CHANGE, stems_of(other) - _OF_CHANGE
     return len(ours & theirs) / min(len(ours), len(theirs)) if ours and theirs else 0
+
+
+def _drops_its_name(later: Assertion, earlier: Assertion) -> bool:
+    """ "We dropped Jira" ends Jira, whatever it was used for, unless both say and they differ."""
+    if later.affirmed or earlier.attribute not in NAMING or not are_akin(later.attribute, earlier.attribute):
+        return False
+    ours, theirs = topic_of(later), topic_of(earlier)
+    return _value(later) == _value(earlier) and (not ours or not theirs or not ours.isdisjoint(theirs))
 
 
 def _is_confident(later: Assertion, earlier: Assertion) -> bool:
@@ -147,28 +202,46 @@ def _is_confident(later: Assertion, earlier: Assertion) -> bool:
 def _contradicts(later: Assertion, earlier: Assertion, attribute: Attribute) -> Outdates:
     if later.holds not in (Holds.NOW, Holds.PAST):
         return Outdates.NO
-    ends = later.holds is Holds.PAST or not later.affirmed
-    replaces = later.change is Change.REPLACES
+    is_ended, replaces = ends(later), later.change is Change.REPLACES
     new, old = _value(later), _value(earlier)
     alike = bool(new and old) and (new <= old or old <= new)
     if later.attribute != earlier.attribute:
-        return _sure(replaces and not ends and not alike and earlier.affirmed)
+        return _sure(replaces and not is_ended and not alike and earlier.affirmed)
     if not earlier.affirmed:
-        return _sure(new == old and not ends)
-    if ends:
+        return _sure(new == old and not is_ended)
+    if is_ended:
         # "Not almond milk" leaves "milk" standing.
         return _sure(alike and new <= old and (later.affirmed or later.holds is Holds.NOW))
     if new == old or later.change is Change.ADDS or same_day(later.value, earlier.value):
         return Outdates.NO
     if alike and not (replaces and earlier.attribute not in _PLACES and new > old):
         return Outdates.NO
+    if _are_rivals(later, earlier):
+        return Outdates.SURE
     if attribute.values is Values.MANY:
         return Outdates.UNSURE if replaces else Outdates.NO
     if attribute.values is Values.FEW and not replaces:
         return Outdates.UNSURE
-    # A street and a town may be one place.
-    unlike = earlier.attribute in _PLACES and _has_number(new) != _has_number(old)
+    # A street, a town and a country may be one place.
+    unlike = earlier.attribute in _PLACES and (
+        _has_number(new) != _has_number(old) or is_region(later.value) != is_region(earlier.value)
+    )
     return Outdates.UNSURE if unlike and not replaces else Outdates.SURE
+
+
+def _are_rivals(later: Assertion, earlier: Assertion) -> bool:
+    """Say whether two values cannot both hold though their attribute has several: two doses of one medicine."""
+    if earlier.attribute == "diet":
+        kinds = [_EXCLUSIVE_DIET.search(one.value) for one in (later, earlier)]
+        return all(kinds) and len({kind[0].lower() for kind in kinds if kind}) > 1
+    new, old = _value(later), _value(earlier)
+    same_medicine = any(len(word) > _LONGEST_UNIT for word in new & old)
+    return (
+        earlier.attribute == "medication"
+        and same_medicine
+        and _has_number(new - old)
+        and _has_number(old - new)
+    )
 
 
 def _value(assertion: Assertion) -> frozenset[str]:
@@ -204,7 +277,7 @@ def _same_subject(one: str, other: str) -> Outdates:
 def _same_topic(later: Assertion, earlier: Assertion) -> Outdates:
     if later.attribute == "amount" and not _same_unit(later.value, earlier.value):
         return Outdates.NO
-    ours, theirs = _topic(later), _topic(earlier)
+    ours, theirs = topic_of(later), topic_of(earlier)
     if not ours or not theirs:
         # The status of order 42 needs no topic.
         return _sure(bool(later.subject) and ours == theirs)
@@ -221,10 +294,10 @@ def _same_topic(later: Assertion, earlier: Assertion) -> Outdates:
     return Outdates.UNSURE
 
 
-def _topic(assertion: Assertion) -> frozenset[str]:
+def topic_of(assertion: Assertion) -> frozenset[str]:
     """Return the stems of a topic, with those of what an amount counts: "12 seats" is about seats."""
     counted = _unit(assertion.value).difference(_UNITS) if assertion.attribute == "amount" else frozenset()
-    stems = (_stems(assertion.topic) | counted) - _OF_CHANGE
+    stems = (stems_of(assertion.topic) | counted) - _OF_CHANGE
     return stems - _OF_ANY_TOPIC or stems
 
 
@@ -235,7 +308,7 @@ def _same_unit(one: str, other: str) -> bool:
 
 def _unit(value: str) -> frozenset[str]:
     """Return the kind of thing that an amount measures, or else the words for what it counts."""
-    stems = _stems(value)
+    stems = stems_of(value)
     kind = next((kind for kind, units in _UNITS.items() if stems & units), None)
     return frozenset([kind] if kind else filter(str.isalpha, stems))
 
@@ -258,5 +331,8 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(word.removesuffix("s") if len(word) > 2 else word for word in telling)
 
 
-def _stems(text: str) -> frozenset[str]:
-    return frozenset(word[:5] if word.isalpha() else word for word in _words(text))
+@lru_cache(maxsize=1 << 12)
+def stems_of(text: str) -> frozenset[str]:
+    words = _words.__wrapped__(text)
+    telling = [word for word in words if not is_function_word(word)] or words
+    return frozenset(_ENDING.sub("", word)[:5] if word.isalpha() else word for word in telling)

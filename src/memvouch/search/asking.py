@@ -12,7 +12,7 @@ from memvouch.model.attributes import OPEN, Attribute, Catalogue
 from memvouch.model.search import Query
 from memvouch.rules import profile
 from memvouch.rules.addresses import ADDRESSES, has_street, speaks_of
-from memvouch.rules.updates import bears_on, files_against, files_asked, topic_overlap
+from memvouch.rules.updates import bears_on, files_against, files_asked, is_bare_change, topic_overlap
 from memvouch.search.corpus import Corpus
 from memvouch.search.signals import Signals
 from memvouch.search.vectors import Floats, Mask, Rows
@@ -92,6 +92,16 @@ def rivals(corpus: Corpus, assertions: Iterable[Assertion], catalogue: Catalogue
             bearing = (slot for slot, said in found if any(bears_on(new, old, catalogue) for new in said))
             slots |= dict.fromkeys(islice(bearing, _RIVALS))
     return corpus.ids(np.array(list(slots), np.intp))
+
+
+def bare_changes(corpus: Corpus, enquiries: Iterable[Enquiry]) -> list[str]:
+    """Name the latest holders of an attribute that is asked about, if one of them changes it and says not of what."""
+    slots: list[int] = []
+    for attribute in sorted(OPEN.intersection(one.attribute for one in enquiries)):
+        held = dict(islice(_latest(corpus, [attribute]), _HOLDERS))
+        if any(one.attribute == attribute and is_bare_change(one) for said in held.values() for one in said):
+            slots += held
+    return corpus.ids(np.array(slots, np.intp))
 
 
 def addresses_in(corpus: Corpus, texts: Sequence[str]) -> list[str]:

@@ -67,15 +67,31 @@ def test_turns_with_one_date_go_by_their_order_and_a_late_arrival_by_its_date(st
     assert dict(marks(store, "flat")) == {first: second, second: None, oldest: second}
 
 
-@pytest.mark.parametrize("how", ["audience", "scope", "revoked", "tool", "agent"])
-def test_an_update_that_may_not_count_changes_nothing(store, bath, how):
+@pytest.mark.parametrize("how", ["audience", "scope", "tool", "agent"])
+@pytest.mark.parametrize("is_revoked", [False, True])
+def test_an_update_that_may_not_count_changes_nothing(store, bath, how, is_revoked):
     before = recall(store, "flat")
-    options = {"audience": {"audience": ["staff"]}, "scope": {"scope": {"user": "bo"}}, "revoked": {}}
+    options = {"audience": {"audience": ["staff"]}, "scope": {"scope": {"user": "bo"}}}
     york = tell(store, "Settled in York at last", home="York", **options.get(how, {"origin": how}))
-    if how == "revoked":
+    if is_revoked:
         store.memories.revoke(york, reason="Not hers")
     assert recall(store, "flat").prompt() == before.prompt()
     assert "Current" not in before.prompt()
+
+
+def test_a_revoked_update_leaves_the_old_value_to_be_confirmed(store, clock, bath):
+    echo = tell(store, "Noted, the flat is in Bath", origin="agent", home="Bath")
+    job = tell(store, "Nursing pays for the flat", job="nurse")
+    york = tell(store, "Settled in York at last", home="York")
+    store.memories.revoke(york, reason="Not hers", dry_run=True)
+    assert dict(marks(store, "flat"))[bath] == york
+    store.memories.revoke(york, reason="Not hers")
+    found = recall(store, "flat")
+    assert ([item.id for item in found.items], {q.id for q in found.questions}) == ([job], {bath, echo})
+    assert "Is this still so?" in found.prompt() and "York" not in found.prompt()
+    clock.advance(days=1)
+    tell(store, "My flat is in Bath", home="Bath")
+    assert (bath, None) in marks(store, "flat")
 
 
 def test_a_turn_with_more_to_say_is_served_for_that(store, clock):

@@ -18,6 +18,7 @@ from memvouch.model.ledger import Narrow, Narrowing
 from memvouch.model.run import ActionStep, EffectStep, RunInfo
 from memvouch.operations.lifecycle import incidents
 from memvouch.operations.lifecycle.descendants import with_all_drawn_from
+from memvouch.operations.lifecycle.doubting import doubt_what_they_outdate
 from memvouch.operations.lifecycle.echoes import with_echoes
 from memvouch.rules import actions, training
 from memvouch.rules.incidents import withholds
@@ -61,6 +62,7 @@ def revoke(context: Context, id: Name, *, reason: Reason, dry_run: bool = False)
             return impact
         REVOCATIONS.put(unit.tx, id, unit.caller.name, unit.now)
 
+        doubt_what_they_outdate(unit, unit.records(revoked))
         entry = Narrowing(Narrow.REVOKE, (*revoked, *evidence), exposed_runs=narrowing.holding(unit, revoked))
         narrowing.narrow(unit, entry, f"It was revoked: {mask_credentials(reason)}")
         for effect in effects:

@@ -47,6 +47,7 @@ def updates_of(
         several_speak = corpus.several_speak()
         prompts = corpus.prompts_of([r.id for r in records if is_reply(r.content)])
         homes = asking.addresses_in(corpus, [record.content.text for record in records])
+        changes = asking.bare_changes(corpus, enquiries)
     apart: dict[tuple[str, str], bool] = {}
 
     def are_apart(one: str, other: str) -> bool:
@@ -78,7 +79,7 @@ def updates_of(
         return passing
 
     found: dict[str, list[Update]] = {}
-    shown = show([*prompts, *(runners_up if questions else ())])
+    shown = show([*prompts, *changes, *(runners_up if questions else ())])
     homes_shown = [record for record in (*records, *shown, *show(homes)) if record.id in homes]
     moves = [update for record in homes_shown for update in outdating.updates_of(record)]
     new, sources = records, [record for record in shown if record.id in prompts]

@@ -1,6 +1,7 @@
 """Turning the network's scores for one passage into assertions, enquiries and a request to forget."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 from msgspec import Struct
@@ -24,6 +25,8 @@ _WHOLE_SENTENCE = ("reply_style", "constraint")
 """Where no words can be picked out as the value of one of these, its sentence is the value."""
 _BESIDE = 3
 """The most words between a value and a second part of its topic."""
+_TOPIC_WORDS = 8
+"""Where no words are marked as the topic of a question, its first telling ones stand in."""
 _OUTSIDE_PENALTY = 0.5
 """Leans towards marking a word: a doubtful value is kept, with a low confidence."""
 
@@ -55,7 +58,7 @@ class Passage:
             asks = {Voice.PERSON: _ASKS, Voice.QUESTION: _A_QUERY_ASKS}.get(voice, 2) <= acts["ask"]
             yield Sense(
                 tuple(self._assertions(sentence, scores[network.STATES], marks)),
-                tuple(self._enquiries(acts, scores[network.ABOUT], marks)) if asks else (),
+                tuple(self._enquiries(sentence, acts, scores[network.ABOUT], marks)) if asks else (),
             )
 
     def _sentences(self) -> list[range]:
@@ -123,14 +126,21 @@ class Passage:
             else ""
         )
 
-    def _enquiries(self, acts: dict[str, float], about: Scores, marks: list[Mark]) -> Iterator[Enquiry]:
+    def _enquiries(
+        self, sentence: range, acts: dict[str, float], about: Scores, marks: list[Mark]
+    ) -> Iterator[Enquiry]:
         subject = (self._first("person", marks) or UNNAMED) if acts["other"] > 0.5 else ""
+        words = (self._words[at].text for at in sentence)
+        telling = (word for word in words if word.isalnum() and not is_function_word(word.lower()))
+        topic = " ".join(self._quote(mark.words) for mark in marks if mark.kind == "topic") or " ".join(
+            islice(telling, _TOPIC_WORDS)
+        )
         for at in np.argsort(-about)[:4]:
             if about[at] >= max(0.15, about.max() / 3):
                 yield Enquiry(
                     attribute=ATTRIBUTES[at],
                     subject=subject,
-                    topic=self._first("topic", marks) if ATTRIBUTES[at] in OPEN else "",
+                    topic=topic if ATTRIBUTES[at] in OPEN else "",
                     past=acts["past"] > 0.5,
                     confidence=round(acts["ask"] * float(about[at]), 2),
                 )

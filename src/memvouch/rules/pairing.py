@@ -1,0 +1,158 @@
+"""Whether a later assertion outdates an earlier one, judged with the sentences round them.
+
+1. A topic that the reader missed, or cut otherwise, is the same if each sentence has the other's.
+2. A change that names the old value is a change of that value, whatever either was read as.
+3. A change with no topic ("make that the 18th") is of the last such value, if the question is about that.
+4. Sentences about different sorts of one thing, such as a work and a private email, leave both standing.
+"""
+
+import re
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from memvouch.model.assertions import Assertion, Change
+from memvouch.model.attributes import OPEN, Attribute, Catalogue, Values
+from memvouch.model.memory import Record
+from memvouch.rules.readings import assertions_of
+from memvouch.rules.updates import (
+    NAMING,
+    SURE_CONFIDENCE,
+    TOOLS,
+    Outdates,
+    are_akin,
+    ends,
+    gives_a_value,
+    mentions,
+    outdates,
+    stems_of,
+    topic_of,
+)
+
+CLEARLY_READ, PLAINLY_READ = 0.8, 0.6
+_SUBJECT = re.compile(r"(?!(?:it|that|this|there|he|she|i|we|they)\b)((?:[\w-]+ ){1,4}?)is ", re.IGNORECASE)
+_CHANGED = re.compile(
+    r"\b(?:upgrad|downgrad|updat|bump|migrat|mov|switch|pinn)ed ((?:[\w-]+ ){1,3}?)(?:from|to) ",
+    re.IGNORECASE,
+)
+_OWNED = re.compile(
+    r"\b(?:for|in|on) (?:the|our) |\bfor \w|^(?!(?:we|i|it)\b)(?:[\w-]+ ){1,3}(?:runs|uses|is on)\b",
+    re.IGNORECASE,
+)
+_ANY_PART = frozenset(("the", "our", "my", "service", "server", "app"))
+_EVERY_PART = frozenset(("it", "that", "them", "us", "everything", "all", "over", "up", "back"))
+_SORTS_OF_BELONGINGS = re.compile(
+    r"\b(?:(work|office|business|company|school|home|gaming)"
+    r"(?= (?:e-?mail|phone|number|line|mobile|laptop|computer|pc|car|card|account))"
+    r"|for (work|business)|(landline|backup|spare|second|savings|joint))\b",
+    re.IGNORECASE,
+)
+_SORTS_OF_TOOLS = re.compile(
+    r"\b(?:(front|back)[ -]?end|(cach)(?:e|ing)|(session|server|worker|script)s?"
+    r"|(mobile|staging|analytics|search|integration|e2e|end-to-end|browser|desktop|docs))\b",
+    re.IGNORECASE,
+)
+_SORTS = {
+    **dict.fromkeys(("email", "phone", "phone_model", "computer", "car", "bank"), _SORTS_OF_BELONGINGS),
+    **dict.fromkeys(TOOLS, _SORTS_OF_TOOLS),
+}
+
+
+class Said(NamedTuple):
+    record: Record
+    assertion: Assertion
+    at: int
+    """The memory's place among those that are compared, the earliest first."""
+
+    @property
+    def sentence(self) -> str:
+        return self.record.content.text[slice(*self.assertion.span)]
+
+
+def verdict_on(new: Said, old: Said, catalogue: Catalogue, *, follows_on: bool = False) -> Outdates:
+    """`follows_on` says that the question is about `old`, and that no such value was given between the two."""
+    verdict = outdates(new.assertion, old.assertion, catalogue)
+    if verdict is not Outdates.SURE and (
+        _names_the_old(new, old, catalogue) or _has_its_topic(new, old, follows_on)
+    ):
+        earlier = replace(old.assertion, topic=old.assertion.topic or "same")
+        later = replace(new.assertion, attribute=earlier.attribute, topic=earlier.topic)
+        if _names_the_old(new, old, catalogue):
+            later = replace(later, change=Change.REPLACES)
+        verdict = max(verdict, outdates(later, earlier, catalogue))
+    if verdict and _are_of_other_sorts(new, old):
+        return Outdates.UNSURE
+    return _by_subjects(verdict, new, old)
+
+
+def _names_the_old(new: Said, old: Said, catalogue: Catalogue) -> bool:
+    later, earlier = new.assertion, old.assertion
+    if not (gives_a_value(later) and are_akin(later.attribute, earlier.attribute)):
+        return False
+    if catalogue.get(earlier.attribute, Attribute()).values is Values.MANY or later.change is Change.ADDS:
+        return False
+    beside = [one for one in assertions_of(new.record) if mentions(one.value, earlier.value)]
+    is_ended = any(map(ends, beside))
+    # A day or a number may turn up for any reason.
+    is_named = later.change is Change.REPLACES and earlier.attribute in NAMING
+    if any(gives_a_value(one) and one.confidence >= PLAINLY_READ for one in beside):
+        return False
+    if not (is_ended or (is_named and mentions(new.record.content.text, earlier.value))):
+        return False
+    ours, theirs = topic_of(later), topic_of(earlier)
+    return earlier.attribute in NAMING or not ours or not theirs or ours <= theirs or theirs <= ours
+
+
+def _has_its_topic(new: Said, old: Said, follows_on: bool) -> bool:
+    later, earlier = new.assertion, old.assertion
+    if not {later.attribute, earlier.attribute} <= OPEN or later.confidence < SURE_CONFIDENCE:
+        return False
+    ours, theirs = topic_of(later), topic_of(earlier)
+    is_announced = later.change is Change.REPLACES
+    if later.attribute != earlier.attribute:
+        # "Moved to 10" may be read as an amount.
+        fits = are_akin(later.attribute, earlier.attribute) or (later.value.isdigit() and is_announced)
+        return fits and bool(ours) and ours == theirs
+    here, there = (stems_of(one.sentence) - stems_of(one.assertion.value) for one in (new, old))
+    if not (ours or theirs):
+        return is_announced and len(here & there) * 2 >= min(len(here), len(there)) > 0
+    if ours <= stems_of(old.sentence) and theirs <= stems_of(new.sentence):
+        return is_announced or bool(ours and theirs) or (follows_on and bool(ours))
+    return follows_on and is_announced and not ours and later.confidence >= PLAINLY_READ
+
+
+def _are_of_other_sorts(new: Said, old: Said) -> bool:
+    if not (sorts := _SORTS.get(old.assertion.attribute)) or ends(new.assertion):
+        return False
+    ours, theirs = ({"".join(found).lower() for found in sorts.findall(one.sentence)} for one in (new, old))
+    if new.assertion.change is Change.REPLACES:
+        return bool(ours and theirs) and ours.isdisjoint(theirs)
+    return bool(ours) and ours.isdisjoint(theirs)
+
+
+def _by_subjects(verdict: Outdates, new: Said, old: Said) -> Outdates:
+    """Let two sentences of the form "X is ..." settle it: staging is not production, and one X has one value."""
+    later, earlier = new.sentence, old.sentence
+    if old.assertion.attribute == "version" and _changes_another_part(later, earlier):
+        return min(verdict, Outdates.UNSURE)
+    ours, theirs = _SUBJECT.match(later), _SUBJECT.match(earlier)
+    if not (verdict and ours and theirs):
+        return verdict
+    within = mentions(ours[1], theirs[1]), mentions(theirs[1], ours[1])
+    if old.assertion.attribute in OPEN:
+        return verdict if any(within) or mentions(ours[1], new.assertion.value) else Outdates.UNSURE
+    is_clear = min(new.assertion.confidence, old.assertion.confidence) >= CLEARLY_READ
+    return (
+        Outdates.SURE
+        if all(within) and is_clear and new.assertion.subject == old.assertion.subject
+        else verdict
+    )
+
+
+def _changes_another_part(later: str, earlier: str) -> bool:
+    """Say whether each sentence names what runs a version, and they differ: search is not billing."""
+    changed = _CHANGED.search(later)
+    named = set(changed[1].lower().split()) - _ANY_PART if changed else set()
+    if not named or named & _EVERY_PART or not _OWNED.search(earlier):
+        return False
+    return not any(mentions(earlier, word) for word in named)
