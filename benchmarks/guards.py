@@ -12,6 +12,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 
+TESTS = ("tests/guarantees", "tests/search/test_index_files.py")
 GUARDS = [
     (1, "rules/recall.py", "and record.released\n", "\n"),
     (2, "api/run.py", "Recall(degraded=True)", "Recall()"),
@@ -29,6 +30,7 @@ GUARDS = [
     (12, "rules/ledger.py", "last.hash != stored_hash", "False"),
     (13, "storage/sqlite/database.py", "connection.rollback()", "connection.commit()"),
     (14, "engine/destruction.py", "memories.wipe(unit.tx, memory_ids)", "pass"),
+    (14, "engine/destruction.py", "unit.drop_index_files()", "pass"),
     (15, "rules/rendering.py", '_FENCE_NAME.sub("recalled memory", text)', "text"),
     (15, "rules/rendering.py", "text = visible(text)", "pass"),
 ]
@@ -40,7 +42,7 @@ def is_caught(number: int, file: str, guard: str, without: str) -> bool:
         if guard not in source.read_text():
             raise SystemExit(f"{file} no longer holds `{guard}`. Update this script.")
         source.write_text(source.read_text().replace(guard, without))
-        command = [sys.executable, "-m", "pytest", "-qx", "tests/guarantees", "-k", f"test_{number}_"]
+        command = [sys.executable, "-m", "pytest", "-qx", *TESTS, "-k", f"test_{number}_"]
         ran = subprocess.run(command, cwd=ROOT, env=os.environ | {"PYTHONPATH": folder}, capture_output=True)
     return ran.returncode == 1
 

@@ -34,7 +34,7 @@ class Backend:
     def stored_bytes(self):
         """All that the store has on disk."""
         files = self.journal.parent.glob("memory.db*")
-        return b"".join(f.read_bytes() for path in files for f in (path, *path.glob("*")) if f.is_file())
+        return b"".join(f.read_bytes() for path in files for f in (path, *path.rglob("*")) if f.is_file())
 
     def close(self):
         """Whatever a test did through the product, each listing must still be that of its record."""

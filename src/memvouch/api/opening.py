@@ -168,9 +168,7 @@ def open_engine(
             raise InvalidInput(
                 f"`{name}=` takes something to call, not a value of type {type(function).__name__}."
             )
-    cache = IndexCache(
-        _CACHE_BYTES if cache_bytes is None else checked(cache_bytes, _Bytes, "`cache_bytes=`")
-    )
+    cache_bytes = _CACHE_BYTES if cache_bytes is None else checked(cache_bytes, _Bytes, "`cache_bytes=`")
     embedder = _embedder(embedder)
     vectors = Vectors(embedder)
     senses = Senses(vectors, embedder, on=_reads(reader, embedder))
@@ -181,7 +179,7 @@ def open_engine(
     return Engine(
         database=database,
         journal=journal_log,
-        cache=cache,
+        cache=IndexCache(cache_bytes, database.index_files),
         classifiers=classifiers,
         vectors=vectors,
         senses=senses,

@@ -215,6 +215,11 @@ class Unit:
         """In every process, at its next operation."""
         self._require_tenant()
         self.tenant.epoch = new_salt()
+        self.drop_index_files()
+
+    def drop_index_files(self) -> None:
+        if files := self.engine.database.index_files:
+            files.drop(self.tx.tenant)
 
     def journal(self, narrowing: Narrowing) -> None:
         if self.tx.shares_tenant:

@@ -11,8 +11,8 @@ from memvouch.search.index import ScopeIndex
 from memvouch.search.shelf import Shelf
 from memvouch.storage import scopes, search_rows
 from memvouch.storage.database import Transaction
+from memvouch.storage.index_files import IndexFiles
 
-_QUICK_ROWS = 2000
 _QUICK_CHANGES = 200
 _CACHES: WeakSet["IndexCache"] = WeakSet()
 
@@ -27,7 +27,8 @@ class IndexCache:
     which only the write gate reads, to recognise them when they come back.
     """
 
-    def __init__(self, max_bytes: int) -> None:
+    def __init__(self, max_bytes: int, files: IndexFiles | None = None) -> None:
+        self._files = files
         self.max_bytes = max_bytes
         self.nbytes = 0
         self._shelves: OrderedDict[_Key, Shelf] = OrderedDict()
@@ -43,8 +44,8 @@ class IndexCache:
     def current_if_quick(
         self, tx: Transaction, epoch: str, scope_ids: Sequence[str], embedder: str
     ) -> list[Shelf] | None:
-        """As `current`, if they are small and nearly up to date. `tx` must keep their writers out."""
-        changes, rows, to_load = scopes.last_changes(tx, scope_ids), 0, 0
+        """As `current`, if they are nearly up to date. `tx` must keep their writers out."""
+        changes, to_load = scopes.last_changes(tx, scope_ids), 0
         for scope_id, changed in changes.items():
             shelf = self._shelves.get((epoch, scope_id, False))
             if shelf is not None and shelf.lock.locked():
@@ -53,11 +54,9 @@ class IndexCache:
                 # The database has gone back in time, as when a restore was cut short.
                 self.clear()
                 return None
-            held, position = (0, 0) if shelf is None else (len(shelf.index), shelf.position)
-            if (rows := rows + held) <= _QUICK_ROWS and position < changed:
+            if (position := 0 if shelf is None else shelf.position) < changed:
                 to_load += search_rows.count_changed(tx, scope_id, position, up_to=_QUICK_CHANGES + 1)
-        is_quick = rows <= _QUICK_ROWS and to_load <= _QUICK_CHANGES
-        return self._brought_to(changes, tx, epoch, embedder, False) if is_quick else None
+        return self._brought_to(changes, tx, epoch, embedder, False) if to_load <= _QUICK_CHANGES else None
 
     def clear(self) -> None:
         with self._lock:
@@ -82,9 +81,13 @@ class IndexCache:
         for scope_id in sorted(changes):
             key = epoch, scope_id, refused
             with self._lock:
-                shelf = self._shelves.get(key) or self._shelves.setdefault(
-                    key, Shelf(scope_id, refused=refused)
-                )
+                if (shelf := self._shelves.get(key)) is None:
+                    file = (
+                        self._files.path(tx.tenant, scope_id, embedder)
+                        if self._files and not refused
+                        else None
+                    )
+                    shelf = self._shelves[key] = Shelf(scope_id, epoch, file, refused=refused)
                 self._shelves.move_to_end(key)
             if shelf.catch_up(tx, changes, embedder):
                 self._account(key, shelf, in_use=changes)

@@ -149,18 +149,14 @@ class Corpus:
     def said(self, slot: int) -> tuple[Assertion, ...]:
         part = bisect_right(self._starts, slot) - 1
         index, view = self._parts[part]
-        return index.holders.said.get(view.rows.item(slot - self._starts[part]), ())
+        return index.holders.said(view.rows.item(slot - self._starts[part]))
 
     def prompts_of(self, replies: Sequence[str]) -> list[str]:
         """Name the turns that these replies answer, where those assert anything."""
         prompts = []
         for index, view in self._parts:
             for slot in (view.slots.item(index.row_of[id]) for id in replies if id in index.row_of):
-                if (
-                    slot > 0
-                    and view.follows[slot]
-                    and (row := view.rows.item(slot - 1)) in index.holders.said
-                ):
+                if slot > 0 and view.follows[slot] and index.holders.said(row := view.rows.item(slot - 1)):
                     prompts.append(index.ids[row])
         return prompts
 

@@ -5,7 +5,9 @@ from collections import Counter
 from collections.abc import Iterable
 from zlib import crc32
 
+import msgspec
 import numpy as np
+from msgspec import Struct
 
 from memvouch.model.assertions import Assertion, Voice
 from memvouch.model.search import Entry
@@ -17,17 +19,38 @@ from memvouch.search.vectors import Rows
 
 _ASSERTION_BYTES = 450
 _NO_ROWS: Rows = np.empty(0, np.intp)
+_ASSERTIONS = msgspec.msgpack.Decoder(tuple[Assertion, ...])
+
+
+class HolderState(Struct, frozen=True):
+    said: dict[int, bytes] = {}
+    files: dict[int, bytes] = {}
+    filed: int = 0
+    readers: dict[int, int] = {}
 
 
 class Holders:
     """A dead row stays in its files until they are renumbered. No view has it."""
 
-    def __init__(self) -> None:
-        self.said: dict[int, tuple[Assertion, ...]] = {}
-        self._files: dict[int, array[int]] = {}
-        self._filed = 0
-        self._readers: Counter[int] = Counter()
+    def __init__(self, state: HolderState | None = None) -> None:
+        state = state or HolderState()
+        self._said: dict[int, tuple[Assertion, ...] | bytes] = {**state.said}
+        """Those from a file are decoded when they are first needed, which most never are."""
+        self._files = {code: array("q", rows) for code, rows in state.files.items()}
+        self._filed = state.filed
+        self._readers = Counter(state.readers)
         """How many live rows each version of the reader has read."""
+
+    def state(self) -> HolderState:
+        encode = msgspec.msgpack.Encoder().encode
+        said = {row: one if isinstance(one, bytes) else encode(one) for row, one in self._said.items()}
+        files = {code: rows.tobytes() for code, rows in self._files.items()}
+        return HolderState(said, files, self._filed, dict(self._readers))
+
+    def said(self, row: int) -> tuple[Assertion, ...]:
+        if isinstance(assertions := self._said.get(row, ()), bytes):
+            assertions = self._said[row] = _ASSERTIONS.decode(assertions)
+        return assertions
 
     @property
     def nbytes(self) -> int:
@@ -43,30 +66,36 @@ class Holders:
             return weight, reader, 0
         is_reply = readings.voice is Voice.ASSISTANT
         if assertions := in_force(readings):
-            self.said[row] = assertions
+            self._said[row] = assertions
             self._filed += len(assertions)
             if entry.standing is None:
                 weight = profile.weight_of_all(assertions)
             for name in () if is_reply else {name for one in assertions for name in files_of(one)}:
-                self._files.setdefault(hash(name), array("q")).append(row)
+                self._files.setdefault(_file_code(name), array("q")).append(row)
         speaker = crc32(entry.speaker.encode()) if entry.speaker and readings.voice is Voice.PERSON else 0
         return weight, reader, speaker
 
     def forget(self, row: int, reader: int) -> None:
-        self._filed -= len(self.said.pop(row, ()))
+        self._filed -= len(self.said(row))
+        self._said.pop(row, None)
         self._readers[reader] -= 1
 
     def are_read_by(self, version: str) -> bool:
         return self._readers[0] + self._readers[reader_code(version)] == self._readers.total()
 
     def rows_in(self, names: Iterable[object]) -> Rows:
-        files = [np.array(self._files[code], np.intp) for code in map(hash, names) if code in self._files]
+        files = [np.array(rows, np.intp) for name in names if (rows := self._files.get(_file_code(name)))]
         return tally(np.concatenate(files))[0] if len(files) > 1 else files[0] if files else _NO_ROWS
 
     def renumber(self, new_rows: Rows) -> None:
-        self.said = {int(new_rows[row]): assertions for row, assertions in self.said.items()}
+        self._said = dict(zip(new_rows[list(self._said)].tolist(), self._said.values(), strict=True))
         moved = ((code, new_rows[np.array(rows, np.intp)]) for code, rows in self._files.items())
         self._files = {code: array("q", rows[rows >= 0].tolist()) for code, rows in moved if rows.max() >= 0}
+
+
+def _file_code(name: object) -> int:
+    """Two names with one code share a file, which costs a look at each other's rows."""
+    return crc32(ascii(name).encode())
 
 
 def reader_code(version: str) -> int:

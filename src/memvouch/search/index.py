@@ -7,17 +7,20 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
-from itertools import compress
-from typing import Any
+from itertools import compress, count
+from typing import Any, Self, cast
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from memvouch.model.identifiers import Mentions
 from memvouch.model.search import FOREVER, Entry
+from memvouch.rules.recall import Facet
 from memvouch.search import overlap
-from memvouch.search.holders import Holders, reader_code
-from memvouch.search.passages import Passages
+from memvouch.search.holders import Holders, HolderState, reader_code
+from memvouch.search.image import Arrays
+from memvouch.search.passages import Passages, PassageState
 from memvouch.search.postings import Postings
 from memvouch.search.tabulation import tabulate
 from memvouch.search.vectors import Codes, Floats, Mask, Probe, Rows, first_of, quantise
@@ -30,6 +33,19 @@ _GROWTH = 1.25
 _EMPTY_BYTES = 5000
 _ROW_BYTES = 190
 _TAG_BYTES = 400
+
+
+class IndexState(Struct, frozen=True, kw_only=True):
+    """All of an index without dead rows, but for its arrays."""
+
+    ids: list[str]
+    terms: list[bytes]
+    facets: list[Facet]
+    about: dict[str, tuple[bytes, list[str]]]
+    mentions: dict[str, Mentions]
+    unembedded: list[str]
+    holders: HolderState
+    passages: PassageState
 
 
 class ScopeIndex:
@@ -60,7 +76,46 @@ class ScopeIndex:
         """For each name, the rows that are about one and the value of each."""
         self.mentions: dict[str, Mentions] = {}
         self._unembedded: dict[str, None] = {}
+        self._refused_by_embedder: dict[str, None] = {}
         self._term_bytes = 0
+
+    def state(self) -> tuple[IndexState, Arrays]:
+        """Give all that it holds, with no trace of a row that was removed."""
+        if len(self.row_of) < len(self.ids):
+            self._compact()
+        state = IndexState(
+            ids=self.ids,
+            terms=self.terms,
+            facets=self._facet_of,
+            about={name: (rows.tobytes(), values) for name, (rows, values) in self._about.items() if rows},
+            mentions=self.mentions,
+            unembedded=[*self._unembedded, *self._refused_by_embedder],
+            holders=self.holders.state(),
+            passages=self.passages.state(),
+        )
+        arrays = {
+            name: column[: len(self.ids)] for name, column in {**self.table, "codes": self.codes}.items()
+        }
+        return state, arrays | {"order": self.order, "postings": self.postings.all()}
+
+    @classmethod
+    def from_state(cls, state: IndexState, arrays: Arrays) -> Self:
+        """Take over what `image.read` gave, with the room that it left after each column."""
+        self = cls()
+        self.ids, self.terms, self.mentions = state.ids, state.terms, state.mentions
+        self.row_of = dict(zip(state.ids, count()))
+        self.table = {name: cast("NDArray[Any]", arrays[name].base) for name in COLUMNS}
+        self.codes, self.order = cast("Codes", arrays["codes"].base), arrays["order"]
+        self.postings = Postings(arrays["postings"])
+        self.holders, self.passages = Holders(state.holders), Passages(state.passages)
+        self.has_threads = bool(arrays["thread"].any())
+        self.earliest_end = int(arrays["offered_until"].min(initial=FOREVER))
+        self._number_facets(state.facets)
+        self._about = {name: (array("q", rows), values) for name, (rows, values) in state.about.items()}
+        self._about_pairs = sum(len(values) for _, values in state.about.values())
+        self._unembedded = dict.fromkeys(state.unembedded)
+        self._term_bytes = sum(map(len, state.terms))
+        return self
 
     def __len__(self) -> int:
         return len(self.row_of)
@@ -158,8 +213,8 @@ class ScopeIndex:
 
     def stop_waiting(self, ids: Iterable[str]) -> None:
         """For texts that the embedder refuses."""
-        for id in ids:
-            self._unembedded.pop(id, None)
+        for id in self._unembedded.keys() & ids:
+            self._refused_by_embedder[id] = self._unembedded.pop(id)
 
     def fits(self, vector: bytes) -> bool:
         return self.codes.shape[1] in (0, len(first_of(vector)) // 4)
@@ -226,6 +281,7 @@ class ScopeIndex:
         row = self.row_of.pop(id)
         self.mentions.pop(id, None)
         self._unembedded.pop(id, None)
+        self._refused_by_embedder.pop(id, None)
         self.passages.forget(row)
         self.holders.forget(row, self.table["reader"].item(row))
         self._term_bytes -= len(self.terms[row])
@@ -282,6 +338,7 @@ class ScopeIndex:
             self.order = np.concatenate((self.order[:at], (row,), self.order[at:]))
 
     def _compact(self) -> None:
+        self.view = None
         kept = self.table["live"].nonzero()[0]
         new_rows = np.full(len(self.ids), -1)
         new_rows[kept] = np.arange(len(kept))
@@ -301,9 +358,14 @@ class ScopeIndex:
         new_codes = np.zeros(len(self._facet_of), np.intp)
         new_codes[list(self.facets.values())] = np.arange(len(self.facets))
         self.table["facet"] = new_codes[self.table["facet"]]
-        self._facet_rows = Counter(self.table["facet"].tolist())
-        self._facet_of = list(self.facets)
-        self.facets = {facet: code for code, facet in enumerate(self._facet_of)}
+        self._number_facets(list(self.facets))
+
+    def _number_facets(self, facets: list[Any]) -> None:
+        self._facet_rows = Counter(
+            dict(enumerate(np.bincount(self.table["facet"][: len(self.ids)]).tolist()))
+        )
+        self._facet_of = facets
+        self.facets = {facet: code for code, facet in enumerate(facets)}
 
 
 _COLUMN_BYTES = sum(np.dtype(dtype).itemsize for dtype in COLUMNS.values())

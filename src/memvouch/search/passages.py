@@ -1,5 +1,7 @@
 """The vectors of the later passages of one scope's long texts."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from memvouch.search.vectors import Codes, Floats, Probe, Rows, quantise
@@ -8,11 +10,23 @@ _BY_CHANCE = 0.03
 """The best of several passages is this much more like any query than a single text is."""
 
 
+PassageState = list[tuple[int, bytes, bytes]]
+
+
 class Passages:
-    def __init__(self) -> None:
-        self._of_row: dict[int, tuple[Codes, Floats]] = {}
+    def __init__(self, state: Iterable[tuple[int, bytes, bytes]] = ()) -> None:
+        self._of_row: dict[int, tuple[Codes, Floats]] = {
+            row: (
+                np.frombuffer(codes, np.int8).reshape(len(scales) // 4, -1),
+                np.frombuffer(scales, np.float32),
+            )
+            for row, codes, scales in state
+        }
         self._joined: tuple[Codes, Floats, Rows, Rows] | None = None
-        self.nbytes = 0
+        self.nbytes = 2 * sum(codes.nbytes for codes, _ in self._of_row.values())
+
+    def state(self) -> PassageState:
+        return [(row, codes.tobytes(), scales.tobytes()) for row, (codes, scales) in self._of_row.items()]
 
     def add(self, row: int, vectors: bytes, size: int) -> None:
         self._of_row[row] = quantise([vectors[at : at + size] for at in range(0, len(vectors), size)])

@@ -65,8 +65,11 @@ class Postings:
 
     __slots__ = ("_recent", "_settled")
 
-    def __init__(self) -> None:
-        self._settled = self._recent = _NONE
+    def __init__(self, keys: Keys = _NONE) -> None:
+        self._settled, self._recent = keys, _NONE
+
+    def all(self) -> Keys:
+        return _merged(self._settled, self._recent)
 
     @property
     def nbytes(self) -> int:
@@ -79,7 +82,7 @@ class Postings:
 
     def renumber(self, new_rows: Rows) -> None:
         """Gives each row its new number, which keeps their order, and drops those whose number is -1."""
-        keys = _merged(self._settled, self._recent)
+        keys = self.all()
         old = rows_of(keys)
         new = new_rows[old]
         self._settled, self._recent = (keys + (new - old << _WEIGHT_BITS))[new >= 0], _NONE
@@ -99,8 +102,8 @@ class Postings:
 
 
 def _merged(first: Keys, second: Keys) -> Keys:
-    if not len(first):
-        return second
+    if not (len(first) and len(second)):
+        return first if len(first) else second
     keys = np.concatenate((first, second))
     keys.sort(kind="stable")  # It merges sorted runs in linear time.
     return keys

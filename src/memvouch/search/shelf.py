@@ -3,27 +3,49 @@
 import logging
 import threading
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 
-from memvouch.search.index import ScopeIndex
-from memvouch.storage import memories, scopes, search_rows
+from msgspec import Struct
+
+from memvouch.model.ledger import Checkpoint
+from memvouch.search import image
+from memvouch.search.image import Moment
+from memvouch.search.index import IndexState, ScopeIndex
+from memvouch.storage import memories, scopes, search_rows, tenants
 from memvouch.storage.database import Transaction
+from memvouch.storage.index_files import IndexFiles
 
 log = logging.getLogger("memvouch")
+
+FEWEST_SAVED = 1000
+_FEWEST_UNSAVED = 250
+_UNSAVED_SHARE = 1 / 16
+"""Reading that share of the rows takes about as long as loading the file."""
+
+
+class _Saved(Struct, frozen=True):
+    index: IndexState
+    position: int
+    damaged: frozenset[str]
+    derived: dict[str, set[str]]
+    source_scopes: dict[str, int]
 
 
 class Shelf:
     """An index, and how far it has read the changes of each scope that bears on it."""
 
-    def __init__(self, scope_id: str, *, refused: bool) -> None:
+    def __init__(self, scope_id: str, epoch: str, file: Path | None, *, refused: bool) -> None:
         self.lock = threading.Lock()
         self.nbytes = 0
         self._scope_id = scope_id
         self._refused = refused
+        self._epoch, self._file = epoch, file
         self._empty()
 
     def _empty(self) -> None:
         self.index = ScopeIndex()
         self.position = 0
+        self._unsaved = 0
         self.damaged: frozenset[str] = frozenset()
         """The memories left out because what search needs of them cannot be read."""
         self._derived: dict[str, set[str]] = {}
@@ -33,8 +55,7 @@ class Shelf:
 
     def catch_up(self, tx: Transaction, changes: Mapping[str, int], embedder: str) -> bool:
         """Read what is new, given the last change of this scope and of others. Returns whether anything was."""
-        if elsewhere := [scope_id for scope_id in self._source_scopes if scope_id not in changes]:
-            changes = {**scopes.last_changes(tx, elsewhere), **changes}
+        changes = self._with_sources(tx, changes)
         if self.position >= changes[self._scope_id] and not self._sources_behind(changes):
             return False
         with self.lock:
@@ -46,10 +67,53 @@ class Shelf:
                 raise
         return True
 
+    @property
+    def is_worth_saving(self) -> bool:
+        rows = len(self.index) if self._file else 0
+        return rows >= FEWEST_SAVED and self._unsaved >= max(_FEWEST_UNSAVED, rows * _UNSAVED_SHARE)
+
+    def save(self, files: IndexFiles, ledger: Checkpoint) -> None:
+        """Call it in a transaction that keeps writers out, and with which it has caught up."""
+        assert self._file is not None
+        with self.lock:
+            self._unsaved = 0
+            try:
+                state, arrays = self.index.state()
+            except BaseException:
+                self._empty()
+                raise
+            saved = _Saved(state, self.position, self.damaged, self._derived, dict(self._source_scopes))
+            try:
+                files.write(
+                    self._file, image.parts_of(self._file.name, Moment(self._epoch, ledger), saved, arrays)
+                )
+            except OSError as error:
+                log.info("%s cannot be written (%s), so each process builds its index.", self._file, error)
+
+    def _load(self, tx: Transaction, file: Path) -> None:
+        def has_happened(moment: Moment) -> bool:
+            return moment.epoch == self._epoch and tenants.has_passed(tx, moment.ledger)
+
+        if found := image.read(file, _Saved, has_happened):
+            saved, arrays = found
+            self.index, self.position = ScopeIndex.from_state(saved.index, arrays), saved.position
+            self.damaged, self._derived, self._source_scopes = (
+                saved.damaged,
+                saved.derived,
+                saved.source_scopes,
+            )
+
     def _sources_behind(self, changes: Mapping[str, int]) -> dict[str, int]:
         return {id: read for id, read in self._source_scopes.items() if read < changes.get(id, 0)}
 
+    def _with_sources(self, tx: Transaction, changes: Mapping[str, int]) -> Mapping[str, int]:
+        elsewhere = [scope_id for scope_id in self._source_scopes if scope_id not in changes]
+        return {**scopes.last_changes(tx, elsewhere), **changes} if elsewhere else changes
+
     def _read(self, tx: Transaction, changes: Mapping[str, int], embedder: str) -> None:
+        if self._file and not self.position:
+            self._load(tx, self._file)
+            changes = self._with_sources(tx, changes)
         behind = self._sources_behind(changes)
         affected = {
             derived
@@ -77,6 +141,7 @@ class Shelf:
         for batch in batches:
             self.index.remove([*batch.erased, *batch.damaged])
             self.index.upsert(batch.entries)
+            self._unsaved += len(batch.entries) + len(batch.erased)
             if self.damaged or batch.damaged:
                 mended = self.damaged.difference(batch.erased, (entry.id for entry in batch.entries))
                 self.damaged = mended.union(batch.damaged)

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from memvouch.model.errors import LimitExceeded, StoreCorrupt
+from memvouch.storage.index_files import IndexFiles
 
 T = TypeVar("T")
 Row = tuple[Any, ...]
@@ -84,6 +85,9 @@ class Transaction(ABC):
 
 
 class Database(ABC):
+    index_files: IndexFiles | None = None
+    """Only where every process shares one disk, so that an erasure reaches them all."""
+
     @abstractmethod
     def transaction(
         self, tenant: str, mode: Mode, run_id: str | None = None

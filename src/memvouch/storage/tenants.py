@@ -96,6 +96,12 @@ def chain(tx: Transaction) -> Iterator[tuple[Link, str]]:
         yield (position, at, actor, action, subject, digest), chained
 
 
+def has_passed(tx: Transaction, point: Checkpoint) -> bool:
+    """Say whether the tenant's chain went through this point."""
+    sql = "SELECT hash FROM ledger WHERE tenant = :tenant AND position = :position"
+    return tx.column(sql, position=point.position) == [point.hash]
+
+
 def events_after(tx: Transaction, position: int, limit: int) -> list[Event]:
     sql = f"{_EVENTS} AND position > :position ORDER BY position LIMIT :limit"
     return [

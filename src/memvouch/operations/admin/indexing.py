@@ -1,7 +1,7 @@
 """Computing what search needs again: after a change of embedder, or once a missing model has arrived."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import chain, islice
 
 from msgspec.structs import replace
@@ -12,7 +12,7 @@ from memvouch.engine.unit import Unit
 from memvouch.model.access import Duty
 from memvouch.model.assertions import Sense
 from memvouch.model.attributes import Catalogue
-from memvouch.model.errors import EmbedderFailed
+from memvouch.model.errors import EmbedderFailed, Error
 from memvouch.model.fields import Name
 from memvouch.model.memory import Record
 from memvouch.model.vocabulary import State
@@ -21,8 +21,8 @@ from memvouch.rules import pace
 from memvouch.rules.readings import utterance_in
 from memvouch.rules.recall import Facet
 from memvouch.search.cache import opened
-from memvouch.search.shelf import Shelf
-from memvouch.storage import memories, search_rows
+from memvouch.search.shelf import FEWEST_SAVED, Shelf
+from memvouch.storage import memories, scopes, search_rows
 
 log = logging.getLogger("memvouch")
 
@@ -77,6 +77,26 @@ def fill_missing_readings(
             unread = [index.unread(version, passes)[:_FILLED_BY_A_RECALL] for index in indexes]
         records = sorted(unit.records(chain.from_iterable(unread)), key=lambda record: -record.position)
     return bool(_read_again(context, records[:_FILLED_BY_A_RECALL], added))
+
+
+def save_indexes(context: Context, scope: Mapping[str, str]) -> None:
+    """Keep on disk the large indexes of a run's scope, for the next process. It never fails its caller."""
+    if (files := context.engine.database.index_files) is None:
+        return
+    try:
+        with context.reading() as unit:
+            sizes = (
+                search_rows.count_changed(unit.tx, scope_id, 0, up_to=FEWEST_SAVED)
+                for scope_id in scopes.last_changes(unit.tx, unit.names.applying_to(scope))
+            )
+            if FEWEST_SAVED not in sizes or not any(shelf.is_worth_saving for shelf in unit.shelves(scope)):
+                return
+        with context.tracing() as unit:
+            for shelf in unit.shelves(scope):
+                if shelf.is_worth_saving:
+                    shelf.save(files, unit.tenant.checkpoint)
+    except Error as error:
+        log.info("An index was not saved: %s", error)
 
 
 @operation("maintenance.read_batch", Duty.OPERATE, internal=True)

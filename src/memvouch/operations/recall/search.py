@@ -30,6 +30,7 @@ log = logging.getLogger("memvouch")
 
 _KEYWORDS = "keywords"
 _RUNNERS_UP = 20
+_QUICK_ROWS = 2000
 _OTHER_SIZE = (
     "The vectors stored for the embedder %r have another size than it now gives, so this recall uses keywords "
     "alone. Give the changed embedder a new name, or run `memvouch reindex`."
@@ -44,6 +45,7 @@ class Search:
         self.text = text
         self._vector, self._sense = _understood(context, text)
         self._reranked: list[float] = []
+        self._loaded: tuple[list[Shelf], Policy] | None = None
         self.version = _KEYWORDS if self._vector is None else f"{_KEYWORDS}+{context.engine.vectors.name}"
 
     def rank_if_quick(self, unit: Unit, reader: Reader) -> bool:
@@ -53,11 +55,23 @@ class Search:
             return False
         if _has_unread(unit, shelves, reader):
             return False
+        if sum(len(shelf.index) for shelf in shelves) > _QUICK_ROWS:
+            self._loaded = shelves, unit.policy
+            return False
         self._rank(shelves, reader, unit.policy)
         return True
 
     def rank_unlocked(self, reader: Reader, *, in_run: bool = True) -> None:
         """Whatever changes meanwhile is caught afterwards, on the rows themselves."""
+        context = self._context
+        shelves, policy = self._loaded or self._load(reader, in_run)
+        if any(shelf.is_worth_saving for shelf in shelves):
+            indexing.save_indexes(context, reader.scope)
+        self._rank(shelves, reader, policy)
+        if context.engine.reranker is not None and self.shortlist.ranked:
+            self._rerank(context, context.engine.reranker)
+
+    def _load(self, reader: Reader, in_run: bool) -> tuple[list[Shelf], Policy]:
         context = self._context
         with context.reading() as unit:
             if in_run:
@@ -70,9 +84,7 @@ class Search:
         if (has_unread and indexing.fill_missing_readings(context, shelves, _passes(reader))) or embedded:
             with context.reading() as unit:
                 shelves = unit.shelves(reader.scope)
-        self._rank(shelves, reader, policy)
-        if context.engine.reranker is not None and self.shortlist.ranked:
-            self._rerank(context, context.engine.reranker)
+        return shelves, policy
 
     def _rank(self, shelves: Sequence[Shelf], reader: Reader, policy: Policy) -> None:
         settings = policy.retrieval

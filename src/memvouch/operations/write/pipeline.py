@@ -11,6 +11,7 @@ from memvouch.model.batch import Batch, Drawn, Feed, Passage
 from memvouch.model.fields import Ref, names_of
 from memvouch.model.memory import Memory, Record
 from memvouch.model.vocabulary import Origin
+from memvouch.operations.admin import indexing
 from memvouch.operations.recall.runs import CurrentRun
 from memvouch.operations.write.commit import commit
 from memvouch.operations.write.load import load, policy_for_writes, queue_lengths
@@ -20,6 +21,9 @@ from memvouch.rules import admission
 from memvouch.rules.review import may_name_who_is_in_charge
 from memvouch.rules.speakers import is_a_persons
 from memvouch.rules.writing import decide
+
+_EVENTS_BETWEEN_SAVES = 256
+"""Whoever writes every so-manyth event of the tenant sees whether their scope's index file is far behind."""
 
 
 def write(
@@ -51,17 +55,22 @@ def write(
             unit.shelves(scope)
     batch = understand(context.engine, policy, notes, passages, feed, is_a_persons(scope, policy.privacy))
 
-    def under_lock(unit: Unit) -> list[Memory]:
-        run = CurrentRun(context, unit)
+    def under_lock(unit: Unit) -> tuple[list[Memory], bool]:
+        run, before = CurrentRun(context, unit), unit.position
         run.touch()
         if at_least and run.info.write_scope:
             run.info = replace(run.info, write_scope={**run.info.write_scope, **at_least})
         written = write_understood(unit, run, batch)[: None if with_withheld else len(notes)]
         if afterwards is not None:
             afterwards(unit, run, written)
-        return memory_views(unit, written)
+        return memory_views(
+            unit, written
+        ), before // _EVENTS_BETWEEN_SAVES < unit.position // _EVENTS_BETWEEN_SAVES
 
-    return context.write_in_run(under_lock, batch.kinds)
+    memories, is_time_to_save = context.write_in_run(under_lock, batch.kinds)
+    if is_time_to_save:
+        indexing.save_indexes(context, scope)
+    return memories
 
 
 def write_understood(unit: Unit, run: CurrentRun, batch: Batch) -> list[Record]:

@@ -13,6 +13,7 @@ from memvouch.model.errors import InvalidInput, Unavailable
 from memvouch.model.writing import new_file, unwritable
 from memvouch.storage import migrations
 from memvouch.storage.database import Database, Mode, Row, Transaction, encode
+from memvouch.storage.index_files import IndexFiles
 from memvouch.storage.sqlite import checkpoints, leftovers
 from memvouch.storage.sqlite.connections import POLL_SECONDS, WAIT_SECONDS, code_of, connect, when_free
 from memvouch.storage.sqlite.pool import Pool
@@ -65,6 +66,7 @@ class _SqliteTransaction(Transaction):
 class SqliteDatabase(Database):
     def __init__(self, path: Path) -> None:
         self.path = path
+        self.index_files = IndexFiles(path)
         self._pool = Pool(path, connect)
         if path.is_dir():
             raise InvalidInput(f"{path} is a folder. A store is a file, such as {path / 'memory.db'}.")
