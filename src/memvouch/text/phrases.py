@@ -37,9 +37,9 @@ _OPENS_A_DESCRIPTION = (
 )
 # After a participle, one of these tells how or where the password is kept: "managed via Docker secrets".
 _TELLS_HOW = (
-    r"(?:[\w-]+ )?(?:[\w-]{2,}(?:ed|ad[oa]|id[oa])|(?:[\w-]*-)?(?:read|set|kept|held|sent|put|built|found|taken|given|chosen"
-    r"|written|drawn|available|optional))(?: \w+ly)? (?:via|using|through|inside|outside|within|during|across|alongside|per|upon"
-    r"|without|every|once|unless|beneath|behind|mediante|desde|\w+[- ]side)\b"
+    r"(?:[\w-]+ )?(?:[\w-]{2,}(?:ed|ad[oa]|id[oa])|(?:[\w-]*-)?(?:read|set|kept|held|sent|put|built|found|taken"
+    r"|given|chosen|written|drawn|available|optional))(?: \w+ly)? (?:via|using|through|inside|outside|within|during"
+    r"|across|alongside|per|upon|without|every|once|unless|beneath|behind|mediante|desde|\w+[- ]side)\b"
 )
 _JOINS = frozenset(
     {
