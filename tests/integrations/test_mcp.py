@@ -1,9 +1,11 @@
 """The MCP server, in a process of its own, through the official client."""
 
 import asyncio
+import json
 import os
 import socket
 import subprocess
+import sys
 import time
 from contextlib import asynccontextmanager
 
@@ -36,6 +38,45 @@ def test_a_client_remembers_recalls_and_reports_in_the_hosts_scope_alone(tmp_pat
             ("ana", "agent", "desk")
         }
         assert len(store.traces.runs()) == 1
+
+
+_SDK_HELD_BACK = """
+import pathlib, sys, time
+class HeldBack:
+    def find_spec(self, name, *ignored):
+        while name == "mcp_types" and not pathlib.Path(sys.argv[3] + ".go").exists():
+            time.sleep(0.01)
+sys.meta_path.insert(0, HeldBack())
+from memvouch.cli import main
+main()
+"""
+
+
+def test_the_tools_are_listed_as_the_sdk_lists_them_before_it_is_imported(tmp_path):
+    arguments = ["mcp", "--store", str(tmp_path / "memory.db"), "--scope", "user=ana"]
+    program, pipe = [sys.executable, "-c", _SDK_HELD_BACK, *arguments], subprocess.PIPE
+    with subprocess.Popen(program, stdin=pipe, stdout=pipe, text=True) as server:
+
+        def ask(method, id=None, **params):
+            message = {"jsonrpc": "2.0", "method": method, "params": params} | ({"id": id} if id else {})
+            print(json.dumps(message), file=server.stdin, flush=True)
+            reply = json.loads(server.stdout.readline()) if id else {}
+            assert reply.get("id") == id
+            return reply.get("result")
+
+        try:
+            client = {"capabilities": {}, "clientInfo": {"name": "c", "version": "1"}}
+            welcome = ask("initialize", 1, protocolVersion="2025-06-18", **client)
+            ask("notifications/initialized")
+            listed = ask("tools/list", 2)["tools"]
+        finally:
+            (tmp_path / "memory.db.go").touch()
+        saved = ask("tools/call", 3, name="remember", arguments={"text": "The café is in Århus."})
+        found = ask("tools/call", 4, name="recall", arguments={"query": "café"})
+    assert (server.returncode, welcome["protocolVersion"]) == (0, "2025-06-18")
+    assert (saved["content"][0]["text"][:5], "Århus" in found["content"][0]["text"]) == ("Saved", True)
+    by_the_sdk, _ = over_stdio(arguments)
+    assert listed == [tool.model_dump(by_alias=True, exclude_none=True) for tool in by_the_sdk]
 
 
 @pytest.fixture

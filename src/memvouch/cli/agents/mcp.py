@@ -3,8 +3,10 @@
 import os
 import threading
 from collections.abc import Mapping
+from contextlib import nullcontext
 from datetime import UTC, datetime
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +18,8 @@ from memvouch.cli.agents.hook import open_project_store, resident_of
 from memvouch.integrations.claude_code import hooks
 from memvouch.integrations.claude_code.handover import Handover, call_name
 from memvouch.integrations.claude_code.project import Project, project_at, session_project
-from memvouch.model.ids import new_id
+from memvouch.model.errors import MissingExtra
+from memvouch.model.extras import install_command
 
 if TYPE_CHECKING:
     from memvouch.api.run import Run
@@ -76,9 +79,6 @@ def mcp(
       memvouch mcp --scope user=zanele
       MEMVOUCH_MCP_TOKEN=$(openssl rand -hex 32) memvouch mcp --scope team=support --http
     """
-    from memvouch.integrations import mcp as server
-    from memvouch.integrations.claude_code import developer
-
     if not scope and project is None:
         raise click.UsageError("Say what the memory applies to, as in --scope user=zanele.")
     source = click.get_current_context().get_parameter_source
@@ -88,40 +88,37 @@ def mcp(
         raise click.UsageError(
             f"--http needs a token in {TOKEN_VARIABLE}. Make one with `openssl rand -hex 32`."
         )
-    handover = in_charge = None
-    if project is None:
-        store = stores.open_store(create=True)
-    else:
+    if find_spec("mcp") is None:
+        raise MissingExtra(f"This needs the extra mcp: {install_command('mcp')}")
+    place = None
+    if project is not None:
         place = session_project() if project == _THE_SESSIONS else project_at(Path(project))
-        store = open_project_store(place)
-        if agent in hooks.AGENTS:
-            handover = Handover(place.home)
-            _answer_hooks(store, place, scope, agent)
-        if agent == hooks.AGENT:
-            in_charge = developer.name_of(store, place)
-        else:
-            # Its hooks may not be trusted yet, or there may be none.
-            developer.follow_commits(store, place, place.write_scope(scope))
-        scope, write_scope = place.scope(scope), write_scope or place.write_scope(scope)
+    store = open_project_store(place) if place else stores.open_store(create=True)
+    handover = Handover(place.home) if place and agent in hooks.AGENTS else None
     own: dict[str, Any] = {
-        "scope": scope,
-        "write_scope": write_scope or None,
+        "scope": place.scope(scope) if place else scope,
+        "write_scope": write_scope or (place.write_scope(scope) if place else None),
         "requester": requester,
-        "run_id": new_id("run"),
     }
 
-    nameless = server.Nameless(lambda: store.run(agent, **own | {"run_id": None}))
+    from memvouch.integrations.mcp_greeting import greeting
 
-    def run_of(tool: str, arguments: Mapping[str, Any], session: str | None) -> "Run":
-        opening = handover.take(call_name(tool, arguments)) if handover else None
-        if http and tool and not (opening or session):
-            return nameless.run_for(tool)
-        return store.run(
-            agent, **(opening or own | {"run_id": ":".join(filter(None, [own["run_id"], session]))})
-        )
+    # Opened first, so that a wrong scope or key stops the command and not the client's first call.
+    with store.run(agent, **own) as first, nullcontext() if http else greeting():
+        in_charge = _join(store, place, scope, agent) if place else None
 
-    # Opened now, so that a wrong scope or key stops the command and not the client's first call.
-    with run_of("", {}, None):
+        from memvouch.integrations import mcp as server
+
+        nameless = server.Nameless(lambda: store.run(agent, **own))
+
+        def run_of(tool: str, arguments: Mapping[str, Any], session: str | None) -> "Run":
+            opening = handover.take(call_name(tool, arguments)) if handover else None
+            if http and not (opening or session):
+                return nameless.run_for(tool)
+            return store.run(
+                agent, **(opening or own | {"run_id": ":".join(filter(None, [first.id, session]))})
+            )
+
         if not http:
             server.serve_stdio(run_of, in_charge)
             return
@@ -130,6 +127,19 @@ def mcp(
                 "The token travels in the clear. Put a proxy that serves TLS in front of this address."
             )
         server.serve_http(run_of, token=os.environ[TOKEN_VARIABLE], host=host, port=port)
+
+
+def _join(store: "Store", project: Project, fixed: dict[str, str], agent: str) -> str | None:
+    """Take up a coding agent's session, and give the name of whoever is in charge of it."""
+    from memvouch.integrations.claude_code import developer
+
+    if agent in hooks.AGENTS:
+        _answer_hooks(store, project, fixed, agent)
+    if agent == hooks.AGENT:
+        return developer.name_of(store, project)
+    # Its hooks may not be trusted yet, or there may be none.
+    developer.follow_commits(store, project, project.write_scope(fixed))
+    return None
 
 
 def _answer_hooks(store: "Store", project: Project, fixed: dict[str, str], agent: str) -> None:
