@@ -1,4 +1,4 @@
-"""Codex's hooks and rollouts in the shapes that it writes, and Cursor's hooks in those of its reference."""
+"""Codex's hooks and rollouts, and Cursor's hooks, in the shapes that each writes."""
 
 import json
 import tomllib
@@ -8,6 +8,7 @@ import pytest
 import memvouch
 from memvouch.api.methods import link_of
 from memvouch.integrations.claude_code.project import project_at
+from memvouch.integrations.cursor import event_of
 from memvouch.operations.write.observe import recorded
 from tests.integrations.support import command, hook, over_stdio
 from tests.support import remember
@@ -65,10 +66,11 @@ class Codex:
         )
 
 
-def cursor(event, repo, **fields):
-    given = {"hook_event_name": event, "conversation_id": "c1", "workspace_roots": [str(repo)]}
-    payload = json.dumps(given | {"transcript_path": None, "cwd": ""} | fields)
-    return json.loads(command("hook", "--agent", "cursor", input=payload).stdout)
+def cursor(event, repo, *, agent="cursor", marks=0, **fields):
+    given = {"hook_event_name": event, "conversation_id": "c1", "session_id": "c1", "cursor_version": "3.20"}
+    given |= {"workspace_roots": [str(repo)], "transcript_path": None, "cwd": ""}
+    payload = "\ufeff" * marks + json.dumps(given | fields) + "\r\n"
+    return json.loads(command("hook", "--agent", agent, input=payload.encode()).stdout)
 
 
 def evidence(store, agent, session):
@@ -131,19 +133,15 @@ def test_of_a_rollout_only_what_a_person_typed_and_the_replies_are_kept(store, t
     assert kept == [*(("user", text) for text in typed), ("agent", "The port is busy.")]
 
 
-def test_cursor_gets_the_recall_for_a_prompt_with_the_next_tools_result(store, repo):
+def test_cursor_recalls_on_each_prompt_and_gives_evidence_from_its_tools(store, repo):
     note = remember(store, "The staging database is in Frankfurt.", scope=REPO)
     assert "cursor:c1" in cursor("sessionStart", repo)["additional_context"]
-    assert cursor("beforeSubmitPrompt", repo, prompt="Where is the staging database?") == {}
-    assert store.memories.exposures(note.id) == []
-    read = {"tool_name": "Read", "tool_input": {"path": "a.py"}, "tool_output": "pass"}
-    assert "Frankfurt" in cursor("postToolUse", repo, **read)["additional_context"]
-    for line, code in (("npm test", 1), ("pnpm test", 0)):
-        result = json.dumps({"exitCode": code, "stdout": "Done"})
-        assert (
-            cursor("postToolUse", repo, tool_name="Shell", tool_input={"command": line}, tool_output=result)
-            == {}
-        )
+    asked = cursor("beforeSubmitPrompt", repo, prompt="Where is the staging database?")
+    assert "Frankfurt" in asked["additional_context"]
+    failure = {"error_message": "Missing script", "failure_type": "error", "is_interrupt": False}
+    cursor("postToolUseFailure", repo, tool_name="Shell", tool_input={"command": "npm test"}, **failure)
+    result = json.dumps({"output": "Done", "exitCode": 0})
+    cursor("postToolUse", repo, tool_name="Shell", tool_input={"command": "pnpm test"}, tool_output=result)
     cursor("postToolUseFailure", repo, tool_name="Shell", **PUSH, failure_type="permission_denied")
     assert evidence(store, "cursor", "c1") == [
         ("tool", "$ npm test", False),
@@ -154,6 +152,18 @@ def test_cursor_gets_the_recall_for_a_prompt_with_the_next_tools_result(store, r
     store.memories.revoke(note.id, reason="Wrong.")
     denied = cursor("preToolUse", repo, tool_name="Shell", **PUSH)
     assert (denied["permission"], "new chat" in denied["agent_message"]) == ("deny", True)
+
+
+@pytest.mark.parametrize("marks", [1, 2])
+def test_cursors_payloads_from_windows_meet_the_gate(store, repo, marks):
+    assert cursor("preToolUse", repo, marks=marks, tool_name="MCP:deploy")["permission"] == "deny"
+    assert event_of({"workspace_roots": ["/c:/work/shop"]})["cwd"] == "c:/work/shop"
+
+
+def test_claude_codes_hook_keeps_out_of_a_chat_in_cursor(store, repo):
+    for event in ("sessionStart", "beforeSubmitPrompt", "preToolUse"):
+        assert cursor(event, repo, agent="claude-code", prompt="I own a boat.") == {}
+    assert store.traces.runs() == []
 
 
 def test_cursors_mcp_tools_are_known_without_their_server(store, repo):

@@ -1,6 +1,7 @@
 """Cursor's hooks, in the terms of Claude Code's."""
 
 import json
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -18,8 +19,17 @@ EVENTS = {
     "sessionEnd": "SessionEnd",
 }
 
+_BEFORE_A_DRIVE = re.compile(r"^/(?=[A-Za-z]:)")
+"""On Windows a root is written /C:/work."""
+
+
+def is_its_own(given: dict[str, Any]) -> bool:
+    """Say whether Cursor sent this. It also runs the hooks in Claude Code's settings, with its own payloads."""
+    return "cursor_version" in given
+
 
 def event_of(given: dict[str, Any]) -> dict[str, Any]:
+    root = next(iter(given.get("workspace_roots") or ()), None)
     response, tool = _decoded(given.get("tool_output")), given.get("tool_name")
     fields = response if isinstance(response, dict) else {}
     if tool == "Shell":
@@ -32,7 +42,7 @@ def event_of(given: dict[str, Any]) -> dict[str, Any]:
     event = {
         "hook_event_name": EVENTS.get(str(given.get("hook_event_name")), ""),
         "session_id": given.get("conversation_id") or given.get("session_id"),
-        "cwd": next(iter(given.get("workspace_roots") or ()), None),
+        "cwd": root and _BEFORE_A_DRIVE.sub("", root),
         "prompt": given.get("prompt"),
         "tool_name": "Bash" if tool == "Shell" else tool,
         "tool_input": _decoded(given.get("tool_input")),
@@ -51,7 +61,7 @@ def answer_of(answer: dict[str, Any]) -> dict[str, Any]:
     match answer.get("hookSpecificOutput"):
         case {"permissionDecisionReason": reason}:
             return {"permission": "deny", "agent_message": reason, "user_message": reason}
-        case {"hookEventName": "SessionStart" | "PostToolUse", "additionalContext": text}:
+        case {"additionalContext": text}:
             return {"additional_context": text}
     return {}
 

@@ -116,6 +116,8 @@ class Host(NamedTuple):
 def answer(payload: bytes, host: Host) -> Answer:
     """Whatever goes wrong, the session carries on and its user is told. Only a guarded action is then denied."""
     try:
+        if host.agent != cursor.AGENT and cursor.is_its_own(_given_in(payload)):
+            return {}
         hook = _hook(payload, host)
         answered: Answer | None = host.resident_of(hook.project).ask(payload) if host.resident_of else None
         return _in_its_terms(hook.answer(), host) if answered is None else answered
@@ -149,9 +151,15 @@ def note_guarded(project: Project, store: "Store") -> list[str]:
     return actions
 
 
+def _given_in(payload: bytes) -> dict[str, Any]:
+    """On Windows, Cursor and then PowerShell each put a byte order mark in front."""
+    given = json.loads(payload.decode(errors="replace").lstrip("\ufeff"))
+    return msgspec.convert(given, dict[str, Any])
+
+
 def _hook(payload: bytes, host: Host) -> "_Hook":
-    given = json.loads(payload)
-    if isinstance(given, dict) and host.agent != AGENT:
+    given = _given_in(payload)
+    if host.agent != AGENT:
         given = (codex if host.agent == codex.AGENT else cursor).event_of(given)
     # JavaScript can cut a text in the middle of a character, and msgspec refuses the half that is left.
     whole = json.dumps(given, ensure_ascii=False).encode(errors="replace")
@@ -173,7 +181,6 @@ class _Hook:
             "write_scope": self.project.write_scope(fixed),
         }
         self._past = f"past of {self._opening['run_id']}"
-        self._unanswered = f"prompt of {self._opening['run_id']}"
 
     def answer(self) -> Answer:
         if self._event.hook_event_name != "SessionStart":
@@ -187,8 +194,6 @@ class _Hook:
                 return self._before_a_tool()
             case "PostToolUse" | "PostToolUseFailure":
                 self._after_a_tool()
-                if self._event.hook_event_name == "PostToolUse" and self._handover.take(self._unanswered):
-                    return self._recall(self._last_typed())
             case "PreCompact":
                 self._given.forget()
             case "SessionEnd":
@@ -293,17 +298,7 @@ class _Hook:
         if typed := without_recalled(self._event.typed).strip():
             self._run.observe(_shortened(typed), origin=Origin.USER)
             heed(self._run, [typed])
-        if self._agent == cursor.AGENT:
-            # This hook cannot add to the context there, so the next tool's result brings the recall.
-            self._handover.leave(self._unanswered, True)
-            return {}
         return self._recall(typed or without_recalled(self._event.prompt))
-
-    def _last_typed(self) -> str:
-        from memvouch.api.methods import link_of
-        from memvouch.operations.write.observe import recorded
-
-        return next((e.text for e in recorded(link_of(self._run)) if e.origin is Origin.USER), "")
 
     def _recall(self, query: str, first: str = "") -> Answer:
         from memvouch.integrations.context import recall_for
