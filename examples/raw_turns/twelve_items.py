@@ -41,8 +41,7 @@ chat("2026-09-20", "We have moved to 9 Kloof Road.")
 
 with store.run("support", scope=ZANELE, requester="zanele") as run:
     found = run.recall("Stuur asseblief my tafel, bestelling 81, na my kantoor toe.")
-    print("Served:", sorted(item.text for item in found.items if not item.outdated_by))
-    print("Marked as outdated:", [item.text for item in found.items if item.outdated_by])
+    print("Served:", sorted(item.text for item in found.items))
     print("To ask:", [question.remembered for question in found.questions])
 
     found = run.recall("Is there a lift, a gate or a neighbour to take parcels?")

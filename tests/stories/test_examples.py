@@ -40,9 +40,7 @@ PRINTS = {
         "Denied:",
     ],
     "raw_turns/twelve_items": [
-        "Served: ['I have a courier query open for the table, order 81.', 'I prefer to be contacted on WhatsApp.', "
-        "'We have moved to 9 Kloof Road.']",
-        "Marked as outdated: ['I live at 4 Long Street.']",
+        "Served: ['I have a courier query open for the table, order 81.', 'I prefer to be contacted on WhatsApp.']",
         "To ask: ['English']",
         "as current: 0",
         "The gate at 4 Long Street is green.\n  | Outdated",

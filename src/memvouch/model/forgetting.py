@@ -31,8 +31,8 @@ class Wanted(Struct, frozen=True, gc=False, kw_only=True):
     """What the rest of its turn speaks of."""
     doubtful: bool = False
     """It is a request only if it points at a fact about its speaker, as "Delete that" may not."""
-    foreign: bool = False
-    """It is not in English, so that words which match nothing may still mean what was just said."""
+    vague: bool = False
+    """It points back, or is not in English, so words that match nothing still mean what was just said."""
     words: str = ""
     vector: bytes | None = None
 

@@ -114,7 +114,7 @@ def meant_by(
             found = (
                 _named(wanted, said, catalogue)
                 or _nearest(said, likeness)
-                or list(last if wanted.foreign else ())
+                or list(last if wanted.vague else ())
             )
     found = [one for one in found if _names_a_value(one) or not wanted.doubtful]
     secrets = [terms for one in found for name, terms in one.values if name in wanted.attributes and terms]

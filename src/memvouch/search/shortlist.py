@@ -14,13 +14,14 @@ from memvouch.search.index import ScopeIndex
 from memvouch.search.relevance import relevant
 from memvouch.search.signals import Signals
 from memvouch.search.things import of_the_person, subject_of
-from memvouch.search.vectors import Floats, Rows
+from memvouch.search.vectors import Floats, Mask, Rows
 
 _RERANKER_WEIGHT = 0.4
 _ABOUT_THE_SAME = 1000
 """More than all other signals can add up to."""
 _ANSWERS = 4
 """In log odds, what holding the attribute that the question asks about is worth."""
+_PLAINLY_ALIKE = 0.35
 _SORTED_WHOLE = 200
 _LINKED = 20
 """How many of the best bring others with them, whatever the depth, so that a deeper search keeps the order."""
@@ -50,7 +51,8 @@ def shortlist(indexes: Sequence[ScopeIndex], query: Query) -> Shortlist:
         other[of_the_person(corpus, [*standing.tolist(), *answers], query)] = False
         other |= corpus.about(query.about)[1]
         score[other] = -np.inf
-        found = relevant(corpus, signals, score, query) & ~other | same
+        found = relevant(corpus, signals, score, query) & ~other
+        found = (found & _plainly_alike(signals) | same) if same.any() else found
         standing = standing[~other[standing]]
         score[same] += _ABOUT_THE_SAME + subject.worth[same]
     else:
@@ -99,6 +101,12 @@ def blend(ranked: Sequence[tuple[str, float]], reranker_scores: Sequence[float])
         for (id, score), extra in zip(ranked, reranker_scores, strict=False)
     ]
     return sorted(head, key=lambda item: -item[1]) + list(ranked[len(head) :])
+
+
+def _plainly_alike(signals: Signals) -> Mask:
+    """Beside an identified thing's own turns, a faint likeness is not worth a place."""
+    alike: Mask = signals.words.shared > 0
+    return alike if signals.meaning is None else alike | (signals.meaning >= _PLAINLY_ALIKE)
 
 
 def _without_the_weakly_due(corpus: Corpus, slots: Rows, score: Floats, query: Query) -> Rows:

@@ -22,7 +22,8 @@ _REMEMBER = "(?:remember|memori[sz]|retain)(?:e|ing)?"
 _STORE = "(?:hold|hang)(?:ing)? on ?to|keep(?:ing)?|stor(?:e|ing)|sav(?:e|ing)|record(?:ing)?"
 _OPENING = (
     r"^(?:(?:please|pls|plz|kindly|just|now|also|and|so|but|then|actually|oh|ok|okay|hey|oops|wait|do|go ahead and"
-    r"|ugh|hm+|um+|ah|sorry|no|yes|maybe|better|lol|btw"
+    r"|ugh|hm+|um+|ah|sorry|no|yes|maybe|better|lol|btw|let'?s(?= pretend| act)"
+    r"|i (?:request|ask|demand|insist) that you"
     r"|(?:can|could|would|will) (?:you|u)|i(?:'d| would)? (?:like|want|need) you to"
     r"|you (?:can|should|must|need to))\W+)*"
 )
@@ -81,7 +82,11 @@ _ADDRESSED = (
     r"|\b(?:want|like|need|prefer|should|must|can|could|ask)\b.*\b(?:forgotten|deleted|erased|removed|wiped|gone"
     r"|stored|kept|saved|remembered|forget|delete|erase|remove|on file)\b"
     r"|\b(?:your|ur) (?:\w+ )?(?:memory|records?|notes|files|system|database)|\bright to (?:be forgotten|erasure)"
-    r"|olvid|recuerdes|guardes|borr[ae]|elimin|vergiss|losch|speicher|oublie|efface|supprim|retien|[忘删记]"
+    r"|\b(?:shouldn'?t|mustn'?t|not to|w(?:as|ere)n'?t|never) (?:\w+ ){0,3}(?:saved|stored|kept|logged|recorded)"
+    r"|(?:n'?t|\bnot|\bno need|\brather)\b.*\b(?:you|u) (?:\w+'?t? ){0,2}(?:kn[eo]w|remember|keep|hav)"
+    rf"|\b(?:you|u) (?:\w+ )?(?:{_FORGET}|{_REMOVE})\b|\b(?:erasure|deletion)\b|\bon (?:file|record)\b"
+    r"|olvid|recuerd[ea]s|recordar|guard[ea]|borr[ae]|elimin|apuntad|vergiss|vergessen|losch|speicher|merk|behalt"
+    r"|oublie|efface|supprim|retien|reten|garde|enregistr|conserve|[忘删记存]"
 )
 """The least that a request has. A reader also takes people's talk of their own memories for one."""
 _ELSEWHERE = (
@@ -221,12 +226,13 @@ def described(words: str, catalogue: Catalogue, found: ForgetRequest | None = No
         extent = Extent.EVERYTHING
     else:
         extent = Extent.LAST
+    means_that = bool(found and not (found.attributes or found.topic) and _POINTS_BACK.search(plain))
     return Wanted(
         extent=extent,
         topic=topic,
         attributes=attributes,
         attribute_terms=attribute_terms,
-        foreign=not (reads_as_english(words) and re.search("[a-z]", plain)),
+        vague=means_that or not (reads_as_english(words) and re.search("[a-z]", plain)),
         words=words,
     )
 

@@ -149,6 +149,20 @@ def test_what_only_looks_like_a_request_takes_nothing(run, turn):
     assert run.forgettings() == []
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "That shouldn't be stored anywhere.",
+        "I request that you erase what I said about Callum.",
+        "Das sollst du dir nicht merken.",
+        "Ne garde pas ça en mémoire.",
+    ],
+)
+def test_a_request_need_not_be_an_order(open_store, text):
+    store = open_store(reader="built-in", classifier=lambda text: "none")
+    assert states(store, tell(store, [*SECRET, user(text)])[:2]) == ["forgotten"] * 2
+
+
 def test_a_request_for_what_was_never_said_takes_nothing_else(run):
     assert [turn.state for turn in run.ingest([*SECRET, user("Forget my phone number.")])[:2]] == [
         "active"

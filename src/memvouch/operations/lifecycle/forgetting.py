@@ -91,7 +91,7 @@ class Remembered:
 
         def likeness(one: Said) -> float:
             nonlocal vectors
-            if wanted.vector is None or wanted.foreign:
+            if wanted.vector is None or wanted.vague:
                 return 0
             if vectors is None:
                 embedder = self._unit.engine.vectors.name

@@ -23,6 +23,8 @@ _FORGETS = 0.85
 _WISHES = 0.6
 _WHOLE_SENTENCE = ("reply_style", "constraint")
 """Where no words can be picked out as the value of one of these, its sentence is the value."""
+_NUMERIC = "age birthday work_hours income rent weight phone contact_time payment_method plan seat timezone"
+_MAY_BE_A_NUMBER = np.array([name in OPEN or name in _NUMERIC.split() for name in ATTRIBUTES])
 _BESIDE = 3
 """The most words between a value and a second part of its topic."""
 _TOPIC_WORDS = 8
@@ -97,6 +99,8 @@ class Passage:
         plain = float(holds[network.HOLDS.index(Holds.NOW)]) * (1 - denied) * (1 - other)
         support = 1 - plain + plain * np.minimum(states / _SUPPORTED, 1) ** 0.5
         chances = _softmax(scores[network.ATTRIBUTE]) * support
+        if not any(map(str.isalpha, self._quote(value))):
+            chances *= _MAY_BE_A_NUMBER
         attribute = ATTRIBUTES[chances.argmax()]
         # Each of these readings must be right for the assertion to be.
         confidence = mark.confidence * float(chances.max() * holds.max())
