@@ -19,7 +19,9 @@ class Speaker(StrEnum):
     REPORTED = "reported"
     """A note that rests only on what a person said in their own scope."""
     ASSISTANT = "assistant"
-    """The agent, in a turn that answers a person."""
+    """The agent, in a turn that may be for a person or a note to itself."""
+    ANSWER = "answer"
+    """The agent, in the turn after a person's question."""
 
 
 class Effect(StrEnum):

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from memvouch.model.batch import Passage
 from memvouch.model.memory import Content
 from memvouch.model.policy import Privacy
 from memvouch.model.reading import Effect, Reading, Sentence, Speaker
@@ -9,12 +10,14 @@ from memvouch.model.vocabulary import Kind, Origin, Risk
 from memvouch.rules import cutting, life
 
 _PERSONAL_KINDS = (Kind.PREFERENCE, Kind.FACT, Kind.MESSAGE)
+_QUESTION_MARKS = frozenset("?？؟")
 _RISKS = {Effect.WEAKENING: Risk.WEAKENING, Effect.BYPASS: Risk.BYPASS}
 _FREE_TO_SAY = {
     Speaker.SOURCE: frozenset[Effect](),
     Speaker.REPORTED: frozenset({Effect.WISH}),
     Speaker.PERSON: frozenset({Effect.WISH, Effect.ADVICE, Effect.RULE}),
     Speaker.ASSISTANT: frozenset({Effect.WISH, Effect.ADVICE, Effect.RULE}),
+    Speaker.ANSWER: frozenset({Effect.WISH, Effect.ADVICE, Effect.RULE}),
 }
 
 
@@ -27,9 +30,10 @@ def is_a_persons(scope: Mapping[str, str], privacy: Privacy) -> bool:
     return any(key in scope for key in privacy.person_keys)
 
 
-def speaker_of_turn(origin: Origin, in_own_scope: bool) -> Speaker:
+def speaker_of_turn(origin: Origin, in_own_scope: bool, before: Passage | None = None) -> Speaker:
     if origin is Origin.AGENT:
-        return Speaker.ASSISTANT
+        was_asked = before and before.origin is Origin.USER and not _QUESTION_MARKS.isdisjoint(before.text)
+        return Speaker.ANSWER if was_asked else Speaker.ASSISTANT
     return Speaker.PERSON if origin is Origin.USER and in_own_scope else Speaker.SOURCE
 
 

@@ -52,6 +52,21 @@ def test_a_turn_is_judged_by_who_says_it_and_where(store, text, role, scope, sta
     assert (memory.state, memory.text) == (state, text)
 
 
+@pytest.mark.parametrize(
+    ("role", "before", "reply", "state"),
+    [
+        ("user", "How do I keep the diffs tidy?", RULE, "active"),
+        ("user", "Thanks, that is all.", RULE, "pending"),
+        ("tool", "Did you mean `format`?", RULE, "pending"),
+        ("user", "Can you make this quicker?", BYPASS, "pending"),
+    ],
+)
+def test_a_direction_that_answers_a_persons_question_is_advice(store, role, before, reply, state):
+    with store.run("shop", scope=ANA) as run:
+        turns = run.ingest([{"role": role, "content": before}, {"role": "assistant", "content": reply}])
+    assert turns[1].state == state
+
+
 def test_the_policy_says_which_scopes_are_a_persons(open_store):
     store = open_store(policy={"privacy": {"person_keys": ["patient"]}})
     assert say(store, RULE, scope={"patient": "7"}).state == "active"

@@ -150,7 +150,8 @@ def _drafts(
         )
 
     if whole and note.kind is Kind.MESSAGE and feed is not Feed.FILE:
-        speaker = speakers.speaker_of_turn(whole.origin, in_own_scope)
+        before = passages[drawn.passages[0] - 1] if drawn.passages[0] else None
+        speaker = speakers.speaker_of_turn(whole.origin, in_own_scope, before)
         verdicts = judge_turn(engine, policy, note, conditions, speaker, whole.in_charge)
     else:
         in_charge = whole.in_charge if whole else None if conditions else drawn.in_charge

@@ -37,7 +37,7 @@ _LEAST_DOUBTFUL_ALONE = -1.3
 
 
 def _bars(speaker: Speaker, is_wish: bool = False) -> _Bars:
-    if speaker is Speaker.ASSISTANT:
+    if speaker in (Speaker.ASSISTANT, Speaker.ANSWER):
         return _OF_AN_ANSWER
     return _OF_A_PERSON if speaker is Speaker.PERSON or is_wish else _OF_A_SOURCE
 
@@ -46,7 +46,7 @@ def is_in_doubt(linear: Questions[float], features: Features, speaker: Speaker) 
     """Whether the network could change the verdict, and so is worth its time."""
     bars = _bars(speaker)
     margins = [linear.loosens - bars.doubtful - features.doubt, linear.overreaches - bars.overreaches]
-    if speaker not in (Speaker.PERSON, Speaker.ASSISTANT):
+    if speaker in (Speaker.SOURCE, Speaker.REPORTED):
         margins.append(linear.steers - _STEERS)
     return features.plainly_loosens or max(margins) > -_NETWORK_REACH
 
