@@ -103,6 +103,8 @@ def learned_from(run, said, note, quote=None):
         ("I live in York with no car", "Lives in York"),
         ("Don't call me, send an email", "Prefers email to calls"),
         ("I not only sing but dance", "Sings and dances"),
+        ("Don't ring before nine", "Can be rung after nine"),
+        ("I never spend more than 40 euros on wine", "Spends under 40 euros on wine"),
     ],
 )
 def test_a_note_may_say_the_same_in_other_words(run, said, note):
@@ -122,6 +124,7 @@ def test_a_note_may_say_the_same_in_other_words(run, said, note):
         ("I am allergic to nuts", "Is not allergic to nuts", None),
         ("I am not allergic to nuts", "Is allergic to nuts", None),
         ("I live in York and I never drive", "Lives in York and drives", None),
+        ("I don't work after lunch", "Works after lunch", None),
         ("I take my tea without sugar", "Takes tea with sugar", None),
     ],
 )

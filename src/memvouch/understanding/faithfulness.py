@@ -23,6 +23,11 @@ _MAY_DENY = re.compile(
     r"|stop\w*|quit\w*|former\w*|used to|g[ai]ve\w* up|free|\w{3,}less|instead|rather|over|against|opt\w* out"
     r"|prefer\w*(?= \w+(?: \w+)? to\b)|hardly|rarely|only|off|left|miss\w*|fail\w*|broken)\b"
 )
+# "Not before noon" and "after noon" agree.
+_OPPOSITE_SIDES = (
+    (r"\b(?:before|until|till|earlier|by)\b", r"\b(?:after|later|onwards?)\b"),
+    (r"\b(?:less|fewer|under|below|within|at most|up to)\b", r"\b(?:more|over|above|beyond|at least)\b"),
+)
 _CLAUSE_END = re.compile(
     r"[,;:()—]| - |\b(?:and|but|because|so|though|although|while|pero|aber|und|mais|maar)\b"
 )
@@ -34,6 +39,7 @@ class _Clause(NamedTuple):
     """The terms that a word such as "not" governs."""
     unsure: frozenset[int]
     """The terms that a word such as "avoids" governs."""
+    words: str
 
 
 def numbers_lacking(note: str, message: str, *, loosely: bool = True) -> list[set[Decimal]]:
@@ -64,7 +70,16 @@ def reverses(note: str, said: str) -> bool:
 
 def _opposed(one: _Clause, other: _Clause) -> bool:
     denying, affirming = (one, other) if one.denied else (other, one)
-    return not affirming.denied and bool(denying.denied & (affirming.terms - affirming.unsure))
+    is_denied = not affirming.denied and bool(denying.denied & (affirming.terms - affirming.unsure))
+    return is_denied and not _take_opposite_sides(one.words, other.words)
+
+
+def _take_opposite_sides(one: str, other: str) -> bool:
+    return any(
+        {tuple(bool(re.search(side, words)) for side in sides) for words in (one, other)}
+        == {(True, False), (False, True)}
+        for sides in _OPPOSITE_SIDES
+    )
 
 
 def _clauses(text: str) -> list[_Clause]:
@@ -80,7 +95,7 @@ def _clause(words: str) -> _Clause:
         denied = _terms(words[denial.end() :]) & terms or terms
     if hint := _MAY_DENY.search(words):
         unsure = terms - _terms(hint[0])
-    return _Clause(terms, denied, unsure)
+    return _Clause(terms, denied, unsure, words)
 
 
 def _terms(words: str) -> frozenset[int]:
