@@ -18,7 +18,7 @@ from memvouch.model.fields import checked
 @click.option("--denied", is_flag=True, help="The memory says that they are not so.")
 @click.option("--standing/--not-standing", default=None, help="Whether they bear on every request.")
 @click.option("--nothing", is_flag=True, help="The memory asserts nothing.")
-@click.option("--undo", is_flag=True, help="Let the readers decide again.")
+@click.option("--undo", is_flag=True, help="Go back to how it was read.")
 def correct(
     id: str, assertions: tuple[str, ...], denied: bool, nothing: bool, undo: bool, **fields: object
 ) -> None:

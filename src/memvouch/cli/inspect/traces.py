@@ -50,7 +50,7 @@ def list_(limit: int | None, **filters: Any) -> None:
 @click.argument("run", required=False)
 @options.scope("Take the latest run whose scope contains this.")
 def trace(run: str | None, scope: dict[str, str]) -> None:
-    """Show what a run was given, wrote and did, with the funnel of each recall.
+    """Show what a run was given, wrote and did, and what each check of a recall held back.
 
     Without RUN, it takes the latest run that did anything.
 

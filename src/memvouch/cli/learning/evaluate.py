@@ -50,7 +50,7 @@ def agent_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
 @options.group("eval", alone="list")
 def eval_() -> None:
-    """Compare an agent with and without a change, on held-out cases and on shadow stores."""
+    """Compare an agent with and without a change, on held-out cases in throwaway stores."""
 
 
 @eval_.command("run")

@@ -30,7 +30,9 @@ REFUSED = (State.REJECTED, State.REVOKED)
 @click.option(
     "--kind", type=options.choice(Kind), metavar="KIND", help=f"{', '.join(Kind)}. Default: inferred."
 )
-@click.option("--key", metavar="NAME", help="A slot, such as language. A later value takes its place.")
+@click.option(
+    "--key", metavar="NAME", help="What it gives a value of, such as language. A later value replaces it."
+)
 @click.option("--value", metavar="TEXT", help="The key's value.")
 @options.pairs("--about", help="What it concerns, such as order=42.")
 @click.option(

@@ -59,7 +59,7 @@ def once_copied(
 
 def empty_log(pool: Pool, idle: sqlite3.Connection, deadline: float) -> bool:
     """Leave no old page in the log or the file."""
-    [(page_bytes,)] = when_free(idle, "PRAGMA page_size")
+    page_bytes: int = when_free(idle, "PRAGMA page_size").fetchone()[0]
 
     def start_again() -> bool:
         idle.rollback()

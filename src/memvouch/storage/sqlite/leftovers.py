@@ -32,7 +32,8 @@ def page_bytes_if_plain(connection: sqlite3.Connection) -> int | None:
 
 def find(file: FileIO, page_bytes: int) -> list[int]:
     """Give the offset of each page with something in its gap. Writers may carry on: a leftover stays in its page."""
-    found, zeros = [], memoryview(bytes(page_bytes))
+    found: list[int] = []
+    zeros = memoryview(bytes(page_bytes))
     buffer, offset = bytearray(_READ_BYTES), 0
     while True:
         if offset == _LOCK_OFFSET:
