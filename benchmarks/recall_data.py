@@ -57,7 +57,8 @@ def written_preferences(part: str) -> list[tuple[str, str]]:
 
 
 def written_conversations() -> list[Conversation]:
-    return [_conversation(title, lines) for title, lines in _sections("recall-conversations.txt")]
+    files = "recall-conversations.txt", "recall-chats.txt"
+    return [_conversation(title, lines) for file in files for title, lines in _sections(file)]
 
 
 def _conversation(title: str, lines: list[str]) -> Conversation:
