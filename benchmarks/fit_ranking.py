@@ -2,18 +2,21 @@
 
     python benchmarks/fit_ranking.py
 
-The weights maximise the softmax likelihood of the memories that answer each question. One set of weights
-serves stores with and without an embedder, so each question is asked both ways.
+The weights bring the memories that answer each question into the first few places, and are then scaled to log odds.
+There is one set for stores with an embedder and one for those without. Each chat of two people is
+also told among four of the others, which makes it as long as a real one. Needs the `training` dependency group.
 """
 
+import re
 from collections.abc import Iterator
-from functools import cache
-from itertools import product
+from functools import cache, partial
 
 import numpy as np
-from locomo_data import Conversation, Question
+from locomo_data import Conversation, Question, Turn
 from recall_data import read_notes, written_conversations
 from recall_turns import written
+from scipy.optimize import minimize, minimize_scalar
+from scipy.special import expit, log_softmax
 
 from memvouch.inference.embedding import OnnxEmbedder
 from memvouch.model.assertions import Readings, Voice
@@ -25,8 +28,10 @@ from memvouch.search.signals import WEIGHTS, Signals
 from memvouch.text.terms import analyse, bare_terms
 
 RIDGE = 1.0
-"""The best of 0.3, 1, 3 and 10 when each of the conversations was left out in turn."""
-NEWTON_STEPS = 30
+PLACES = 5
+"""The loss is the logarithm of an answer's rank plus this, so the order within the first few hardly counts."""
+RIVALS = 60
+AMONG = 1, 2, 4, 5
 VOICES = {"user": Voice.PERSON, "assistant": Voice.ASSISTANT}
 Example = tuple[np.ndarray, np.ndarray]
 """The signals of every memory for one question, and each memory's share of the answer."""
@@ -54,18 +59,45 @@ def turns_of(conversation: Conversation) -> list[Entry]:
             to_micros(turn.at),
             speaker=turn.speaker,
             thread="all",
-            readings=Readings(),
+            readings=Readings(voice=VOICES.get(turn.speaker, Voice.PERSON)),
         )
         for position, turn in enumerate(conversation.turns)
     ]
 
 
-def examples(
-    entries: list[Entry], questions: list[Question], with_model: tuple[bool, ...] = (True, False)
-) -> Iterator[Example]:
+def speakers_of(conversation: Conversation) -> list[str]:
+    return list(dict.fromkeys(turn.speaker for turn in conversation.turns))
+
+
+def told_among(conversation: Conversation, others: list[Conversation]) -> Conversation:
+    """Add the sessions of other chats, as if the same two people had had them."""
+    sessions = list(conversation.sessions)
+    for other in others:
+        names = dict(zip(speakers_of(other), speakers_of(conversation), strict=True))
+        renamed = partial(re.compile(rf"\b(?:{'|'.join(names)})\b").sub, lambda name, to=names: to[name[0]])
+        sessions += [
+            [
+                Turn(f"{other.name} {turn.id}", names[turn.speaker], renamed(turn.text), turn.at)
+                for turn in one
+            ]
+            for one in other.sessions
+        ]
+    return Conversation(
+        conversation.name, sorted(sessions, key=lambda one: one[0].at), conversation.questions
+    )
+
+
+def conversations() -> Iterator[Conversation]:
+    yield from (every := written_conversations())
+    chats = [one for one in every if len(names := speakers_of(one)) == 2 and all(map(str.istitle, names))]
+    for at, chat in enumerate(chats):
+        yield told_among(chat, [chats[(at + step) % len(chats)] for step in AMONG])
+
+
+def examples(entries: list[Entry], questions: list[Question], has_model: bool) -> Iterator[Example]:
     index = ScopeIndex()
     index.upsert(entries)
-    for question, has_model in product(questions, with_model):
+    for question in questions:
         vector = vector_of(question.text) if has_model else None
         query = Query(
             question.text,
@@ -96,36 +128,46 @@ def requests() -> Iterator[Example]:
     asked = [
         Question(one["text"], frozenset(map(str, one["turns"]))) for one in case["questions"] if one["turns"]
     ]
-    return examples(entries, asked, with_model=(True,))
+    return examples(entries, asked, has_model=True)
 
 
-def all_examples() -> Iterator[Example]:
-    yield from requests()
-    for conversation in written_conversations():
-        yield from examples(turns_of(conversation), conversation.questions)
+def all_examples(has_model: bool) -> Iterator[Example]:
+    yield from requests() if has_model else ()
+    for conversation in conversations():
+        yield from examples(turns_of(conversation), conversation.questions, has_model)
     for notes in (scope.notes for scope in read_notes("tuning")):
         entries = [entry(note.text, position, note.text) for position, note in enumerate(notes)]
         asked = [
             Question(text, frozenset([note.text])) for note in notes for text in (note.direct, note.oblique)
         ]
-        yield from examples(entries, asked)
+        yield from examples(entries, asked, has_model)
 
 
-def fit(cases: list[Example]) -> dict[str, float]:
-    weights = np.zeros(len(WEIGHTS))
-    for _ in range(NEWTON_STEPS):
-        gradient, curvature = RIDGE * weights, RIDGE * np.eye(len(weights))
-        for features, wanted in cases:
-            odds = np.exp(features @ weights)
-            chance = odds / odds.sum()
-            mean = chance @ features
-            gradient += mean - wanted @ features
-            curvature += (features.T * chance) @ features - np.outer(mean, mean)
-        step = np.linalg.solve(curvature, gradient)
-        weights -= step / max(np.abs(step).max(), 1)
-    return dict(zip(WEIGHTS, weights.round(1).tolist(), strict=True))
+def fit(cases: list[Example], in_use: np.ndarray) -> list[float]:
+    leads, shares = [], []
+    for features, wanted in cases:
+        others = features[wanted == 0]
+        rivals = others[np.resize(np.argsort(-others @ in_use), RIVALS)]
+        leads += [rivals - answer for answer in features[wanted > 0]]
+        shares += wanted[wanted > 0].tolist()
+    lead, share = np.stack(leads), PLACES * np.array(shares)
+
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        ahead = expit(lead @ weights)
+        rank = PLACES + ahead.sum(axis=1)
+        slope = np.tensordot((share / rank)[:, None] * ahead * (1 - ahead), lead, 2)
+        return share @ np.log(rank) + RIDGE * weights @ weights / 2, slope + RIDGE * weights
+
+    weights = minimize(loss, in_use, jac=True, bounds=[(0, None)] * len(in_use)).x
+    scored = [(features @ weights, wanted) for features, wanted in cases]
+    scale = minimize_scalar(
+        lambda by: -sum(wanted @ log_softmax(by * scores) for scores, wanted in scored), bounds=(0.1, 2)
+    ).x
+    return (scale * weights).round(1).tolist()
 
 
 if __name__ == "__main__":
-    for name, weight in fit(list(all_examples())).items():
-        print(f"{name}: {weight} (in use: {WEIGHTS[name]})")
+    with_model, without = np.array(list(WEIGHTS.values())).T
+    fitted = fit(list(all_examples(True)), with_model), fit(list(all_examples(False)), without)
+    for name, *pair in zip(WEIGHTS, *fitted, strict=True):
+        print(f"{name}: {tuple(pair)} (in use: {WEIGHTS[name]})")

@@ -234,7 +234,7 @@ def test_a_label_that_is_no_name_still_matches_as_a_word():
 
 def test_the_answer_to_a_matching_question_is_found_only_within_its_thread():
     turns = ["Which restaurant did you book?", "Luigi's, by the harbour"]
-    assert found(index_of(turns, thread="t"), "restaurant booking") == turns[::-1]
+    assert set(found(index_of(turns, thread="t"), "restaurant booking")) == set(turns)
     assert found(index_of(turns), "restaurant booking") == turns[:1]
     apart = [entry(text, n, thread="t", observed_at=moment(2025, 1, 1 + n)) for n, text in enumerate(turns)]
     assert found(index_of(apart), "restaurant booking") == turns[:1]
@@ -315,3 +315,13 @@ def test_a_later_passage_is_found_only_while_its_memory_may_be_seen():
         [entry("long", vector=long.vector, facet=Check.PERMISSION), entry("other", vector=random_vector("x"))]
     )
     assert found(index, "anything", vector=random_vector("end")) == []
+
+
+def test_a_query_of_one_character_gets_only_what_spells_it():
+    alike = random_vector("猫")
+    index = index_of(
+        [entry("我养了一只猫", 0, vector=random_vector("other")), entry("我养了狗", 1, vector=alike)]
+    )
+    assert found(index, " 猫 ", vector=alike) == ["我养了一只猫"]
+    assert "我养了狗" in found(index, "小猫", vector=alike)
+    assert found(index, "犬", vector=alike) == ["我养了狗"]

@@ -43,7 +43,6 @@ class Traits:
         "follows",
         "length",
         "once",
-        "prior",
         "session",
         "starts",
         "taste",
@@ -60,7 +59,6 @@ class Traits:
         self.filler: Rows = (self.flags & (flag.TURN | flag.SUBSTANTIAL) == flag.TURN).nonzero()[0]
         """The turns that are only greetings, thanks and small talk."""
         self.once: dict[object, Any] = {}
-        self.prior: Floats | None = None
         self.taste: Floats | None = None
         self.starts: Rows | None = None
         """The first slot of each session, unless every slot stands alone."""
@@ -183,6 +181,14 @@ class Corpus:
                 block[which, view.slots.take(rows_of(keys))] = weights_of(keys)
                 block[:, -1] = 0
         return terms, weights[:, :-1]
+
+    def holding_any(self, terms: NDArray[np.int64]) -> Mask:
+        """The slots that have at least one of these terms."""
+        holds = np.zeros(self.size, np.bool_)
+        for start, (index, view) in zip(self._starts, self._parts, strict=True):
+            slots = view.slots.take(index.postings.rows_with_any(terms))
+            holds[slots[slots >= 0] + start] = True
+        return holds
 
     def frequencies(self, terms: Sequence[int]) -> Counter[int]:
         """How many slots hold each of these terms, for those that any does."""

@@ -100,6 +100,16 @@ class Postings:
                     )
         return found
 
+    def rows_with_any(self, terms: Keys) -> Rows:
+        """The row of each posting of these terms. For many terms it is much quicker than `find`."""
+        found = [_NONE]
+        for keys in (self._settled, self._recent) if len(self._recent) else (self._settled,):
+            starts = keys.searchsorted(terms << _TERM_SHIFT)
+            counts = keys.searchsorted(terms << _TERM_SHIFT | _LAST) - starts
+            ends = counts.cumsum()
+            found.append(keys.take(np.arange(ends[-1]) + (starts + counts - ends).repeat(counts)))
+        return rows_of(np.concatenate(found))
+
 
 def _merged(first: Keys, second: Keys) -> Keys:
     if not (len(first) and len(second)):

@@ -98,7 +98,7 @@ def _with_a_sign(signals: Signals, score: Floats, least: float, floor: float) ->
         # When even the best is a faint likeness, it is little likelier to be the answer than those near it.
         found |= meaning >= min(max(_most(meaning) - _NEAR_BEST_MEANING, least), floor)
     if size > _SMALL:
-        found &= score >= _most(score) - _BEHIND_BEST
+        found &= score >= _most(np.where(found, score, -np.inf)) - _BEHIND_BEST
     elif signals.traits.starts is not None:
         found[1:] |= found[:-1] & signals.traits.answers
     return found

@@ -1,6 +1,7 @@
 """The signs that a memory answers a query. Its score is their weighted sum.
 
 - `keywords`, `meaning`: BM25 over stems and identifiers, and the similarity of the two vectors.
+- `kind`: it names a thing of the kind that the query asks for, such as a country or a sport.
 - `nearby_keywords`, `question_before`, `best_of_session`: a match in the turns round it, or in its session.
 - `speaker`, `date`, `tells_when`: it is by the speaker or from the period that the query names, or it tells
   when.
@@ -11,17 +12,18 @@
 import math
 import re
 from collections.abc import Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from memvouch.model.search import Query
-from memvouch.search import speaking
+from memvouch.search import kinds, speaking
 from memvouch.search import view as flag
 from memvouch.search.corpus import Corpus, Traits
 from memvouch.search.dates import DAY, Period, period_in
-from memvouch.search.purpose import purpose_of, taste
+from memvouch.search.purpose import Purpose, purpose_of, taste
 from memvouch.search.vectors import Floats, Mask, Probe, first_of
 from memvouch.text.terms import (
     CLASS_BITS,
@@ -35,23 +37,24 @@ from memvouch.text.terms import (
 )
 
 WEIGHTS = {
-    "keywords": 0.5,
-    "meaning": 7.0,
-    "nearby_keywords": 3.0,
-    "question_before": 1.2,
-    "best_of_session": 2.1,
-    "speaker": 3.9,
-    "date": 3.4,
-    "tells_when": 1.1,
-    "substance": 1.1,
-    "telling": 1.1,
-    "advice_meaning": 2.3,
-    "advice_taste": 2.9,
+    "keywords": (0.8, 2.9),
+    "meaning": (8.1, 0.0),
+    "kind": (2.5, 6.2),
+    "nearby_keywords": (1.9, 3.0),
+    "question_before": (1.3, 2.3),
+    "best_of_session": (1.7, 2.3),
+    "speaker": (4.1, 2.9),
+    "date": (2.6, 2.9),
+    "tells_when": (1.0, 1.2),
+    "substance": (0.7, 0.9),
+    "telling": (0.9, 0.6),
+    "advice_meaning": (0.9, 0.0),
+    "advice_taste": (2.0, 0.0),
 }
-"""In log odds; `benchmarks/fit_ranking.py` estimates them."""
+"""In log odds, with vectors and without; `benchmarks/fit_ranking.py` estimates them."""
 
 # numpy takes half as long with an array of no dimensions as with a number.
-_FACTORS = {name: np.array(weight, np.float32) for name, weight in WEIGHTS.items()}
+_FACTORS = [{name: np.array(pair[at], np.float32) for name, pair in WEIGHTS.items()} for at in (0, 1)]
 _MEANING_IN_MATCH = np.array(3, np.float32)
 _ZERO = np.array(0, np.float32)
 _MOST_TERMS = 24
@@ -59,6 +62,7 @@ _DAYS_TO_FADE = 7
 _PERHAPS_ADVICE = 0.1
 _PLAIN_TASTE = 0.2
 _ONLY_A_NAME = 0.95
+_TOWARDS_THE_KIND = 0.35
 _NAME = re.compile(r"\b[A-Za-z]{2,}\b")
 _ASKS_WHEN = re.compile(r"\b(?:when|how long|(?:what|which) (?:year|month|day|date))\b", re.I)
 
@@ -89,12 +93,16 @@ class Signals:
     def __init__(self, corpus: Corpus, query: Query) -> None:
         self.traits = traits = corpus.traits()
         self.words = words = _words(corpus, traits, query.text)
-        self.probe = _probe(query, words)
+        asked, purpose = kinds.asked_for(query.text, words.terms), purpose_of(query)
+        self.probe = _probe(query, words, asked, purpose)
         self.meaning = _meaning(corpus, self.probe) if self.probe else None
+        self._prior = corpus.once(_PRIORS[self.meaning is None])
         self.values: dict[str, NDArray[Any]] = {}
         # Dividing by the root of what could be matched keeps short and long queries on one scale.
         scale = np.array(1 / (3 * math.sqrt(max(words.matchable, 1))), np.float32)
         match = self.values["keywords"] = words.bm25 * scale
+        if asked:
+            self.values["kind"] = _of_these_kinds(corpus, words, asked)
         if self.meaning is not None:
             self.values["meaning"] = self.meaning
             usual = float(np.add.reduce(self.meaning)) / corpus.size
@@ -108,7 +116,7 @@ class Signals:
             self.values["question_before"] = before = np.zeros(corpus.size, np.float32)
             np.multiply(match[:-1], traits.answers, out=before[1:])
         self.values["nearby_keywords"] = self.nearby * scale
-        self.purpose = None if self.meaning is None else purpose_of(query)
+        self.purpose = None if self.meaning is None else purpose
         if (
             self.meaning is not None
             and self.purpose
@@ -134,14 +142,18 @@ class Signals:
             self.values["tells_when"] = traits.has(flag.TELLS_TIME)
 
     def score(self) -> Floats:
-        if self.traits.prior is None:
-            self.traits.prior = (
-                WEIGHTS["substance"] * self.traits.substance() + WEIGHTS["telling"] * self.traits.telling()
-            )
-        score = self.traits.prior
+        factors, score = _FACTORS[self.meaning is None], self._prior
         for name, values in self.values.items():
-            score = score + _FACTORS[name] * values
+            score = score + factors[name] * values
         return score
+
+
+def _prior(factors: Mapping[str, NDArray[np.float32]], corpus: Corpus) -> Floats:
+    traits = corpus.traits()
+    return factors["substance"] * traits.substance() + factors["telling"] * traits.telling()
+
+
+_PRIORS = [partial(_prior, factors) for factors in _FACTORS]
 
 
 def rarity_of(frequency: int, size: int) -> float:
@@ -199,20 +211,32 @@ def _rarest(terms: list[int], known: Mapping[int, int]) -> list[int]:
     return list(dict.fromkeys(words[:_MOST_TERMS] + first_speaker))
 
 
-def _probe(query: Query, words: Words) -> Probe | None:
-    """Take the speakers' names out of the query's vector: they make it like any greeting that has them."""
+def _of_these_kinds(corpus: Corpus, words: Words, asked: list[int]) -> Floats:
+    """Count each kind as one more word of the query, which a slot has if it names a thing of that kind."""
+    holds = [corpus.holding_any(kinds.things_of(kind)) for kind in asked]
+    rarity = np.array([rarity_of(int(np.count_nonzero(one)), corpus.size) for one in holds], np.float32)
+    unknown = len(words.terms.difference(words.known)) * rarity_of(0, corpus.size)
+    found: Floats = rarity.dot(holds) / np.float32(3 * math.sqrt(max(words.matchable + unknown, 1)))
+    return found
+
+
+def _probe(query: Query, words: Words, asked: list[int], purpose: Purpose | None) -> Probe | None:
+    """Turn the query's vector from its speakers' names, which any greeting has, and towards the kind asked for."""
     if not query.vector or not query.text.strip():
         return None
-    if not words.speakers or query.vector_of_name is None:
-        return Probe(query.vector)
     values = np.frombuffer(first_of(query.vector), "<f4")
-    names = (
-        name for name in _NAME.findall(query.text) if words.speakers.intersection(unpack(name_terms(name)))
-    )
-    for vector in filter(None, map(query.vector_of_name, dict.fromkeys(names))):
-        name = np.frombuffer(vector, "<f4")
-        if abs(share := float(values @ name)) < _ONLY_A_NAME:
-            values = (values - share * name) / np.float32(math.sqrt(1 - share * share))
+    if words.speakers and query.vector_of_name:
+        found = _NAME.findall(query.text)
+        names = (name for name in found if words.speakers.intersection(unpack(name_terms(name))))
+        for vector in filter(None, map(query.vector_of_name, dict.fromkeys(names))):
+            name = np.frombuffer(vector, "<f4")
+            if abs(share := float(values @ name)) < _ONLY_A_NAME:
+                values = (values - share * name) / np.float32(math.sqrt(1 - share * share))
+    if asked and purpose:
+        # "Which country is the largest?" does not ask for the countries that memories name.
+        sureness = 1 if words.speakers else 1 - purpose.general
+        values = values + np.float32(_TOWARDS_THE_KIND * sureness) * kinds.direction_of(asked)
+        values /= np.sqrt(values @ values)
     return Probe(values.tobytes())
 
 
