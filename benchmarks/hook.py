@@ -13,13 +13,14 @@ import subprocess
 import sys
 import tempfile
 import time
+import uuid
 from contextlib import contextmanager
 from pathlib import Path
 
 import memvouch
 from memvouch.integrations.claude_code.project import project_at
 
-TARGET_SECONDS = 0.5
+TARGET_SECONDS = 0.35
 PROGRAM = [sys.executable, "-P", "-m", "memvouch"]
 PARTS = (
     "billing",
@@ -92,7 +93,8 @@ def mcp_server(folder):
 
 def timed(folder, event):
     """Seconds on the clock, and of the processor in the hook's own process."""
-    payload = {"hook_event_name": event, "session_id": "benchmark", "cwd": str(folder), **EVENTS[event]}
+    # A session is not told the same twice.
+    payload = {"hook_event_name": event, "session_id": uuid.uuid4().hex, "cwd": str(folder), **EVENTS[event]}
     command, environment = [*PROGRAM, "hook"], os.environ | environment_for(folder)
     before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
     done = subprocess.run(command, input=json.dumps(payload), env=environment, text=True, capture_output=True)

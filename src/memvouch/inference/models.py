@@ -6,6 +6,7 @@ import re
 import threading
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from http import HTTPStatus
 from importlib import import_module
 from pathlib import Path
@@ -125,6 +126,15 @@ class OnnxModel:
     def tokens(self, text: str) -> list[int]:
         """The ids of a text's tokens, between the model's marks for its start and its end."""
         return list(self._encode([text]).ids)
+
+    def load_ahead(self) -> None:
+        """Start to load it on another thread. A failure is raised by whatever uses it next."""
+
+        def load() -> None:
+            with suppress(ModelUnavailable):
+                self._load_once()
+
+        threading.Thread(target=load).start()
 
     def _encode(self, texts: Sequence[str]) -> Any:
         longest = self.max_tokens * _CHARS_PER_TOKEN

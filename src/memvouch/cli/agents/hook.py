@@ -4,7 +4,7 @@ import json
 import os
 import sys
 import threading
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -21,14 +21,37 @@ _PATIENCE_SECONDS = 15
 """Claude Code gives up on a hook after 20, and then runs the tool as if the hook had no objection."""
 
 
-def open_project_store(project: Project) -> "Store":
+def open_project_store(project: Project, **settings: Any) -> "Store":
     """The project's own store, unless `--store` names another. No variable of the agent's shell can."""
+    _choose_store(project)
+    if stores.is_missing():
+        raise NotFound(f"There is no store at {stores.location()}. `memvouch connect` creates it.")
+    return stores.open_store(root=None if stores.is_server() else project.root, **settings)
+
+
+def _choose_store(project: Project) -> None:
     shared = options.shared()
     shared.store = shared.store or str(project.store)
     shared.tenant = shared.tenant or "default"
-    if stores.is_missing():
-        raise NotFound(f"There is no store at {shared.store}. `memvouch connect` creates it.")
-    return stores.open_store(root=None if stores.is_server() else project.root)
+
+
+class _Alone:
+    """A hook with no server to ask. Its model loads on one core while the library is imported on another."""
+
+    def __init__(self) -> None:
+        self._settings: dict[str, Any] = {}
+
+    def expect_recall(self, project: Project) -> None:
+        _choose_store(project)
+        if not (stores.is_server() or stores.is_missing() or os.environ.get("MEMVOUCH_EMBEDDER")):
+            from memvouch.inference.embedding import OnnxEmbedder
+
+            self._settings["embedder"] = embedder = OnnxEmbedder()
+            assert embedder.minilm is not None
+            embedder.minilm.load_ahead()
+
+    def open_store(self, project: Project) -> "Store":
+        return open_project_store(project, **self._settings)
 
 
 def resident_of(project: Project, scope: dict[str, str], agent: str) -> Resident:
@@ -50,8 +73,14 @@ def hook(scope: dict[str, str], agent: str) -> None:
     `memvouch connect` installs it. It always exits with 0, so that it cannot stop a session.
     """
 
+    alone = _Alone()
     host = Host(
-        session_project, open_project_store, scope, lambda project: resident_of(project, scope, agent), agent
+        session_project,
+        alone.open_store,
+        scope,
+        lambda project: resident_of(project, scope, agent),
+        agent,
+        alone.expect_recall,
     )
     payload, answering = sys.stdin.buffer.read(), threading.Lock()
 

@@ -111,6 +111,7 @@ class Host(NamedTuple):
     """Added to the project's scope."""
     resident_of: Callable[[Project], Resident] | None = None
     agent: str = AGENT
+    expect_recall: Callable[[Project], None] = lambda project: None
 
 
 def answer(payload: bytes, host: Host) -> Answer:
@@ -171,7 +172,7 @@ class _Hook:
     def __init__(self, event: Event, project: Project, host: Host) -> None:
         self._event = event
         self._agent = host.agent
-        self._open_store = host.store_of
+        self._open_store, self._expect_recall = host.store_of, host.expect_recall
         self.project = project
         fixed = dict(host.fixed)
         self._handover = Handover(self.project.home)
@@ -183,6 +184,9 @@ class _Hook:
         self._past = f"past of {self._opening['run_id']}"
 
     def answer(self) -> Answer:
+        name = self._event.hook_event_name
+        if name == "SessionStart" or (name == "UserPromptSubmit" and self._agent != cursor.AGENT):
+            self._expect_recall(self.project)
         if self._event.hook_event_name != "SessionStart":
             self._inherit()
         match self._event.hook_event_name:

@@ -2,20 +2,29 @@
 
 from collections.abc import Mapping
 from datetime import timedelta
+from typing import Any
 
 from memvouch.api.links import now_of
 from memvouch.api.methods import link_of
 from memvouch.api.store import Store
 from memvouch.model.errors import Forbidden
-from memvouch.model.vocabulary import Risk, State
+from memvouch.model.vocabulary import Kind, Risk, State
 from memvouch.rules import life
+
+_RULES: list[dict[str, Any]] = [
+    *({"kind": kind} for kind in Kind if life.kind_steers(kind, Risk.NONE)),
+    *({"risk": risk} for risk in Risk if life.kind_steers(Kind.FACT, risk)),
+]
+"""Listing each sort of what steers spares reading the many facts."""
 
 
 def line_for(store: Store, scope: Mapping[str, str]) -> str:
     """Give counts and commands, never a note's words. It is empty when nothing waits."""
     try:
         queue, bypasses = store.review.queue(scope=scope), store.review.queue(scope=scope, bypass=True)
-        due = store.memories.list(scope=scope, state=State.DUE)
+        due = [
+            memory for sort in _RULES for memory in store.memories.list(scope=scope, state=State.DUE, **sort)
+        ]
     except Forbidden:
         # The key of a team's server may not read the queue: its reviewers do.
         return ""
@@ -24,9 +33,7 @@ def line_for(store: Store, scope: Mapping[str, str]) -> str:
     stopped = {
         memory.id
         for memory in due
-        if memory.reviewed
-        and life.kind_steers(memory.kind, memory.risk)
-        and memory.risk is not Risk.WEAKENING
+        if memory.reviewed and memory.risk is not Risk.WEAKENING
         if memory.review_at and since < memory.review_at <= now
     }.difference(item.id for item in queue)
     parts = (
