@@ -58,7 +58,8 @@ class Cluster:
         return address
 
     def seeded(self, memories, embedder):
-        name = f"load_{memories}_{'keywords' if embedder == 'none' else 'vectors'}"
+        kind = "keywords" if embedder == "none" else "vectors" if isinstance(embedder, str) else "stand_in"
+        name = f"load_{memories}_{kind}"
         return self.database(name, partial(_seed, memories // seeding.PER_SCOPE, embedder))
 
 
