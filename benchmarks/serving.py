@@ -2,9 +2,9 @@
 
     python benchmarks/serving.py FOLDER
 
-A task opens a run, recalls four times, ingests a turn and closes. A stand-in embeds, so that no model's time hides
-the server's. The ways take turns, and the server is compared with the faster of one thread and as many as it has
-clients. The clients and PostgreSQL, which is started in FOLDER, run on the same machine.
+A task opens a run, recalls four times, ingests a turn and closes. A stand-in embeds and nothing reads, so
+that no model's time hides the server's. The ways take turns, and the server is compared with the faster of one thread
+and as many as it has clients. The clients and PostgreSQL, which is started in FOLDER, run on the same machine.
 """
 
 import argparse
@@ -15,6 +15,7 @@ import random
 import shutil
 import statistics
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
@@ -32,11 +33,17 @@ from memvouch.server.settings import Limits, Settings
 
 TARGET = 0.5
 RECALLS_IN_A_TASK = 4
-MODELS = {"embedder": Precomputed(), "reader": None}
 
 
-def serve(location, listener):
-    app = create_app(open_engine(location, **MODELS), Settings(limits=Limits(requests_per_second=0)))
+def serve(location, listener, asking):
+    def tell_cpu_time():
+        while asking.recv():
+            asking.send(time.process_time())
+
+    threading.Thread(target=tell_cpu_time, daemon=True).start()
+    app = create_app(
+        open_engine(location, embedder=Precomputed()), Settings(limits=Limits(requests_per_second=0))
+    )
     listening.server_for(app).run([listener])
 
 
@@ -60,28 +67,30 @@ def tasks(store, scopes, until):
     return times
 
 
-def turn(store, threads, scopes, seconds):
-    started = time.monotonic()
+def turn(store, threads, cpu_time, scopes, seconds):
+    """Give the calls a second, the time of each, and the CPU time that the store's process took for one."""
+    started, cpu_before = time.monotonic(), cpu_time()
     with ThreadPoolExecutor(threads) as pool:
         running = [pool.submit(tasks, store, scopes, started + seconds) for _ in range(threads)]
     times = [taken for thread in running for taken in thread.result()]
-    return len(times) / (time.monotonic() - started), times
+    return len(times) / (time.monotonic() - started), times, (cpu_time() - cpu_before) / len(times)
 
 
 def measure(location, given):
     with ExitStack() as stack:
-        embedded = stack.enter_context(memvouch.open(location, **MODELS))
+        embedded = stack.enter_context(memvouch.open(location, embedder=Precomputed()))
         embedded.access.grant("harness", role="harness")
         listener = stack.enter_context(listening.listen("127.0.0.1", 0))
-        server = multiprocessing.get_context("spawn").Process(target=serve, args=(location, listener))
+        asking, asked = multiprocessing.Pipe()
+        server = multiprocessing.get_context("spawn").Process(target=serve, args=(location, listener, asked))
         server.start()
         stack.callback(server.kill)
         key = embedded.keys.create("harness", days=1).secret
         remote = stack.enter_context(memvouch.open(listening.address_of(listener), api_key=key))
         ways = {
-            "embedded_alone": (embedded, 1),
-            "embedded_in_threads": (embedded, given.clients),
-            "server": (remote, given.clients),
+            "embedded_alone": (embedded, 1, time.process_time),
+            "embedded_in_threads": (embedded, given.clients, time.process_time),
+            "server": (remote, given.clients, lambda: asking.send(True) or asking.recv()),
         }
         for store in (embedded, remote):
             for number in range(given.scopes):
@@ -95,6 +104,7 @@ def measure(location, given):
         marks = statistics.quantiles([taken for one in rounds for taken in one[name][1]], n=100)
         report[name] = {
             "calls_per_second": round(statistics.median(one[name][0] for one in rounds)),
+            "cpu_ms_per_call": round(1000 * statistics.median(one[name][2] for one in rounds), 2),
             "p50_ms": round(1000 * marks[49], 1),
             "p99_ms": round(1000 * marks[98], 1),
         }
@@ -115,6 +125,7 @@ def main():
     parser.add_argument("--port", type=int, default=54330, help="PostgreSQL's, when FOLDER is new.")
     given = parser.parse_args()
     os.environ.pop("MEMVOUCH_JOURNAL", None)
+    os.environ["MEMVOUCH_READER"] = "none"
     if given.sqlite:
         shutil.rmtree(folder := given.folder / "serving", ignore_errors=True)
         build(folder / "memory.db", given.scopes)

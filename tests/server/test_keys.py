@@ -10,7 +10,6 @@ pytest.importorskip("memvouch.server", exc_type=ImportError)
 
 import memvouch
 from memvouch.operations.admin import keys
-from memvouch.server import app
 from tests.backends.http import client, post
 from tests.support import ANA, remember
 
@@ -210,7 +209,6 @@ def test_a_token_cannot_put_words_in_a_users_mouth_with_another_runs_evidence(se
 
 
 def test_a_request_that_is_held_open_does_not_outlast_its_key(served, monkeypatch):
-    monkeypatch.setattr(app, "_CHECKED_FOR_SECONDS", 0)
     _, key = holder(served, "pat", "owner")
     checked, identify = threading.Event(), keys.identify
     monkeypatch.setattr(keys, "identify", lambda *given: (identify(*given), checked.set())[0])

@@ -1,6 +1,5 @@
 """A request whose answer is lost, and a server that is down."""
 
-import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
@@ -11,7 +10,7 @@ import pytest
 pytest.importorskip("memvouch.server", exc_type=ImportError)
 
 import memvouch
-from memvouch.api import remote
+from memvouch.api import remote, transport
 from memvouch.console import listening
 from tests.backends.http import host, post
 from tests.support import ANA, person, remember
@@ -77,12 +76,15 @@ def test_a_retry_gets_the_first_permit_and_spends_no_second_approval(serve):
     assert [step.permit_id for step in balancer.store.traces.get(run.id).steps] == [None, first.id, second.id]
 
 
-def test_a_retried_recall_does_not_serve_what_was_revoked_meanwhile(serve):
+@pytest.mark.parametrize("ask", [lambda run: run.recall("desk floor"), lambda run: run.profile()])
+def test_a_retried_recall_does_not_serve_what_was_revoked_meanwhile(serve, ask):
     balancer = Balancer(serve)
-    note = remember(balancer.store, "The desk is on floor five")
+    note = remember(
+        balancer.store, "Prefers a desk on floor five", kind="preference", key="language", value="en"
+    )
     run = balancer.client.run("support", scope=ANA)
     balancer.lose(meanwhile=lambda: balancer.store.embedded.memories.revoke(note.id, reason="wrong"))
-    found = run.recall("desk floor")
+    found = ask(run)
     assert (found.items, found.degraded) == ([], False)
     assert balancer.store.traces.get(run.id).recalls[0].supplied == (note.id,)
 
@@ -92,6 +94,27 @@ def test_a_retried_erasure_still_reports_what_it_erased(serve):
     note = remember(balancer.store, "The desk is on floor five")
     balancer.lose()
     assert balancer.client.memories.erase(scope=ANA).memories == [note.id]
+
+
+@pytest.mark.parametrize("by_the_run", [False, True])
+def test_an_erasure_whose_server_died_after_the_commit_is_finished_by_the_retry(
+    served, backend, monkeypatch, by_the_run
+):
+    scrubbed, scrub = [], served.engine.database.scrub
+
+    def die_once(tenant):
+        scrubbed.append(tenant)
+        if len(scrubbed) == 1:
+            raise memvouch.Unavailable("killed")
+        return scrub(tenant)
+
+    note = remember(served, "The marker is quokka-417")
+    run = served.run("support", scope=ANA)
+    monkeypatch.setattr(served.engine.database, "scrub", die_once)
+    report = run.forget(everything=True) if by_the_run else served.memories.erase(scope=ANA)
+    assert report.memories == [note.id]
+    assert any("VACUUM" in line for line in report.not_reached) or b"quokka" not in backend.stored_bytes()
+    assert scrubbed == ["default", "default"]
 
 
 def test_a_retry_neither_returns_erased_text_nor_writes_it_again(served, backend):
@@ -212,6 +235,6 @@ def test_a_forked_process_does_not_share_its_parents_connection(served, monkeypa
 
     store = memvouch.open(host().add(noting_the_port), api_key=served.key_of("owner"))
     store.policy.get(), store.policy.get()
-    monkeypatch.setattr(remote, "os", SimpleNamespace(getpid=lambda: -1, urandom=os.urandom))
+    monkeypatch.setattr(transport, "os", SimpleNamespace(getpid=lambda: -1))
     store.policy.get()
     assert ports[0] == ports[1] != ports[2]

@@ -8,6 +8,8 @@ import pytest
 pytest.importorskip("memvouch.server", exc_type=ImportError)
 
 from memvouch.api.catalogue import all_operations
+from memvouch.model.errors import Unavailable
+from memvouch.server import requests
 from tests.backends.http import Servers, client, post
 from tests.server.routes import CALLERS, POLICY, ROLES, ROUTES, STAFF, World
 from tests.support import Clock, WordEmbedder
@@ -65,6 +67,41 @@ def test_no_role_reaches_a_route_beyond_its_duty(tenants, route):
         assert caller in allowed or store.embedded.ledger.checkpoint() == before
     assert statuses == {caller: 200 if caller in allowed else 403 for caller in CALLERS}
     assert post(store.url, route, None, shared[1], run=shared[2]).status_code == 401
+
+
+@pytest.mark.parametrize("route", ROUTES)
+def test_a_retry_succeeds_and_repeats_nothing_if_the_server_died_at_its_first_commit(
+    tenants, route, monkeypatch
+):
+    def commit_and_die(attempt, reply):
+        held = attempt._held
+        commit(attempt, reply)
+        if held:
+            raise Unavailable("killed")
+
+    store, commit = tenants[0], requests._Attempt.commit
+    credential, arguments, run = request_of(
+        store, route, min(ROUTES[route][0] & {"owner"} or ROUTES[route][0])
+    )
+    with monkeypatch.context() as dying:
+        dying.setattr(requests._Attempt, "commit", commit_and_die)
+        post(store.url, route, credential, arguments, run=run, idempotency_key=route)
+    after_the_first = store.embedded.ledger.checkpoint()
+    again = post(store.url, route, credential, arguments, run=run, idempotency_key=route)
+    assert again.status_code == 200, again.text
+    assert store.embedded.ledger.checkpoint() == after_the_first
+
+
+@pytest.mark.parametrize("route", ROUTES)
+def test_no_route_serves_a_key_that_was_revoked_since_its_last_request(tenants, route):
+    store = tenants[0]
+    _, arguments, run = request_of(store, route, "owner")
+    key = store.embedded.keys.create("owner")
+    assert post(store.url, "policy.get", key.secret).status_code == 200
+    store.embedded.keys.revoke(key.id)
+    before = store.embedded.ledger.checkpoint()
+    assert post(store.url, route, key.secret, arguments, run=run).status_code == 401
+    assert store.embedded.ledger.checkpoint() == before
 
 
 @pytest.mark.parametrize("route", ROUTES)

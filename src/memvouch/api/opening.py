@@ -60,7 +60,8 @@ def open(
 
     Args:
         store: The path of an SQLite file, ":memory:" for one that ends with the process, a `postgresql://`
-            address, or the `https://` address of a server. The default is `MEMVOUCH_STORE`, or else memory.db.
+            address, or the `https://` address of a server; for copies of one, their addresses with commas between.
+            The default is `MEMVOUCH_STORE`, or else memory.db.
         tenant: Tenants share a database and nothing else. A server refuses a key of another tenant than
             one that is named here.
         policy: A profile (default, strict, solo), a TOML file or a dict. It is set when the tenant is

@@ -1,44 +1,40 @@
-"""The link to a store on a server."""
+"""The link to a store on a server, or on several copies of one."""
 
 import os
 import random
-import threading
+import re
 import time
-from collections.abc import Callable, Iterable
-from concurrent.futures import Future
-from contextvars import copy_context
-from functools import cache, partial
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from itertools import count
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import Any, TypeVar, cast
 from urllib.parse import quote, urlsplit
 
 import msgspec
 from msgspec import Struct, inspect
 
 from memvouch.api import telemetry, wire
+from memvouch.api.transport import FAILURES, Answered, Transport
 from memvouch.engine.files import Files
 from memvouch.engine.operation import Operation
 from memvouch.model.errors import (
     Error,
     InvalidInput,
     LimitExceeded,
-    MissingExtra,
     RateLimited,
     Unauthenticated,
     Unavailable,
 )
-from memvouch.model.extras import install_command
-
-if TYPE_CHECKING:
-    import httpx
 
 R = TypeVar("R")
 Credential = str | Callable[[], str]
 
 DEFAULT_TIMEOUT = 30.0
-_CONNECT_SECONDS = 3.0
 _PAUSES = (0.05, 0.2, 0.6)
 _LONGEST_PAUSE = 2.0
+_AVOIDED_SECONDS = 30.0
+_OF_A_BALANCER = (502, 503, 504)
 _FILE_ROUNDS = 8
 _REMEMBERED_FILES = 256
 _PASSING = (Unavailable, RateLimited)
@@ -56,7 +52,9 @@ def connect(
 ) -> "RemoteLink":
     """Makes no request, so a server that is down degrades recalls and does not stop the agent from starting."""
     unsafe_http = unsafe_http or os.environ.get("MEMVOUCH_UNSAFE_HTTP") == "1"
-    _require_safe(url, unsafe_http)
+    urls = [one.rstrip("/") for one in re.split(r"\s*,\s*(?=https?://)", url, flags=re.IGNORECASE)]
+    for one in urls:
+        _require_safe(one, unsafe_http)
     credential = api_key or os.environ.get("MEMVOUCH_API_KEY")
     if not credential:
         raise Unauthenticated(
@@ -65,13 +63,15 @@ def connect(
         )
     if timeout is not None and not (isinstance(timeout, int | float) and 0 < timeout < 1e6):
         raise InvalidInput("`timeout` is a number of seconds above zero.")
-    return RemoteLink(url.rstrip("/"), credential, timeout or DEFAULT_TIMEOUT, tenant, root)
+    return RemoteLink(urls, credential, timeout or DEFAULT_TIMEOUT, tenant, root)
 
 
 def _require_safe(url: str, unsafe_http: bool) -> None:
     try:
         parts = urlsplit(url)
-        whole = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        whole = (
+            parts.scheme in ("http", "https") and (parts.hostname or "").encode("idna") and parts.port != 0
+        )
     except ValueError:
         whole = False
     if not whole or parts.query or parts.fragment or not url.isprintable() or " " in url:
@@ -92,32 +92,24 @@ def _require_safe(url: str, unsafe_http: bool) -> None:
 class RemoteLink:
     def __init__(
         self,
-        url: str,
+        urls: list[str],
         credential: Credential,
         timeout: float,
         tenant: str | None,
         root: str | os.PathLike[str] | None,
     ) -> None:
-        try:
-            import httpx
-        except ImportError:
-            raise MissingExtra(f"Reaching a server needs: {install_command('remote')}") from None
-        self.url = url
+        self.url = ",".join(urls)
+        self._servers = [Transport(url) for url in urls]
+        self._failed_at: dict[Transport, float] = {}
+        self._closed = False
+        self._headers = {"User-Agent": "memvouch"} | (
+            {} if tenant is None else {wire.EXPECTED_TENANT: quote(tenant)}
+        )
         self._credential = credential
         self._timeout = timeout
         self._files = Files(Path(root or ".").resolve())
         self._has_the_files = root is not None
         self._known_files: list[str] = []
-        encrypted = urlsplit(url).scheme == "https"
-        self._new_client = partial(
-            httpx.Client,
-            timeout=httpx.Timeout(timeout, connect=min(timeout, _CONNECT_SECONDS)),
-            headers={} if tenant is None else {wire.EXPECTED_TENANT: quote(tenant)},
-            # Without TLS, a proxy named in the environment would see the key; and no certificates are needed.
-            trust_env=encrypted,
-            verify=encrypted,
-        )
-        self._client, self._process = self._new_client(), os.getpid()
 
     def call(self, operation: Operation[..., R], arguments: Struct, run_id: str | None = None) -> R:
         return telemetry.traced(
@@ -125,11 +117,16 @@ class RemoteLink:
         )
 
     def close(self) -> None:
-        self._client.close()
+        self._closed = True
+        for server in self._servers:
+            server.close()
 
     def _call(self, operation: Operation[..., R], arguments: Struct, run_id: str | None) -> R:
         body, deadline = msgspec.json.encode(arguments), time.monotonic() + self._timeout
-        headers = {"Authorization": self._bearer(), wire.IDEMPOTENCY_KEY: os.urandom(16).hex()}
+        headers = self._headers | {
+            "Authorization": self._bearer(),
+            wire.IDEMPOTENCY_KEY: os.urandom(16).hex(),
+        }
         telemetry.propagate(headers)
         # A reviewer's working directory says nothing about an agent's files, unless it was named as the root.
         if not (operation.in_run or self._has_the_files):
@@ -166,78 +163,69 @@ class RemoteLink:
         deadline: float,
     ) -> R:
         """Every attempt carries the same idempotency key, so the operation is carried out at most once."""
-        import httpx
-
-        query = "" if run_id is None else f"?{wire.RUN_ID}={quote(run_id, safe='')}"
-        address = self.url + wire.path_of(operation) + query
-        if self._process != os.getpid() and not self._client.is_closed:
-            # On a connection shared across a fork, one process could read the answer to another's recall.
-            self._client, self._process = self._new_client(), os.getpid()
-        pauses = iter(_PAUSES)
+        path = wire.path_of(operation) + (
+            "" if run_id is None else f"?{wire.RUN_ID}={quote(run_id, safe='')}"
+        )
+        after_a_refusal, after_silence = iter(_PAUSES), _persistent_pauses()
         while True:
-            if self._client.is_closed:
+            if self._closed:
                 raise Unavailable("The store is closed. Open it again.")
-            at_least = 0.0
+            server, at_least, pauses = self._server_for(run_id), 0.0, after_silence
             try:
-                response = _by(deadline, partial(self._client.post, address, headers=headers, content=body))
-            except TimeoutError:
-                raise Unavailable(
-                    f"The server at {self.url} did not answer in {self._timeout:g} s. Check its load, and try again."
-                ) from None
-            except httpx.RequestError as problem:
-                error: Error = Unavailable(
-                    f"The server at {self.url} did not answer ({problem!r}). Check the address, and that it runs."
-                )
+                answered = server.post(path, headers, body, deadline)
+            except FAILURES as problem:
+                how = f"in {self._timeout:g} s" if time.monotonic() >= deadline else f"({problem!r})"
+                error: Error = Unavailable(f"The server at {server.url} did not answer {how}.")
             else:
-                if response.status_code == 200:
-                    return self._result(operation, response.content)
-                error = self._error(response)
-                asked = response.headers.get("Retry-After", "")
-                at_least = float(asked) if asked.isdecimal() else 0.0
-            pause = next(pauses, None)
-            if type(error) not in _PASSING or pause is None or at_least > _LONGEST_PAUSE:
+                if answered.status == 200:
+                    return _result(operation, answered.body, server.url)
+                at_least = float(answered.retry_after) if answered.retry_after.isdecimal() else 0.0
+                error = _error(answered, server.url)
+                if answered.status not in _OF_A_BALANCER or answered.body.startswith(b'{"code"'):
+                    pauses = after_a_refusal
+            if type(error) not in _PASSING:
+                raise error
+            if pauses is after_silence:
+                self._failed_at[server] = time.monotonic()
+            if (pause := next(pauses, None)) is None or at_least > _LONGEST_PAUSE:
                 raise error
             pause = at_least + pause * random.uniform(0.5, 1.5)
             if time.monotonic() + pause >= deadline:
                 raise error
             time.sleep(pause)
 
-    def _result(self, operation: Operation[..., R], content: bytes) -> R:
-        try:
-            return cast("R", _decoded(operation, content))
-        except msgspec.DecodeError as problem:
-            raise Unavailable(
-                f"{self.url} is not a memvouch server, or one that this client is too old for ({problem}). "
-                "Check the address, or upgrade."
-            ) from None
-
-    def _error(self, response: "httpx.Response") -> Error:
-        status = response.status_code
-        try:
-            return wire.error_of(msgspec.json.decode(response.content, type=wire.Refusal), status)
-        except msgspec.DecodeError:
-            kind = LimitExceeded if status == 413 else Unavailable
-            return kind(
-                f"{self.url} answered {status} {response.reason_phrase}. Check the address and any proxy."
-            )
+    def _server_for(self, run_id: str | None) -> Transport:
+        """Keep a run on one server, which has its indexes, and off those that failed lately."""
+        lately = time.monotonic() - _AVOIDED_SECONDS
+        if sound := [one for one in self._servers if self._failed_at.get(one, lately) <= lately]:
+            return random.choice(sound) if run_id is None else sound[hash(run_id) % len(sound)]
+        return min(self._servers, key=self._failed_at.__getitem__)
 
 
-def _by(deadline: float, work: Callable[[], R]) -> R:
-    """Or `TimeoutError`. httpx times each read afresh, and a name's lookup not at all, so a thread does the work."""
-    outcome: Future[R] = Future()
+def _persistent_pauses() -> Iterator[float]:
+    """Many short ones in the time of `_PAUSES`, as a balancer may choose a dead copy several times in a row."""
+    until = time.monotonic() + sum(_PAUSES)
+    for attempt in count():
+        if attempt >= len(_PAUSES) and time.monotonic() >= until:
+            return
+        yield 0.008 * attempt
 
-    def attempt() -> None:
-        try:
-            outcome.set_result(work())
-        except BaseException as error:  # noqa: BLE001
-            outcome.set_exception(error)
 
+def _result(operation: Operation[..., R], content: bytes, url: str) -> R:
     try:
-        threading.Thread(target=copy_context().run, args=[attempt], daemon=True).start()
-    except RuntimeError:
-        # Python 3.12 starts no thread for an `atexit` handler, which may still have a run to close.
-        attempt()
-    return outcome.result(deadline - time.monotonic())
+        return cast("R", _decoded(operation, content))
+    except msgspec.DecodeError as problem:
+        raise Unavailable(
+            f"{url} is not a memvouch server, or one that this client is too old for ({problem})."
+        ) from None
+
+
+def _error(answered: Answered, url: str) -> Error:
+    try:
+        return wire.error_of(msgspec.json.decode(answered.body, type=wire.Refusal), answered.status)
+    except msgspec.DecodeError:
+        kind = LimitExceeded if answered.status == 413 else Unavailable
+        return kind(f"{url} answered {answered.status} {answered.reason}. Check the address and any proxy.")
 
 
 def _decoded(operation: Operation[..., Any], content: bytes) -> Any:

@@ -65,6 +65,9 @@ class Context(Struct, frozen=True):
         with self.reading() as unit:
             yield unit
 
+    def promise(self, report: Struct) -> None:
+        """Give an erasure's report before the files are cleared. A server keeps it for a retry, should it die."""
+
     def unit(self, tx: Transaction, caller: Caller, reach: Reach | None = None) -> Unit:
         tenant = tenants.load(tx)
         if tenant is None:

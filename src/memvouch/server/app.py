@@ -36,6 +36,7 @@ from memvouch.model.errors import (
 from memvouch.model.fields import Name, checked
 from memvouch.operations.admin import tenancy
 from memvouch.server import metrics, openapi, requests
+from memvouch.server.identity import is_oidc
 from memvouch.server.reception import Reception
 from memvouch.server.settings import Settings
 
@@ -44,7 +45,7 @@ log = logging.getLogger("memvouch")
 _HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 _ENVELOPE = msgspec.json.Decoder(wire.WithFiles)
 _CHECKED_FOR_SECONDS = 1.0
-"""A request whose body or turn took longer has its credential checked again, since that may have ended."""
+"""A request whose body or turn took longer has its OIDC token checked again, since that may have ended."""
 _CHALLENGE = 'Bearer realm="memvouch"'
 
 
@@ -84,19 +85,28 @@ class _Server:
 
     async def operate(self, operation: Operation[..., Any], request: Request) -> Response:
         began, status = time.perf_counter(), 500
+        credential = requests.Credential(bearer_of(request))
+        identify = partial(self.reception.identify, request, credential.secret)
         # Before the body is read, so that a stranger cannot make the server hold one.
-        tenant, caller = await self.reception.identify(request, bearer_of(request))
+        if (holder := self.reception.holder_of(credential.secret)) is None:
+            holder, credential.checked = await identify(), is_oidc(credential.secret)
+        tenant, caller = holder
         try:
             _require_tenant(request, tenant)
             self.reception.count(request, tenant, caller)
             body = await body_of(request, self._body_bytes)
             async with self.reception.turn_of(tenant):
-                if time.perf_counter() - began > _CHECKED_FOR_SECONDS:
-                    await self.reception.identify(request, bearer_of(request))
-                work = partial(self._carry_out, operation, request, tenant, caller, body)
+                if credential.checked and time.perf_counter() - began > _CHECKED_FOR_SECONDS:
+                    await identify()
+                work = partial(self._carry_out, operation, request, credential, tenant, caller, body)
                 status, body = await run_in_threadpool(work)
+            if not credential.checked:
+                await identify()
         except Error as error:
             status = wire.status_of(error)
+            if not credential.checked:
+                # A credential that has ended is told that, and nothing else.
+                await identify()
             raise
         finally:
             self._metrics.count(tenant, operation.name, status, time.perf_counter() - began)
@@ -118,7 +128,13 @@ class _Server:
         return _response((200, b'{"ready":true}'))
 
     def _carry_out(
-        self, operation: Operation[..., Any], request: Request, tenant: str, caller: Caller, body: bytes
+        self,
+        operation: Operation[..., Any],
+        request: Request,
+        credential: requests.Credential,
+        tenant: str,
+        caller: Caller,
+        body: bytes,
     ) -> requests.Reply:
         arguments, files = _read(operation, body, request.headers.get("content-type", ""))
         asked = requests.Request(
@@ -127,7 +143,7 @@ class _Server:
             tenant=tenant,
             caller=caller,
             run_id=_run_id(request, caller) if operation.in_run else None,
-            credential=bearer_of(request),
+            credential=credential,
             idempotency_key=request.headers.get(wire.IDEMPOTENCY_KEY) or None,
             files=files,
         )

@@ -36,10 +36,17 @@ class Reception:
         self._guesses = Throttle(
             limits.wrong_credentials_per_minute / 60, limits.wrong_credentials_per_minute
         )
-        self._met: OrderedDict[str, None] = OrderedDict()
-        """The digests of credentials that were checked lately, with either result."""
+        self._met: OrderedDict[str, tuple[str, Caller] | None] = OrderedDict()
+        """The digests of credentials that were checked lately, with the holder of each good key or run token."""
         self._turns: dict[str, Semaphore] = defaultdict(lambda: Semaphore(limits.concurrent_requests))
         self._oidc_turns = Semaphore(_OIDC_THREADS)
+
+    def holder_of(self, credential: str) -> tuple[str, Caller] | None:
+        """Say whose a key or run token was when it was last checked. It may have ended since."""
+        if (digest := digest_of(credential)) not in self._met:
+            return None
+        self._met.move_to_end(digest)
+        return self._met[digest]
 
     async def identify(self, request: Request, credential: str) -> tuple[str, Caller]:
         """Only a new credential can be a guess, so a stale key in a loop shuts no neighbour out."""
@@ -55,7 +62,7 @@ class Reception:
             self._met.popitem(last=False)
         try:
             async with self._oidc_turns if is_oidc(credential) else nullcontext():
-                return await run_in_threadpool(self._identities.authenticate, credential)
+                holder = await run_in_threadpool(self._identities.authenticate, credential)
         except Unauthenticated:
             if is_new:
                 self._guesses.count(address)
@@ -64,6 +71,9 @@ class Reception:
             # Its message says where the database is, and the caller may be anyone.
             log.warning("%s", error)
             raise type(error)("The server cannot check credentials now. Its log has the cause.") from None
+        if digest in self._met and not is_oidc(credential):
+            self._met[digest] = holder
+        return holder
 
     def count(self, request: Request, tenant: str, caller: Caller) -> None:
         who, rate = (tenant, caller.name, caller.run_id), self._limits.requests_per_second

@@ -26,27 +26,29 @@ from memvouch.engine.reach import Reach
 from memvouch.engine.unit import Unit
 from memvouch.model.access import Caller
 from memvouch.model.errors import Conflict, Error
-from memvouch.operations.admin import indexing
+from memvouch.model.recall import Recall
+from memvouch.operations.admin import indexing, keys
 from memvouch.operations.lifecycle import erasure, retention
-from memvouch.operations.recall import recall, runs
+from memvouch.operations.recall import other_interfaces, runs, slots
 from memvouch.storage import credentials
 from memvouch.storage.database import Database, Mode
 
 Reply = tuple[int, bytes]
 """A status and a JSON body."""
 
-_DECIDED_AFRESH = {
-    recall.recall,
-    recall.screen,
-    recall.rebuild,
-    runs.is_tainted,
-    runs.open_run,
-    runs.close_run,
-}
-"""A stored recall could hold a memory that has since been revoked; and the rest repeat harmlessly."""
+_DECIDED_AFRESH = {slots.known, other_interfaces.earlier_texts, runs.open_run, runs.close_run}
+"""As is every recall. A stored reply could hold a memory that has since been revoked; the rest repeat harmlessly."""
 _FINISHED_BY_REPEATING = {erasure.erase, retention.sweep, indexing.reindex_batch}
 """They have work left after their commit, which a retry must do if the first attempt died."""
+_UNCLEARED = 202
+"""The status with which an erasure's report is kept. Whoever repeats it clears the files first."""
 _NONCE_BYTES = 12
+
+
+class Credential(Struct):
+    secret: str
+    checked: bool = False
+    """A key or a run token is checked in the operation's own transaction, which saves it one of its own."""
 
 
 class Request(Struct, frozen=True, kw_only=True):
@@ -55,7 +57,7 @@ class Request(Struct, frozen=True, kw_only=True):
     tenant: str
     caller: Caller
     run_id: str | None
-    credential: str
+    credential: Credential
     idempotency_key: str | None
     files: Mapping[str, str | None] | None
 
@@ -91,10 +93,16 @@ def carry_out(engine: Engine, request: Request) -> Reply:
                 attempt.commit(reply)
         attempt.commit(reply)
     except _AlreadyDone as done:
-        return done.reply
+        return _cleared(engine, request.tenant, done.reply[1]) if done.reply[0] == _UNCLEARED else done.reply
     finally:
         attempt.commit(None)
     return reply
+
+
+def _cleared(engine: Engine, tenant: str, promised: bytes) -> Reply:
+    report = msgspec.json.decode(promised)
+    report["not_reached"] = [*engine.database.scrub(tenant), *report.get("not_reached", ())]
+    return 200, msgspec.json.encode(report)
 
 
 class _AlreadyDone(BaseException):
@@ -107,14 +115,17 @@ class _AlreadyDone(BaseException):
 class _Attempt:
     def __init__(self, request: Request) -> None:
         self._request = request
-        self.has_key = request.idempotency_key is not None and request.operation not in _DECIDED_AFRESH
+        afresh = request.operation.result is Recall or request.operation in _DECIDED_AFRESH
+        self.has_key = request.idempotency_key is not None and not afresh
         self._held: tuple[ExitStack, Unit, Mode] | None = None
         self._changed = False
-
-    @property
-    def lacks_reply(self) -> bool:
+        self.lacks_reply = False
         """Its change was committed before it had a result."""
-        return self._changed and self._held is None
+
+    def check_credential(self, unit: Unit) -> None:
+        if not (credential := self._request.credential).checked:
+            keys.bearer_in(unit, credential.secret)
+            credential.checked = True
 
     def stop_if_done(self, unit: Unit) -> None:
         if not self.has_key or self._changed:
@@ -127,12 +138,13 @@ class _Attempt:
             raise _AlreadyDone(refused(Conflict(gone)))
 
     def hold(self, transaction: ExitStack, unit: Unit, mode: Mode) -> None:
-        self._held, self._changed = (transaction, unit, mode), True
+        self._held, self._changed, self.lacks_reply = (transaction, unit, mode), True, False
 
     def commit(self, reply: Reply | None) -> None:
         if self._held is None:
             return
         (transaction, unit, mode), self._held = self._held, None
+        self.lacks_reply = reply is None
         with transaction:
             record_id = self._id(unit)
             sealed, state = (b"", "") if reply is None else (self._seal(reply), credentials.SEALED)
@@ -149,7 +161,9 @@ class _Attempt:
     def _cipher(self) -> tuple[AESGCM, bytes]:
         """The store holds neither part of the key, so it cannot read a reply, which may hold a new secret."""
         request = self._request
-        key = hashlib.sha256(msgspec.json.encode(["reply", request.credential, request.idempotency_key]))
+        key = hashlib.sha256(
+            msgspec.json.encode(["reply", request.credential.secret, request.idempotency_key])
+        )
         asked = msgspec.json.encode(
             [request.operation.name, request.run_id, request.arguments], order="sorted"
         )
@@ -212,11 +226,15 @@ class _CallersFiles(Files):
 class _RequestContext(Context, frozen=True):
     attempt: _Attempt | None = None
 
+    def promise(self, report: Struct) -> None:
+        cast("_Attempt", self.attempt).commit((_UNCLEARED, wire.reply_to(report)))
+
     @contextmanager
     def begin(self, mode: Mode, reach: Reach | None = None) -> Iterator[Unit]:
         attempt, files = cast("_Attempt", self.attempt), cast("_CallersFiles", self.engine.files)
         with ExitStack() as transaction:
             unit = transaction.enter_context(Context.begin(self, mode, reach))
+            attempt.check_credential(unit)
             attempt.stop_if_done(unit)
             yield unit
             files.require_all_known()

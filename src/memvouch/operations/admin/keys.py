@@ -110,15 +110,24 @@ def issue_run_token(context: Context, *, seconds: TokenSeconds = 3600) -> str:
 
 def identify(engine: Engine, secret: str) -> tuple[str, Caller]:
     """The tenant and the caller of a key or a run token. Nothing is cached, so a revocation counts at once."""
-    if (found := read_secret(secret)) is None:
-        raise _unknown()
-    record_id, address = found
+    tenant = _read(secret)[1].tenant
     try:
-        with Context(engine, address.tenant, access.SYSTEM, Duty.INSPECT).reading() as unit:
-            bearer = _of_key if address.run_id is None else _of_token
-            return address.tenant, bearer(unit, record_id, digest_of(secret))
+        with Context(engine, tenant, access.SYSTEM, Duty.INSPECT).reading() as unit:
+            return tenant, bearer_in(unit, secret)
     except NotFound:
         raise _unknown() from None
+
+
+def bearer_in(unit: Unit, secret: str) -> Caller:
+    """Find the caller of a key or a run token, in a transaction of its tenant."""
+    record_id, address = _read(secret)
+    return (_of_key if address.run_id is None else _of_token)(unit, record_id, digest_of(secret))
+
+
+def _read(secret: str) -> tuple[str, Address]:
+    if (found := read_secret(secret)) is None:
+        raise _unknown()
+    return found
 
 
 def _of_key(unit: Unit, key_id: str, digest: str) -> Caller:

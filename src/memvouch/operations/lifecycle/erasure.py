@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from typing import TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -16,6 +17,7 @@ from memvouch.model.access import Duty
 from memvouch.model.errors import InvalidInput
 from memvouch.model.evaluation import RegressionCase
 from memvouch.model.fields import Name, Scope
+from memvouch.model.forgetting import Forgotten
 from memvouch.model.impact import Dossier, Effect, Erasure, Incident
 from memvouch.model.ledger import Narrow, Narrowing
 from memvouch.model.vocabulary import State
@@ -29,6 +31,8 @@ from memvouch.rules import access, erasure, training
 from memvouch.rules.scope import contains, require_scope
 from memvouch.storage import credentials, lineage, memories, runs, scopes, tenants
 from memvouch.storage.database import Mode
+
+_Report = TypeVar("_Report", Erasure, Forgotten)
 
 
 class Holdings(Struct, frozen=True):
@@ -73,15 +77,16 @@ def erase(
         worded = [*worded, *(found.id for found in _naming(unit, person))]
         holdings = replace(holdings, ids=reached, proposals=worded)
         report = replace(erase_exactly(unit, holdings, dry_run), kept_memories=kept)
-    return report if dry_run else replace(report, not_reached=clear_remains(context, report))
+    return report if dry_run else clear_remains(context, report)
 
 
-def clear_remains(context: Context, done: Erasure) -> list[str]:
-    """Clear what a committed erasure left in this process and in the files, and say what was not reached."""
+def clear_remains(context: Context, done: _Report) -> _Report:
+    """Clear what a committed erasure left in this process and in the files, and add what was not reached."""
+    context.promise(done)
     # Not as the caller, whose own grants may have been erased.
     with context.engine.database.transaction(context.tenant, Mode.READ) as tx:
         context.engine.cache.drop(memories.scope_ids_of(tx, done.memories))
-    return [*context.engine.database.scrub(context.tenant), *done.not_reached]
+    return replace(done, not_reached=[*context.engine.database.scrub(context.tenant), *done.not_reached])
 
 
 @operation("memories.export", Duty.OWN_DATA)

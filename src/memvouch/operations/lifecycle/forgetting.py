@@ -249,7 +249,7 @@ def _forget(
             withhold(unit, run, id := ids.new_id(ids.FORGETTING), records, evidence)
             return replace(report, undo=id)
         erasure = erase_exactly(unit, Holdings([*report.memories, *evidence]))
-    return replace(report, not_reached=clear_remains(context, erasure))
+    return clear_remains(context, replace(report, not_reached=erasure.not_reached))
 
 
 def _wanted(unit: Unit, words: str, attribute: str | None, everything: bool) -> Wanted:
