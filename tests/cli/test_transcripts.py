@@ -109,7 +109,24 @@ def test_a_second_list_of_messages_is_not_dropped(messages, expected):
 @pytest.mark.parametrize("part", [{"text": {"value": "Hi", "annotations": []}}, {"content": "Hi"}])
 def test_a_part_of_type_text_is_not_left_out_as_having_none(part):
     result = {"type": "tool_result", "content": "Shipped"}
-    assert read(lines(HI | {"content": [{"type": "text"} | part, result]}))[0][0]["content"] == "Hi"
+    [found] = read(lines(HI | {"content": [result, {"type": "text"} | part]}))
+    assert [(turn["role"], turn["content"]) for turn in found] == [("tool", "Shipped"), ("user", "Hi")]
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        {"role": "tool", "content": "Shipped"},
+        {"type": "function_call_output", "output": "Shipped"},
+        {
+            "role": "user",
+            "content": [{"type": "tool_result", "content": [{"type": "text", "text": "Shipped"}]}],
+        },
+    ],
+)
+def test_a_tools_result_is_the_tools_turn_in_each_providers_shape(result):
+    [[_, turn]] = read(lines(HI, result | {"at": "2024-03-01T10:00:00Z"}))
+    assert (turn["role"], turn["content"], turn["at"][:10]) == ("tool", "Shipped", "2024-03-01")
 
 
 def test_a_date_in_either_order_names_the_flags_that_settle_it():

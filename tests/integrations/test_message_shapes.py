@@ -43,14 +43,17 @@ def anthropic():
     types = pytest.importorskip("anthropic.types")
     thought = types.ThinkingBlock(type="thinking", thinking="She may live in Lima.", signature="s")
     call = types.ToolUseBlock(type="tool_use", id="c", name="track", input={})
-    result = {"type": "tool_result", "tool_use_id": "c", "content": [{"type": "text", "text": FOUND}]}
-    return [WHOLE[0], WHOLE[2]], [
+    scan = {"type": "image", "source": {"data": b"png"}}
+    result = {"type": "tool_result", "tool_use_id": "c", "content": [{"type": "text", "text": FOUND}, scan]}
+    look = types.ToolUseBlock(type="tool_use", id="m", name="memory", input={"command": "view"})
+    noted = {"type": "tool_result", "tool_use_id": "m", "content": "She owns a boat."}
+    return WHOLE, [
         {
             "role": "user",
             "content": [{"type": "image", "source": {"data": b"png"}}, {"type": "text", "text": ASKED}],
         },
-        {"role": "assistant", "content": [thought, call]},
-        {"role": "user", "content": [result]},
+        {"role": "assistant", "content": [thought, call, look]},
+        {"role": "user", "content": [result, noted, {"type": "tool_result", "tool_use_id": "e"}]},
         {"role": "assistant", "content": []},
         {"role": "assistant", "content": [types.TextBlock(type="text", text=ANSWER)]},
     ]

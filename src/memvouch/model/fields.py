@@ -102,14 +102,22 @@ def as_meant(arguments: Mapping[str, Any]) -> dict[str, Any]:
 def without_media(messages: Any) -> Any:
     """Take pictures, sound and files out of messages. They are never stored, and may be bytes or an SDK's objects."""
 
-    def has_text(part: object) -> bool:
-        return isinstance(part, str) or (isinstance(part, Mapping) and "text" in part)
+    def words_of(part: object) -> object:
+        match part:
+            case {"type": "tool_use"}:
+                return {**part, "input": None}
+            case {"type": "tool_result"}:
+                return plain(part)
+            case str() | {"text": _}:
+                return part
+        return None
 
     def kept(name: str, value: object) -> object:
         if name == "data" and isinstance(value, Mapping):
             return plain(value)
         if name in ("content", "output") and isinstance(value, list | tuple | Mapping):
-            return list(filter(has_text, map(_dumped, [value] if isinstance(value, Mapping) else value)))
+            parts = map(_dumped, [value] if isinstance(value, Mapping) else value)
+            return list(filter(None, map(words_of, parts)))
         return None if name in NOT_TEXT or name in _NEVER_READ else value
 
     def plain(message: Any) -> Any:

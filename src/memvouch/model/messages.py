@@ -1,6 +1,6 @@
 """The shapes in which providers and frameworks write a message."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 _LANGCHAIN = {
@@ -10,6 +10,22 @@ _LANGCHAIN = {
 _NO_TURNS = ("reasoning", "item_reference", "compaction", "remove")
 _NOT_SAID = ("text-plain", "reasoning_text")
 """An attached file, and a model's thinking."""
+
+
+class ToolResults:
+    """Follows a transcript of Anthropic's, where a tool's result is a block of the user's message."""
+
+    def __init__(self) -> None:
+        self._from_memory: set[str] = set()
+
+    def taken_from(self, content: object) -> Iterator[Any]:
+        """Give the content of each result in the next message. What its memory tool read back is no news."""
+        for block in content if isinstance(content, list) else [content]:
+            match block:
+                case {"type": "tool_use", "name": "memory", "id": str(id)}:
+                    self._from_memory.add(id)
+                case {"type": "tool_result"} if str(block.get("tool_use_id")) not in self._from_memory:
+                    yield block.get("content")
 
 
 def with_a_role(message: Mapping[str, Any]) -> Mapping[str, Any] | None:

@@ -25,10 +25,11 @@ The role gives the origin of the evidence:
 
 - `user`: `user`, `human`, `customer`, or only a speaker's name. So give an assistant's turns a role.
 - `agent`: `assistant`, `ai`, `model`, `gpt`, `bot`, `chatbot`, `agent`.
-- `tool`: `tool`, `function`.
+- `tool`: `tool`, `function`, Anthropic's `tool_result` block, OpenAI's `function_call_output`.
 
 Turns of `system` and `developer`, turns without text, and recalled blocks are left out and counted. So are the
-turns of a Claude Code log or a Codex rollout that have the role `user` but that no person typed.
+turns of a Claude Code log or a Codex rollout that have the role `user` but that no person typed, and their tools'
+results.
 
 A date is ISO 8601, seconds or milliseconds since 1970, or spelled out. Without a zone it is in UTC.
 `01/02/2024` needs `--day-first` or `--month-first`, and a date in the future is refused. Sent to a server, a
@@ -49,6 +50,7 @@ from memvouch.model import limits
 from memvouch.model.dates import parse_date
 from memvouch.model.errors import InvalidInput, LimitExceeded
 from memvouch.model.fields import NOT_TEXT, Name, checked
+from memvouch.model.messages import ToolResults
 from memvouch.rules.lineage import date_of_evidence
 
 Message = dict[str, str | None]
@@ -145,6 +147,7 @@ class _Reader:
         self._day_first = day_first
         self._now = datetime.now(UTC)
         self._has_no_user = False
+        self._results = ToolResults()
 
     def conversations(self, values: Iterable[Any], at: object = None) -> Iterator[list[Message]]:
         """Messages that stand side by side are one conversation. `at` dates those that have no date."""
@@ -164,10 +167,19 @@ class _Reader:
             else:
                 self._require_unambiguous(value)
                 try:
-                    loose.append(self._message(value, at))
+                    loose += self._turns(value, at)
                 except InvalidInput as error:
                     raise type(error)(f"{self._where(value)}: {error}") from None
         yield loose
+
+    def _turns(self, fields: dict[str, Any], at: object) -> list[Message]:
+        results = list(self._results.taken_from(fields.get("content")))
+        if str(fields.get("type")).endswith("_call_output"):
+            fields = {**fields, "role": "tool", "content": fields.get("output")}
+        dated = _first(fields, _DATES) or at
+        turns = [self._message({"role": "tool", "content": result}, dated) for result in results]
+        own = self._message(fields, at)
+        return turns if turns and not own["content"] else [*turns, own]
 
     def _message(self, fields: dict[str, Any], at: object) -> Message:
         is_claude_codes = fields.get("type") == "user" and isinstance(fields.get("message"), dict)

@@ -1,6 +1,6 @@
 """Writing what the host has read: transcripts, documents, and the notes drawn from them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Annotated, Any
 
 from msgspec import Meta
@@ -16,7 +16,7 @@ from memvouch.model.dates import parse_date
 from memvouch.model.errors import InvalidInput, LimitExceeded
 from memvouch.model.fields import NOT_TEXT, Moment, Name, Names, checked
 from memvouch.model.memory import Memory, Message, Note, Record
-from memvouch.model.messages import text_of, with_a_role
+from memvouch.model.messages import ToolResults, text_of, with_a_role
 from memvouch.model.vocabulary import Kind, Origin
 from memvouch.operations.recall.runs import CurrentRun
 from memvouch.operations.write import succession
@@ -55,8 +55,8 @@ def ingest(
 
     A turn is known by its speaker, its words and its `at`. Without `at`, the same words count as said again,
     and renew their memory, when they come among other turns than before, or alone after a day or after
-    something else was said. Pictures, files, thinking, tool calls and Anthropic's `tool_result` blocks are left
-    out.
+    something else was said. Pictures, files, thinking and tool calls are left out. Anthropic's `tool_result` block
+    is a turn of the tool's, unless it is from the memory tool.
 
     Args:
         in_charge: Who typed the user's turns, if you can prove it and they are in charge of the run's scope.
@@ -124,9 +124,7 @@ def turns_of(messages: Iterable[Mapping[str, Any]], audience: Names = ()) -> lis
     """The messages that are kept: not the system's, and none without text."""
     turns: list[Passage] = []
     shown = citations.Shown()
-    for number, raw in enumerate(map(with_a_role, messages), 1):
-        if raw is None:
-            continue
+    for number, raw in _one_speaker_each(messages):
         what = f"Message {number}"
         filled = {name: value for name, value in raw.items() if value != "" or name == "content"}
         message = checked(filled, Message, what)
@@ -136,6 +134,16 @@ def turns_of(messages: Iterable[Mapping[str, Any]], audience: Names = ()) -> lis
             turns.append(turn)
         shown.hear(turn, rendering.without_recalled(said))
     return shown.applied_to(turns)
+
+
+def _one_speaker_each(messages: Iterable[Mapping[str, Any]]) -> Iterator[tuple[int, Mapping[str, Any]]]:
+    """Give each turn with the number of its message."""
+    results = ToolResults()
+    for number, raw in enumerate(map(with_a_role, messages), 1):
+        if raw is not None:
+            for content in results.taken_from(raw.get("content")):
+                yield number, {"role": "tool", "content": content, "at": raw.get("at")}
+            yield number, raw
 
 
 def _turn_of(raw: Mapping[str, Any], message: Message, what: str, audience: Names) -> Passage | None:
