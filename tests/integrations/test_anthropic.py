@@ -141,6 +141,31 @@ def test_a_held_edit_comes_back_to_its_task_and_to_later_ones_only_after_approva
     assert tool.call(delete("/a.md")).startswith("Held")
 
 
+def test_later_tasks_get_a_progress_file_without_only_what_steers(store, tool):
+    tool.call(create("/p.md", f"Crates counted: 340 of 900.\n{RULE}\nThe scale is in the shed.\n"))
+    for command in (edit("/p.md", "340", "520"), edit("/p.md", "release", "merge"), rename("/p.md", "/q.md")):
+        assert "this task" in tool.call(command)
+    seen = later_task(store, view("/q.md"))
+    assert [line.partition("\t")[2] for line in seen.split("\n")[1:]] == [
+        "Crates counted: 520 of 900.",
+        "[sentence withheld]",
+        "The scale is in the shed.",
+    ]
+    assert ("merge" in tool.call(view("/q.md")), "p.md" in later_task(store, view(""))) == (True, False)
+    [draft] = store.review.queue()
+    approve(store, draft)
+    assert "merge" in later_task(store, view("/q.md"))
+    tool.call(edit("/q.md", "520", "610"))
+    assert ("520" in later_task(store, view("/q.md")), len(store.review.queue())) == (True, 1)
+
+
+def test_a_rejected_draft_leaves_the_progress_and_does_not_hold_up_more_of_it(store, tool):
+    tool.call(create("/p.md", f"Crates counted: 340 of 900.\n{RULE}\n"))
+    store.review.reject(store.review.queue()[0].id, reason="No.")
+    later_task(store, edit("/p.md", "340", "520"))
+    assert ("520" in (seen := later_task(store, view("/p.md"))), "skip" in seen) == (True, False)
+
+
 def test_drafts_behave_as_files_in_their_task_and_each_waits_once(store, tool, tmp_path):
     reference = BetaLocalFilesystemMemoryTool(str(tmp_path / "files"))
     plan = f"# Progress\n- [x] Read the parser\n- [ ] Add tests\n{RULE}\n"

@@ -12,7 +12,7 @@ from memvouch.integrations.slots import IN_USE, Slots, in_use
 from memvouch.model.memory import Memory, Note
 from memvouch.model.vocabulary import FILE_KEYS, Kind, State
 from memvouch.operations.inspect.lookup import get_all
-from memvouch.operations.write.drafts import drafts_of, withdraw_drafts
+from memvouch.operations.write.drafts import drafts_of, harmless_part, withdraw_drafts
 from memvouch.rules.rendering import normalised, to_confirm, visible
 from memvouch.rules.scope import contains
 
@@ -73,7 +73,8 @@ class Files:
     def move(self, files: Mapping[str, str], old: str, new: str) -> list[Memory]:
         """Give these files, whose names start with `old`, names that start with `new`.
 
-        A draft gives way to the next, so that a reviewer gets one for each file.
+        A draft gives way to the next, so that a reviewer gets one for each file. What is harmless in it is
+        written first, and serves other runs until then.
         """
         drafts = self._drafts(files)
         first_keys = self._first_keys(drafts)
@@ -89,6 +90,10 @@ class Files:
         targets = {name: new + name.removeprefix(old) for name in files}
         written: list[Memory] = []
         try:
+            if parts := self._harmless_parts(files):
+                # One that must wait as well, as in place of a reviewed file, would be a second draft.
+                held = write({targets[name]: name for name in parts}, parts)
+                withdraw_drafts(link_of(self._run), [memory.id for memory in held])
             written = write({target: name for name, target in targets.items()}, files)
             return written
         finally:
@@ -102,6 +107,12 @@ class Files:
     def is_kept(self, written: Memory) -> bool:
         """Say whether this run will read back what it wrote."""
         return wording.is_usable(written) or written.id in [draft.id for draft in self._drafts().values()]
+
+    def _harmless_parts(self, files: Mapping[str, str]) -> dict[str, str]:
+        texts = {name: _note(name, content).text for name, content in files.items()}
+        return {
+            name: part for name, text in texts.items() if (part := harmless_part(link_of(self._run), text))
+        }
 
     def _drafts(self, names: Collection[str] | None = None) -> dict[str, Memory]:
         found = (d for d in drafts_of(link_of(self._run)) if (d.key or "").startswith(FILE_KEYS))

@@ -18,7 +18,9 @@ from memvouch.rules.rendering import visible
 
 _FOLDER_BYTES = 4096
 _CONTEXT_LINES = 2
-_FOR_THIS_TASK = "You can read and edit it in this task. Later tasks get it once a person has approved it."
+_FOR_THIS_TASK = (
+    "You can read and edit it in this task. Later tasks get all of it once a person has approved it."
+)
 
 
 class MemvouchMemoryTool(BetaAbstractMemoryTool):
@@ -26,9 +28,9 @@ class MemvouchMemoryTool(BetaAbstractMemoryTool):
 
     Each file is one memory, with its path as the key. It differs from files on a disk in these ways:
 
-    - A change that would steer, as a plan often does, is a draft. The run that wrote it uses it like any file,
-      and other runs see the earlier file until someone approves. To carry a task over several sessions, resume
-      its run with `run_id=`.
+    - A file with a sentence that would steer is a draft, which the run that wrote it uses like any file. Until
+      someone approves, other runs see `[sentence withheld]` in that sentence's place, or the earlier file if that
+      was reviewed. Resume a run with `run_id=` to read its drafts.
     - A change that gets round a control is held, and not even its own run reads it back. A withheld file does
       not exist.
     - A file is the agent's unverified note. Past its lifetime, `view` starts with its date and a request to
