@@ -45,7 +45,7 @@ def test_a_memory_keeps_its_id_and_metadata_through_updates_until_it_is_deleted(
         "DELETE",
     )
     with pytest.raises(ValueError, match="not found"):
-        memory.delete(id)
+        memory.delete("mem_unknown")
 
 
 def test_a_held_add_or_update_says_so_and_is_not_served(memory):

@@ -80,6 +80,27 @@ def test_what_is_said_again_after_a_clean_slate_is_active(memory, clock, wipe, d
         clock.advance(seconds=1)
 
 
+@pytest.mark.parametrize("updated", [False, True])
+def test_what_is_said_again_after_its_deletion_is_active(memory, updated):
+    memory.add("I own a bicycle", **ANA)
+    for _ in range(2):
+        [added] = memory.add("I live in Oslo", **ANA)["results"]
+        assert texts(memory.get_all(filters=ANA)) == ["I own a bicycle", "I live in Oslo"]
+        if updated:
+            memory.update(added["id"], "I live in Lima")
+        memory.delete(added["id"])
+        assert texts(memory.get_all(filters=ANA)) == ["I own a bicycle"]
+    assert memory.store.review.queue() == []
+
+
+def test_a_loop_deletes_all_that_was_listed_though_a_reply_went_with_its_turn(memory):
+    reply = {"role": "assistant", "content": "Noted: you love historical novels, and not crime novels."}
+    memory.add([CHAT[2], reply], **ANA)
+    for listed in memory.get_all(filters=ANA)["results"]:
+        memory.delete(listed["id"])
+        assert texts(memory.get_all(filters=ANA)) == []
+
+
 @pytest.mark.parametrize("revoked_first", [True, False])
 def test_a_clean_slate_does_not_let_back_in_what_an_operator_revoked(memory, revoked_first):
     [added] = memory.add("The parcel is on the porch", **ANA)["results"]

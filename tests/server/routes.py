@@ -352,6 +352,8 @@ ROUTES = {
     "run.withdraw_drafts": (HOST, lambda world: {"ids": [world.note().id]}),
     "run.ranking": (HOST, lambda world: {"query": "desk"}),
     "run.earlier_texts": (HOST, lambda world: {"ids": [world.note().id]}),
+    "memories.discard": (OPERATOR, lambda world: {"id": world.note().id}),
+    "run.harmless_part": (HOST, lambda world: {"text": "The desk is oak"}),
     "memories.clear": (OPERATOR, lambda world: {"scope": world.scope}),
     "run.get_release": (HOST, lambda w: {"name": "greeting"}),
     "run.remember": (AGENT, lambda w: {"text": "The desk is oak", "evidence": "I saw it"}),

@@ -18,6 +18,7 @@ IDS = ("user_id", "agent_id", "run_id")
 Messages = str | Mapping[str, Any] | Sequence[Mapping[str, Any]]
 
 _Score = Annotated[float, Meta(ge=0, le=1)]
+_MEM0S_MODEL = "gpt-5-mini"
 _OPENAI = "https://api.openai.com/v1"
 _OPENROUTER = "https://openrouter.ai/api/v1"
 
@@ -103,11 +104,11 @@ def refuse(options: Mapping[str, Any]) -> None:
 def _endpoint(llm: Mapping[str, Any]) -> ChatEndpoint:
     """The address is chosen as mem0 chooses it, so that a switch sends no conversation to a new one."""
     given = llm.get("config") or {}
-    if llm.get("provider", "openai") != "openai" or not given.get("model"):
-        raise InvalidInput("`llm` needs the provider openai and a `model`. Pass any other as `model=`.")
+    if llm.get("provider", "openai") != "openai":
+        raise InvalidInput("`llm` needs the provider openai. Pass any other as `model=`.")
     if key := os.environ.get("OPENROUTER_API_KEY"):
         url = given.get("openrouter_base_url") or os.environ.get("OPENROUTER_API_BASE") or _OPENROUTER
     else:
         url = given.get("openai_base_url") or os.environ.get("OPENAI_BASE_URL") or _OPENAI
         key = given.get("api_key") or os.environ.get("OPENAI_API_KEY") or "none"
-    return ChatEndpoint(url, given["model"], api_key=key)
+    return ChatEndpoint(url, given.get("model") or _MEM0S_MODEL, api_key=key)

@@ -28,7 +28,7 @@ from memvouch.model.memory import Note
 from memvouch.model.recall import Item
 from memvouch.model.vocabulary import Kind, Origin, State
 from memvouch.operations.inspect.browse import scopes_in_use
-from memvouch.operations.lifecycle.revocation import clear
+from memvouch.operations.lifecycle.revocation import clear, discard
 from memvouch.operations.recall.other_interfaces import earlier_texts, ranking
 from memvouch.operations.write import ingest
 from memvouch.rules import life
@@ -211,7 +211,9 @@ class Memory:
         metadata: Mapping[str, Any] | None,
         expiration_date: date | str | UnsetType | None,
     ) -> Stored:
-        old = self._live_versions(memory_id)[-1]
+        versions = self._versions(memory_id)
+        if not versions or (old := versions[-1]).state in results.GONE:
+            raise InvalidInput(f"Memory with id {memory_id} not found")
         pinned = {source: version for source, version in old.depends_on.items() if version is not None}
         note = Note(
             old.text if text is None else text,
@@ -241,8 +243,13 @@ class Memory:
         return new
 
     def delete(self, memory_id: str) -> dict[str, str]:
-        """It revokes every version, with all that derives from them. `store.memories.erase` destroys text."""
-        versions = self._live_versions(memory_id)
+        """It revokes every version, with what echoes them or derives from them. The text can be added again.
+
+        `store.memories.revoke` keeps it out, and `store.memories.erase` destroys it.
+        """
+        # One that has gone is no error: in a loop over `get_all`, a reply goes with the turn that it echoes.
+        if not (versions := self._versions(memory_id)):
+            raise InvalidInput(f"Memory with id {memory_id} not found")
         self._revoke(versions)
         # Then what was held, and what an update wrote meanwhile.
         while left := [
@@ -322,15 +329,9 @@ class Memory:
             versions.append(self.store.memories.get(successor))
         return versions
 
-    def _live_versions(self, memory_id: str) -> list[Stored]:
-        versions = self._versions(memory_id)
-        if not versions or versions[-1].state in results.GONE:
-            raise InvalidInput(f"Memory with id {memory_id} not found")
-        return versions
-
     def _revoke(self, memories: Iterable[Stored]) -> None:
         for id in dict.fromkeys(memory.id for memory in memories):
-            self.store.memories.revoke(id, reason="It was deleted through the mem0 interface.")
+            discard(link_of(self.store), id)
 
 
 def _reaches(asked: Mapping[str, str], scope: Mapping[str, str]) -> bool:

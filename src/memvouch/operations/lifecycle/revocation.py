@@ -95,13 +95,25 @@ def clear(context: Context, scope: Scope | None = None, *, named_by: Names = ())
             and unit.may_inspect(record.content.scope, record.audience)
             and (not named_by or record.content.scope.keys() <= set(named_by))
         ]
-        reached = with_all_drawn_from(unit, wanted)
-        exposed = narrowing.holding(unit, ids.of_kind(ids.MEMORY, reached))
-        entry = Narrowing(Narrow.REVOKE, tuple(reached), exposed_runs=exposed, blameless=True)
-        narrowing.narrow(unit, entry, "It was deleted with all else in its scope.")
-        # Or the same turns would be taken for these, read again.
-        said = [id for r in unit.records(wanted) for id in (*r.content.evidence, *r.marks.later_roots)]
-        lineage.drop_hearings(unit.tx, said)
+        _revoke_blamelessly(unit, wanted, "It was deleted with all else in its scope.")
+
+
+@operation("memories.discard", Duty.OPERATE, internal=True)
+def discard(context: Context, id: Name) -> None:
+    """Revoke a memory and the replies that echo it, without holding it against the words if they come again."""
+    with context.writing() as unit:
+        unit.reach(id)
+        _revoke_blamelessly(unit, with_echoes(unit, [id]), "It was deleted.")
+
+
+def _revoke_blamelessly(unit: Unit, wanted: Sequence[str], reason: str) -> None:
+    reached = with_all_drawn_from(unit, wanted)
+    exposed = narrowing.holding(unit, ids.of_kind(ids.MEMORY, reached))
+    entry = Narrowing(Narrow.REVOKE, tuple(reached), exposed_runs=exposed, blameless=True)
+    narrowing.narrow(unit, entry, reason)
+    # Or the same turns would be taken for these, read again.
+    said = [id for r in unit.records(wanted) for id in (*r.content.evidence, *r.marks.later_roots)]
+    lineage.drop_hearings(unit.tx, said)
 
 
 @operation("follow_ups.list", Duty.INSPECT)
