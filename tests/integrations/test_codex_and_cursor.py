@@ -205,3 +205,12 @@ def test_how_long_codex_waits_for_servers_is_left_as_its_user_set_it(repo):
     for step in ("connect", "disconnect"):
         command(step, "codex", "--yes")
         assert tomllib.loads(path.read_text())["mcp_optional_startup_grace_ms"] == 0
+
+
+def test_a_request_to_forget_is_heeded_each_time_that_it_is_typed(store, repo):
+    run = store.run("cursor", scope=REPO, write_scope=REPO, run_id="cursor:c1")
+    for number in (12, 40):
+        run.ingest([{"role": "user", "content": f"My locker is number {number}."}])
+        assert run.recall("Which locker is mine?").items
+        cursor("beforeSubmitPrompt", repo, prompt="Forget my locker number.")
+        assert run.recall("Which locker is mine?").items == []

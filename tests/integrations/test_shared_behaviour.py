@@ -132,7 +132,7 @@ def mcp(store):
     return with_tools(lambda message, wanted: asyncio.run(call(*wanted)))
 
 
-def coding_agent(store, agent, *events):
+def coding_agent(store, agent, event):
     from memvouch.integrations.claude_code.hooks import Host, answer
     from memvouch.integrations.claude_code.project import project_at
 
@@ -142,8 +142,8 @@ def coding_agent(store, agent, *events):
     )
 
     def ask(asked):
-        sent = ({"hook_event_name": event, "session_id": session, "prompt": asked} for event in events)
-        return [answer(json.dumps(event).encode(), host) for event in sent]
+        sent = {"hook_event_name": event, "session_id": session, "prompt": asked}
+        return answer(json.dumps(sent).encode(), host)
 
     run = store.run(agent, scope=SCOPE, write_scope=SCOPE, run_id=f"{agent}:{session}")
     return Conversation(ask, Toolset(lambda: run).remember)
@@ -158,7 +158,7 @@ def codex(store):
 
 
 def cursor(store):
-    return coding_agent(store, "cursor", "beforeSubmitPrompt", "postToolUse")
+    return coding_agent(store, "cursor", "beforeSubmitPrompt")
 
 
 def google_adk(store):

@@ -4,6 +4,7 @@ import inspect
 
 import pytest
 
+import memvouch
 from memvouch.integrations import wording
 from memvouch.integrations.context import refresher
 from memvouch.integrations.heeding import heed
@@ -189,3 +190,12 @@ def test_a_request_is_heeded_once_so_that_the_note_made_in_answer_stays(store, r
     new = remember(store, "Her dog is called Pip")
     heed(run, said)
     assert [store.memories.get(note.id).state for note in (old, new)] == ["forgotten", "active"]
+
+
+def test_a_request_to_forget_is_heeded_in_each_store_though_their_runs_have_one_id():
+    for _ in range(2):
+        with memvouch.open(":memory:") as store:
+            run = store.run("support", scope=ANA, run_id="thread-1")
+            run.ingest([{"role": "user", "content": "My locker is number 12."}])
+            heed(run, ["Forget my locker number."])
+            assert run.recall("Which locker is mine?").items == []

@@ -296,12 +296,12 @@ class _Hook:
         return known
 
     def _on_a_prompt(self) -> Answer:
-        from memvouch.integrations.heeding import heed
+        from memvouch.integrations.heeding import heed_anew
         from memvouch.rules.rendering import without_recalled
 
         if typed := without_recalled(self._event.typed).strip():
             self._run.observe(_shortened(typed), origin=Origin.USER)
-            heed(self._run, [typed])
+            heed_anew(self._run, [typed])
         return self._recall(typed or without_recalled(self._event.prompt))
 
     def _recall(self, query: str, first: str = "") -> Answer:
