@@ -164,3 +164,10 @@ def test_langmems_manager_updates_a_value_that_shares_no_word_with_the_message(m
         model.script.append(("PatchDoc", {"json_doc_id": id, "planned_edits": "", "patches": [patch]}))
         manager.invoke({"messages": [{"role": "user", "content": said}]})
         assert [(i.key, i.value["content"]) for i in memory.search(NOTES)] == [("drink", {"content": kept})]
+
+
+def test_a_dotted_name_in_a_filter_is_a_path_unless_a_field_has_it(memory):
+    values = {"nested": {"car": {"seats": 5}}, "flat": {"car.seats": 5}, "other": {"car": "none"}}
+    for key, value in values.items():
+        memory.put(NOTES, key, value)
+    assert keys(memory, filter={"car.seats": {"$gt": 4}}) in (["flat", "nested"], ["nested", "flat"])

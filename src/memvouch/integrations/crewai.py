@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 from memvouch.api.methods import link_of
 from memvouch.api.run import Run
 from memvouch.integrations import blocking, turns, wording
-from memvouch.integrations.context import recall_for
+from memvouch.integrations.context import recall_for, unit_score
 from memvouch.integrations.extras import needing
 from memvouch.model import limits
 from memvouch.model.batch import Drawn, Passage
@@ -78,7 +78,7 @@ class MemvouchMemory(Memory):
         return [
             _Match(
                 record=MemoryRecord(id=block.id or "", content=block.item.text if block.item else block.text),
-                score=block.item.score if block.item else 0.0,
+                score=unit_score(block.item.score) if block.item else 0.0,
                 block=block.text,
             )
             for block in blocks

@@ -29,10 +29,20 @@ def matches(value: Any, wanted: Any) -> bool:
     if isinstance(wanted, Mapping):
         if any(name in _OPERATORS for name in wanted):
             return all(_holds(sign, value, operand) for sign, operand in wanted.items())
-        return isinstance(value, dict) and all(matches(value.get(name), one) for name, one in wanted.items())
+        return isinstance(value, dict) and all(
+            matches(_field(value, name), one) for name, one in wanted.items()
+        )
     if isinstance(wanted, list | tuple):
         return isinstance(value, list) and len(value) == len(wanted) and all(map(matches, value, wanted))
     return _holds("$eq", value, wanted)
+
+
+def _field(value: Any, name: str) -> Any:
+    """As in `SqliteStore`, "a.b" is a path, unless a field has that very name."""
+    first, is_path, rest = name.partition(".")
+    if not isinstance(value, dict):
+        return None
+    return _field(value.get(first), rest) if is_path and name not in value else value.get(name)
 
 
 def _holds(sign: str, value: Any, operand: Any) -> bool:

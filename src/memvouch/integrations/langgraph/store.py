@@ -88,7 +88,7 @@ class MemvouchStore(BaseStore):
     - `kind` and `content` can be read from any value, as LangMem does.
     - A query searches the whole value, and a list of fields in `index` is ignored. `index=False` keeps a value
       out of search.
-    - Filters are those of `InMemoryStore`: nest dicts, not `"a.b"` paths. ISO dates compare as instants.
+    - Filters take nested dicts and `"a.b"` paths. ISO dates compare as instants.
     - A value is JSON of at most 32,000 characters, and a namespace with its key has about 500.
     - An outage raises `memvouch.Unavailable`.
 
