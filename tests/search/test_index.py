@@ -4,6 +4,7 @@ import tracemalloc
 import numpy as np
 import pytest
 
+from memvouch.search.holders import _file_code
 from memvouch.search.overlap import restates
 from memvouch.text.terms import analyse, content_terms
 from tests.search.support import entry, filler, found, index_of, random_vector, search, unit
@@ -29,6 +30,12 @@ def index(request):
 )
 def test_a_restated_memory_is_recognised_and_a_correction_is_not(index, text, says_it_again):
     assert (NOTE in index.restated_in(analyse(text))) == says_it_again
+
+
+def test_a_set_of_words_names_one_file_in_whatever_order_it_was_made():
+    one, other = frozenset([0, 8]), frozenset([8, 0])
+    assert list(one) != list(other)
+    assert _file_code(one) == _file_code(other) != _file_code(frozenset([0]))
 
 
 def test_two_shared_words_are_too_few_to_restate(index):

@@ -19,6 +19,7 @@ from memvouch.search.vectors import Rows
 
 _ASSERTION_BYTES = 450
 _NO_ROWS: Rows = np.empty(0, np.intp)
+_NAMES = msgspec.msgpack.Encoder(order="sorted")
 _ASSERTIONS = msgspec.msgpack.Decoder(tuple[Assertion, ...])
 
 
@@ -95,7 +96,7 @@ class Holders:
 
 def _file_code(name: object) -> int:
     """Two names with one code share a file, which costs a look at each other's rows."""
-    return crc32(ascii(name).encode())
+    return crc32(_NAMES.encode(name))
 
 
 def reader_code(version: str) -> int:
