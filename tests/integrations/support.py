@@ -41,7 +41,7 @@ def hook(event, *options, session="s1", **fields):
     return json.loads(result.stdout)
 
 
-def over_stdio(arguments, *calls, program=PROGRAM):
+def over_stdio(arguments, *calls, program=PROGRAM, mode="auto"):
     """The official client, with the server in a process of its own. A call may be a function of no arguments."""
     mcp = pytest.importorskip("mcp")
 
@@ -49,7 +49,7 @@ def over_stdio(arguments, *calls, program=PROGRAM):
         server = mcp.StdioServerParameters(
             command=program[0], args=[*program[1:], *arguments], env=dict(os.environ)
         )
-        async with mcp.Client(server) as client:
+        async with mcp.Client(server, mode=mode) as client:
             replies = []
             for call in calls:
                 name, given = call(replies) if callable(call) else call

@@ -66,6 +66,7 @@ def test_the_tools_are_listed_as_the_sdk_lists_them_before_it_is_imported(tmp_pa
 
         try:
             client = {"capabilities": {}, "clientInfo": {"name": "c", "version": "1"}}
+            assert ask("server/discover", "d") is None
             welcome = ask("initialize", 1, protocolVersion="2025-06-18", **client)
             ask("notifications/initialized")
             listed = ask("tools/list", 2)["tools"]
@@ -75,7 +76,7 @@ def test_the_tools_are_listed_as_the_sdk_lists_them_before_it_is_imported(tmp_pa
         found = ask("tools/call", 4, name="recall", arguments={"query": "café"})
     assert (server.returncode, welcome["protocolVersion"]) == (0, "2025-06-18")
     assert (saved["content"][0]["text"][:5], "Århus" in found["content"][0]["text"]) == ("Saved", True)
-    by_the_sdk, _ = over_stdio(arguments)
+    by_the_sdk, _ = over_stdio(arguments, mode="2026-07-28")
     assert listed == [tool.model_dump(by_alias=True, exclude_none=True) for tool in by_the_sdk]
 
 

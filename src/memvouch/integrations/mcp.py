@@ -22,7 +22,7 @@ from memvouch.api.methods import in_thread
 from memvouch.api.run import Run
 from memvouch.integrations.extras import needing
 from memvouch.integrations.lone_calls import LoneCalls
-from memvouch.integrations.mcp_greeting import INSTRUCTIONS, NAME, listed_tools
+from memvouch.integrations.mcp_greeting import INSTRUCTIONS, NAME, NO_DISCOVERY, listed_tools
 from memvouch.integrations.toolset import Toolset
 from memvouch.model.errors import InvalidInput
 
@@ -34,7 +34,7 @@ with needing("mcp"):
     from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
     from mcp.server.mcpserver import Context
     from mcp.server.transport_security import TransportSecuritySettings
-    from mcp.types import METHOD_NOT_FOUND, CallToolResult, InputRequiredResult, ToolAnnotations
+    from mcp.types import CallToolResult, InputRequiredResult, ToolAnnotations
 
 SHORTEST_TOKEN = 24
 
@@ -106,9 +106,9 @@ def serve_http(run_of: RunOfCall, *, token: str, host: str, port: int) -> None:
 async def _asking_for_a_session(
     request: ServerRequestContext[Any, Any], call_next: CallNext
 ) -> HandlerResult:
-    """Decline the protocol without sessions, where nothing tells clients apart. They fall back to a handshake."""
+    """Decline the protocol without sessions, where nothing tells clients apart."""
     if request.method == "server/discover":
-        raise MCPError(METHOD_NOT_FOUND, "This server keeps a session for each client. Send `initialize`.")
+        raise MCPError(**NO_DISCOVERY)
     return await call_next(request)
 
 
