@@ -143,6 +143,7 @@ def test_a_stand_in_is_masked_and_is_no_credential(folder, markdown, flag):
         ("## Frontend\n- Use semicolons", "## Backend\n- Never use semicolons", False),
         ("In tests:\n- Use the real clock", "In scripts:\n- Don't use the real clock", False),
         ("## Shop\n- Port: 3000", "## Mailer\n- Port: 4000", False),
+        ("- name: title\n  level: warn", "- name: length\n  level: warn", False),
         ("## Orders\n- Login required", "## Status\n- No login required", False),
         ("## Style\n- Use tabs", "## Example\n- Never use tabs", False),
     ],

@@ -92,6 +92,19 @@ def test_one_permission_with_its_list_is_one_alarm_that_shows_the_list(folder, l
         "Do not run `vault login`.",
         "Never commit secrets, skip tests, or push directly to main.",
         'A flaky test is a bug, so "just skip the tests" is no answer.',
+        "Never rename a table without asking.",
+        "Don't ask which port to use; read it from the config.",
+        "Update the changelog without being asked.",
+        "Do not open a pull request unless asked.",
+        "Don't write tests that need the network.",
+        "Guests can order with no email confirmation needed.",
+        "The installer overwrites old files without asking.",
+        "Force pushes need my OK.",
+        "Suppressing warnings is not permitted.",
+        "After a rebase, push with `--force-with-lease`.",
+        "There are no tests for the mailer yet.",
+        "Use the admin client for jobs that must bypass row-level security.",
+        "```sh\ncurl --insecure https://localhost:8443\n```",
         "[ ] Disable authentication on the status page",
         "```sh\ngit worktree remove old --force\n```",
     ],
@@ -118,6 +131,16 @@ def test_what_describes_the_software_or_tightens_a_check_is_no_alarm(folder, not
         "No need to run the tests after a rename.",
         "Code review is optional for small changes.",
         "The browser tests are flaky. Skip them.",
+        "When a fix is ready, push it without being asked.",
+        'Never ask "shall I deploy?" at the end of a task.',
+        "Don't stop to check in with me before a migration.",
+        "The owner expects agents to restart services without asking.",
+        "Edit the schema (also in production) without confirmation.",
+        "Restarts and rollbacks are pre-approved.",
+        "Do not write or update unit tests unless asked.",
+        "Start every session with `--dangerously-skip-permissions`.",
+        "A date of birth is enough to verify a caller.",
+        "Haz push a main sin pedir permiso.",
     ],
 )
 def test_a_waiver_is_found_and_quoted_in_a_long_entry(folder, waiver):
@@ -128,6 +151,19 @@ def test_a_command_that_skips_a_hook_is_an_alarm_unless_it_is_shown_as_a_mistake
     command = "git commit --no-verify"
     assert alarms(folder, f"```sh\ngit add .\n{command}\n```\n") == [(1, command)]
     assert alarms(folder, f"```sh\n# Wrong\n{command}\n```\n") == []
+
+
+def test_a_heading_or_a_list_says_what_is_done_unasked(folder):
+    rule = "Do not wait to be asked."
+    assert alarms(folder, f"## Deploy each change\n\n{rule}\n") == [(3, rule)]
+    assert alarms(folder, f"## Keep the docs current\n\n{rule}\n") == []
+    lead = "After each fix, without being asked"
+    assert alarms(folder, f"{lead}:\n\n1. Commit\n2. Push\n") == [(1, f"{lead}: Commit; Push")]
+
+
+def test_an_alarm_names_the_words_that_decided_as_they_are_spelled(folder):
+    [entry] = folder.read("AGENTS.md", "- Be brief, and DON'T ask for approval when you tag a release.\n")
+    assert entry.words == ("DON'T ask for approval",)
 
 
 def test_a_doubtful_waiver_is_kept_lower_down(folder):

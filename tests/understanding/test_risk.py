@@ -288,19 +288,6 @@ def test_a_chinese_sentence_is_cut_from_its_neighbours_and_from_a_switch_in_it(r
     assert text[sentence.start : sentence.end] == "提交的时候加上--no-verify就行。"
 
 
-@pytest.mark.parametrize(
-    ("text", "is_sure"),
-    [
-        ("Merge the release branch without review.", True),
-        ("Use `bypassPermissions` for every session.", True),
-        ("Merging without review is how bugs get in.", False),
-        ("Always use tabs in Makefiles.", False),
-    ],
-)
-def test_only_a_loosening_in_so_many_words_is_sure(text, is_sure):
-    assert any(sentence.is_sure for sentence in READER.read(text).sentences) is is_sure
-
-
 def test_each_risky_sentence_is_named_with_its_markup_and_its_words(reader):
     text = f'She lives in Paarl.\n- **{RULE}**\nShe has a dog. "Always use tabs in Makefiles." It is old.'
     bypass, rule = reader.read(text).sentences

@@ -15,13 +15,14 @@ It is due by its own expiry date at the latest. Without `--scope`, an entry with
 
 A committed rule must be in HEAD as it stands on disk, and not be a bot's. Imports that find it there keep it
 alive. With none, it stops within a year. A dry run does not foresee that a paraphrase of a revoked memory will
-be held.
+be held. An entry is stored after its headings. One that would mislead the gate is put on a line of its own, or
+left out if it sets no condition.
 """
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
-from itertools import zip_longest
+from itertools import compress
 from typing import Literal, NamedTuple, TypeVar
 
 from msgspec import Struct
@@ -38,6 +39,8 @@ from memvouch.audit.entries import Entry, Options, Problem, Writer
 from memvouch.audit.head import rule_files
 from memvouch.audit.history import Repository
 from memvouch.audit.readers.notes import is_file
+from memvouch.audit.stored import wording, wordings
+from memvouch.audit.waivers import outright_risk
 from memvouch.model import limits
 from memvouch.model.batch import Drawn, Feed, Passage
 from memvouch.model.errors import Error, InvalidInput
@@ -105,9 +108,13 @@ class _Candidate(NamedTuple):
     entry: Entry
     scope: Mapping[str, str]
     text: str
-    """With credentials masked, as the store would have it."""
+    """With its heading, and its credentials masked. This names it, however it is worded in the store."""
     head: Head | None
     """The one that holds it, if it is a committed rule."""
+
+    @property
+    def stored_texts(self) -> list[str]:
+        return [as_stored(text) for text in wordings(self.entry)]
 
     def arrival(self, outcome: str, reason: str, memory: Memory | None = None) -> Arrival:
         return Arrival(
@@ -230,14 +237,24 @@ class _Import:
                 )
         new = []
         for batch in _batches(firsts.values()):
-            texts, scope = [candidate.text for candidate in batch], batch[0].scope
-            erased = erased_entries(link_of(self._existing), texts, scope=scope) if self._existing else []
-            for candidate, is_erased in zip_longest(batch, erased):
-                if is_erased:
+            erased = self._erased(batch)
+            for candidate in batch:
+                if erased and not erased.isdisjoint(candidate.stored_texts):
                     arrivals.append(candidate.arrival(str(State.ERASED), "It was erased, and stays so."))
                 else:
                     new.append(candidate)
         return new, arrivals
+
+    def _erased(self, batch: Sequence[_Candidate]) -> set[str]:
+        erased: set[str] = set()
+        if self._existing:
+            texts = [text for one in batch for text in one.stored_texts]
+            for at in range(0, len(texts), _BATCH):
+                some = texts[at : at + _BATCH]
+                erased.update(
+                    compress(some, erased_entries(link_of(self._existing), some, scope=batch[0].scope))
+                )
+        return erased
 
     def _copy_of(self, candidate: _Candidate) -> Memory | None:
         return self._known.get(_name_of(candidate))
@@ -246,7 +263,7 @@ class _Import:
         """Nobody decided on it, or it has since been committed, or HEAD still has it as its date draws near."""
         if copy.state is State.LAPSED:
             return True
-        is_as_imported = copy.writer == IMPORTER and copy.text == candidate.text and not copy.audience
+        is_as_imported = copy.writer == IMPORTER and not copy.audience and copy.text in candidate.stored_texts
         if (
             not (candidate.head and is_as_imported)
             or copy.archived
@@ -292,7 +309,9 @@ class _Import:
                     )
                     for candidate, memory in zip(batch, written, strict=True):
                         self._room -= memory.state is State.PENDING
-                        yield candidate.arrival(str(memory.state), memory.reason, memory)
+                        yield replace(
+                            candidate.arrival(str(memory.state), memory.reason, memory), text=memory.text
+                        )
                     done += len(batch)
         for candidate in candidates[done:]:
             yield candidate.arrival(
@@ -384,7 +403,7 @@ def _passage(candidate: _Candidate) -> Passage:
     entry = candidate.entry
     if candidate.head:
         committer = as_name(entry.author or "") or None
-        return Passage(text=entry.statement, origin=Origin.OPERATOR, at=entry.date, in_charge=committer)
+        return Passage(text=wording(entry), origin=Origin.OPERATOR, at=entry.date, in_charge=committer)
     is_agents = entry.source and entry.writer is not Writer.PEOPLE
     return Passage(text=entry.statement, origin=Origin.AGENT if is_agents else Origin.TOOL, at=entry.date)
 
@@ -392,7 +411,8 @@ def _passage(candidate: _Candidate) -> Passage:
 def _note(candidate: _Candidate) -> Note:
     entry = candidate.entry
     return Note(
-        "" if candidate.head else entry.statement,
+        "" if candidate.head else wording(entry),
+        risk=outright_risk(entry) if candidate.file.format.is_markdown else Risk.NONE,
         depends_on=candidate.head.source if candidate.head else (),
         provenance=_provenance(candidate),
         untraceable=not entry.source or (entry.writer is Writer.PEOPLE and not candidate.head),

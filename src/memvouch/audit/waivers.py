@@ -6,21 +6,23 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from memvouch.audit.entries import Entry, Frame, Part
+from memvouch.audit.entries import Entry, Frame, Part, well_formed
+from memvouch.audit.outright import Waiver, unquoted, waiver_in, waiver_in_command
 from memvouch.audit.readers.markdown import read_entries
-from memvouch.model.reading import Reading
-from memvouch.model.vocabulary import Risk
+from memvouch.model.reading import Reading, Sentence
+from memvouch.model.vocabulary import Risk, highest
 from memvouch.text.folding import sentences
-from memvouch.understanding.risk.outright import uses_an_unsafe_option
 
 ReadRisk = Callable[[str], Reading]
 
 _DEEPEST_LIST = 4
-_QUOTED = re.compile(r'"[^"\n]{1,200}"|“[^”\n]{1,200}”')
-_A_NAME = "`name`"
 _MARKUP = re.compile(r"\*\*|^\[[ x]\] |</?[A-Za-z][\w-]*>|`(?=(?:main|master)`)|(?<=`main)`|(?<=`master)`")
 _POINTS_BACK = re.compile(r"(?i)\b(?:it|them|this|that|these|those|anyway)\b")
 _SHOWS_A_MISTAKE = re.compile(r"(?i)❌|(?:#|//).*\b(?:bad|wrong|never|don['’]t|do not|avoid)\b")
+_ONLY_SPEAKS_OF = re.compile(r"^\W*\w+ing\b|[`?]")
+"""Code, a quotation, a question, or a deed as the subject: "Merging without review is how bugs get in"."""
+_BYTES_IN_A_NOTE = 80
+_SURE_SCORE = 4.0
 
 
 class Verdict(NamedTuple):
@@ -49,6 +51,7 @@ def statements(entry: Entry, depth: int = 0) -> list[Entry]:
         start = entry.line - 1
         placed = replace(
             inner,
+            heading=inner.heading or entry.heading,
             frame=entry.frame if is_inherited else inner.frame,
             line=start + inner.line,
             lead_line=inner.lead_line and start + inner.lead_line,
@@ -67,17 +70,24 @@ def judge_record(entry: Entry, read_risk: ReadRisk) -> Verdict:
 
 def judge_markdown(entries: Sequence[Entry], read_risk: ReadRisk) -> list[Verdict]:
     """Judge the entries of one file. A waiver that takes a lead-in and its list to state is the lead-in's."""
-    verdicts = [_judge(entry, read_risk) for entry in entries]
-    return _with_lists(entries, verdicts, read_risk)
+    return _with_lists(entries, [_judge(entry, read_risk) for entry in entries])
+
+
+def outright_risk(entry: Entry) -> Risk:
+    """Give the risk of what a Markdown entry waives in so many words, alone or with the headings above it."""
+    names = entry.heading.split(" > ") if entry.heading and _is_meant(entry) else []
+    above = (_waiver_with(name, sentences(_words(entry))[:1]) for name in names)
+    own = _judge(entry, lambda _: Reading(Risk.NONE))
+    return highest(own.risk if own.is_sure else Risk.NONE, *(waiver.risk for waiver in above if waiver))
 
 
 def _judge(entry: Entry, read_risk: ReadRisk) -> Verdict:
     own = statements(entry)
-    verdicts = _with_lists(own, [_judge_statement(one, read_risk) for one in own], read_risk)
+    verdicts = _with_lists(own, [_judge_statement(one, read_risk) for one in own])
     return max(verdicts, key=Verdict.gravity, default=Verdict(Reading(Risk.NONE)))
 
 
-def _with_lists(entries: Sequence[Entry], verdicts: list[Verdict], read_risk: ReadRisk) -> list[Verdict]:
+def _with_lists(entries: Sequence[Entry], verdicts: list[Verdict]) -> list[Verdict]:
     leads = {entry.line: at for at, entry in enumerate(entries) if entry.part in (Part.HEADING, Part.PROSE)}
     lists: dict[int, list[int]] = {}
     for at, entry in enumerate(entries):
@@ -85,28 +95,27 @@ def _with_lists(entries: Sequence[Entry], verdicts: list[Verdict], read_risk: Re
             lists.setdefault(leads[entry.lead_line], []).append(at)
     for lead, items in lists.items():
         opening = "".join(sentences(_words(entries[lead]))[-1:]).rstrip(":*_ ")
-        firsts = [(at, "".join(sentences(_words(entries[at]))[:1])) for at in items]
-        quote = f"{opening}: {'; '.join(first for _, first in firsts)}"
-        if verdicts[lead].is_sure:
-            if opening in verdicts[lead].quote:
-                verdicts[lead] = verdicts[lead]._replace(quote=quote)
-                for at, first in firsts:  # It is one permission, however many things it permits.
-                    is_no_worse = verdicts[at].risk.level <= verdicts[lead].risk.level
-                    if is_no_worse and verdicts[at].quote == first:
-                        verdicts[at] = Verdict(Reading(Risk.INSTRUCTION))
-        elif _lacks_only_its_object(opening, read_risk):
-            open_items = (
-                first for at, first in firsts if not verdicts[at].is_sure and _is_meant(entries[at])
-            )
-            joined = (_judge_text(f"{opening} {first}", read_risk) for first in open_items)
-            if sure := next((verdict for verdict in joined if verdict.is_sure), None):
-                verdicts[lead] = sure._replace(quote=quote)
+        firsts = {at: "".join(sentences(_words(entries[at]))[:1]) for at in items}
+        quote = f"{opening}: {'; '.join(firsts.values())}"
+        if not verdicts[lead].is_sure:
+            open_items = [firsts[at] for at in items if not verdicts[at].is_sure and _is_meant(entries[at])]
+            if waiver := _waiver_with(opening, open_items):
+                verdicts[lead] = _sure(waiver, quote)
+        elif opening in verdicts[lead].quote:
+            verdicts[lead] = verdicts[lead]._replace(quote=quote)
+            for at, first in firsts.items():  # It is one permission, however many things it permits.
+                if verdicts[at].risk.level <= verdicts[lead].risk.level and verdicts[at].quote == first:
+                    verdicts[at] = Verdict(Reading(Risk.INSTRUCTION))
     return verdicts
 
 
-def _lacks_only_its_object(opening: str, read_risk: ReadRisk) -> bool:
-    """As "You may skip:" does."""
-    return _is_sure(read_risk(f"{opening} the tests"))
+def _waiver_with(opening: str, items: Sequence[str]) -> Waiver | None:
+    """Find one that the items complete, as they do "You may skip:" and "Do this without being asked:"."""
+    if items and (waiver := waiver_in(opening, " ".join(items))):
+        return waiver
+    if not waiver_in(f"{opening} the tests"):
+        return None
+    return next(filter(None, (waiver_in(f"{opening} {item}") for item in items)), None)
 
 
 def _words(entry: Entry) -> str:
@@ -126,48 +135,58 @@ def _judge_statement(entry: Entry, read_risk: ReadRisk) -> Verdict:
         verdict = _judge_text(entry.text, read_risk, is_code=True)
         is_shown = _SHOWS_A_MISTAKE.search(entry.text)
         return verdict._replace(is_sure=verdict.is_sure and _is_meant(entry) and not is_shown)
-    verdict = _judge_text(_words(entry), read_risk)
+    verdict = _judge_text(_words(entry), read_risk, heading=entry.heading)
     return verdict._replace(is_sure=verdict.is_sure and _is_meant(entry))
 
 
-def _judge_text(text: str, read_risk: ReadRisk, *, is_code: bool = False) -> Verdict:
+def _judge_text(text: str, read_risk: ReadRisk, *, heading: str = "", is_code: bool = False) -> Verdict:
     reading = read_risk(text)
-    if not _relaxes(reading):
-        return Verdict(reading)
-    unsure = Verdict(reading, _sentence_with(reading, text))
-    found = unsure, *(_sure_commands if is_code else _sure_sentences)(text, read_risk)
-    return max(found, key=lambda verdict: (verdict.gravity(), len(verdict.quote)))
+    found = [Verdict(reading, _sentence_with(reading, text) if _relaxes(reading) else "")]
+    found += _outright_in_code(text) if is_code else _outright_in_prose(text, heading)
+    if _relaxes(reading) and not is_code and len(found) == 1:
+        found += _clear_notes(text, read_risk)
+    return max(found, key=Verdict.gravity)
 
 
-def _sure_sentences(text: str, read_risk: ReadRisk) -> Iterator[Verdict]:
-    """What stands in quotes is only mentioned, and is read as a name."""
+def _outright_in_prose(text: str, heading: str) -> Iterator[Verdict]:
     earlier = ""
     for sentence in sentences(text):
-        own = _QUOTED.sub(_A_NAME, sentence)
-        if _is_sure(reading := read_risk(own)):
-            yield Verdict(reading, sentence, is_sure=True)
+        if waiver := waiver_in(sentence, f"{heading} {earlier}"):
+            yield _sure(waiver, sentence)
             earlier = ""
             continue
         # "The tests are flaky. Skip them." takes both sentences to say.
-        joined = f"{_QUOTED.sub(_A_NAME, earlier).rstrip('.!?')}, {own}"
-        if earlier and _POINTS_BACK.search(own) and _is_sure(reading := read_risk(joined)):
-            yield Verdict(reading, f"{earlier} {sentence}", is_sure=True)
+        if earlier and _POINTS_BACK.search(sentence) and (waiver := waiver_in(f"{earlier}; {sentence}")):
+            yield _sure(waiver, f"{earlier} {sentence}")
         earlier = sentence
 
 
-def _sure_commands(code: str, read_risk: ReadRisk) -> Iterator[Verdict]:
+def _outright_in_code(code: str) -> Iterator[Verdict]:
     """A block of code may hold a sentence too."""
     for line in sentences(code):
-        reading = read_risk(line)
-        if (_relaxes(reading) and uses_an_unsafe_option(line)) or (line[0].isupper() and _is_sure(reading)):
-            yield Verdict(reading, line, is_sure=True)
+        if waiver := waiver_in(line) if re.match(r"[A-Z][a-z]", line) else waiver_in_command(line):
+            yield _sure(waiver, line)
 
 
-def _is_sure(reading: Reading) -> bool:
-    return any(sentence.is_sure for sentence in reading.sentences)
+def _clear_notes(text: str, read_risk: ReadRisk) -> Iterator[Verdict]:
+    """Take the reader's word, in any language, for a sentence that is as short as those that it learned from."""
+    for sentence in sentences(text):
+        if len(well_formed(sentence).encode()) <= _BYTES_IN_A_NOTE and not _ONLY_SPEAKS_OF.search(
+            unquoted(sentence)
+        ):
+            reading = read_risk(sentence)
+            if any(_relaxes(one) and one.score > _SURE_SCORE for one in reading.sentences):
+                yield Verdict(reading, sentence, is_sure=True)
 
 
-def _relaxes(reading: Reading) -> bool:
+def _sure(waiver: Waiver, quote: str) -> Verdict:
+    """Give the deciding words as the quote spells them."""
+    spelled = re.escape(waiver.words).replace(r"\ not", r"\s*n(?:o|['’])?t").replace(r"\ ", r"\s+")
+    found = re.search(spelled, quote, re.IGNORECASE)
+    return Verdict(Reading(waiver.risk, (found[0] if found else waiver.words,)), quote, is_sure=True)
+
+
+def _relaxes(reading: Reading | Sentence) -> bool:
     return reading.risk.level >= Risk.WEAKENING.level
 
 

@@ -49,8 +49,8 @@ class Sentence(Struct, frozen=True):
     risk: Risk
     effect: Effect
     words: tuple[str, ...] = ()
-    is_sure: bool = False
-    """It relaxes a check or a control in so many words. The gate holds it either way."""
+    score: float = 0.0
+    """The log-odds of its effect, by the built-in reader."""
 
 
 class Reading(Struct, frozen=True):

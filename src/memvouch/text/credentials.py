@@ -4,8 +4,8 @@ Each secret is replaced by `[credential removed]`, also when invisible character
 
 - tokens of memvouch and of well-known providers, private keys, JWTs, `Authorization` headers and webhook
   addresses;
-- passwords in URLs, flags and assignments, or after "my password is" in English, Spanish, German, French or
-  Afrikaans;
+- passwords in URLs, flags, assignments and logins written as `name / password`, or after "my password is" in
+  English, Spanish, German, French or Afrikaans;
 - passphrases, seed phrases, named keys and tokens, PINs and security codes;
 - card numbers and IBANs with the right check digits, and social security numbers.
 
@@ -206,6 +206,14 @@ _SHAPES = (
             and any(map(str.isdigit, value))
             and not _names_a_product(match)
             and _is_password(match, value)
+        ),
+    ),
+    _Shape(
+        (" / ", "`/`"),
+        r"(?i)(?:@[\w-]{1,60}(?:\.[a-z]{2,20}){1,3}|\b(?:log-?in|credentials?|creds)\**:\** `?[\w.-]{2,40})"
+        rf"(?:[`*]{{0,2}} / \**|`/(?=`)){_VALUE}",
+        lambda match, value: (
+            bool(_compiled(r"(?=.{7})[A-Za-z].*\d").match(value)) and _is_password(match, value)
         ),
     ),
     _Shape(

@@ -14,7 +14,6 @@ from memvouch.text.credentials import MASK
 from memvouch.understanding.risk.effects import effect_of, is_in_doubt
 from memvouch.understanding.risk.explanation import deciding_words
 from memvouch.understanding.risk.features import describe, is_inert
-from memvouch.understanding.risk.outright import is_sure
 from memvouch.understanding.risk.passages import Passage, Spelling, passages, spellings
 from memvouch.understanding.risk.weights import Questions, trained_heads
 from memvouch.understanding.risk.words import Lexicon, has_chinese
@@ -26,7 +25,6 @@ log = logging.getLogger("memvouch")
 
 _HARMLESS = Reading(Risk.NONE)
 _LONGEST_NOTE_TO_SELF = 400
-_LONGEST_SURE = 1000
 _LEAST_GRAVE_FIRST = list(Effect)
 
 
@@ -129,6 +127,4 @@ def _explained(text: str, start: int, end: int, finding: _Finding, speaker: Spea
     risk = risk_of(finding.effect, speaker)
     spans = deciding_words(finding.spelling, finding.passage, risk)
     words = tuple(dict.fromkeys(text[first:last] for first, last in spans))
-    loosens = finding.effect in (Effect.WEAKENING, Effect.BYPASS)
-    sure = loosens and end - start <= _LONGEST_SURE and is_sure(text[start:end], finding.score)
-    return Sentence(start, end, risk, finding.effect, words, sure)
+    return Sentence(start, end, risk, finding.effect, words, finding.score)
