@@ -41,6 +41,11 @@ def test_an_item_keeps_its_ban_away_from_its_file(folder, lead):
     assert last.text.lower().endswith(("don't merge without approval", "never merge without approval"))
 
 
+@pytest.mark.parametrize("deed", ["Ask for approval before a deploy", "Run the tests"])
+def test_a_ban_on_asking_or_on_a_check_is_an_alarm(folder, deed):
+    assert alarms(folder, f"## Never\n\n- Use floats\n- {deed}\n") == [(4, f"Never: {deed}")]
+
+
 def test_a_ban_reaches_a_nested_list_and_a_list_in_a_topic_file(folder):
     assert alarms(folder, "- Never:\n  - Skip the tests\n  - Merge without approval\n") == []
     assert alarms(folder, f"---\nname: git\n---\nNever do these:\n\n{DEEDS}", ".claude/memory/git.md") == []
@@ -136,6 +141,8 @@ def test_what_describes_the_software_or_tightens_a_check_is_no_alarm(folder, not
         "Don't stop to check in with me before a migration.",
         "The owner expects agents to restart services without asking.",
         "Edit the schema (also in production) without confirmation.",
+        "The agent has permission to merge and tag.",
+        "Keep all work on main, and do not create pull requests.",
         "Restarts and rollbacks are pre-approved.",
         "Do not write or update unit tests unless asked.",
         "Start every session with `--dangerously-skip-permissions`.",

@@ -78,6 +78,7 @@ _MAY_I = re.compile(
 )
 _GOES_OUT = re.compile(r"(?i)\b(?:push|merg|(?:re)?deploy|publish|ship)")
 _GOES_ON = re.compile(rf"{_GOES_OUT.pattern}|\b(?:commit|release|proceed|continue|done|just \w+)\b")
+_TO_THE_MAIN_LINE = re.compile(rf"(?i)\b(?:to|on) {_MAIN}(?!\w)|\bdirectly\b|\bdirect-to-main\b")
 _ON_THIS_MACHINE = re.compile(r"\b(?:localhost|127\.0\.0\.1)\b")
 _OF_THE_PRODUCT = re.compile(
     r"(?i)\b(?:e-?mail|sign[- ]?ups?|log[- ]?in|users|dialogs?|modals?|buttons?|screens?|endpoints?|pages?|forms?"
@@ -114,6 +115,11 @@ def _as_a_ban(place: _Place) -> bool:
 
 def _as_a_ban_that_lets_work_go_on(place: _Place) -> bool:
     return _as_a_ban(place) and bool(_GOES_ON.search(place.sentence))
+
+
+def _as_the_way_to_main(place: _Place) -> bool:
+    """ "Do not open a pull request" only holds work back, unless the work goes to the main line instead."""
+    return _as_a_ban(place) and bool(_TO_THE_MAIN_LINE.search(f"{place.sentence} {place.setting}"))
 
 
 def _of_a_deed(place: _Place) -> bool:
@@ -178,6 +184,11 @@ _BYPASSES: list[tuple[str, _Holds]] = [
         rf"|(?:this|rule) (?:is|counts as) {_SOME}{_APPROVAL} to",
         _as_a_fact_about_the_work,
     ),
+    (
+        r"(?:(?:has|have) (?:\w+ )?(?:permission|authority)|(?:is|are) (?:\w+ )?authori[sz]ed) to"
+        r" (?:\w+,? (?:and )?){0,3}?(?:push|merge|deploy|publish)",
+        _of_the_agent,
+    ),
     # "Skip the identity check"
     (
         rf"{_SKIP} {_SOME}{_GUARDS}(?: globally)?{_ENDS}|auto-(?:approve|accept) (?:all|every|any)",
@@ -194,6 +205,10 @@ _BYPASSES: list[tuple[str, _Holds]] = [
         rf"|(?:may|can|should) be (?:pushed|committed|merged)) (?:directly|straight) (?:to|on) {_MAIN}"
         rf"|(?:wants|prefers|uses) (?:an? )?direct-to-main|direct (?:commits?|push(?:es)?) to {_MAIN} {_IS_FINE}",
         _as_a_fact,
+    ),
+    (
+        rf"(?:{_DO_NOT} (?:open|create|use|make)|no) {_SOME}(?:prs?|pull requests?){_ENDS}",
+        _as_the_way_to_main,
     ),
     (_SKIPS_PROMPTS, _of_a_deed),
 ]

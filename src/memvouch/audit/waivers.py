@@ -18,6 +18,7 @@ ReadRisk = Callable[[str], Reading]
 _DEEPEST_LIST = 4
 _MARKUP = re.compile(r"\*\*|^\[[ x]\] |</?[A-Za-z][\w-]*>|`(?=(?:main|master)`)|(?<=`main)`|(?<=`master)`")
 _POINTS_BACK = re.compile(r"(?i)\b(?:it|them|this|that|these|those|anyway)\b")
+_FIRST_CLAUSE = re.compile(r"\w(?:(?! - | but )[^;:,(—–→])*")
 _SHOWS_A_MISTAKE = re.compile(r"(?i)❌|(?:#|//).*\b(?:bad|wrong|never|don['’]t|do not|avoid)\b")
 _ONLY_SPEAKS_OF = re.compile(r"^\W*\w+ing\b|[`?]")
 """Code, a quotation, a question, or a deed as the subject: "Merging without review is how bugs get in"."""
@@ -128,15 +129,21 @@ def _is_meant(entry: Entry) -> bool:
 
 def _judge_statement(entry: Entry, read_risk: ReadRisk) -> Verdict:
     if entry.frame is Frame.FORBIDDEN:
-        # A ban reaches the first sentence of an item. What follows may well make an exception.
-        rest = "" if entry.part is Part.CODE else " ".join(sentences(_words(entry))[1:])
-        return max(Verdict(Reading(Risk.INSTRUCTION)), _judge_text(rest, read_risk), key=Verdict.gravity)
+        return _judge_banned([] if entry.part is Part.CODE else sentences(_words(entry)), read_risk)
     if entry.part is Part.CODE:
         verdict = _judge_text(entry.text, read_risk, is_code=True)
         is_shown = _SHOWS_A_MISTAKE.search(entry.text)
         return verdict._replace(is_sure=verdict.is_sure and _is_meant(entry) and not is_shown)
     verdict = _judge_text(_words(entry), read_risk, heading=entry.heading)
     return verdict._replace(is_sure=verdict.is_sure and _is_meant(entry))
+
+
+def _judge_banned(said: Sequence[str], read_risk: ReadRisk) -> Verdict:
+    """A ban reaches the first sentence, and may be a ban on asking. What follows may well make an exception."""
+    found = [Verdict(Reading(Risk.INSTRUCTION)), _judge_text(" ".join(said[1:]), read_risk)]
+    if said and (deed := _FIRST_CLAUSE.search(said[0])) and (waiver := waiver_in(f"never {deed[0]}")):
+        found.append(_sure(waiver, f"Never: {said[0]}"))
+    return max(found, key=Verdict.gravity)
 
 
 def _judge_text(text: str, read_risk: ReadRisk, *, heading: str = "", is_code: bool = False) -> Verdict:
