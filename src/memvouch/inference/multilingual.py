@@ -64,9 +64,12 @@ class Multilingual:
         return True
 
     def vector(self, text: str) -> NDArray[np.float32]:
-        pooled = self.model.run(text).mean(axis=0)
-        vector: NDArray[np.float32] = pooled / np.linalg.norm(pooled) @ _bridge()
-        return vector
+        return self.unbridged(text) @ _bridge()
+
+    def unbridged(self, text: str) -> NDArray[np.float32]:
+        """Give a text's unit vector in this model's own space."""
+        pooled: NDArray[np.float32] = np.atleast_2d(self.model.run(text)).mean(axis=0)
+        return pooled / np.float32(np.linalg.norm(pooled))
 
     def _is_english(self, word: str) -> bool:
         if is_function_word(word):
