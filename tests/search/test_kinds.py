@@ -48,7 +48,7 @@ def test_a_hidden_thing_of_the_kind_changes_no_score():
 
 def test_a_long_text_asks_for_no_kind():
     text = " ".join(["sport", *(f"word{number}" for number in range(12))])
-    assert kinds.asked_for(text, content_terms(analyse(text))) == []
+    assert kinds.named_by(content_terms(analyse(text))) == []
 
 
 def test_rows_are_found_among_settled_and_recent_postings():

@@ -1,13 +1,16 @@
 """Fit the three small things that search adds to its embedding models.
 
-    python -m training.meaning.train
+    python -m training.meaning.train [bridge] [questions] [taste]
 
 The bridge takes the multilingual model's vectors into the English model's space. It is a ridge regression on
 English sentences that both have embedded. The question head is a logistic regression from a question's vector to
 the file of this folder that it is in. The direction of taste is a logistic regression from a sentence's vector to
 whether it states a liking or a limit, on the lines that train the reader. Needs the `training` dependency group.
+
+With no names, all three are fitted. A new bridge outdates the question head, and the stored vectors of other languages.
 """
 
+import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -40,7 +43,7 @@ def unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 
-def train(english: Embed, other: Embed, is_foreign: Callable[[str], bool]) -> None:
+def sentences(is_foreign: Callable[[str], bool]) -> list[str]:
     notes = [
         line
         for file in sorted(FOLDER.with_name("notes").glob("*.txt"))
@@ -49,12 +52,18 @@ def train(english: Embed, other: Embed, is_foreign: Callable[[str], bool]) -> No
     ]
     said = [line.text for line in read_lines() if line.language == "en"]
     short = [text for text in dict.fromkeys(said + notes) if len(text) < LONGEST]
-    sentences = [text for text in short[::EVERY] if not is_foreign(text)]
-    source, target = other(sentences), english(sentences)
+    return [text for text in short[::EVERY] if not is_foreign(text)]
+
+
+def fit_bridge(english: Embed, other: Embed, is_foreign: Callable[[str], bool]) -> None:
+    texts = sentences(is_foreign)
+    source, target = other(texts), english(texts)
     bridge = np.linalg.solve(source.T @ source + RIDGE * np.eye(source.shape[1]), source.T @ target)
     np.save(multilingual.BRIDGE, bridge.astype(np.float16))
 
-    rows, labels = [], []
+
+def fit_questions(english: Embed, other: Embed, is_foreign: Callable[[str], bool]) -> None:
+    rows, labels, bridge = [], [], np.load(multilingual.BRIDGE).astype(np.float32)
     for label, name in enumerate(purpose.Purpose._fields):
         questions = lines_of(FOLDER / f"{name}.txt")
         in_english = [text for text in questions if not is_foreign(text)]
@@ -63,27 +72,34 @@ def train(english: Embed, other: Embed, is_foreign: Callable[[str], bool]) -> No
             rows += map(purpose.features_of, texts, vectors)
             labels += [label] * len(texts)
     head = LogisticRegression(C=FREEDOM, max_iter=1000).fit(np.stack(rows), labels)
+    save(head=np.column_stack([head.coef_, head.intercept_]))
 
+
+def fit_taste(english: Embed, _: Embed, is_foreign: Callable[[str], bool]) -> None:
     lines = [line for line in read_lines() if line.language == "en" and line.voice != "assistant"]
     tastes = [line.text for line in lines if any(part.attribute in TASTES for part in line.parts)]
-    others = [text for text in sentences[::2] if text not in tastes]
+    others = [text for text in sentences(is_foreign)[::2] if text not in tastes]
     taste = LogisticRegression(C=1, class_weight="balanced", max_iter=1000)
     taste.fit(english(tastes + others), [1] * len(tastes) + [0] * len(others))
-    np.savez(
-        purpose.WEIGHTS,
-        head=np.column_stack([head.coef_, head.intercept_]).astype(np.float32),
-        taste=unit(taste.coef_)[0].astype(np.float32),
-    )
+    save(taste=unit(taste.coef_)[0])
+
+
+def save(**arrays: np.ndarray) -> None:
+    with np.load(purpose.WEIGHTS) as saved:
+        every = dict(saved) | arrays
+    np.savez(purpose.WEIGHTS, **{name: array.astype(np.float32) for name, array in every.items()})
 
 
 def main() -> None:
+    steps = {"bridge": fit_bridge, "questions": fit_questions, "taste": fit_taste}
     embedder = OnnxEmbedder()
     second = multilingual.Multilingual(embedder.minilm)
-    train(
-        lambda texts: embedder(list(texts)),
-        lambda texts: unit(np.stack(each(lambda text: second.model.run(text).mean(axis=0), texts))),
-        second.is_needed_for,
-    )
+    for name in sys.argv[1:] or steps:
+        steps[name](
+            lambda texts: embedder(list(texts)),
+            lambda texts: np.stack(each(second.unbridged, texts)),
+            second.is_needed_for,
+        )
 
 
 if __name__ == "__main__":

@@ -18,13 +18,17 @@ _MOST_TERMS = 12
 _WHERE = re.compile(r"\W*where\b", re.I)
 
 
-def asked_for(text: str, terms: Collection[int]) -> list[int]:
+def named_by(terms: Collection[int]) -> list[int]:
     """Give the numbers of the kinds that a question with these terms names."""
     if len(terms) > _MOST_TERMS:
         return []
     kinds = _kinds_by_term()
-    named = [*terms, *_terms_of("place")] if _WHERE.match(text) else terms
-    return sorted({kinds[term] for term in named if term in kinds})
+    return sorted({kinds[term] for term in terms if term in kinds})
+
+
+def asked_for(text: str, named: list[int]) -> list[int]:
+    """Add the kind that a question's first word asks for."""
+    return sorted({*named, *named_by(_terms_of("place"))}) if _WHERE.match(text) else named
 
 
 @cache

@@ -93,15 +93,15 @@ class Signals:
     def __init__(self, corpus: Corpus, query: Query) -> None:
         self.traits = traits = corpus.traits()
         self.words = words = _words(corpus, traits, query.text)
-        asked, purpose = kinds.asked_for(query.text, words.terms), purpose_of(query)
-        self.probe = _probe(query, words, asked, purpose)
+        named, purpose = kinds.named_by(words.terms), purpose_of(query)
+        self.probe = _probe(query, words, named, purpose)
         self.meaning = _meaning(corpus, self.probe) if self.probe else None
         self._prior = corpus.once(_PRIORS[self.meaning is None])
         self.values: dict[str, NDArray[Any]] = {}
         # Dividing by the root of what could be matched keeps short and long queries on one scale.
         scale = np.array(1 / (3 * math.sqrt(max(words.matchable, 1))), np.float32)
         match = self.values["keywords"] = words.bm25 * scale
-        if asked:
+        if asked := kinds.asked_for(query.text, named):
             self.values["kind"] = _of_these_kinds(corpus, words, asked)
         if self.meaning is not None:
             self.values["meaning"] = self.meaning
@@ -220,8 +220,8 @@ def _of_these_kinds(corpus: Corpus, words: Words, asked: list[int]) -> Floats:
     return found
 
 
-def _probe(query: Query, words: Words, asked: list[int], purpose: Purpose | None) -> Probe | None:
-    """Turn the query's vector from its speakers' names, which any greeting has, and towards the kind asked for."""
+def _probe(query: Query, words: Words, named: list[int], purpose: Purpose | None) -> Probe | None:
+    """Turn the query's vector from its speakers' names, which any greeting has, and towards the kinds it names."""
     if not query.vector or not query.text.strip():
         return None
     values = np.frombuffer(first_of(query.vector), "<f4")
@@ -232,10 +232,10 @@ def _probe(query: Query, words: Words, asked: list[int], purpose: Purpose | None
             name = np.frombuffer(vector, "<f4")
             if abs(share := float(values @ name)) < _ONLY_A_NAME:
                 values = (values - share * name) / np.float32(math.sqrt(1 - share * share))
-    if asked and purpose:
+    if named and purpose:
         # "Which country is the largest?" does not ask for the countries that memories name.
         sureness = 1 if words.speakers else 1 - purpose.general
-        values = values + np.float32(_TOWARDS_THE_KIND * sureness) * kinds.direction_of(asked)
+        values = values + np.float32(_TOWARDS_THE_KIND * sureness) * kinds.direction_of(named)
         values /= np.sqrt(values @ values)
     return Probe(values.tobytes())
 
