@@ -82,6 +82,8 @@ class Shortlist(Struct, frozen=True):
     """The profile, most relevant first. They count as relevant, and may be in `ranked` too."""
     more: bool
     """A greater depth would name more."""
+    yielding: frozenset[str] = frozenset()
+    """Those of the profile that take only the places that matches leave."""
     runners_up: list[str] = []
     elsewhere: frozenset[str] = frozenset()
     """The memories that belong to another order, or other thing, than the one that the request names."""

@@ -45,10 +45,12 @@ def places_for_standing(limit: int) -> int:
     return min(limit // 2, max(2 * limit // 5, 2))
 
 
-def interleave(ranked: Sequence[str], standing: Sequence[str], limit: int) -> list[str]:
+def interleave(
+    ranked: Sequence[str], standing: Sequence[str], limit: int, yielding: Collection[str] = ()
+) -> list[str]:
     """Order ids as they take their places, where none is outdated and tokens are no limit."""
-    places = places_for_standing(limit)
-    return list(dict.fromkeys([*ranked[: limit - places], *standing[:places], *ranked, *standing]))
+    places, keeping = places_for_standing(limit), [id for id in standing if id not in yielding]
+    return list(dict.fromkeys([*ranked[: limit - places], *keeping[:places], *ranked, *standing]))
 
 
 def fit(offers: Sequence[Item | Question], criteria: Criteria, ties: Ties = Ties()) -> Fit:  # noqa: B008 - it is frozen

@@ -3,7 +3,7 @@
 Only harmless words of the person or the operator stand, or what a reviewer approved as standing.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from memvouch.model.assertions import Assertion, Holds, ReadBy
 from memvouch.model.memory import Record
@@ -18,6 +18,8 @@ LEAST = 0.1
 """What a weight and the similarity to the request must add up to. A taste alone is far below it."""
 
 _INSTRUCTIONS = ("reply_style", "constraint")
+_HOW_TO_REPLY = ("reply_style", "reply_language")
+_KEPT_FOR_A_LOOKUP = 2
 _LEAST_CONFIDENCE = 0.3
 _KINDS = (Kind.MESSAGE, Kind.PREFERENCE, Kind.FACT)
 _WHOLE_CHARS = 300
@@ -47,6 +49,26 @@ def weight_of(assertion: Assertion) -> float:
 
 def weight_of_all(assertions: Iterable[Assertion]) -> float:
     return max(map(weight_of, assertions), default=0)
+
+
+def kept_for_a_lookup(parts: Sequence[tuple[float, Sequence[Assertion]]]) -> list[bool]:
+    """Say which parts of the profile keep a place before the matches, when a question only looks up a fact.
+
+    An allergy changes what to recommend, and seldom the answer to "When does my lease end?". What was declared to
+    stand and how to reply always keep theirs. The first of the others does too, and more if that makes fewer than two.
+
+    Args:
+        parts: The weight and the assertions of each, those that bear most on the question first.
+    """
+    kept = [
+        weight >= DECLARED or any(one.attribute in _HOW_TO_REPLY and weight_of(one) for one in said)
+        for weight, said in parts
+    ]
+    for at in [at for at, is_kept in enumerate(kept) if not is_kept][
+        : max(_KEPT_FOR_A_LOOKUP - sum(kept), 1)
+    ]:
+        kept[at] = True
+    return kept
 
 
 def what_stands(record: Record) -> list[Assertion]:

@@ -34,6 +34,8 @@ _OVER_TIME = re.compile(
     r"|(?:has|have) \w+ (?:\w+ed|had|been|driven))\b",
     re.I,
 )
+_PERHAPS_ADVICE = 0.25
+_REQUEST = re.compile(r"\b(?:(?:can|could|would|will) you|should|shall|please)\b", re.I)
 _OF_THE_HOUSEHOLD = ("pet", "child")
 """In "our dog is Biscuit", the reader may take the dog for the subject."""
 
@@ -81,6 +83,21 @@ def standing(corpus: Corpus, signals: Signals, query: Query, answers: dict[int, 
     worth = np.where(weights < profile.DECLARED, brevity, 1) * (weights + likeness)
     worth += [answers.get(slot, 0) for slot in slots.tolist()]
     return slots[np.lexsort((corpus.column("position", slots), -worth))][: query.depth + _SPARE]
+
+
+def yielding(corpus: Corpus, signals: Signals, query: Query, slots: Rows) -> frozenset[str]:
+    """Name those of the profile that take only the places that matches leave."""
+    if not len(slots) or not _looks_up(signals, query.text):
+        return frozenset()
+    parts = zip(corpus.column("standing", slots).tolist(), map(corpus.said, slots.tolist()), strict=True)
+    return frozenset(corpus.ids(slots[~np.array(profile.kept_for_a_lookup(list(parts)))]))
+
+
+def _looks_up(signals: Signals, text: str) -> bool:
+    """Say whether a text is plainly a question of fact, and no request for advice or action."""
+    if signals.purpose is None or signals.purpose.advice >= _PERHAPS_ADVICE:
+        return False
+    return text.endswith(("?", "？")) and not _REQUEST.search(text)
 
 
 def rivals(corpus: Corpus, assertions: Iterable[Assertion], catalogue: Catalogue) -> list[str]:

@@ -83,6 +83,7 @@ def shortlist(indexes: Sequence[ScopeIndex], query: Query) -> Shortlist:
         stopped_ids,
         ranked=list(zip(corpus.ids(best), score[best].tolist(), strict=True)),
         standing=corpus.ids(standing) if len(standing) else [],
+        yielding=asking.yielding(corpus, signals, query, standing),
         more=len(slots) > len(best),
         runners_up=corpus.ids(runners_up) if len(runners_up) else [],
         elsewhere=frozenset(corpus.ids(other.nonzero()[0])) if subject else frozenset(),

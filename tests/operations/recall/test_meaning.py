@@ -139,3 +139,21 @@ def test_a_list_and_a_history_come_whole(store):
     say(store, *pets, *homes, *CHORES)
     assert set(recalled(store, "How many pets do I have?", limit=3)) == set(pets)
     assert set(recalled(store, "Which cities have I lived in?", limit=3)) >= set(homes)
+
+
+def test_the_profile_leaves_more_places_to_a_question_of_fact_than_to_a_request(store):
+    needs = ["I am allergic to peanuts.", "I am vegan.", "I use a wheelchair.", "I take insulin every day."]
+    language = "Please always reply in French."
+    say(store, *needs, language, *CHORES)
+
+    def profile_for(text, **options):
+        with store.run("assistant", scope=SCOPE) as run:
+            items = run.recall(text, **options).items
+        assert len(items) <= options.get("limit", 10)
+        return [item.text for item in items if item.standing]
+
+    for_a_fact = profile_for("What was painted, mended or swept?")
+    assert len(for_a_fact) == 2
+    assert language in for_a_fact
+    assert len(profile_for("Can you arrange for what was painted, mended or swept to be checked?")) == 4
+    assert len(profile_for("What was painted, mended or swept?", limit=30)) == 5

@@ -83,6 +83,7 @@ def select(unit: Unit, reader: Reader, search: Search, leave_out: Sequence[str] 
             sense=search.sense,
             scores=dict(ranked),
             standing=found.standing,
+            yielding=found.yielding,
             runners_up=found.runners_up,
             elsewhere=found.elsewhere,
             searched=(search.shelves, search.query),

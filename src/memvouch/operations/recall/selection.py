@@ -47,6 +47,7 @@ class Asking(Struct, frozen=True, kw_only=True):
     sense: Sense = Sense()
     scores: Mapping[str, float] = {}
     standing: Sequence[str] = ()
+    yielding: frozenset[str] = frozenset()
     runners_up: Sequence[str] = ()
     elsewhere: frozenset[str] = frozenset()
     searched: tuple[Sequence[Shelf], Query] | None = None
@@ -94,6 +95,7 @@ class Selection:
         )
         offers, ties, stopped = serving.offers(resolution.outcomes)
         self.outdated = {id: found[0].id for id, found in ties.updates.items() if found}
+        ties = replace(ties, standing=[id for id in ties.standing if id not in asking.yielding])
         self.fit = budget.fit(offers, reader.criteria, ties)
         self.stopped |= stopped | {o.id: _NO_ROOM for o in self.fit.left_out if isinstance(o, Item)}
         for item in self.fit.items:
@@ -104,9 +106,9 @@ class Selection:
     @property
     def is_full(self) -> bool:
         """More matches would find no place."""
-        limit, standing = self._reader.criteria.limit, sum(item.standing for item in self.fit.items)
-        yielding = max(standing - budget.places_for_standing(limit), 0)
-        return self._no_room or len(self.fit.items) - yielding >= limit
+        limit, standing = self._reader.criteria.limit, [item.id for item in self.fit.items if item.standing]
+        kept = min(len(set(standing) - self._asking.yielding), budget.places_for_standing(limit))
+        return self._no_room or len(self.fit.items) - len(standing) + kept >= limit
 
     def _resolved(self, passing: Sequence[Record]) -> conflict.Resolution:
         holders = self._unsettled(self._other_holders(passing))

@@ -123,6 +123,5 @@ def _replay(
     )
     with opened(unit.shelves(run.scope)) as indexes:
         found = shortlist([*indexes, index], query)
-    return list(budget.interleave([id for id, _ in found.ranked], found.standing, criteria.limit))[
-        : criteria.limit
-    ]
+    ranked = [id for id, _ in found.ranked]
+    return budget.interleave(ranked, found.standing, criteria.limit, found.yielding)[: criteria.limit]
