@@ -60,12 +60,14 @@ class Cluster:
     def seeded(self, memories, embedder):
         kind = "keywords" if embedder == "none" else "vectors" if isinstance(embedder, str) else "stand_in"
         name = f"load_{memories}_{kind}"
-        return self.database(name, partial(_seed, memories // seeding.PER_SCOPE, embedder))
+        return self.database(
+            name, partial(seed, seeding.write_first_scope, memories // seeding.PER_SCOPE, embedder)
+        )
 
 
-def _seed(scopes, embedder, address, connection):
+def seed(write_first_scope, scopes, embedder, address, connection):
     with memvouch.open(address, embedder=embedder) as store:
-        seeding.write_first_scope(store)
+        write_first_scope(store)
     connection.execute(f"SET search_path = {schema.NAME}; SET synchronous_commit = off")
     tables = schema.tables(connection)
 
