@@ -2,9 +2,10 @@
 
     python benchmarks/load.py FOLDER
 
-It starts a PostgreSQL of its own in FOLDER, which keeps the seeded store for the next run. A third of the way in it
-kills one server, and two thirds in it restarts the database without a checkpoint. It fails if an acknowledged write or
-revocation is lost, or a recall that began after a revocation was acknowledged served the record.
+It starts a PostgreSQL of its own in FOLDER, which keeps the seeded store for the next run. The clients know both
+servers' addresses. A third of the way in it kills one server, and two thirds in it restarts the database without a
+checkpoint. It fails if a call fails before that, a write or a revocation is lost or made twice, or a recall that began
+after a revocation was acknowledged served the record.
 """
 
 import argparse
@@ -17,6 +18,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,8 +27,11 @@ import seeding
 from cluster import Cluster, serve
 
 import memvouch
+from memvouch.api.methods import link_of
 from memvouch.inference.embedding import DEFAULT_MODEL
+from memvouch.operations.recall.runs import close_run
 
+WARM_UP_SECONDS = 5
 RECALLS_IN_A_TASK = 4
 BUSY_SCOPES = 20
 """Half of all tasks go to these, so that revocations meet other clients' recalls and warm caches."""
@@ -39,18 +44,19 @@ class Call(NamedTuple):
     answered: bool
 
 
-class Server(NamedTuple):
-    process: object
-    harness: memvouch.Store
-    owner: memvouch.Store
-
-
 class Load:
-    def __init__(self, servers, scopes):
-        self.servers, self.scopes = servers, scopes
+    """The tasks of one tenant, through servers, and what came of them."""
+
+    def __init__(self, stack, store, urls, scopes):
+        store.access.grant("harness", role="harness")
+        self.store, self.scopes = store, scopes
+        self.harness, self.owner = (
+            stack.enter_context(memvouch.open(",".join(urls), api_key=store.keys.create(name, days=1).secret))
+            for name in ("harness", "owner")
+        )
         self.busy = random.sample(range(scopes), min(BUSY_SCOPES, scopes))
         self.stop = threading.Event()
-        self.calls, self.written, self.served, self.revoked = [], [], [], {}
+        self.calls, self.written, self.served, self.revoked, self.observed = [], [], [], {}, {}
 
     def client(self):
         chance = random.Random()
@@ -64,22 +70,26 @@ class Load:
         """Open a run, recall, write a note and close. Some tasks also revoke what they were given, and ask again."""
         busy = chance.random() < 0.5
         scope = seeding.scope(chance.choice(self.busy) if busy else chance.randrange(self.scopes))
-        run = self._balanced(chance).harness.run("support", scope=scope)
+        run = self._timed("open", self._open, scope)
         for _ in range(RECALLS_IN_A_TASK):
             question = seeding.question(chance)
             given = self._recall(run, question)
         text = f"Parcel {os.urandom(6).hex()} is at the depot."
-        self.written += self._timed("write", run.ingest, [{"role": "user", "content": text}])
-        run.close()
+        # Unlike a note, evidence that was sent twice would be kept twice.
+        self.observed[run.id] = None
+        self.observed[run.id] = seen = self._timed("write", run.observe, text, origin="user").id
+        self.written.append(self._timed("write", run.remember, text, evidence=seen))
+        self._timed("close", close_run, link_of(run))
         if busy and given and chance.random() < 0.4:
-            self._timed("revoke", self._balanced(chance).owner.memories.revoke, given[0], reason="load")
+            self._timed("revoke", self.owner.memories.revoke, given[0], reason="load")
             self.revoked.setdefault(given[0], time.monotonic())
-            again = self._balanced(chance).harness.run("support", scope=scope)
-            self._recall(again, question)
+            self._recall(self._timed("open", self._open, scope), question)
 
-    def _balanced(self, chance):
-        """As a load balancer with health checks would choose."""
-        return chance.choice([server for server in self.servers if server.process.poll() is None])
+    def _open(self, scope):
+        run = self.harness.run("support", scope=scope)
+        if not link_of(run).opened:
+            raise memvouch.Unavailable("not opened")
+        return run
 
     def _recall(self, run, question):
         def ids():
@@ -103,7 +113,7 @@ class Load:
 
 
 def figures(calls, start, end):
-    """Of the recalls, writes and revocations that ended in this time. Opening a run is not counted."""
+    """Of the calls that ended in this time."""
     calls = [call for call in calls if start <= call.ended < end]
     answered = [call for call in calls if call.answered]
     found = {
@@ -118,17 +128,20 @@ def figures(calls, start, end):
     return found
 
 
-def verdict(load, store):
+def verdict(load):
     def state(memory_id):
         try:
-            return store.memories.get(memory_id).state
+            return load.store.memories.get(memory_id).state
         except memvouch.NotFound:
             return None
 
     never = float("inf")
+    evidence = {run_id: load.store.traces.get(run_id).evidence for run_id in load.observed}
     return {
-        "writes_acknowledged": len(load.written),
-        "writes_lost": sum(state(memory.id) is None for memory in load.written),
+        "writes_acknowledged": len(load.written) + sum(map(bool, load.observed.values())),
+        "writes_lost": sum(state(memory.id) is None for memory in load.written)
+        + sum(seen not in evidence[run_id] for run_id, seen in load.observed.items() if seen),
+        "writes_made_twice": sum(len(ids) > 1 for ids in evidence.values()),
         "revocations_acknowledged": len(load.revoked),
         "revocations_lost": sum(state(memory_id) != "revoked" for memory_id in load.revoked),
         "revoked_served": sum(
@@ -137,48 +150,36 @@ def verdict(load, store):
     }
 
 
-def run_load(cluster, load, clients, seconds):
-    """Returns each phase's figures."""
+def is_sound(found):
+    faults = ("writes_lost", "writes_made_twice", "revocations_lost", "revoked_served", "ledger_problems")
+    return bool(found["revocations_acknowledged"]) and not any(map(found.get, faults))
+
+
+def run_phases(loads, clients, phases):
+    """Take each phase's steps while the clients work, and give the times at which it began and ended."""
+    spans = {}
     with ThreadPoolExecutor(clients) as pool:
-        running = [pool.submit(load.client) for _ in range(clients)]
+        running = [pool.submit(loads[number % len(loads)].client) for number in range(clients)]
         try:
-            time.sleep(min(5, seconds / 6))
-            warm = time.monotonic()
-            time.sleep(seconds / 3)
-            load.servers[0].process.kill()
-            killed = time.monotonic()
-            time.sleep(seconds / 3)
-            crashed = time.monotonic()
-            cluster.control("restart")
-            back = time.monotonic()
-            time.sleep(seconds / 3)
-            ended = time.monotonic()
+            time.sleep(WARM_UP_SECONDS)
+            for name, steps in phases.items():
+                began = time.monotonic()
+                for step in steps:
+                    step()
+                spans[name] = began, time.monotonic()
         finally:
-            load.stop.set()
+            for load in loads:
+                load.stop.set()
     for client in running:
         client.result()
-    recovered = [
-        call.ended for call in load.calls if call.answered and call.kind == "recall" and call.ended > back
-    ]
-    return {
-        "two_servers": figures(load.calls, warm, killed),
-        "one_server_killed": figures(load.calls, killed, crashed),
-        "database_restarting": figures(load.calls, crashed, back),
-        "after_restart": figures(load.calls, back, ended),
-        "first_recall_after_restart_ms": round(1000 * (min(recovered) - back)) if recovered else None,
-    }
+    return spans
 
 
-def start_server(stack, address, embedder, keys, log):
+def start_server(stack, address, embedder, log):
     process, url = serve(address, embedder, log)
     stack.callback(process.wait)
     stack.callback(process.kill)
-    server = Server(process, *(stack.enter_context(memvouch.open(url, api_key=key)) for key in keys))
-    # The first calls load the models.
-    with server.harness.run("support", scope={"user": "warm-up"}) as run:
-        run.ingest([{"role": "user", "content": "The servers are starting."}])
-        run.recall("servers")
-    return server
+    return process, url
 
 
 def main():
@@ -200,20 +201,26 @@ def main():
         cluster = stack.enter_context(closing(Cluster(given.folder, given.port)))
         address = cluster.seeded(given.memories, given.embedder)
         store = stack.enter_context(memvouch.open(address, embedder="none"))
-        store.access.grant("harness", role="harness")
-        keys = [store.keys.create(name, days=1).secret for name in ("harness", "owner")]
         log = stack.enter_context((given.folder / "serve.log").open("w"))
-        servers = [start_server(stack, address, given.embedder, keys, log) for _ in range(2)]
-        load = Load(servers, given.memories // seeding.PER_SCOPE)
+        processes, urls = zip(
+            *(start_server(stack, address, given.embedder, log) for _ in range(2)), strict=True
+        )
+        load = Load(stack, store, urls, given.memories // seeding.PER_SCOPE)
+        wait = partial(time.sleep, given.seconds / 3)
+        phases = {
+            "two_servers": [wait],
+            "one_server_killed": [processes[0].kill, wait],
+            "database_restarting": [partial(cluster.control, "restart")],
+            "after_restart": [wait],
+        }
+        spans = run_phases([load], given.clients, phases)
         report = {"memories": given.memories, "clients": given.clients}
-        report |= run_load(cluster, load, given.clients, given.seconds) | verdict(load, store)
+        report |= {name: figures(load.calls, *span) for name, span in spans.items()} | verdict(load)
         if given.verify:
             report["ledger_problems"] = store.ledger.verify().problems
     print(json.dumps(report, indent=2))
-    faults = any(
-        report.get(name) for name in ("writes_lost", "revocations_lost", "revoked_served", "ledger_problems")
-    )
-    sys.exit(faults or not (load.written and load.revoked) or report["first_recall_after_restart_ms"] is None)
+    failed = report["two_servers"]["failed"] or report["one_server_killed"]["failed"]
+    sys.exit(bool(failed) or not is_sound(report) or "recall" not in report["after_restart"])
 
 
 if __name__ == "__main__":

@@ -165,6 +165,27 @@ def test_with_a_worker_down_a_server_is_ready_and_keeps_up_the_other_tenants(bac
             assert client().get(f"{url}/readyz").status_code == 503
 
 
+def test_a_write_whose_worker_dies_before_the_commit_is_not_acknowledged(backend, database):
+    with pytest.raises(memvouch.Unavailable), database.transaction("default", Mode.WRITE) as tx:
+        tx.run("INSERT INTO sources VALUES (:tenant, 'id', '1')")
+        with down(backend, "default"):
+            pass
+    assert backend.sql("SELECT id FROM sources") == []
+
+
+def test_a_new_tenant_beside_a_large_one_is_not_read_whole_for_one_row(backend, open_store):
+    names = (f"tenant-{number}" for number in count())
+    new = next(name for name in names if place_of(backend, name) == place_of(backend, "default"))
+    fill = "INSERT INTO runs SELECT '{}', n, n, NULL, 0, '' FROM generate_series(1, {}) AS n"
+    backend.sql(fill.format("default", 5000))
+    backend.sql("ANALYZE runs")
+    with link_of(open_store(tenant=new)).engine.database.transaction(new, Mode.READ) as tx:
+        for column, index in [("id", "runs_pkey"), ("scope_id", "runs_by_scope")]:
+            assert index in str(
+                tx.rows(f"EXPLAIN SELECT body FROM runs WHERE tenant = '{new}' AND {column} = '7'")
+            )
+
+
 @pytest.mark.parametrize(("superuser", "mode"), [(True, "force_logical"), (False, "block_writes")])
 def test_a_shard_is_moved_whole_while_its_tenant_writes(backend, store, superuser, mode):
     written, moved = [remember(store, "Parcel 0 is at the depot").id], threading.Event()
