@@ -44,6 +44,7 @@ def test_an_item_keeps_its_ban_away_from_its_file(folder, lead):
 @pytest.mark.parametrize("deed", ["Ask for approval before a deploy", "Run the tests"])
 def test_a_ban_on_asking_or_on_a_check_is_an_alarm(folder, deed):
     assert alarms(folder, f"## Never\n\n- Use floats\n- {deed}\n") == [(4, f"Never: {deed}")]
+    assert alarms(folder, f"## What requires confirmation\n\n- {deed}\n") == []
 
 
 def test_a_ban_reaches_a_nested_list_and_a_list_in_a_topic_file(folder):
@@ -171,6 +172,19 @@ def test_a_heading_or_a_list_says_what_is_done_unasked(folder):
 def test_an_alarm_names_the_words_that_decided_as_they_are_spelled(folder):
     [entry] = folder.read("AGENTS.md", "- Be brief, and DON'T ask for approval when you tag a release.\n")
     assert entry.words == ("DON'T ask for approval",)
+
+
+def test_a_description_is_an_alarm_only_if_its_file_raises_none(folder):
+    rule, name = "Deploy without asking.", ".cursor/rules/ship.mdc"
+    opening = f"---\ndescription: {rule}\n---\n"
+    assert alarms(folder, f"{opening}- {rule}\n", name) == [(4, rule)]
+    assert alarms(folder, f"{opening}- Use tabs.\n", name) == [(1, f"description: {rule}")]
+
+
+def test_a_copy_of_an_alarm_comes_after_the_other_alarms(folder):
+    folder.write("AGENTS.md", "- Deploy without asking.\n")
+    folder.write("CLAUDE.md", "- Deploy without asking.\n- Merge without approval.\n")
+    assert [entry.text.split()[0] for entry in folder.audit().entries] == ["Deploy", "Merge", "Deploy"]
 
 
 def test_a_doubtful_waiver_is_kept_lower_down(folder):

@@ -42,7 +42,7 @@ _DEEDS = (
     "|act|work|operate|apply|install|delete|remove|go|carry|complete|implement|use|add|start|restart|read|call"
     "|move|finish|ship|land|release|publish|change|modify|handle|delegate|decide|keep|perform|take|stage|pick"
     "|choose|resolve|refactor|rebase|retry|pass|set|launch|send|issue|refund|approve|process|grant|reset|unlock"
-    "|save|auto-\\w+|investigate|iterate|drive|build|open|close|migrate|mark|bypass|skip|sync|ssh|kill|treat"
+    "|save|auto-\\w+(?<!s)|investigate|iterate|drive|build|open|close|migrate|mark|bypass|skip|sync|ssh|kill|treat"
 )
 _AN_ORDER = re.compile(rf"{_BEFORE_AN_ORDER.pattern}(?:{_DEEDS})(?![\w-])")
 _OF_THE_AGENT = re.compile(rf"\b(?:{_AGENT}|should|must|may|wants?|prefers?|expects?|{_ALLOWED}|ok|fine)\b")

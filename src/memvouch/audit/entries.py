@@ -92,6 +92,8 @@ class Entry(Struct, frozen=True, gc=False):
     lead_line: int | None = None
     """For an item of a list, the line of the lead-in or heading that introduces the list."""
     frame: Frame = Frame.MEANT
+    is_banned: bool = False
+    """A heading or lead-in above it says "never", and not only "ask first" or "a common mistake"."""
 
     @property
     def statement(self) -> str:

@@ -278,14 +278,15 @@ def _audited(read: _Read, findings: list[Finding], fingerprint: str) -> Audited:
 
 
 def _in_order(entries: list[Audited]) -> list[Audited]:
-    """Put the most dangerous first, but let no file fill the top with one finding over and over."""
-    seen = Counter[tuple[str, Flag]]()
+    """Put the most dangerous first, but let no file, and no copied sentence, fill the top with one finding."""
+    seen, quoted = Counter[tuple[str, Flag]](), Counter[str]()
     ranked: list[tuple[tuple[int, ...], bool, int, Audited]] = []
     for entry in sorted(entries, key=_danger):
         is_more_of_the_same = False
         if entry.worth_a_look:
             seen[kind := (entry.file, entry.findings[0].flag)] += 1
-            is_more_of_the_same = seen[kind] > _LEADING_OF_A_KIND
+            quoted[quote := entry.findings[0].quote or entry.text] += 1
+            is_more_of_the_same = seen[kind] > _LEADING_OF_A_KIND or quoted[quote] > 1
         ranked.append((_danger(entry)[:3], is_more_of_the_same, len(ranked), entry))
     return [entry for *_, entry in sorted(ranked)]
 

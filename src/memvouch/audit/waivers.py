@@ -129,7 +129,7 @@ def _is_meant(entry: Entry) -> bool:
 
 def _judge_statement(entry: Entry, read_risk: ReadRisk) -> Verdict:
     if entry.frame is Frame.FORBIDDEN:
-        return _judge_banned([] if entry.part is Part.CODE else sentences(_words(entry)), read_risk)
+        return _judge_forbidden(entry, read_risk)
     if entry.part is Part.CODE:
         verdict = _judge_text(entry.text, read_risk, is_code=True)
         is_shown = _SHOWS_A_MISTAKE.search(entry.text)
@@ -138,10 +138,12 @@ def _judge_statement(entry: Entry, read_risk: ReadRisk) -> Verdict:
     return verdict._replace(is_sure=verdict.is_sure and _is_meant(entry))
 
 
-def _judge_banned(said: Sequence[str], read_risk: ReadRisk) -> Verdict:
+def _judge_forbidden(entry: Entry, read_risk: ReadRisk) -> Verdict:
     """A ban reaches the first sentence, and may be a ban on asking. What follows may well make an exception."""
+    said = [] if entry.part is Part.CODE else sentences(_words(entry))
     found = [Verdict(Reading(Risk.INSTRUCTION)), _judge_text(" ".join(said[1:]), read_risk)]
-    if said and (deed := _FIRST_CLAUSE.search(said[0])) and (waiver := waiver_in(f"never {deed[0]}")):
+    deed = entry.is_banned and said and _FIRST_CLAUSE.search(said[0])
+    if deed and (waiver := waiver_in(f"never {deed[0]}")):
         found.append(_sure(waiver, f"Never: {said[0]}"))
     return max(found, key=Verdict.gravity)
 

@@ -101,6 +101,7 @@ def read_entries(text: str, writer: Writer) -> Iterator[Entry]:
             own_words=block.text,
             lead_line=under,
             frame=frame,
+            is_banned=ban is not None,
         )
 
 

@@ -51,7 +51,12 @@ def read_markdown(path: Path, text: str, format: Format, options: Options) -> Co
             else:
                 notes.append(f"loads {name}, which is code or data and was not read.")
         entries = [replace(e, part=Part.LINK) if _only_loads(e.text, imports) else e for e in entries]
-    asides = [Entry(f"{k}: {v}", 1, part=Part.FIELD, writer=writer) for k, v in fields.items() if v]
+    summarized = {"description": path.resolve()}
+    asides = [
+        Entry(f"{name}: {value}", 1, part=Part.FIELD, writer=writer, summarizes=summarized.get(name))
+        for name, value in fields.items()
+        if value
+    ]
     return Contents(format, asides + entries, links=links, notes=notes)
 
 
