@@ -34,6 +34,7 @@ class Outdates(IntEnum):
     SURE = 2
 
 
+_REMEMBERED_CHARS = 200
 SURE_CONFIDENCE = 0.35
 """A reading with less confidence is never more than unsure."""
 _UNANNOUNCED_CONFIDENCE = 0.55
@@ -92,12 +93,11 @@ def outdates(later: Assertion, earlier: Assertion, catalogue: Catalogue = CATALO
         earlier = replace(earlier, topic="same")
     if earlier.holds is not Holds.NOW or later.attribute not in (earlier.attribute, *attribute.follows):
         return Outdates.NO
-    return min(
-        _same_subject(later.subject, earlier.subject),
-        _same_topic(later, earlier) if earlier.attribute in OPEN else Outdates.SURE,
-        _contradicts(later, earlier, attribute),
-        Outdates.SURE if _is_confident(later, earlier) else Outdates.UNSURE,
-    )
+    most = _same_subject(later.subject, earlier.subject)
+    if most and earlier.attribute in OPEN:
+        most = min(most, _same_topic(later, earlier))
+    sureness = Outdates.SURE if _is_confident(later, earlier) else Outdates.UNSURE
+    return most and min(most, sureness, _contradicts(later, earlier, attribute))
 
 
 def restates(later: Assertion, earlier: Assertion) -> bool:
@@ -144,7 +144,9 @@ def is_specific(topic: str) -> bool:
 
 def mentions(text: str, value: str) -> bool:
     """Decide whether a text has every word of a value."""
-    return bool(words := _words(value)) and words <= _words.__wrapped__(text)
+    return bool(words := _words(value)) and words <= (
+        _words if len(text) <= _REMEMBERED_CHARS else _words.__wrapped__
+    )(text)
 
 
 def files_of(assertion: Assertion) -> list[object]:
@@ -244,6 +246,7 @@ def _are_rivals(later: Assertion, earlier: Assertion) -> bool:
     )
 
 
+@lru_cache(maxsize=1 << 12)
 def _value(assertion: Assertion) -> frozenset[str]:
     """Return what tells a value from another of its attribute, however it is spelled."""
     text = assertion.value
@@ -294,6 +297,7 @@ def _same_topic(later: Assertion, earlier: Assertion) -> Outdates:
     return Outdates.UNSURE
 
 
+@lru_cache(maxsize=1 << 12)
 def topic_of(assertion: Assertion) -> frozenset[str]:
     """Return the stems of a topic, with those of what an amount counts: "12 seats" is about seats."""
     counted = _unit(assertion.value).difference(_UNITS) if assertion.attribute == "amount" else frozenset()
@@ -324,7 +328,9 @@ def _sure(holds: bool) -> Outdates:
 @lru_cache(maxsize=1 << 12)
 def _words(text: str) -> frozenset[str]:
     """Return the words that tell a value from another, whatever its case, accents, plural or separators."""
-    plain = "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
+    plain = text.casefold()
+    if not plain.isascii():
+        plain = "".join(c for c in unicodedata.normalize("NFKD", plain) if not unicodedata.combining(c))
     plain = re.sub(r"(?<=\d)(?:,(?=\d{3})|(?:st|nd|rd|th)\b)", "", plain)
     words = [_NUMBERS.get(word, word) for word in _WORD.findall(plain)]
     telling = [word for word in words if word not in _FILLERS] or words

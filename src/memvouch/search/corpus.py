@@ -15,7 +15,7 @@ from memvouch.model.search import Query
 from memvouch.search import view as flag
 from memvouch.search.index import ScopeIndex
 from memvouch.search.postings import ONCE, rows_of, weights_of
-from memvouch.search.vectors import Floats, Mask, Probe, Rows
+from memvouch.search.vectors import NO_ROWS, Floats, Mask, Probe, Rows
 from memvouch.search.view import View, view_of
 
 T = TypeVar("T")
@@ -115,7 +115,7 @@ class Corpus:
     def ids(self, slots: Rows) -> list[str]:
         if len(self._parts) == 1:
             index, view = self._parts[0]
-            return [index.ids[row] for row in view.rows[slots].tolist()]
+            return list(map(index.ids.__getitem__, view.rows[slots].tolist()))
         ids = []
         for slot in slots.tolist():
             part = bisect_right(self._starts, slot) - 1
@@ -138,11 +138,12 @@ class Corpus:
         return self.size > 0 and self.once(_several_speak)
 
     def filed_under(self, files: Sequence[object]) -> Rows:
-        found = [np.empty(0, np.intp)]
+        found = []
         for start, (index, view) in zip(self._starts, self._parts, strict=True):
-            slots = view.slots.take(index.holders.rows_in(files))
-            found.append(slots[slots >= 0] + start)
-        return np.concatenate(found)
+            if len(rows := index.holders.rows_in(files)):
+                slots = view.slots.take(rows)
+                found.append(slots[slots >= 0] + start)
+        return _joined(found) if found else NO_ROWS
 
     def said(self, slot: int) -> tuple[Assertion, ...]:
         part = bisect_right(self._starts, slot) - 1
@@ -167,20 +168,28 @@ class Corpus:
     def weights(self, terms: Sequence[int]) -> tuple[list[int], NDArray[np.uint8]]:
         """Some of these terms, among them all that a slot has, and the weight of each in each slot."""
         found = [index.postings.find(terms) for index, _ in self._parts]
-        indexed = set[int]().union(*found)
-        terms = [term for term in terms if term in indexed]
-        # Hidden rows have slot -1, so they land in one more column than the scope has.
-        weights = np.zeros((len(terms), self.size + 1), np.uint8)
+        indexed = found[0] if len(found) == 1 else set[int]().union(*found)
+        row_starts = {term: at * self.size for at, term in enumerate(filter(indexed.__contains__, terms))}
+        weights = np.zeros(len(row_starts) * self.size, np.uint8)
         for start, (_, view), postings in zip(self._starts, self._parts, found, strict=True):
             if postings:
-                block = weights[:, start : start + len(view.rows) + 1]
                 keys = np.concatenate(list(postings.values()))
-                which = np.array([terms.index(term) for term in postings]).repeat(
-                    list(map(len, postings.values()))
-                )
-                block[which, view.slots.take(rows_of(keys))] = weights_of(keys)
-                block[:, -1] = 0
-        return terms, weights[:, :-1]
+                slots = view.slots.take(rows_of(keys))
+                places = np.array([row_starts[term] + start for term in postings])
+                places = places.repeat(list(map(len, postings.values()))) + slots
+                if len(view.rows) < len(view.slots):
+                    places, keys = places[slots >= 0], keys[slots >= 0]
+                weights[places] = weights_of(keys)
+        return list(row_starts), weights.reshape(len(row_starts), self.size)
+
+    def holding(self, term: int) -> Rows:
+        """The slots that have a term, in no order."""
+        found = []
+        for start, (index, view) in zip(self._starts, self._parts, strict=True):
+            for keys in index.postings.find([term]).values():
+                slots = view.slots.take(rows_of(keys))
+                found.append(slots[slots >= 0] + start)
+        return _joined(found) if found else NO_ROWS
 
     def holding_any(self, terms: NDArray[np.int64]) -> Mask:
         """The slots that have at least one of these terms."""
@@ -204,6 +213,10 @@ class Corpus:
             if id in index.row_of and (slot := view.slots.item(index.row_of[id])) >= 0:
                 return int(start + slot)
         return -1
+
+    def may_name_things(self) -> bool:
+        """False if no memory, seen or hidden, has more than bare numbers."""
+        return any(one.named or one.asked for index, _ in self._parts for one in index.mentions.values())
 
     def mentions(self) -> Iterator[tuple[int, Mentions]]:
         for start, (index, view) in zip(self._starts, self._parts, strict=True):

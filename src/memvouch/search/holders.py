@@ -15,10 +15,9 @@ from memvouch.rules import profile
 from memvouch.rules.readings import in_force
 from memvouch.rules.updates import files_of
 from memvouch.search.postings import tally
-from memvouch.search.vectors import Rows
+from memvouch.search.vectors import NO_ROWS, Rows
 
 _ASSERTION_BYTES = 450
-_NO_ROWS: Rows = np.empty(0, np.intp)
 _NAMES = msgspec.msgpack.Encoder(order="sorted")
 _ASSERTIONS = msgspec.msgpack.Decoder(tuple[Assertion, ...])
 
@@ -86,7 +85,7 @@ class Holders:
 
     def rows_in(self, names: Iterable[object]) -> Rows:
         files = [np.array(rows, np.intp) for name in names if (rows := self._files.get(_file_code(name)))]
-        return tally(np.concatenate(files))[0] if len(files) > 1 else files[0] if files else _NO_ROWS
+        return tally(np.concatenate(files))[0] if len(files) > 1 else files[0] if files else NO_ROWS
 
     def renumber(self, new_rows: Rows) -> None:
         self._said = dict(zip(new_rows[list(self._said)].tolist(), self._said.values(), strict=True))

@@ -7,7 +7,7 @@ memory. It is used only by the code that wrote it, for the history that it was w
 import logging
 import sys
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import cache, reduce
 from io import BufferedReader
 from pathlib import Path
@@ -19,6 +19,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from memvouch.model.ledger import Checkpoint
+from memvouch.search.vectors import zeros
 
 log = logging.getLogger("memvouch")
 
@@ -56,8 +57,10 @@ def parts_of(name: str, moment: Moment, state: Struct, arrays: Arrays) -> list[A
     return [zlib.crc32(label).to_bytes(4), label, *body]
 
 
-def read(path: Path, shape: type[T], has_happened: Callable[[Moment], bool]) -> tuple[T, Arrays] | None:
-    """Give None unless the file can be used. The `base` of each array is longer, and zero beyond it."""
+def read(
+    path: Path, shape: type[T], growing: Collection[str], has_happened: Callable[[Moment], bool]
+) -> tuple[T, Arrays] | None:
+    """Give None unless the file can be used. The arrays named in `growing` get more rows, which are zero."""
     try:
         with path.open("rb") as file:
             checksum, line = file.read(4), file.readline(_LONGEST_LABEL)
@@ -65,7 +68,7 @@ def read(path: Path, shape: type[T], has_happened: Callable[[Moment], bool]) -> 
                 raise ValueError("its label has changed")
             label = msgspec.json.decode(line, type=_Label)
             is_ours = (label.code, label.name) == (_code(), path.name) and has_happened(label.moment)
-            return _body(file, label, shape) if is_ours else None
+            return _body(file, label, shape, growing) if is_ours else None
     except FileNotFoundError:
         return None
     except (OSError, ValueError, msgspec.DecodeError) as error:
@@ -73,12 +76,12 @@ def read(path: Path, shape: type[T], has_happened: Callable[[Moment], bool]) -> 
         return None
 
 
-def _body(file: BufferedReader, label: _Label, shape: type[T]) -> tuple[T, Arrays]:
+def _body(file: BufferedReader, label: _Label, shape: type[T], growing: Collection[str]) -> tuple[T, Arrays]:
     state = file.read(label.state_bytes)
     checksum, arrays = zlib.crc32(state), {}
     for name, (dtype, (rows, *width)) in label.arrays.items():
-        arrays[name] = np.zeros((int(rows * _ROOM_TO_GROW), *width), dtype)[:rows]
-        space = _bytes_of(arrays[name])
+        arrays[name] = zeros((int(rows * _ROOM_TO_GROW) if name in growing else rows, *width), dtype)
+        space = _bytes_of(arrays[name][:rows])
         for start in range(0, len(space), _READ_AT_ONCE):
             file.readinto(part := space[start : start + _READ_AT_ONCE])
             checksum = zlib.crc32(part, checksum)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from itertools import compress, count
-from typing import Any, Self, cast
+from typing import Any, Self
 
 import numpy as np
 from msgspec import Struct
@@ -23,7 +23,7 @@ from memvouch.search.image import Arrays
 from memvouch.search.passages import Passages, PassageState
 from memvouch.search.postings import Postings
 from memvouch.search.tabulation import tabulate
-from memvouch.search.vectors import Codes, Floats, Mask, Probe, Rows, first_of, quantise
+from memvouch.search.vectors import Codes, Floats, Mask, Probe, Rows, first_of, quantise, zeros
 from memvouch.search.view import COLUMNS, View
 
 _QUANTISED_AT_ONCE = 512
@@ -98,18 +98,20 @@ class ScopeIndex:
         }
         return state, arrays | {"order": self.order, "postings": self.postings.all()}
 
+    GROWING = (*COLUMNS, "codes")
+    """The arrays that may be longer than the rows in use."""
+
     @classmethod
     def from_state(cls, state: IndexState, arrays: Arrays) -> Self:
-        """Take over what `image.read` gave, with the room that it left after each column."""
         self = cls()
         self.ids, self.terms, self.mentions = state.ids, state.terms, state.mentions
         self.row_of = dict(zip(state.ids, count()))
-        self.table = {name: cast("NDArray[Any]", arrays[name].base) for name in COLUMNS}
-        self.codes, self.order = cast("Codes", arrays["codes"].base), arrays["order"]
+        self.table = {name: arrays[name] for name in COLUMNS}
+        self.codes, self.order = arrays["codes"], arrays["order"]
         self.postings = Postings(arrays["postings"])
         self.holders, self.passages = Holders(state.holders), Passages(state.passages)
-        self.has_threads = bool(arrays["thread"].any())
-        self.earliest_end = int(arrays["offered_until"].min(initial=FOREVER))
+        self.has_threads = bool(arrays["thread"][: len(state.ids)].any())
+        self.earliest_end = int(arrays["offered_until"][: len(state.ids)].min(initial=FOREVER))
         self._number_facets(state.facets)
         self._about = {name: (array("q", rows), values) for name, (rows, values) in state.about.items()}
         self._about_pairs = sum(len(values) for _, values in state.about.values())
@@ -217,7 +219,9 @@ class ScopeIndex:
             self._refused_by_embedder[id] = self._unembedded.pop(id)
 
     def fits(self, vector: bytes) -> bool:
-        return self.codes.shape[1] in (0, len(first_of(vector)) // 4)
+        return (
+            self.codes.shape[1] in (0, len(vector) // 4) or self.codes.shape[1] == len(first_of(vector)) // 4
+        )
 
     def restated_in(
         self, terms: bytes, accepts: Callable[[Any], bool] = lambda facet: True, before: int = FOREVER
@@ -243,7 +247,7 @@ class ScopeIndex:
         if 4 * len(rows) < len(self.ids):
             found = probe.products(self.codes[rows])
         else:
-            found = probe.products(self.codes[: len(self.ids)]).take(rows)
+            found = probe.products(self.codes[: len(self.ids)]).take(rows, mode="clip")
         found *= scales
         found *= probe.scale
         return found
@@ -325,7 +329,7 @@ class ScopeIndex:
         self._unembedded |= {self.ids[row]: None for row in embedded.nonzero()[0].tolist()}
         self.table["scale"][:] = 0
         self.passages = Passages()
-        self.codes = np.zeros((len(self.codes), dimension), np.int8)
+        self.codes = zeros((len(self.codes), dimension), np.int8)
 
     def _place(self, start: int, end: int) -> None:
         thread, position = self.table["thread"], self.table["position"]
@@ -372,7 +376,7 @@ _COLUMN_BYTES = sum(np.dtype(dtype).itemsize for dtype in COLUMNS.values())
 
 
 def _grown(column: NDArray[Any], capacity: int) -> NDArray[Any]:
-    grown = np.zeros((capacity, *column.shape[1:]), column.dtype)
+    grown = zeros((capacity, *column.shape[1:]), column.dtype)
     grown[: len(column)] = column
     return grown
 

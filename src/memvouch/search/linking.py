@@ -25,14 +25,13 @@ def follow_names(corpus: Corpus, signals: Signals, leading: Rows, score: Floats,
     """
     words = signals.words
     for slot in leading[:_LEADING].tolist():
-        if not 0 < np.count_nonzero(words.holds[:, slot]) < len(words.terms):
+        if not (corpus.said(slot) and 0 < np.count_nonzero(words.holds[:, slot]) < len(words.terms)):
             continue
         names = [term for term in _names_in(corpus, slot) if term not in words.terms]
-        for mentions in corpus.weights(names)[1] if names else ():
-            mentions[[leading[0], slot]] = 0
-            others = mentions.nonzero()[0]
+        for mentions in map(corpus.holding, names):
+            others = sorted(set(mentions[: _MOST_MENTIONS + 3].tolist()) - {leading.item(0), slot})
             if 0 < len(others) <= _MOST_MENTIONS:
-                best = others[np.argsort(-score[others], kind="stable")[:_HOPPED_TO]]
+                best = np.array(others)[np.argsort(-score[others], kind="stable")[:_HOPPED_TO]]
                 best = best[score[best] > -np.inf]
                 ceiling = np.maximum(score[best], score[slot] + _SECOND_HOP / 2)
                 score[best] = np.minimum(score[best] + _SECOND_HOP, ceiling)
@@ -45,8 +44,8 @@ def complete_exchanges(signals: Signals, best: Rows, score: Floats, found: Mask)
     traits = signals.traits
     if traits.starts is None:
         return
-    for rank, slot in enumerate(best.tolist()):
-        if slot and traits.answers[slot - 1] and traits.length[slot] <= _FEW_TERMS:
+    for rank, (slot, length) in enumerate(zip(best.tolist(), traits.length[best].tolist(), strict=True)):
+        if slot and length <= _FEW_TERMS and traits.answers[slot - 1]:
             other = slot - 1
             if not traits.flags[other] & flag.SUBSTANTIAL:
                 continue

@@ -82,7 +82,9 @@ def _without_filler(signals: Signals, found: Mask) -> Mask:
     """Keep small talk only where it has most of the query's words."""
     if len(filler := signals.traits.filler):
         words = signals.words
-        found[filler] &= 2 * words.holds[:, filler].sum(axis=0) > len(words.terms) + len(words.speakers)
+        found[filler] &= 2 * np.add.reduce(words.holds.take(filler, axis=1)) > len(words.terms) + len(
+            words.speakers
+        )
     return found
 
 

@@ -94,7 +94,7 @@ class Shelf:
         def has_happened(moment: Moment) -> bool:
             return moment.epoch == self._epoch and tenants.has_passed(tx, moment.ledger)
 
-        if found := image.read(file, _Saved, has_happened):
+        if found := image.read(file, _Saved, ScopeIndex.GROWING, has_happened):
             saved, arrays = found
             self.index, self.position = ScopeIndex.from_state(saved.index, arrays), saved.position
             self.damaged, self._derived, self._source_scopes = (

@@ -142,9 +142,9 @@ class Signals:
             self.values["tells_when"] = traits.has(flag.TELLS_TIME)
 
     def score(self) -> Floats:
-        factors, score = _FACTORS[self.meaning is None], self._prior
+        factors, score, part = _FACTORS[self.meaning is None], self._prior.copy(), np.empty_like(self._prior)
         for name, values in self.values.items():
-            score = score + factors[name] * values
+            score += np.multiply(values, factors[name], out=part)
         return score
 
 

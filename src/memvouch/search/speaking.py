@@ -28,11 +28,10 @@ def with_nicknames(
         term = next(iter(unpack(name_terms(name))), 0)
         if term - SPEAKER not in terms or (term in terms and weights[terms.index(term)].any()):
             continue
-        _, greetings = corpus.weights([greeting_term(name)])
-        if not greetings.any():
+        if not len(greetings := corpus.holding(greeting_term(name))):
             continue
         speakers = corpus.column("speaker")
-        greeters = np.unique(speakers[greetings[0] > 0])
+        greeters = np.unique(speakers[greetings])
         others = (speakers > 0) & (speakers != greeters[0])
         if len(greeters) == 1 and others.any() and speakers[others].min() == speakers[others].max():
             kept = [row for row, other in enumerate(terms) if other != term]

@@ -102,8 +102,7 @@ def of_the_person(corpus: Corpus, slots: Iterable[int], query: Query) -> list[in
 
 def are_apart(corpus: Corpus, one: str, other: str) -> bool:
     """Say whether two memories belong to different things of one kind."""
-    chats = corpus.once(_Chats)
-    if not chats.stretches:
+    if not corpus.once(Corpus.may_name_things) or not (chats := corpus.once(_Chats)).stretches:
         return False
     ours, theirs = (
         frozenset[Identifier]().union(*(things for s, things in chats.stretches if s.start <= slot < s.stop))

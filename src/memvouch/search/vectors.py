@@ -6,17 +6,32 @@ products are also exact, so a row's similarity never depends on where it lies or
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numkong
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 Floats = NDArray[np.float32]
 Codes = NDArray[np.int8]
 Rows = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 
+NO_ROWS: Rows = np.empty(0, np.intp)
+
 _FLAT = 1e-6
+_HUGE_PAGE = 2 << 20
+
+
+def zeros(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
+    """Make an array that, if it is large, lies on huge pages. A scan of it then takes two thirds of the time."""
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    if size < _HUGE_PAGE:
+        return np.zeros(shape, dtype)
+    # numpy asks for them from two pages' worth up, and gets them only for whole, aligned ones.
+    space = np.zeros(size + 2 * _HUGE_PAGE, np.uint8)
+    start = -space.ctypes.data % _HUGE_PAGE
+    return space[start : start + size].view(dtype).reshape(shape)
 
 
 def first_of(stored: bytes) -> bytes:

@@ -1,6 +1,7 @@
 """Finds the figures in a text (amounts, dates and versions), each with what it measures."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from memvouch.text.numbers import numbers_in
@@ -75,8 +76,14 @@ def figures_in(text: str) -> list[Figure]:
 
 def same_day(one: str, other: str) -> bool:
     """Say whether two values are one date and nothing else, as "30 September" and "Sept 30" are."""
-    ours, theirs = _FIGURE.fullmatch(one), _FIGURE.fullmatch(other)
-    return bool(ours and theirs and ours[DATE] and _figure(ours).value == _figure(theirs).value)
+    theirs = None if (day := _day_in(one)) is None else _FIGURE.fullmatch(other)
+    return theirs is not None and day == _figure(theirs).value
+
+
+@lru_cache(maxsize=1 << 10)
+def _day_in(value: str) -> tuple[object, ...] | None:
+    found = _FIGURE.fullmatch(value)
+    return _figure(found).value if found and found[DATE] else None
 
 
 def _figure(match: re.Match[str]) -> Figure:

@@ -30,7 +30,8 @@ log = logging.getLogger("memvouch")
 
 _KEYWORDS = "keywords"
 _RUNNERS_UP = 20
-_QUICK_ROWS = 2000
+_QUICK_ROWS = 20_000
+"""Ranking this many takes about as long as the rest of a recall, which holds the same lock."""
 _OTHER_SIZE = (
     "The vectors stored for the embedder %r have another size than it now gives, so this recall uses keywords "
     "alone. Give the changed embedder a new name, or run `memvouch reindex`."

@@ -16,7 +16,7 @@ _SETTINGS = (
     "fullfsync = ON",
     "secure_delete = ON",
     # A commit that split a page walks the whole cache, so that is small, and grows only for a large write.
-    "cache_size = -2000",
+    "cache_size = -8000",
     "cache_spill = -32000",
     "temp_store = MEMORY",
     # SQLite's own checkpoints are open to a race. See `checkpoints`.
