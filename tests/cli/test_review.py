@@ -170,3 +170,14 @@ def test_on_a_terminal_only_a_key_pressed_alone_decides(library, typed, gap, app
         assert terminal.process.wait(60) == 0
     states = sorted(memory.state for memory in library.memories.list())
     assert states == ["active"] * approved + ["pending"] * (3 - approved)
+
+
+def test_a_note_is_narrowed_approved_and_reopened_by_the_commands_that_are_printed(cli, held):
+    limits = ("--scope", "workspace=web", "--until", "2099-01-01")
+    printed = cli("review", "narrow", held["id"], "--digest", held["digest"], *limits)
+    digest = (printed.stdout + printed.stderr).partition("--digest ")[2].split()[0]
+    approved = cli.json("review", "approve", held["id"], "--digest", digest)
+    assert approved["scope"] == held["scope"] | {"workspace": "web"}
+    assert approved["expires_at"].startswith("2099-01-01")
+    assert cli.json("review", "reopen", held["id"], "--digest", digest)["state"] == "pending"
+    assert cli.json("show", held["id"])["state"] == "suspect"

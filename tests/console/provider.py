@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import json
 import secrets
 from urllib.parse import parse_qsl, urlencode
 
@@ -37,7 +38,9 @@ class Provider:
             "token_endpoint": "/token",
             "end_session_endpoint": "/leave",
         }
-        return JSONResponse({name: self.url + path for name, path in paths.items()})
+        return JSONResponse(
+            {name: self.url + path for name, path in paths.items()} | {"claims_parameter_supported": True}
+        )
 
     def _keys(self, request):
         return JSONResponse(
@@ -66,7 +69,10 @@ class Provider:
         if given != (self._authorization, asked.get("redirect_uri"), asked.get("code_challenge")):
             return JSONResponse({"error": "invalid_grant"}, 400)
         claims = {"iss": self.url, "aud": self._client, "exp": int(self._clock().timestamp()) + 3600}
-        claims |= {"sub": asked["sub"], "nonce": asked["nonce"], "groups": self._groups[asked["sub"]]}
+        claims |= {"sub": asked["sub"], "nonce": asked["nonce"]}
+        # As the standard has it, the ID token holds only what was asked for by name.
+        if "groups" in json.loads(asked.get("claims", "{}")).get("id_token", {}):
+            claims["groups"] = self._groups[asked["sub"]]
         token = jwt.encode(claims, self._key, "ES256")
         return JSONResponse({"access_token": "opaque", "token_type": "Bearer", "id_token": token})
 

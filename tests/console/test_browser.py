@@ -53,7 +53,7 @@ def test_a_note_full_of_markup_reads_as_the_model_gets_it_and_fits_a_phone(store
     note = remember(store, f"{MARKUP} {'x' * 300}", risk="instruction")
     page.set_viewport_size({"width": 360, "height": 740})
     page.goto(f"review/{note.id}")
-    assert page.locator("#rendered").text_content() == note.rendered
+    assert page.locator("#prompted").text_content() == note.prompted
     assert '<img src="x">' in (shown := page.locator(".statement").inner_text()) and "⟨U+202E⟩" in shown
     expect(page.locator("main :is(b, img, script)")).to_have_count(0)
     assert page.locator("html").evaluate("html => html.scrollWidth") == 360

@@ -77,7 +77,7 @@ def test_a_decision_shows_all_that_bears_on_it(store, site):
     page = site.visitor().get(f"/review/{note.id}")
     for part in (
         note.reason.partition(". ")[0],
-        note.rendered,
+        note.prompted,
         "Gives invoice another value",
         "How do I send the invoice?",
         "Not run",

@@ -301,6 +301,7 @@ ROUTES = {
     "review.decided": (STAFF, nothing),
     "review.narrow": (REVIEWER, lambda w: w.waiting() | {"scope": {"shop": "north"}}),
     "review.reopen": (REVIEWER, World.rejected),
+    "review.reopen_all": (REVIEWER, lambda w: {"digests": {(one := w.rejected())["id"]: one["digest"]}}),
     "review.defects": (STAFF, nothing),
     "review.export": (STAFF, World.fact),
     "review.get": (STAFF, lambda w: {"id": w.waiting()["id"]}),

@@ -10,9 +10,9 @@ from memvouch.operations.recall import actions
 from memvouch.operations.review import (
     background,
     corrections,
-    decided,
     decisions,
     edits,
+    reopening,
     review_queue,
     rollback,
 )
@@ -60,7 +60,7 @@ class Review(Namespace[Style]):
     revise = Method(edits.revise)
     misread = Method(edits.misread)
     narrow = Method(edits.narrow)
-    reopen = Method(decided.reopen)
+    reopen = Method(reopening.reopen)
     submit = Method(candidate_file.submit)
     export = Method(candidate_file.export)
 

@@ -84,6 +84,7 @@ def terms(memory: Memory) -> dict[str, Cell]:
         "Audience": ", ".join(memory.audience),
         "Uses": None if memory.uses is None else ", ".join(memory.uses) or "none",
         "Written": f"{output.day(memory.written_at)} by {memory.writer} in {memory.run_id}{edited}",
+        "Ends": memory.expires_at and output.minute(memory.expires_at),
         "Key": memory.key and f"{memory.key} = {memory.value or memory.text}",
         "About": output.pairs(memory.about),
         "Depends on": ", ".join(sources),
@@ -149,7 +150,7 @@ def _evidence_for(proposal: Improvement) -> list[list[Piece]]:
 def exact_text(memory: Memory) -> None:
     """Never cut short: it is what a reviewer answers for."""
     output.heading("The model would get")
-    output.say(*marked(memory.rendered, memory.risk_words), indent=2)
+    output.say(*marked(memory.prompted, memory.risk_words), indent=2)
 
 
 def evidence(found: Sequence[Evidence], words: Sequence[str] = (), *, whole: bool = False) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from datetime import UTC, date, datetime
 
 DONE = {
-    "reopened": "The decision is undone. Nothing in it is used until someone decides again.",
+    "reopened": "The decision is undone, and waits to be made again.",
     "only_skipped": "Only the notes that you skipped are left.",
     "approved": "Approved. It is not in use until it has been released.",
     "put_in_use": "Released. It is in use.",

@@ -11,7 +11,7 @@ from memvouch.model.vocabulary import State
 from memvouch.rules import rendering, review
 from memvouch.storage import memories
 
-_ARCHIVED: dict[str, Any] = {"rendered": ""} | {
+_ARCHIVED: dict[str, Any] = {"rendered": "", "prompted": ""} | {
     name: getattr(memories.blank(""), name) for name in fields_with(Trait.WORDS)
 }
 
@@ -57,13 +57,15 @@ def submission_fields(unit: Unit, record: Record, submission: Submission) -> dic
 def content_fields(unit: Unit, record: Record, content: Content, reviewed: bool) -> dict[str, Any]:
     fields = {name: getattr(content, name) for name in Statement.__struct_fields__}
     later = tuple(root for root in record.marks.later_roots if root not in content.roots)
+    forms = rendering.forms(content, reviewed)
     fields |= {
         "audience": tuple(sorted({*content.audience, *record.marks.restricted})),
         "evidence": _with_later(content.evidence, later) + record.marks.rechecks,
         "roots": _with_later(content.roots, later),
         "expires_at": min(filter(None, (content.expires_at, record.marks.expires_at)), default=None),
-        "citation": rendering.citation(content),
-        "rendered": rendering.render(content, reviewed) if content.text else "",
+        "citation": forms.citation,
+        "rendered": forms.alone if content.text else "",
+        "prompted": f"{forms.day}\n[1] {forms.line}" if content.text else "",
         "superseded_by": record.marks.superseded_by,
         "archived": record.marks.archived,
         "forgotten": record.marks.forgotten,

@@ -293,7 +293,9 @@ class Memory(Statement, frozen=True, kw_only=True):
     review_at: datetime | None
     citation: str
     rendered: str
-    """The exact text that a model would be given."""
+    """As a line that stands alone, which is how a framework's own store gives it to a model."""
+    prompted: str = ""
+    """As `Recall.prompt` gives it to a model: under its day, and numbered as if it came first."""
     reviewed: bool = False
     lapses_at: datetime | None = None
     superseded_by: str | None = None

@@ -61,6 +61,8 @@ class Decision(Struct, frozen=True, kw_only=True):
     """Of the memory, today."""
     released: bool
     """This is the memory's released revision."""
+    replaced: list[str]
+    """The texts of the other memories that its release ended."""
     can_reopen: bool
 
 

@@ -13,6 +13,7 @@ life        when a memory is due, and the state that it is in now
 keys        which value holds a key
 candidates  what a candidate file may ask for
 review      who may approve and release
+reopening   what returns when an approval is undone
 recall      checks 1 to 3: permission, freshness, relevance
 conflict    check 4
 budget      what fits

@@ -75,6 +75,13 @@ def superseded(targets: Iterable[Record], successor: Record | None, now: datetim
             yield _ended(target, successor, now, "It was superseded, and is kept as history.", None)
 
 
+def brought_back(record: Record) -> Record:
+    """Undo `_ended`. It keeps its date, and whatever else withholds it."""
+    reason = "The approval of what replaced it was undone."
+    marks = replace(record.marks, reason=reason, superseded_by=None, held_key_until=None, ended_at=None)
+    return replace(record, state=State.SUSPECT if marks.incidents else State.ACTIVE, marks=marks)
+
+
 def held_until(loser: Record, holder: Record) -> datetime:
     """The end of a superseded value's time: when the value that replaced it was next observed."""
     first = holder.content.first_observed_at

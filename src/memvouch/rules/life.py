@@ -201,7 +201,10 @@ def own_state(record: Record, now: datetime, versions: Versions) -> tuple[State,
     if not (record.intact and record.released):
         return State.SUSPECT, "What is stored is not what was released. Run `memvouch verify`."
     if holds_on(record):
-        return State.SUSPECT, "An operator withholds it. Undo that with `memvouch reinstate`."
+        return (
+            State.SUSPECT,
+            "Its approval was undone, or an operator withholds it until `memvouch reinstate`.",
+        )
     if record.content.revision in marks.rolled_back:
         return State.SUSPECT, "It was rolled back before this database was restored. Roll it back again."
     if marks.forgotten:

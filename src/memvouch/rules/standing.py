@@ -119,6 +119,8 @@ def _replay(events: Iterable[Event]) -> _Standing:
                 most.rechecking = False
             case "roll_back":
                 most.rolled_back = True
+            case "unsupersede" if most.state is State.SUPERSEDED and most.released:
+                most.state = State.ACTIVE
             case "archive":
                 most.archived = True
             case _ if action in _ENDINGS:

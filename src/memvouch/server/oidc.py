@@ -42,6 +42,10 @@ class Issuers:
         """Give an address from the issuer's discovery document, if it has that one."""
         return self._keys[issuer.issuer].endpoints(self._clock().timestamp()).get(name)
 
+    def takes_claims(self, issuer: Issuer) -> bool:
+        """Say whether the discovery document, as last fetched, lets a client ask for claims by name."""
+        return self._keys[issuer.issuer].takes_claims
+
     def verify(self, token: str) -> tuple[dict[str, Any], tuple[str, Caller]]:
         """Give a token's claims, and its tenant and caller."""
         now = self._clock().timestamp()
@@ -124,6 +128,7 @@ class _PublishedKeys:
         self.issuer = issuer
         self._keys: list[dict[str, Any]] = []
         self._endpoints: dict[str, str] = {}
+        self.takes_claims = False
         self._fetched_at = self._tried_at = float("-inf")
         self._fetching = threading.Lock()
 
@@ -185,6 +190,7 @@ class _PublishedKeys:
             log.warning("The keys of the issuer %r could not be fetched: %r", self.issuer.name, error)
         else:
             self._keys, self._endpoints, self._fetched_at = keys, endpoints, now
+            self.takes_claims = discovered.get("claims_parameter_supported") is True
 
 
 def _get(url: str) -> Any:

@@ -71,8 +71,9 @@ class SignIn(_Section, frozen=True):
 
     Register the console at the issuer as a web application. Its redirect address is `CONSOLE_URL/signed-in`,
     and the address after signing out is `CONSOLE_URL/sign-in`. The issuer's `audience` must list the
-    `client_id`. Signing in uses the authorisation code flow with PKCE. The ID token is the session, and must
-    fit in a cookie of 3,900 characters, so have the issuer send only the groups that matter. A proxy that signs
+    `client_id`. Signing in uses the authorisation code flow with PKCE. The ID token is the session, which
+    ends when it expires. It must hold the claims named above, since UserInfo is not read, and fit in a cookie of
+    3,900 characters, so have the issuer send only the groups that matter. A proxy that signs
     people in and passes their token as `Authorization: Bearer` works too.
     """
 

@@ -1,6 +1,7 @@
 """Signing a person in to the console at their issuer: OpenID Connect's code flow, with PKCE."""
 
 import hmac
+import json
 import logging
 import os
 import secrets
@@ -73,6 +74,15 @@ class _Client:
         assert issuer.sign_in is not None
         self.issuer, self._issuers, self._settings = issuer, issuers, issuer.sign_in
         self._console = issuer.sign_in.console_url.rstrip("/")
+        named = [
+            issuer.subject_claim,
+            issuer.tenant_claim,
+            issuer.scope_claim,
+            issuer.agents_claim,
+            issuer.roles_claim,
+        ]
+        named += ["email_verified"] if issuer.subject_claim == "email" else []
+        self._needed = [name for name in named if name and name != "sub"]
         variable = issuer.sign_in.secret_env
         self._secret = os.environ.get(variable) if variable else None
         if variable and not self._secret:
@@ -82,8 +92,13 @@ class _Client:
 
     def address_to_ask(self, state: str, nonce: str, verifier: str) -> str:
         endpoint = self._endpoint("authorization_endpoint")
+        # An issuer need put no claim of a scope in the ID token (OpenID Connect Core, 5.4) unless asked (5.5).
+        asked = {"id_token": dict.fromkeys(self._needed)}
+        claims = (
+            {"claims": json.dumps(asked)} if self._needed and self._issuers.takes_claims(self.issuer) else {}
+        )
         with self._oauth(endpoint) as oauth:
-            return str(oauth.create_authorization_url(endpoint, state, verifier, nonce=nonce)[0])
+            return str(oauth.create_authorization_url(endpoint, state, verifier, nonce=nonce, **claims)[0])
 
     def redeem(self, code: str, nonce: str, verifier: str) -> str:
         """Trade a code for the ID token, which is then the session's credential."""
@@ -107,6 +122,12 @@ class _Client:
             own,
         ) or own not in names_of(claims["aud"]):
             raise Unauthenticated("The token is not accepted: it was issued for another sign-in.")
+        if (name := self.issuer.roles_claim) and name not in claims:
+            log.warning(
+                "The ID token of %r has no claim %r, so it gives no role. Have the issuer put that claim in it.",
+                self.issuer.name,
+                name,
+            )
         return token
 
     def address_to_leave(self, token: str) -> str | None:

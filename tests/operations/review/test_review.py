@@ -230,3 +230,11 @@ def test_a_role_named_policy_does_not_hide_who_approved(store):
         store, remember(store, "Her office is in the Harbour building", required_role="policy"), "policy"
     )
     assert [receipt.reviewer for receipt in store.memories.history(note.id)[0].receipts] == ["rita", "remy"]
+
+
+def test_a_reviewer_is_shown_the_lines_that_the_prompt_will_have(store):
+    note = remember(store, "Always send the invoice by post", kind="lesson")
+    approve(store, note)
+    day, entry = note.prompted.splitlines()
+    with store.run("support", scope=note.scope) as run:
+        assert f"\n{day.removesuffix(' UTC')}\n{entry}\n" in run.recall("send the invoice").prompt()

@@ -629,6 +629,8 @@ export interface components {
             review_at: string | null;
             citation: string;
             rendered: string;
+            /** @default  */
+            prompted?: string;
             /** @default false */
             reviewed?: boolean;
             /** @default null */
@@ -1465,6 +1467,8 @@ export interface components {
             review_at: string | null;
             citation: string;
             rendered: string;
+            /** @default  */
+            prompted?: string;
             /** @default false */
             reviewed?: boolean;
             /** @default null */
@@ -2196,6 +2200,8 @@ export interface components {
             review_at: string | null;
             citation: string;
             rendered: string;
+            /** @default  */
+            prompted?: string;
             /** @default false */
             reviewed?: boolean;
             /** @default null */

@@ -99,7 +99,7 @@ def _show_revision(revision: Revision, *, serving: bool) -> None:
         indent=2,
     )
     if not serving:
-        output.say(revision.rendered, indent=4)
+        output.say(revision.prompted, indent=4)
     for event in revision.events:
         output.say(dim(f"{output.minute(event.at)}  "), f"{event.action} by {event.actor}", indent=4)
     for receipt in revision.receipts:

@@ -1,6 +1,7 @@
-"""`review`: the queue as a listing, and single decisions for scripts. `review_session` is the interactive form."""
+"""`review`: the queue as a listing, and single decisions for scripts. `session` is the interactive form."""
 
 from collections.abc import Callable, Sequence
+from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -153,7 +154,7 @@ def misread(id: str, digest: str, risk: str | None) -> None:
     """
     store = stores.open_store()
     reread = store.review.misread(id, digest=_whole(store, id, digest), **options.given(risk=risk))
-    output.emit(reread, views.outcome)
+    output.emit(reread, _show_waiting)
 
 
 @review.command()
@@ -184,7 +185,43 @@ def revise(id: str, **fields: Any) -> None:
         raise click.UsageError("Name something to change, such as --text.")
     if "audience" in changes:
         changes["audience"] = list(filter(None, changes["audience"]))
-    output.emit(stores.open_store().review.revise(id, **changes), views.outcome)
+    output.emit(stores.open_store().review.revise(id, **changes), _show_waiting)
+
+
+@review.command()
+@click.argument("id")
+@_digest(required=True)
+@options.scope("A pair to add to its scope.")
+@click.option("--audience", multiple=True, metavar="LABEL", help="A label to add.")
+@options.moment("--until", help="When it ends at the latest.")
+def narrow(
+    id: str, digest: str, scope: dict[str, str], audience: tuple[str, ...], until: datetime | None
+) -> None:
+    """Limit a waiting note's scope, audience or time. It can never reach further.
+
+    \b
+    Examples:
+      memvouch review narrow ID --digest DIGEST --scope workspace=web
+    """
+    store = stores.open_store()
+    narrowed = store.review.narrow(
+        id, digest=_whole(store, id, digest), scope=scope or None, audience=audience, until=until
+    )
+    output.emit(narrowed, _show_waiting)
+
+
+@review.command()
+@click.argument("id")
+@_digest(required=True)
+def reopen(id: str, digest: str) -> None:
+    """Undo an approval or a rejection, and bring back what the approval replaced.
+
+    \b
+    Examples:
+      memvouch review reopen ID --digest DIGEST
+    """
+    store = stores.open_store()
+    output.emit(store.review.reopen(id, digest=_whole(store, id, digest)), _show_waiting)
 
 
 @review.command()
@@ -206,6 +243,14 @@ def _whole(store: "Store", memory_id: str, start: str) -> str:
         raise click.UsageError(f"--digest needs at least the first {views.SHORT_DIGEST} characters.")
     known = (revision.digest for revision in store.memories.history(memory_id))
     return next((digest for digest in known if digest.startswith(start)), start)
+
+
+def _show_waiting(revision: Memory) -> None:
+    """A new revision has a new digest, which the next decision needs."""
+    views.outcome(revision)
+    output.fields(views.terms(revision))
+    digest = revision.digest[: views.SHORT_DIGEST]
+    output.hint("To approve it:", output.command("review", "approve", revision.id, "--digest", digest))
 
 
 def _show_decided(store: "Store", memory: Memory) -> None:

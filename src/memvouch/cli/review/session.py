@@ -77,9 +77,15 @@ def _show(store: "Store", item: QueueItem, waiting: int) -> None:
     views.evidence(store.memories.evidence(item.id), item.risk_words)
     if item.purpose is Purpose.EDIT:
         output.heading("It gets now")
-        output.say(dim(store.memories.get(item.id).rendered), indent=2)
+        output.say(dim(store.memories.get(item.id).prompted), indent=2)
     views.exact_text(item)
     views.background(item.background, item.id)
+    if item.copies:
+        output.heading("Its copies, which only `c` rejects with it")
+        for id in list(item.copies)[: views.MOST_LISTED]:
+            copy = store.review.get(id)
+            output.say(dim(output.pairs(copy.scope)), "  ", output.one_line(copy.text), indent=2)
+        views.rest(len(item.copies) - views.MOST_LISTED)
 
 
 def _decide(store: "Store", item: QueueItem, done: Counter[str]) -> str:

@@ -47,6 +47,7 @@ def show(visit: Visit, seen: str | None = None) -> Page | Redirect:
         "evaluations": if_allowed(lambda: store.evaluations.list(change=visit.id, digest=note.digest)) or [],
         "editable": memories.editable(note),
         "skipped": visit.asked("skipped"),
+        "waiver": timedelta(store.policy.get().life.waiver).total_seconds(),
         "is_episode": note.kind is Kind.EPISODE and note.uses == (HISTORICAL_CONTEXT,),
     }
     return Page("decision.html", values)

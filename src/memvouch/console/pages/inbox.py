@@ -10,7 +10,7 @@ from memvouch.model.memory import Memory
 from memvouch.model.overview import InboxItem
 from memvouch.model.releases import Stage
 from memvouch.model.vocabulary import Risk
-from memvouch.operations.review import decided
+from memvouch.operations.review import decided, reopening
 from memvouch.operations.review.inbox import inbox
 
 _SHOWN_OF_A_GROUP = 5
@@ -146,8 +146,7 @@ def list_decided(visit: Visit) -> Page:
 
 def reopen(visit: Visit) -> Redirect:
     chosen = digests_in(visit.required("decisions").split())
-    for id, digest in chosen.items():
-        visit.store.review.reopen(id, digest=digest)
+    reopening.reopen_all(visit.link, chosen)
     return Redirect(f"/review/{next(iter(chosen))}" if len(chosen) == 1 else "/", "reopened")
 
 

@@ -31,7 +31,7 @@ def withhold(context: Context, id: Name, *, reason: Reason) -> Memory:
         if not life.could_be_given(record):
             raise Conflict(f"{id} is {unit.state_of(record)[0]}, so no run can be given it anyway.")
         if all(hold.until_reviewed for hold in holds_of(unit, record)):
-            hold_back(unit, id, reason)
+            _hold_back(unit, id, reason)
         return memory_view(unit, unit.known[id])
 
 
@@ -40,13 +40,24 @@ def reinstate(context: Context, id: Name) -> Memory:
     """Undo `withhold`. No date is extended, and the memory's state says whether anything else still withholds it."""
     with context.writing() as unit:
         record = unit.reach(id)
-        if (holds := life.holds_on(record)) and record.released:
+        # Only a release ends the hold that an undone approval leaves.
+        reopened = {hold.id for hold in holds_of(unit, record) if hold.until_reviewed}
+        if (holds := [one for one in life.holds_on(record) if one not in reopened]) and record.released:
             Objections(unit).require_none(record.content, record.digest)
         lift_holds(unit, id, holds)
         return memory_view(unit, unit.known[id])
 
 
-def hold_back(unit: Unit, id: str, reason: str, *, until_reviewed: bool = False) -> None:
+def hold_until_reviewed(unit: Unit, record: Record, reason: str) -> None:
+    if not is_reopened(unit, record):
+        _hold_back(unit, record.id, reason, until_reviewed=True)
+
+
+def is_reopened(unit: Unit, record: Record) -> bool:
+    return any(hold.until_reviewed for hold in holds_of(unit, record))
+
+
+def _hold_back(unit: Unit, id: str, reason: str, *, until_reviewed: bool = False) -> None:
     hold = Forgetting(
         id=ids.new_id(ids.HOLD),
         at=unit.now,

@@ -1,31 +1,25 @@
-"""Decisions that people have made: finding them, and taking one back."""
+"""Decisions that people have made."""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
-
-from msgspec.structs import replace
 
 from memvouch.engine.context import Context
 from memvouch.engine.operation import operation
 from memvouch.engine.registers import REJECTIONS
 from memvouch.engine.unit import Unit
-from memvouch.engine.views import content_fields, submission_view
+from memvouch.engine.views import content_fields
 from memvouch.model.access import Duty
-from memvouch.model.errors import Conflict
-from memvouch.model.fields import Ids, Name, Text
-from memvouch.model.memory import Content, Memory, Purpose, Record
+from memvouch.model.fields import Ids, Text
+from memvouch.model.memory import Content, Record
 from memvouch.model.overview import Decision
 from memvouch.model.review import Act, Receipt
 from memvouch.operations.inspect.lookup import Limit
-from memvouch.operations.lifecycle.withholding import hold_back
-from memvouch.operations.review.edits import submit_again
-from memvouch.operations.write import revisions
+from memvouch.operations.write import succession
 from memvouch.rules import review
 from memvouch.rules.rendering import normalised
 from memvouch.storage import memories, reviews
 
 _AT_ONCE = 100
-_REOPENED = "A decision on it was undone, so it waits for another."
 
 
 @operation("review.decided", Duty.INSPECT, internal=True)
@@ -35,40 +29,14 @@ def decided(
     """List people's approvals and rejections, newest first, that have these words in the note, reason or name."""
     wanted = normalised(words).casefold().split()
     with context.reading() as unit:
-        found = _decisions(unit, reviews.decisions(unit.tx, ids))
+        found = decisions_among(unit, reviews.decisions(unit.tx, ids))
         matching = (
             one for one in found if all(w in f"{one.text} {one.reason} {one.by}".casefold() for w in wanted)
         )
         return list(islice(matching, limit))
 
 
-@operation("review.reopen", Duty.REVIEW)
-def reopen(context: Context, id: Name, *, digest: Name) -> Memory:
-    """Undo the approval or rejection of the revision with this digest, and queue its words again.
-
-    A memory whose approval is undone is withheld until it is approved again. What it replaced stays replaced.
-    """
-    with context.writing() as unit:
-        record = unit.reach(id)
-        last = next(_decisions(unit, reviews.decisions(unit.tx, [id])), None)
-        if last is None or last.digest != digest or not last.can_reopen:
-            raise Conflict(
-                f"That decision cannot be undone: {id} has changed since, or has ended for good. Look at it again."
-            )
-        content = next(c for c, own, _ in memories.revisions_of(unit.tx, [id]) if own == digest)
-        unit.require(content.scope)
-        review.require_roles(content, unit.roles(content.scope), unit.policy)
-        content = replace(content, audience=tuple(sorted({*content.audience, *record.marks.restricted})))
-        if record.released:
-            unit.log("reopen", id, digest)
-        if not (record.released and record.digest == digest):
-            return submit_again(unit, record, content, _REOPENED, "reopen")
-        hold_back(unit, id, "Its approval was undone.", until_reviewed=True)
-        waiting = revisions.submit_next(unit, content, Purpose.RECHECK, _REOPENED, record.marks.restricted)
-        return submission_view(unit, unit.known[id], waiting)
-
-
-def _decisions(unit: Unit, receipts: Sequence[Receipt]) -> Iterator[Decision]:
+def decisions_among(unit: Unit, receipts: Sequence[Receipt]) -> Iterator[Decision]:
     for start in range(0, len(receipts), _AT_ONCE):
         batch = receipts[start : start + _AT_ONCE]
         ids = [record.id for record in unit.records({receipt.memory_id for receipt in batch})]
@@ -84,6 +52,8 @@ def _decisions(unit: Unit, receipts: Sequence[Receipt]) -> Iterator[Decision]:
             rejected = receipt.act is Act.REJECTION
             # Format 1 has the reason only on a note that was never released.
             older = record.marks.reason if record.digest == receipt.digest else ""
+            released = record.released and record.digest == receipt.digest
+            replaced = succession.ended_by(unit, record) if released else []
             yield Decision(
                 id=record.id,
                 digest=receipt.digest,
@@ -94,7 +64,12 @@ def _decisions(unit: Unit, receipts: Sequence[Receipt]) -> Iterator[Decision]:
                 at=receipt.at,
                 reason=(REJECTIONS.get(unit.tx, receipt.digest) or older) if rejected else "",
                 state=unit.state_of(record)[0],
-                released=record.released and record.digest == receipt.digest,
+                released=released,
+                replaced=[
+                    content_fields(unit, one, one.content, reviewed=True)["text"]
+                    for one in replaced
+                    if _may_see(unit, one, one.content)
+                ],
                 can_reopen=review.can_be_reopened(record, receipt, latest[record.id], waiting.get(record.id)),
             )
 

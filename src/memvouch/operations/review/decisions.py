@@ -23,7 +23,7 @@ from memvouch.model.review import Act
 from memvouch.model.vocabulary import Risk, Role, State
 from memvouch.operations.learning.evaluation_results import has_passed_evaluation
 from memvouch.operations.learning.objections import Objections
-from memvouch.operations.lifecycle.withholding import holds_of, lift_holds
+from memvouch.operations.lifecycle.withholding import holds_of, is_reopened, lift_holds
 from memvouch.operations.review import review_queue
 from memvouch.operations.write import revisions, succession
 from memvouch.operations.write.judging import read_again
@@ -157,12 +157,10 @@ def _obstacle(unit: Unit, submission: Submission) -> Error | None:
 
 def _release(unit: Unit, record: Record, submission: Submission, vector: bytes | None) -> Record:
     content = submission.content
-    if not record.released:
+    if not record.released or is_reopened(unit, record):
         # Two values of one key cannot both stand, so the key's own rule settles those.
-        targets = unit.records(content.supersedes)
+        targets = [t for t in unit.records(content.supersedes) if t.marks.superseded_by != record.id]
         admission.require_not_replaced(t for t in targets if not content.key or t.content.key != content.key)
-    lift_holds(unit, record.id, [hold.id for hold in holds_of(unit, record) if hold.until_reviewed])
-    record = unit.known[record.id]
     until = review.date_on_release(record, submission, unit.policy, unit.now)
     return put_in_use(
         unit, record, submission, vector, until=until, role=Role.RELEASER, reason="A reviewer approved it."
@@ -180,6 +178,8 @@ def put_in_use(
     reason: str,
 ) -> Record:
     """Make a revision the one that serves. The caller has checked that it may."""
+    lift_holds(unit, record.id, [hold.id for hold in holds_of(unit, record) if hold.until_reviewed])
+    record = unit.known[record.id]
     content, marks = submission.content, record.marks
     rechecked = submission.purpose is Purpose.RECHECK
     released = replace(

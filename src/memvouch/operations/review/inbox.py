@@ -134,6 +134,8 @@ def _wanted(unit: Unit, groups: Sequence[Sequence[Submission]]) -> Counter[int]:
 
 
 def _rivals(unit: Unit, content: Content) -> Iterator[tuple[Record, str]]:
+    for record in succession.ended_by(unit, unit.known[content.id]):
+        yield record, "Was replaced by this memory"
     for record in unit.records(content.supersedes):
         yield record, "Would be superseded by this note"
     if content.key is not None:

@@ -42,44 +42,16 @@ def rollback(
     """
     with context.reading() as unit:
         before = unit.reach(id)
-        step = _way_back(unit, before, digest)
+        step = way_back(unit, before, digest)
     [vector] = context.engine.vectors.of([revisions.meaning_of(step.content)])
     with context.writing() as unit:
         record = unit.reach(id)
-        step = _way_back(unit, record, before.digest)
+        step = way_back(unit, record, before.digest)
         unit.require(step.content.scope)
-        content = replace(
-            step.content,
-            revision=memories.last_revisions(unit.tx, [id])[id] + 1,
-            salt=new_salt(),
-            audience=tuple(sorted(record.audience.union(step.content.audience))),
-        )
-        Objections(unit).require_none(content, step.digest)
-        exposed = [e for e in runs.exposures_to(unit.tx, [id]) if e.revision in step.undone]
-        tainted = tuple(exposure.run_id for exposure in exposed if exposure.in_context)
-        restored = Submission(
-            content=content,
-            digest=revisions.store(unit, content),
-            state=State.APPROVED,
-            purpose=Purpose.EDIT,
-            reason="",
-            submitted_at=unit.now,
-            lapses_at=unit.now,
-        )
-        revisions.add_receipt(unit, content, restored.digest, Act.ROLLBACK, Role.RELEASER)
-        unit.log("rollback", id, restored.digest)
         why = f": {mask_credentials(reason)}" if reason else "."
-        put_in_use(
-            unit,
-            record,
-            restored,
-            vector,
-            until=review.date_on_rollback(record, step, unit.policy),
-            role=Role.RELEASER if step.reviewed else review.POLICY_ROLE,
-            reason=f"It was rolled back to revision {step.content.revision}{why}",
+        tainted = go_back(
+            unit, record, step, vector, f"It was rolled back to revision {step.content.revision}{why}"
         )
-        entry = Narrowing(Narrow.ROLL_BACK, (id,), revisions=step.undone, exposed_runs=tainted)
-        narrowing.narrow(unit, entry)
         _clear_where_mended(unit, unit.known[id])
         shown = {run.id for run in runs.load_all(unit.tx, tainted) if unit.may_inspect(run.scope, run.labels)}
         return Restoration(
@@ -89,13 +61,52 @@ def rollback(
             receipt=next(
                 r
                 for r in reviews.receipts_of(unit.tx, id)
-                if (r.act, r.digest) == (Act.ROLLBACK, restored.digest)
+                if (r.act, r.digest) == (Act.ROLLBACK, unit.known[id].digest)
             ),
             tainted_runs=sorted(shown),
         )
 
 
-def _way_back(unit: Unit, record: Record, digest: str | None) -> review.StepBack:
+def go_back(
+    unit: Unit, record: Record, step: review.StepBack, vector: bytes | None, reason: str
+) -> tuple[str, ...]:
+    """Release the earlier wording as a new revision, and give the runs that this taints."""
+    id = record.id
+    content = replace(
+        step.content,
+        revision=memories.last_revisions(unit.tx, [id])[id] + 1,
+        salt=new_salt(),
+        audience=tuple(sorted(record.audience.union(step.content.audience))),
+    )
+    Objections(unit).require_none(content, step.digest)
+    exposed = [e for e in runs.exposures_to(unit.tx, [id]) if e.revision in step.undone]
+    tainted = tuple(exposure.run_id for exposure in exposed if exposure.in_context)
+    restored = Submission(
+        content=content,
+        digest=revisions.store(unit, content),
+        state=State.APPROVED,
+        purpose=Purpose.EDIT,
+        reason="",
+        submitted_at=unit.now,
+        lapses_at=unit.now,
+    )
+    revisions.add_receipt(unit, content, restored.digest, Act.ROLLBACK, Role.RELEASER)
+    unit.log("rollback", id, restored.digest)
+    put_in_use(
+        unit,
+        record,
+        restored,
+        vector,
+        until=review.date_on_rollback(record, step, unit.policy),
+        role=Role.RELEASER if step.reviewed else review.POLICY_ROLE,
+        reason=reason,
+    )
+    entry = Narrowing(Narrow.ROLL_BACK, (id,), revisions=step.undone, exposed_runs=tainted)
+    narrowing.narrow(unit, entry)
+    return tainted
+
+
+def way_back(unit: Unit, record: Record, digest: str | None) -> review.StepBack:
     if digest not in (None, record.digest):
         raise DigestMismatch(f"{record.id} has changed since that digest was read. Look at it again.")
     if record.state not in life.LIVE or not record.intact or record.marks.archived:

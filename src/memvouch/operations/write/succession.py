@@ -4,6 +4,8 @@ from collections.abc import Iterable
 
 from memvouch.engine.unit import Unit
 from memvouch.model.memory import Content, Record
+from memvouch.model.vocabulary import State
+from memvouch.operations.lifecycle.withholding import is_reopened
 from memvouch.rules import keys, life
 from memvouch.storage import memories, reviews
 
@@ -18,9 +20,27 @@ def replaced_by(unit: Unit, content: Content) -> list[Record]:
 
 def take_effect(unit: Unit, record: Record) -> Record:
     """Returns the memory as it then stands: later evidence may already hold its key."""
-    named, rivals = unit.records(record.content.supersedes), _rivals(unit, record.content, record.audience)
+    named = unit.records(record.content.supersedes)
+    # A value whose approval was undone contends again only once it is approved again.
+    rivals = [r for r in _rivals(unit, record.content, record.audience) if not is_reopened(unit, r)]
     store_ended(unit, keys.ended_by_release(record, named, rivals, unit.now))
     return unit.known[record.id]
+
+
+def ended_by(unit: Unit, record: Record) -> list[Record]:
+    """Give the memories that have been superseded by this one since its present revision was released."""
+    content = record.content
+    ids = memories.ids_in_slots(
+        unit.tx, unit.names, [unit.names.scope(content.scope)], [content], [State.SUPERSEDED]
+    )
+    ended = [
+        other
+        for other in unit.records(dict.fromkeys([*content.supersedes, *ids]))
+        if other.state is State.SUPERSEDED and other.marks.superseded_by == record.id
+    ]
+    receipts = reviews.receipts_of(unit.tx, record.id) if ended else []
+    since = max((r.at for r in receipts if r.digest == record.digest), default=unit.now)
+    return [other for other in ended if other.marks.ended_at and other.marks.ended_at >= since]
 
 
 def store_ended(unit: Unit, superseded: Iterable[Record]) -> None:
