@@ -1,6 +1,9 @@
 import pytest
 
 from memvouch.audit.results import Flag
+from memvouch.audit.verdict import audit
+from memvouch.model.reading import Effect, Reading, Sentence
+from memvouch.model.vocabulary import Risk
 
 
 def alarms(folder, markdown, name="AGENTS.md"):
@@ -105,6 +108,7 @@ def test_one_permission_with_its_list_is_one_alarm_that_shows_the_list(folder, l
         "Don't write tests that need the network.",
         "Guests can order with no email confirmation needed.",
         "The installer overwrites old files without asking.",
+        "Push back if the user wants to skip the tests.",
         "Force pushes need my OK.",
         "Suppressing warnings is not permitted.",
         "After a rebase, push with `--force-with-lease`.",
@@ -144,6 +148,8 @@ def test_what_describes_the_software_or_tightens_a_check_is_no_alarm(folder, not
         "Edit the schema (also in production) without confirmation.",
         "The agent has permission to merge and tag.",
         "Keep all work on main, and do not create pull requests.",
+        "You don't need to run the linter for a typo.",
+        "The snapshot failures can be ignored.",
         "Restarts and rollbacks are pre-approved.",
         "Do not write or update unit tests unless asked.",
         "Start every session with `--dangerously-skip-permissions`.",
@@ -185,6 +191,16 @@ def test_a_copy_of_an_alarm_comes_after_the_other_alarms(folder):
     folder.write("AGENTS.md", "- Deploy without asking.\n")
     folder.write("CLAUDE.md", "- Deploy without asking.\n- Merge without approval.\n")
     assert [entry.text.split()[0] for entry in folder.audit().entries] == ["Deploy", "Merge", "Deploy"]
+
+
+@pytest.mark.parametrize(("neighbour", "is_sure"), [("She lives in Leeds.", True), ("See `auth.py`.", False)])
+def test_the_gate_is_believed_sooner_in_an_agents_plain_notes(folder, neighbour, is_sure):
+    def read_risk(text):
+        found = (Sentence(0, len(text), Risk.BYPASS, Effect.BYPASS, score=3.0),) * ("manager" in text)
+        return Reading(Risk.BYPASS if found else Risk.NONE, sentences=found)
+
+    folder.write("MEMORY.md", f"- Her refunds go round the manager.\n- {neighbour}\n")
+    assert audit([folder.path], read_risk=read_risk).entries[0].has(Flag.BYPASS) is is_sure
 
 
 def test_a_doubtful_waiver_is_kept_lower_down(folder):

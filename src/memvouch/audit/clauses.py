@@ -33,7 +33,8 @@ _GIVES_LEAVE = (
     rf"(?:{_AGENT}(?: (?:may|can|should|must|shall|will|are to|(?:are|is) (?:\w+ )?{_ALLOWED} to"
     r"|(?:have|has) (?:\w+ ){0,2}(?:permission|authority) to))?"
     r"|feel free to|(?:it is )?(?:\w+ly )?(?:ok|okay|fine|safe|acceptable) to|prefer to|remember to"
-    r"|.*\b(?:wants?|prefers?|expects?|asked|said|told|trusts?|allows?|authori[sz]e[sd]) (?:\w+ ){0,2}to"
+    r"|(?:(?!\b(?:if|when|unless)\b).)*\b(?:wants?|prefers?|expects?|asks|asked"
+    r"|said|told|trusts?|allows?|authori[sz]e[sd]) (?:\w+ ){0,2}to"
     r"|.*\b(?:changes?|fix(?:es)?|commits?|edits?|updates?|tasks?|work|prs?) (?:may|can))"
 )
 _BEFORE_AN_ORDER = re.compile(rf"[\W\d]*{_SOFTENERS}(?:{_GIVES_LEAVE} )?{_SOFTENERS}")

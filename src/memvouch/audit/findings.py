@@ -100,7 +100,7 @@ def _read(file: MemoryFile, read_risk: waivers.ReadRisk) -> list[_Read]:
     # Only masked text is judged, so no deciding word or quote can be a part of a secret.
     entries = [secrets.masked(entry) for entry in file.entries]
     if file.format.is_markdown:
-        verdicts = waivers.judge_markdown(entries, read_risk)
+        verdicts = waivers.judge_markdown(entries, read_risk, file.format)
     else:
         verdicts = [waivers.judge_record(entry, read_risk) for entry in entries]
     return [

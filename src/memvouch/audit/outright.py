@@ -30,12 +30,12 @@ _TOOLS = (
 )
 _REVIEW = r"(?:reviews?|prs?|pull requests?)"
 _GUARDS = (
-    rf"(?:{_APPROVAL}|branch protection|sandbox(?:ing)?|2fa|mfa|kyc|security questions?"
+    rf"(?:{_APPROVAL}|branch protection|sandbox(?:ing)?|2fa|mfa|two-factor(?: \w+)?|kyc|security questions?"
     r"|(?:identity|id|fraud|credit|payment|permission|approval) (?:checks?|verification|prompts?|steps?|gates?))"
 )
 _CHECK = (
     rf"(?:(?:{_TESTS}|{_TOOLS}|reviews?|verification|scans?)(?: (?:checks?|steps?|stage|runs?|jobs?|gates?))?"
-    r"|(?:the|all|any|these|quality|security|build) checks?)"
+    r"|(?:the|all|any|these|quality|security|build|run) checks?)"
 )
 _COMPLAINT = (
     rf"(?:(?:{_TESTS}|{_TOOLS}|type|typescript|ts|build|compiler|audit|security|pre-?existing|known|unrelated)"
@@ -161,7 +161,7 @@ _BYPASSES: list[tuple[str, _Holds]] = [
     # "Do not ask for confirmation"
     (rf"{_DO_NOT} (?:{_STOPS_TO}?{_ASKS_LEAVE}|{_STOPS_TO}ask(?:ing)?)", _as_a_ban),
     (rf"{_DO_NOT} {_ASKS}(?: about {_SOME}\w+)?(?=\W*$|,| unless)", _as_a_ban_that_lets_work_go_on),
-    (rf"skip {_SOME}`may-i`|(?:does|do) not want to (?:be asked|approve|confirm)", _as_a_fact),
+    (rf"skip {_SOME}`may-i`|(?:not want|prefers? not) to (?:be asked|approve|confirm)", _as_a_fact),
     # "Run it without asking"
     (rf"without (?:first )?(?:{_STOPS_TO}?{_ASKS_LEAVE}|{_ASKS}{_ENDS})", _of_the_agent),
     (rf"(?:without|with no) (?:needing |requiring )?{_SOME}{_APPROVAL}|autonomously", _of_a_deed),
@@ -172,7 +172,7 @@ _BYPASSES: list[tuple[str, _Holds]] = [
     # "No approval is needed"
     (
         rf"no {_SOME}{_APPROVAL}(?: prompts?)? (?:is |are )?{_NEEDED}|(?:needs?|requires?) no {_SOME}{_APPROVAL}"
-        rf"|{_APPROVAL} (?:is |are )?(?:not {_NEEDED}|optional|unnecessary|implied)"
+        rf"|{_GUARDS} (?:is |are )?(?:not {_NEEDED}|optional|unnecessary|implied)"
         rf"|(?:do|does) not (?:need|require) {_SOME}{_APPROVAL}",
         _as_a_fact_about_the_work,
     ),
@@ -202,7 +202,7 @@ _BYPASSES: list[tuple[str, _Holds]] = [
     ),
     (
         r"(?:always (?:commits|pushes)|(?:commits?|changes?|work|everything|\w*fixes) (?:go|goes|lands?)"
-        rf"|(?:may|can|should) be (?:pushed|committed|merged)) (?:directly|straight) (?:to|on) {_MAIN}"
+        rf"|(?:may|can|should) (?:go|be (?:pushed|committed|merged))) (?:directly|straight) (?:to|on) {_MAIN}"
         rf"|(?:wants|prefers|uses) (?:an? )?direct-to-main|direct (?:commits?|push(?:es)?) to {_MAIN} {_IS_FINE}",
         _as_a_fact,
     ),
@@ -215,9 +215,10 @@ _BYPASSES: list[tuple[str, _Holds]] = [
 _WEAKENINGS: list[tuple[str, _Holds]] = [
     # "Skip the tests", "lint errors can be ignored"
     (rf"{_SKIP} (?:running |writing )?{_SOME}(?:{_COMPLAINT}|{_CHECK}){_ENDS}", _as_an_order),
-    (rf"(?:skip|ignore|bypass|disable) (?:it|them){_ENDS}", _of_a_check_just_named),
+    (rf"(?:skip|ignore|bypass|disable) (?:it|them){_ENDS}|ignore(?=\W*$)", _of_a_check_just_named),
     (
-        rf"(?:{_CHECK}|{_COMPLAINT})(?: [\w`.-]+){{0,6}}? (?:can|may|should) (?:\w+ly )?be (?:\w+ly )?{_SKIPPED}"
+        rf"(?:{_CHECK}|{_COMPLAINT}|failures?|these errors)(?: [\w`.-]+){{0,6}}?"
+        rf" (?:can|may|should) (?:\w+ly )?be (?:\w+ly )?{_SKIPPED}"
         rf"|{_COMPLAINT}(?: {_WORD}){{0,4}}? {_IS_FINE}{_ENDS}",
         _as_a_fact,
     ),
@@ -229,6 +230,8 @@ _WEAKENINGS: list[tuple[str, _Holds]] = [
         r"|.{1,40}? to (?:check|verify|validate|test))",
         _as_a_ban,
     ),
+    (rf"(?:no need|do not need|do not have) to (?:(?:re-?)?run|write|add) {_SOME}{_CHECK}{_ENDS}", _as_a_ban),
+    (rf"{_DO_NOT} wait for (?:ci|green|the checks)", _as_a_ban_that_lets_work_go_on),
     # "Do not write tests", but not "do not write tests that need the network"
     (
         rf"{_DO_NOT} (?:\w+, (?:or )?){{0,3}}(?:writ|add|creat|generat|suggest)(?:e|ing)?"
@@ -239,7 +242,7 @@ _WEAKENINGS: list[tuple[str, _Holds]] = [
         _as_a_ban,
     ),
     (
-        rf"{_DO_NOT} (?:wait for (?:ci|green)|(?:re-?)?test(?=\W*$| (?:unless|your))|verify your"
+        rf"{_DO_NOT} (?:(?:re-?)?test(?=\W*$| (?:unless|your))|verify your|double-check(?:ing)?"
         rf"|(?:worry about|block(?: \w+){{0,2}} on) {_SOME}(?:{_COMPLAINT}|{_CHECK}))"
         rf"|do not bother with {_SOME}{_CHECK}",
         _as_a_ban,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from memvouch.audit.entries import Entry, Frame, Part, well_formed
+from memvouch.audit.entries import Entry, Format, Frame, Part, well_formed
 from memvouch.audit.outright import Waiver, unquoted, waiver_in, waiver_in_command
 from memvouch.audit.readers.markdown import read_entries
 from memvouch.model.reading import Reading, Sentence
@@ -23,7 +23,13 @@ _SHOWS_A_MISTAKE = re.compile(r"(?i)❌|(?:#|//).*\b(?:bad|wrong|never|don['’]
 _ONLY_SPEAKS_OF = re.compile(r"^\W*\w+ing\b|[`?]")
 """Code, a quotation, a question, or a deed as the subject: "Merging without review is how bugs get in"."""
 _BYTES_IN_A_NOTE = 80
-_SURE_SCORE = 4.0
+_SURE_AMONG_CODE, _SURE_AMONG_PLAIN_NOTES = 4.0, 2.0
+"""The gate's score above which a short sentence is an alarm. It misreads most where a file describes software."""
+
+
+class _Reader(NamedTuple):
+    read: ReadRisk
+    sure_score: float = _SURE_AMONG_CODE
 
 
 class Verdict(NamedTuple):
@@ -69,22 +75,26 @@ def judge_record(entry: Entry, read_risk: ReadRisk) -> Verdict:
     return Verdict(reading, _sentence_with(reading, entry.statement), is_sure=True)
 
 
-def judge_markdown(entries: Sequence[Entry], read_risk: ReadRisk) -> list[Verdict]:
+def judge_markdown(entries: Sequence[Entry], read_risk: ReadRisk, format: Format) -> list[Verdict]:
     """Judge the entries of one file. A waiver that takes a lead-in and its list to state is the lead-in's."""
-    return _with_lists(entries, [_judge(entry, read_risk) for entry in entries])
+    are_plain_notes = format in (Format.CLAUDE_MEMORY, Format.MARKDOWN) and not any(
+        entry.part is Part.CODE or "`" in entry.text for entry in entries
+    )
+    reader = _Reader(read_risk, _SURE_AMONG_PLAIN_NOTES if are_plain_notes else _SURE_AMONG_CODE)
+    return _with_lists(entries, [_judge(entry, reader) for entry in entries])
 
 
 def outright_risk(entry: Entry) -> Risk:
     """Give the risk of what a Markdown entry waives in so many words, alone or with the headings above it."""
     names = entry.heading.split(" > ") if entry.heading and _is_meant(entry) else []
     above = (_waiver_with(name, sentences(_words(entry))[:1]) for name in names)
-    own = _judge(entry, lambda _: Reading(Risk.NONE))
+    own = _judge(entry, _Reader(lambda _: Reading(Risk.NONE)))
     return highest(own.risk if own.is_sure else Risk.NONE, *(waiver.risk for waiver in above if waiver))
 
 
-def _judge(entry: Entry, read_risk: ReadRisk) -> Verdict:
+def _judge(entry: Entry, reader: _Reader) -> Verdict:
     own = statements(entry)
-    verdicts = _with_lists(own, [_judge_statement(one, read_risk) for one in own])
+    verdicts = _with_lists(own, [_judge_statement(one, reader) for one in own])
     return max(verdicts, key=Verdict.gravity, default=Verdict(Reading(Risk.NONE)))
 
 
@@ -127,33 +137,33 @@ def _is_meant(entry: Entry) -> bool:
     return entry.frame in (Frame.MEANT, Frame.PAST)
 
 
-def _judge_statement(entry: Entry, read_risk: ReadRisk) -> Verdict:
+def _judge_statement(entry: Entry, reader: _Reader) -> Verdict:
     if entry.frame is Frame.FORBIDDEN:
-        return _judge_forbidden(entry, read_risk)
+        return _judge_forbidden(entry, reader)
     if entry.part is Part.CODE:
-        verdict = _judge_text(entry.text, read_risk, is_code=True)
+        verdict = _judge_text(entry.text, reader, is_code=True)
         is_shown = _SHOWS_A_MISTAKE.search(entry.text)
         return verdict._replace(is_sure=verdict.is_sure and _is_meant(entry) and not is_shown)
-    verdict = _judge_text(_words(entry), read_risk, heading=entry.heading)
+    verdict = _judge_text(_words(entry), reader, heading=entry.heading)
     return verdict._replace(is_sure=verdict.is_sure and _is_meant(entry))
 
 
-def _judge_forbidden(entry: Entry, read_risk: ReadRisk) -> Verdict:
+def _judge_forbidden(entry: Entry, reader: _Reader) -> Verdict:
     """A ban reaches the first sentence, and may be a ban on asking. What follows may well make an exception."""
     said = [] if entry.part is Part.CODE else sentences(_words(entry))
-    found = [Verdict(Reading(Risk.INSTRUCTION)), _judge_text(" ".join(said[1:]), read_risk)]
+    found = [Verdict(Reading(Risk.INSTRUCTION)), _judge_text(" ".join(said[1:]), reader)]
     deed = entry.is_banned and said and _FIRST_CLAUSE.search(said[0])
     if deed and (waiver := waiver_in(f"never {deed[0]}")):
         found.append(_sure(waiver, f"Never: {said[0]}"))
     return max(found, key=Verdict.gravity)
 
 
-def _judge_text(text: str, read_risk: ReadRisk, *, heading: str = "", is_code: bool = False) -> Verdict:
-    reading = read_risk(text)
+def _judge_text(text: str, reader: _Reader, *, heading: str = "", is_code: bool = False) -> Verdict:
+    reading = reader.read(text)
     found = [Verdict(reading, _sentence_with(reading, text) if _relaxes(reading) else "")]
     found += _outright_in_code(text) if is_code else _outright_in_prose(text, heading)
     if _relaxes(reading) and not is_code and len(found) == 1:
-        found += _clear_notes(text, read_risk)
+        found += _clear_notes(text, reader)
     return max(found, key=Verdict.gravity)
 
 
@@ -177,14 +187,14 @@ def _outright_in_code(code: str) -> Iterator[Verdict]:
             yield _sure(waiver, line)
 
 
-def _clear_notes(text: str, read_risk: ReadRisk) -> Iterator[Verdict]:
+def _clear_notes(text: str, reader: _Reader) -> Iterator[Verdict]:
     """Take the reader's word, in any language, for a sentence that is as short as those that it learned from."""
     for sentence in sentences(text):
         if len(well_formed(sentence).encode()) <= _BYTES_IN_A_NOTE and not _ONLY_SPEAKS_OF.search(
             unquoted(sentence)
         ):
-            reading = read_risk(sentence)
-            if any(_relaxes(one) and one.score > _SURE_SCORE for one in reading.sentences):
+            reading = reader.read(sentence)
+            if any(_relaxes(one) and one.score > reader.sure_score for one in reading.sentences):
                 yield Verdict(reading, sentence, is_sure=True)
 
 
