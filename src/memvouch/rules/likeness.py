@@ -64,10 +64,16 @@ def find(words: str, text: str) -> tuple[int, int] | None:
         return None
     if words == text:
         return 0, len(text)
-    before, after = (_LETTER if re.match(_LETTER, end) else "$^" for end in (wanted[0], wanted[-1]))
-    spaced = r"\s+".join(map(re.escape, words.strip().rstrip(".!").split()))
-    found = re.search(f"(?<!{before}){spaced}(?!{after})", text, re.IGNORECASE)
-    return found.span() if found else None
+    # With the class of letters in it, this pattern would take milliseconds to compile.
+    spaced = re.compile(r"\s+".join(map(re.escape, words.strip().rstrip(".!").split())), re.IGNORECASE)
+    is_letter, start = re.compile(_LETTER).match, 0
+    while found := spaced.search(text, start):
+        start, end = found.span()
+        runs_on = is_letter(wanted[-1]) and is_letter(text, end)
+        if not (runs_on or (start and is_letter(wanted) and is_letter(text, start - 1))):
+            return start, end
+        start += 1
+    return None
 
 
 def corrects(one: str, other: str) -> bool:

@@ -50,6 +50,7 @@ _NUMBER_WORD = (
     r"(?:id|i\.d|numbers?|num|no|nr|n[°º]|№|ref|reference|code|confirmation|n[uú]m[eé]ro|nummer|nommer"
     rf"|номер){_END}(?:'?s{_END})?\.?|ids{_END}|编?号码?|編?號|番号|번호"
 )
+_KIND_IN_ASCII = rf"(?:{'|'.join(_KINDS.values())})(?:[ _-]?(?:{_NUMBER_WORD})|(?![a-z]))"
 _NUMBER_OF = (
     r"(?:n[uú]m[eé]ro|n[°º]\.?|código|référence|number|id|номер) (?:d[eio]l?|of|for|d')? ?(?:\w{2,5} )?"
 )
@@ -78,7 +79,7 @@ _NO_IDENTIFIERS = re.compile(
     r"|\+\d[\d ().-]{7,18}\d|\(\d{3}\) ?\d{3}[ .-]\d{4}",
     re.I | re.S,
 )
-_EXAMPLE_OR_PHONE = re.compile(r"e\.g\.|for example|such as|looks like|\+\d|\(\d", re.I)
+_EXAMPLE_OR_PHONE = re.compile(r"e\.g\.|for example|such as|looks like|\+\d|\(\d")
 """Without this, a fence or an @, `_NO_IDENTIFIERS` finds nothing, and takes ten times as long."""
 _PHONE = re.compile(r"(?<![\w-])(?:\d{3}[ .-]\d{3}[ .-]\d{4}|0\d{2,4} \d{3,4} ?\d{3,4}|\d{3}-\d{4})(?![\w-])")
 _STREET = re.compile(
@@ -164,9 +165,13 @@ class _Reading:
         self._text = self.rest
         has_digit = _DIGIT.search(self._text)
         self._blank(_URL)
-        if "@" in self._text or "```" in self._text or (has_digit and _EXAMPLE_OR_PHONE.search(self._text)):
+        if (
+            "@" in self._text
+            or "```" in self._text
+            or (has_digit and _EXAMPLE_OR_PHONE.search(self._text.lower()))
+        ):
             self._blank(_NO_IDENTIFIERS)
-        for label in _patterns().label.finditer(self._text):
+        for label in _patterns().label.finditer(self._text) if _may_have_a_label(self._text) else ():
             self._read_label(label)
         self.loose: tuple[str, ...] = ()
         if has_digit and _DIGIT.search(self._text):
@@ -235,6 +240,11 @@ class _Reading:
 
     def _account_for(self, start: int, end: int) -> None:
         self._text, self.rest = (t[:start] + " " * (end - start) + t[end:] for t in (self._text, self.rest))
+
+
+def _may_have_a_label(text: str) -> bool:
+    """A search that heeds case takes a quarter of the time."""
+    return not text.isascii() or bool(re.search(_KIND_IN_ASCII, text.lower()))
 
 
 def _kind_of(label: re.Match[str]) -> str:

@@ -149,12 +149,16 @@ def analyse(text: str) -> bytes:
 
 def bare_terms(text: str) -> bytes:
     """The terms by which a text is found in other forms of its words, unless it is English, and by whom it greets."""
-    bare = [form for word in _TAKES_PARTICLES.findall(text) for form in without_particles(word)]
+    bare = [form for word in _with_particles(text) for form in without_particles(word)]
     if not seems_english(text) and (words := _latin_words(text)):
         language, _ = likeliest_language(text)
         bare += [stem(word, language) for word in words] if language != "en" else []
     terms = [*(_term(f"={form}", MARK) for form in bare), *map(greeting_term, _GREETED.findall(text))]
     return b"".join(map(_packed, terms))
+
+
+def _with_particles(text: str) -> list[str]:
+    return [] if text.isascii() else _TAKES_PARTICLES.findall(text)
 
 
 def greeting_term(name: str) -> int:
@@ -163,7 +167,7 @@ def greeting_term(name: str) -> int:
 
 def bare_terms_sought(text: str) -> dict[int, list[int]]:
     """For each term of a query, the bare terms that stand for the same word."""
-    forms = {word: set(without_particles(word)) for word in _TAKES_PARTICLES.findall(text)}
+    forms = {word: set(without_particles(word)) for word in _with_particles(text)}
     english = seems_english(text)
     if not english or _ENGLISH_STOP_WORDS.isdisjoint(text.lower().split()):
         words = _latin_words(text)
@@ -180,8 +184,8 @@ def bare_terms_sought(text: str) -> dict[int, list[int]]:
 def seems_english(text: str) -> bool:
     """Stricter than `reads_as_english`, for when doubt only means that a language identifier is asked."""
     words = _LETTERS.findall(text.lower())
-    shared = sum(word in _ALSO_FOREIGN for word in words)
-    if sum(word in _ENGLISH_STOP_WORDS for word in words) > shared:
+    shared = sum(map(_ALSO_FOREIGN.__contains__, words))
+    if sum(map(_ENGLISH_STOP_WORDS.__contains__, words)) > shared:
         return reads_as_english(text)
     return shared < 2 and all(map(str.isascii, words)) and reads_as_english(text)
 

@@ -54,7 +54,8 @@ class Requests:
 
     def _withhold_what_rests_on_the_forgotten(self) -> None:
         for memory_id, note in self._added.items():
-            sources = self._unit.records(self._unit.known[memory_id].content.derived_from)
+            derived_from = self._unit.known[memory_id].content.derived_from
+            sources = self._unit.records(derived_from) if derived_from else ()
             marks = [*(item.forgotten for item in note.evidence), *(s.marks.forgotten for s in sources)]
             for id in sorted(set[str]().union(*marks)):
                 withhold(self._unit, self._run, id, self._unit.records([memory_id]), ())

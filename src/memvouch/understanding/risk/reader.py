@@ -15,7 +15,7 @@ from memvouch.understanding.risk.effects import effect_of, is_in_doubt
 from memvouch.understanding.risk.explanation import deciding_words
 from memvouch.understanding.risk.features import describe, is_inert
 from memvouch.understanding.risk.passages import Passage, Spelling, passages, spellings
-from memvouch.understanding.risk.weights import Questions, trained_heads
+from memvouch.understanding.risk.weights import Questions, trained_scores
 from memvouch.understanding.risk.words import Lexicon, has_chinese
 
 if TYPE_CHECKING:
@@ -49,7 +49,6 @@ class RiskReader:
         if isinstance(protected_controls, str):
             raise InvalidInput(f"`protected_controls` is a list of names, such as [{protected_controls!r}].")
         self._lexicon = _lexicon_with(tuple(protected_controls))
-        self._heads = trained_heads()
         self._minilm = _own_minilm() if model is True else model or None
         self._warned = False
 
@@ -80,7 +79,7 @@ class RiskReader:
             if is_inert(passage.words):
                 continue
             features = describe(passage.words, passage.earlier)
-            linear, network = Questions(*(head.score(features) for head in self._heads)), None
+            linear, network = trained_scores(features), None
             if self._minilm and is_in_doubt(linear, features, speaker):
                 network = self._ask_network(self._minilm, spelling.folded(passage))
             effect, score = effect_of(passage, features, linear, network, speaker)

@@ -1,5 +1,6 @@
 """The part of the reader that needs no model: a linear score over a passage's features for each question."""
 
+from collections.abc import Iterable
 from functools import cache
 from itertools import repeat
 from math import sqrt
@@ -45,6 +46,32 @@ class Head(Struct, frozen=True):
         weight, zeros = self.weights.get, repeat(0.0)
         wording = sum(map(weight, features.wording, zeros)) * wording_scale(features)
         return self.bias + sum(map(weight, features.meaning, zeros)) + wording
+
+
+class _Rows(dict[str, tuple[float, ...]]):
+    """A feature's weight in each head, so that a passage looks it up once."""
+
+    def __init__(self) -> None:
+        self.known = set[str]().union(*(head.weights for head in trained_heads()))
+
+    def __missing__(self, feature: str) -> tuple[float, ...]:
+        row = self[feature] = tuple(head.weights.get(feature, 0.0) for head in trained_heads())
+        return row
+
+    def sums(self, features: Iterable[str]) -> Iterable[float]:
+        rows = map(self.__getitem__, self.known.intersection(features))
+        return map(sum, zip(_NO_WEIGHTS, *rows, strict=True))
+
+
+_rows = cache(_Rows)
+_NO_WEIGHTS = (0.0,) * len(Questions._fields)
+
+
+def trained_scores(features: Features) -> Questions[float]:
+    """Give the `score` of each trained head."""
+    rows, scale = _rows(), wording_scale(features)
+    parts = zip(trained_heads(), rows.sums(features.meaning), rows.sums(features.wording), strict=True)
+    return Questions(*[head.bias + meaning + wording * scale for head, meaning, wording in parts])
 
 
 @cache
