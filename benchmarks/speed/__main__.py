@@ -36,6 +36,7 @@ PLAN = [
         for shape in (LARGE_TALK, LARGE)
         for name in ("memvouch", "baseline", "bare scan", "SqliteStore")
     ),
+    ("first_without_index_file", LARGE_TALK, "memvouch"),
     ("open_and_close", MANY, "memvouch"),
     *(
         (task, shape, "memvouch")
@@ -155,7 +156,7 @@ def main() -> None:
     for (task, shape, name), rounds in measured.items():
         figures = {key: statistics.median(one[key] for one in rounds) for key in rounds[0]}
         print(line_of((task, shape, name), figures))
-        if task == "recall" and shape != MILLION:
+        if task == "recall" and shape != MILLION and "baseline" not in name:
             recalls.setdefault(shape, {})[name] = figures["median"]
     if options.chart:
         options.chart.write_text(draw(recalls))

@@ -3,6 +3,7 @@
 from math import log10
 
 LEFT, WIDTH, ROW = 170, 520, 20
+KINDS = {"turns": "real turns", "notes": "generated notes"}
 DECADES = (0.1, 1, 10, 100, 1000)
 
 
@@ -15,7 +16,9 @@ def draw(recalls) -> str:
     for shape, medians in recalls.items():
         y += ROW + 8
         scopes = "one scope" if shape.scopes == 1 else f"{shape.scopes:,} scopes"
-        parts.append(f'<text x="12" y="{y}" font-weight="bold">{shape.notes:,} memories in {scopes}</text>')
+        parts.append(
+            f'<text x="12" y="{y}" font-weight="bold">{shape.notes:,} {KINDS[shape.label]} in {scopes}</text>'
+        )
         for name, median in sorted(medians.items(), key=lambda item: item[1]):
             y += ROW
             colour = "#1f6f5c" if name.startswith("memvouch") else "#aab2bb"

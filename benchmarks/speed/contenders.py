@@ -26,8 +26,8 @@ class Memvouch:
         import memvouch
 
         os.environ["MEMVOUCH_READER"] = self.reader
-        self.shape = shape
-        self.open = partial(memvouch.open, folder / "memory.db", embedder=self.embedder())
+        self.shape, self.path = shape, folder / "memory.db"
+        self.open = partial(memvouch.open, self.path, embedder=self.embedder())
         self.store = self.open()
 
     def embedder(self):

@@ -3,11 +3,13 @@
 import itertools
 import json
 import resource
+import shutil
 import statistics
 import subprocess
 import sys
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 from contenders import CONTENDERS
 from corpus import Notes, long_turn, note
@@ -18,17 +20,31 @@ SECONDS = 2
 WARMING_SECONDS = 10
 
 
+class Time(NamedTuple):
+    """In milliseconds. Other work on the machine disturbs the processor's time less, but that leaves out the disk's."""
+
+    clock: float
+    cpu: float
+
+
 def timed(call, *arguments):
-    start = time.perf_counter()
+    clock, cpu = time.perf_counter(), time.process_time()
     result = call(*arguments)
-    return 1000 * (time.perf_counter() - start), result
+    return Time(1000 * (time.perf_counter() - clock), 1000 * (time.process_time() - cpu)), result
 
 
 def summary(times):
+    clock, cpu = zip(*times, strict=True)
     return {
-        "median": statistics.median(times),
-        "p95": statistics.quantiles(times, n=20, method="inclusive")[-1],
+        "median": statistics.median(clock),
+        "p95": statistics.quantiles(clock, n=20, method="inclusive")[-1],
+        "cpu": statistics.median(cpu),
     }
+
+
+def rate(count, times):
+    clock, cpu = map(sum, zip(*times, strict=True))
+    return {"per_second": 1000 * count / clock, "cpu": cpu / count}
 
 
 def resident_mb():
@@ -51,8 +67,7 @@ def fresh_notes():
 
 
 def build(contender, shape):
-    seconds = sum(timed(contender.load, *batch)[0] for batch in shape.batches()) / 1000
-    return {"per_second": shape.notes / seconds}
+    return rate(shape.notes, [timed(contender.load, *batch)[0] for batch in shape.batches()])
 
 
 def recall(contender, shape):
@@ -67,10 +82,18 @@ def recall(contender, shape):
     times, found = zip(*(timed(contender.search, contender.session(s), q) for s, q in queries), strict=True)
     return {
         **summary(times),
-        "cold": cold,
+        "cold": cold.clock,
+        "cold_cpu": cold.cpu,
         "results": statistics.mean(map(len, found)),
         "resident_mb": resident_mb(),
     }
+
+
+def first_without_index_file(contender, shape):
+    """This recall builds the index from the rows, and saves it."""
+    shutil.rmtree(f"{contender.path}.index", ignore_errors=True)
+    [(scope, query)] = shape.queries(1)
+    return timed(contender.search, contender.session(scope), query)[0]._asdict()
 
 
 def every_scope(contender, shape):
@@ -101,19 +124,19 @@ def write(contender, shape):
     return summary([timed(contender.add, session, text)[0] for text in itertools.islice(fresh_notes(), 300)])
 
 
-def bulk_ingest(contender, shape, answers=None):
+def bulk_ingest(contender, shape, answers=None, batches=3):
     """Into a new scope, in batches of 1,000, with a user and the assistant taking turns."""
     turns = itertools.cycle([("user", notes := fresh_notes()), ("assistant", answers or notes)])
-    run, seconds = contender.session(f"bulk{time.time_ns()}"), 0.0
-    for _ in range(shape.notes // 1000):
+    run, times = contender.session(f"bulk{time.time_ns()}"), []
+    for _ in range(batches):
         messages = [{"role": role, "content": next(texts)} for role, texts in itertools.islice(turns, 1000)]
-        seconds += timed(run.ingest, messages)[0] / 1000
-    return {"per_second": shape.notes / seconds}
+        times.append(timed(run.ingest, messages)[0])
+    return rate(1000 * batches, times)
 
 
 def bulk_ingest_long(contender, shape):
     """The assistant answers in 200 words."""
-    return bulk_ingest(contender, shape, map(long_turn, itertools.count()))
+    return bulk_ingest(contender, shape, map(long_turn, itertools.count()), batches=1)
 
 
 def _recalls_between(contender, shape, one_write):
