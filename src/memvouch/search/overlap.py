@@ -7,7 +7,7 @@ import numpy as np
 
 from memvouch.search.postings import rows_of, tally
 from memvouch.search.tabulation import SKETCH_BITS, sketch_of
-from memvouch.search.vectors import Mask, Probe, Rows
+from memvouch.search.vectors import Mask, Probe, Rows, first_of
 from memvouch.text.terms import CLASS_BITS, IDENTIFIER, content_terms
 
 if TYPE_CHECKING:
@@ -82,7 +82,9 @@ def paraphrased(index: "ScopeIndex", terms: bytes, vector: bytes | None) -> list
     rows, overlap = rows[overlap >= _SOME_WORDS], overlap[overlap >= _SOME_WORDS]
     close = overlap >= _SAME_WORDS
     if vector:
-        close |= index.similarities(Probe(vector), rows, index.table["scale"][rows]) >= _SAME_MEANING
+        close |= (
+            index.similarities(Probe(first_of(vector)), rows, index.table["scale"][rows]) >= _SAME_MEANING
+        )
     return _uncorrected(index, rows[close], wanted)
 
 

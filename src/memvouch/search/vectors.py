@@ -63,7 +63,7 @@ class Probe:
     __slots__ = ("codes", "dimensions", "scale")
 
     def __init__(self, vector: bytes) -> None:
-        values = np.frombuffer(first_of(vector), "<f4")
+        values = np.frombuffer(vector, "<f4")
         self.dimensions = int(np.count_nonzero(values))
         """How many it uses. The fewer, the more alike two vectors are by chance."""
         if len(values) > 2:

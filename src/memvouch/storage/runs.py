@@ -1,6 +1,7 @@
 """Runs, their steps, and the memories that they were given."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import cast
 
 from memvouch.model.memory import Record
@@ -89,16 +90,10 @@ def expose(
 ) -> None:
     """The step is that of the first time: all that the run did after it may rest on the memory."""
     for record in records:
-        # A revision that was rolled back stays in the context, and taints it, until the run rebuilds.
-        kept = "".join(f", {number:d}" for number in record.marks.rolled_back)
-        changed = f"exposures.in_context = 0 OR exposures.revision NOT IN (excluded.revision{kept})"
         number = numbering.numbers[record.id]
         tx.insert(
             "exposures",
-            "(tenant, run_id, memory_id) DO UPDATE SET in_context = 1, number = excluded.number,"
-            " ref = coalesce(exposures.ref, excluded.ref),"
-            f" revision = CASE WHEN {changed} THEN excluded.revision ELSE exposures.revision END"
-            f" WHERE exposures.number = 0 OR {changed}",
+            _on_second_exposure(record.marks.rolled_back),
             run_id=run_id,
             memory_id=record.id,
             scope_id=names.scope(record.content.scope),
@@ -108,6 +103,19 @@ def expose(
             number=number,
             ref=numbering.ref if number == numbering.last else None,
         )
+
+
+@lru_cache(maxsize=16)
+def _on_second_exposure(rolled_back: tuple[int, ...]) -> str:
+    # A revision that was rolled back stays in the context, and taints it, until the run rebuilds.
+    kept = "".join(f", {number:d}" for number in rolled_back)
+    changed = f"exposures.in_context = 0 OR exposures.revision NOT IN (excluded.revision{kept})"
+    return (
+        "(tenant, run_id, memory_id) DO UPDATE SET in_context = 1, number = excluded.number,"
+        " ref = coalesce(exposures.ref, excluded.ref),"
+        f" revision = CASE WHEN {changed} THEN excluded.revision ELSE exposures.revision END"
+        f" WHERE exposures.number = 0 OR {changed}"
+    )
 
 
 def numbering_of(tx: Transaction, run_id: str, memory_ids: Sequence[str]) -> Numbering:

@@ -114,7 +114,7 @@ def _folded_states() -> frozenset[str]:
 
 def seed_phrases(text: str) -> Iterator[Span]:
     """Find twelve or more words in a row from a BIP-39 list, or any twelve that are called a seed phrase."""
-    for run in _RUN.finditer(text):
+    for run in _RUN.finditer(text) if len(text) >= _SHORTEST_SEED else ():
         words = list(re.compile(_WORD).finditer(text, *run.span())) if len(run[0]) >= _SHORTEST_SEED else []
         if len(words) < _SEED_WORDS:
             continue

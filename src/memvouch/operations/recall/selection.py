@@ -129,7 +129,7 @@ class Selection:
         supplied = dict.fromkeys(item.id for item in fit.items)
         # A mark quotes the later memory, so the run has seen that too.
         marked = [*fit.items, *(question.item for question in fit.questions if question.item)]
-        quoted = [id for item in marked for id in cited_ids(item.update or "") if id not in supplied]
+        quoted = [id for item in marked if item.update for id in cited_ids(item.update) if id not in supplied]
         given = unit.records(dict.fromkeys([*supplied, *asked, *filter(unit.known.__contains__, quoted)]))
         ids: dict[Check, list[str]] = {}
         for memory_id, stop in self.stopped.items():
