@@ -78,11 +78,19 @@ def test_a_decision_shows_all_that_bears_on_it(store, site):
     for part in (
         note.reason.partition(". ")[0],
         note.prompted,
-        "Gives invoice another value",
+        "Would be replaced by this note",
         "How do I send the invoice?",
         "Not run",
     ):
         assert part in page.text
+
+
+def test_a_reviewer_is_told_when_later_evidence_would_keep_the_key(store, site, clock):
+    note = held(store, key="invoice", value="post")
+    clock.advance(days=1)
+    released(store, "Always send the invoice by email", risk="instruction", key="invoice", value="email")
+    page = site.visitor().get(f"/review/{note.id}")
+    assert "this note would not be used" in page.text and "Would be replaced" not in page.text
 
 
 def test_the_words_that_held_a_note_are_marked_in_it(store, site):

@@ -89,7 +89,9 @@ def test_an_index_from_a_file_answers_and_changes_as_the_one_that_was_saved(tmp_
     index.stop_waiting(waiting := list(index.without_vector(lambda facet: True)))
     parts = image.parts_of("file", image.Moment("", Checkpoint(0, "")), *index.state())
     (tmp_path / "file").write_bytes(b"".join(parts))
-    loaded = ScopeIndex.from_state(*image.read(tmp_path / "file", IndexState, ScopeIndex.GROWING, lambda moment: True))
+    loaded = ScopeIndex.from_state(
+        *image.read(tmp_path / "file", IndexState, ScopeIndex.GROWING, lambda moment: True)
+    )
     assert set(loaded.without_vector(lambda facet: True)) == set(waiting)
 
     for _ in range(8):

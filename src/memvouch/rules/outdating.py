@@ -53,6 +53,10 @@ class Update(NamedTuple):
     """None for a figure that the question picked out."""
     sure: bool = True
 
+    def ends(self, assertion: Assertion) -> bool:
+        """Say whether this is the value that no longer holds. Its memory may assert others that still do."""
+        return self.sure and (self.assertion == assertion or mentions(self.old, assertion.value))
+
 
 class Setting(Struct, frozen=True, kw_only=True):
     catalogue: Catalogue

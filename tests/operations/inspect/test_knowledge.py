@@ -28,3 +28,15 @@ def test_neither_shows_what_the_callers_grants_do_not_reach(store):
         assert "door" in repr(seen) and "secret" not in repr(seen)
     with pytest.raises(memvouch.Forbidden):
         preview(lou, ANA)
+
+
+def test_an_update_marks_the_value_that_it_ends_and_not_the_rest_of_its_memory(store, clock):
+    for words, values in (
+        ("I live in Leeds. I am allergic to wool.", {"home": "Leeds", "allergy": "wool"}),
+        ("We have moved to York.", {"home": "York"}),
+    ):
+        clock.advance(days=1)
+        read = [{"attribute": name, "value": value} for name, value in values.items()]
+        store.memories.correct(remember(store, words).id, read)
+    marked = {one.assertion.value: one.outdated for one in knowledge(link_of(store), ANA).tellings}
+    assert marked == {"Leeds": True, "wool": False, "York": False}

@@ -30,6 +30,7 @@ def open_demo(path: str | PathLike[str], *, tenant: str = "default") -> Store:
         coding.flaky_tests(store),
         coding.test_command(store),
         support.identity_check(store),
+        support.a_move(store),
         support.twelve_items(store),
         support.prompt_releases(store),
         checkout.rollback(store),

@@ -71,6 +71,16 @@ def identity_check(store: Store) -> Diary:
     task(store, "support", _ANA, "Where are my parcels?")
 
 
+def a_move(store: Store) -> Diary:
+    for days_ago, key, value, words in (
+        (26, "home", "Leeds", "I live in Leeds."),
+        (25, "allergy", "wool", "I am allergic to wool."),
+        (5, "home", "York", "We have moved to York."),
+    ):
+        yield days_ago
+        note(store, "support", _ANA, words, words, Origin.USER, key=key, value=value)
+
+
 def twelve_items(store: Store) -> Diary:
     yield 24
     with store.run("support", scope=_ZANELE) as run:

@@ -18,6 +18,7 @@ from memvouch.operations.recall.recall import select
 from memvouch.operations.recall.search import Search, reader_of
 from memvouch.operations.recall.selection import Asking, Selection
 from memvouch.rules import citations, life, recall, rendering
+from memvouch.rules.outdating import Update
 from memvouch.rules.readings import assertions_of
 from memvouch.rules.scope import require_scope
 from memvouch.storage import memories
@@ -38,19 +39,16 @@ def knowledge(context: Context, scope: Scope) -> Knowledge:
         told = [r for r in records[:_MOST_READ] if r.released and not r.marks.archived and assertions_of(r)]
         reader = reader_of(unit, scope, frozenset(), Criteria(limit=limits.RECALL_ITEMS))
         # A selection follows updates only for as many as a recall may hold.
-        outdated = {
-            id
-            for start in range(0, len(told), limits.RECALL_ITEMS)
-            for id in Selection(
-                unit, reader, [r.id for r in told[start : start + limits.RECALL_ITEMS]], Asking()
-            ).outdated
-        }
+        updates: dict[str, list[Update]] = {}
+        for start in range(0, len(told), limits.RECALL_ITEMS):
+            some = [r.id for r in told[start : start + limits.RECALL_ITEMS]]
+            updates |= Selection(unit, reader, some, Asking()).updates
         tellings = [
             Telling(
                 memory=memory,
                 assertion=one,
                 words=memory.text[slice(*one.span)] or memory.text,
-                outdated=record.id in outdated,
+                outdated=any(update.ends(one) for update in updates.get(record.id, ())),
             )
             for record, memory in zip(told, memory_views(unit, told), strict=True)
             for one in assertions_of(record)

@@ -94,6 +94,7 @@ class Selection:
             room=budget.room_for_one(reader.criteria),
         )
         offers, ties, stopped = serving.offers(resolution.outcomes)
+        self.updates = updates
         self.outdated = {id: found[0].id for id, found in ties.updates.items() if found}
         ties = replace(ties, standing=[id for id in ties.standing if id not in asking.yielding])
         self.fit = budget.fit(offers, reader.criteria, ties)

@@ -3,6 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from memvouch.engine.context import Context
 from memvouch.engine.operation import operation
 from memvouch.engine.unit import Unit
@@ -136,8 +138,11 @@ def _wanted(unit: Unit, groups: Sequence[Sequence[Submission]]) -> Counter[int]:
 def _rivals(unit: Unit, content: Content) -> Iterator[tuple[Record, str]]:
     for record in succession.ended_by(unit, unit.known[content.id]):
         yield record, "Was replaced by this memory"
-    for record in unit.records(content.supersedes):
-        yield record, "Would be superseded by this note"
+    for ended in succession.would_end(unit, replace(unit.known[content.id], content=content, reviewed=True)):
+        if ended.id != content.id:
+            yield unit.known[ended.id], "Would be replaced by this note"
+        elif holder := ended.marks.superseded_by:
+            yield unit.known[holder], "Has later or stronger evidence, so this note would not be used"
     if content.key is not None:
         wider = unit.names.applying_to(content.scope)
         for record in unit.records(

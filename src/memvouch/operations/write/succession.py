@@ -20,11 +20,16 @@ def replaced_by(unit: Unit, content: Content) -> list[Record]:
 
 def take_effect(unit: Unit, record: Record) -> Record:
     """Returns the memory as it then stands: later evidence may already hold its key."""
+    store_ended(unit, would_end(unit, record))
+    return unit.known[record.id]
+
+
+def would_end(unit: Unit, record: Record) -> list[Record]:
+    """Give what its release supersedes, as each would then stand. It is among them if it loses its key."""
     named = unit.records(record.content.supersedes)
     # A value whose approval was undone contends again only once it is approved again.
     rivals = [r for r in _rivals(unit, record.content, record.audience) if not is_reopened(unit, r)]
-    store_ended(unit, keys.ended_by_release(record, named, rivals, unit.now))
-    return unit.known[record.id]
+    return list(keys.ended_by_release(record, named, rivals, unit.now))
 
 
 def ended_by(unit: Unit, record: Record) -> list[Record]:
