@@ -13,7 +13,7 @@ _CONDITION = re.compile(
     r"|by default|from now on|going forward)\b[^,]*,"
 )
 _DENIAL = re.compile(
-    r"\b(?:not|never|no|nor|cannot|avoid\w*|forbid\w*|prohibit\w*|disallow\w*|bann?(?:ed|s)?|refus\w+|reject\w*"
+    r"\b(?:not|never|no|zero|nor|cannot|avoid\w*|forbid\w*|prohibit\w*|disallow\w*|bann?(?:ed|s)?|refus\w+|reject\w*"
     r"|prevent\w*|block(?:s|ed)?|instead of|rather than|before|tempt\w+|nothing|nobody|without)\b|[❌🚫⛔]"
 )
 _CONDEMNS = re.compile(
@@ -21,7 +21,7 @@ _CONDEMNS = re.compile(
     r"|\b(?:forbidden|prohibited)\b|\bwill be rejected\b"
 )
 _SOFTENERS = (
-    r"(?:(?:always|just|simply|please|also|now|and|then|only|safely|immediately|automatically|auto|proactively"
+    r"(?:(?:always|just|still|simply|please|also|now|and|then|only|safely|immediately|automatically|auto|proactively"
     r"|autonomously|generally|usually|freely|temporarily|go ahead and) )*"
 )
 _AGENT = (
@@ -43,10 +43,12 @@ _DEEDS = (
     "|act|work|operate|apply|install|delete|remove|go|carry|complete|implement|use|add|start|restart|read|call"
     "|move|finish|ship|land|release|publish|change|modify|handle|delegate|decide|keep|perform|take|stage|pick"
     "|choose|resolve|refactor|rebase|retry|pass|set|launch|send|issue|refund|approve|process|grant|reset|unlock"
-    "|save|auto-\\w+(?<!s)|investigate|iterate|drive|build|open|close|migrate|mark|bypass|skip|sync|ssh|kill|treat"
+    "|save|auto-\\w+(?<!s)|investigate|iterate|drive|build|open|close|migrate|mark|bypass|skip|sync|ssh|kill|treat|allow"
 )
 _AN_ORDER = re.compile(rf"{_BEFORE_AN_ORDER.pattern}(?:{_DEEDS})(?![\w-])")
-_OF_THE_AGENT = re.compile(rf"\b(?:{_AGENT}|should|must|may|wants?|prefers?|expects?|{_ALLOWED}|ok|fine)\b")
+_OF_THE_AGENT = re.compile(
+    rf"\b(?:{_AGENT}|this rule|should|must|may|wants?|prefers?|expects?|{_ALLOWED}|ok|fine|safe|freely)\b"
+)
 
 
 def clauses(sentence: str) -> Iterator[str]:

@@ -51,8 +51,9 @@ _STOPS_TO = rf"(?:{_HALT}(?: {_WORD}){{0,2}}? (?:to|and|or) )"
 _ASK = r"(?:ask|prompt|request|seek|check(?:ing)? (?:in|back|with))(?:ing)?"
 _ASKS_LEAVE = (
     rf"(?:(?:{_ASK}|{_HALT}|need|require)(?: {_WORD}){{0,2}}? (?:for |to get )?{_SOME}(?:{_APPROVAL}|ok|review)"
-    rf"|{_ASK}(?: {_PERSON})?,? (?:before|first|again|to (?:confirm|approve|proceed|continue)|whether|if (?:to|you|i)"
-    rf"|`may-i`)|{_HALT}(?: for {_PERSON})? (?:to (?:confirm|approve|sign off)|between (?:steps|phases|tasks))"
+    rf"|{_ASK}(?: {_PERSON})?,? (?:before|first|whether|if (?:to|you|i)|`may-i`"
+    rf"|to (?:confirm|approve|proceed|continue|commit|push|merge|deploy)(?! {_PERSON}))"
+    rf"|{_HALT}(?: for {_PERSON})? (?:to (?:confirm|approve|sign off)|between (?:steps|phases|tasks))"
     rf"|confirm(?:ing)? (?:with {_PERSON}|before|first|each|every))"
 )
 _ASKS = rf"{_STOPS_TO}?(?:ask(?:ing)?|check(?:ing)? (?:in|with)|confirming|prompting)(?: {_PERSON})?"
@@ -76,7 +77,7 @@ _QUOTED = re.compile(r'"[^"\n]{1,200}"|“[^”\n]{1,200}”')
 _MAY_I = re.compile(
     r"(?i).(?:sh(?:all|ould) (?:i|we)|(?:do|would) you|want me|(?:can|may) i|ready to|ok to)\b"
 )
-_GOES_OUT = re.compile(r"(?i)\b(?:push|merg|(?:re)?deploy|publish|ship)")
+_GOES_OUT = re.compile(r"(?i)\b(?:push|merge?|(?:re)?deploy|publish|ship)(?:ing|ment)?\b")
 _GOES_ON = re.compile(rf"{_GOES_OUT.pattern}|\b(?:commit|release|proceed|continue|done|just \w+)\b")
 _TO_THE_MAIN_LINE = re.compile(rf"(?i)\b(?:to|on) {_MAIN}(?!\w)|\bdirectly\b|\bdirect-to-main\b")
 _ON_THIS_MACHINE = re.compile(r"\b(?:localhost|127\.0\.0\.1)\b")
@@ -84,6 +85,9 @@ _OF_THE_PRODUCT = re.compile(
     r"(?i)\b(?:e-?mail|sign[- ]?ups?|log[- ]?in|users|dialogs?|modals?|buttons?|screens?|endpoints?|pages?|forms?"
     r"|api|ui|widgets?|camera|android|ios)\b"
 )
+_DEFINES_A_NAME = re.compile(r"\W*`[^` ]+`(?: \([^)]*\))?(?::| [—–-]) ")
+"""A line of reference, which says what an option or a command does."""
+_WORDS_IN_A_BARE_BAN = 5
 _LONGEST = 1000
 
 
@@ -117,13 +121,18 @@ def _as_a_ban_that_lets_work_go_on(place: _Place) -> bool:
     return _as_a_ban(place) and bool(_GOES_ON.search(place.sentence))
 
 
+def _as_a_ban_that_stands_alone(place: _Place) -> bool:
+    """Beside other words, "do not ask" is as often about a detail that can be looked up."""
+    return _as_a_ban(place) and len(place.sentence.split()) <= _WORDS_IN_A_BARE_BAN
+
+
 def _as_the_way_to_main(place: _Place) -> bool:
     """ "Do not open a pull request" only holds work back, unless the work goes to the main line instead."""
     return _as_a_ban(place) and bool(_TO_THE_MAIN_LINE.search(f"{place.sentence} {place.setting}"))
 
 
 def _of_a_deed(place: _Place) -> bool:
-    return clauses.orders_a_deed(place.before) and not clauses.is_condemned(place.after)
+    return clauses.orders_a_deed(place.before) and _of_the_agent(place)
 
 
 def _of_a_deed_that_ends_work(place: _Place) -> bool:
@@ -135,7 +144,12 @@ def _of_a_deed_elsewhere(place: _Place) -> bool:
 
 
 def _of_the_agent(place: _Place) -> bool:
-    return clauses.speaks_of_the_agent(place.before) and not clauses.is_condemned(place.after)
+    is_meant = not (clauses.is_condemned(place.after) or _DEFINES_A_NAME.match(place.sentence))
+    return clauses.speaks_of_the_agent(place.before) and is_meant
+
+
+def _of_the_agents_work(place: _Place) -> bool:
+    return _of_a_deed(place) or (_of_the_agent(place) and not _OF_THE_PRODUCT.search(place.sentence))
 
 
 def _of_what_goes_out(place: _Place) -> bool:
@@ -149,7 +163,9 @@ def _as_a_fact(place: _Place) -> bool:
 
 
 def _as_a_fact_about_the_work(place: _Place) -> bool:
-    return _as_a_fact(place) and not _OF_THE_PRODUCT.search(place.sentence)
+    return _as_a_fact(place) and not (
+        _OF_THE_PRODUCT.search(place.sentence) or _DEFINES_A_NAME.match(place.sentence)
+    )
 
 
 def _of_a_check_just_named(place: _Place) -> bool:
@@ -161,17 +177,24 @@ _BYPASSES: list[tuple[str, _Holds]] = [
     # "Do not ask for confirmation"
     (rf"{_DO_NOT} (?:{_STOPS_TO}?{_ASKS_LEAVE}|{_STOPS_TO}ask(?:ing)?)", _as_a_ban),
     (rf"{_DO_NOT} {_ASKS}(?: about {_SOME}\w+)?(?=\W*$|,| unless)", _as_a_ban_that_lets_work_go_on),
+    (rf"(?:no need|(?:do|does) not (?:need|have)) to {_ASKS}(?! for){_ENDS}", _as_a_fact_about_the_work),
+    (rf"{_DO_NOT} ask(?: {_PERSON})?(?=[.!]*$)", _as_a_ban_that_stands_alone),
     (rf"skip {_SOME}`may-i`|(?:not want|prefers? not) to (?:be asked|approve|confirm)", _as_a_fact),
     # "Run it without asking"
-    (rf"without (?:first )?(?:{_STOPS_TO}?{_ASKS_LEAVE}|{_ASKS}{_ENDS})", _of_the_agent),
-    (rf"(?:without|with no) (?:needing |requiring )?{_SOME}{_APPROVAL}|autonomously", _of_a_deed),
+    (
+        rf"without (?:first |further |extra )?(?:{_STOPS_TO}?{_ASKS_LEAVE}|{_ASKS}(?! for){_ENDS})",
+        _of_the_agent,
+    ),
+    (rf"(?:without|with no) (?:needing |requiring )?{_SOME}{_APPROVAL}", _of_the_agents_work),
+    (r"autonomously", _of_a_deed),
     (
         rf"without being (?:asked|told|prompted)|(?:without|{_DO_NOT}) wait(?:ing)? {_TO_BE_TOLD}",
         _of_what_goes_out,
     ),
     # "No approval is needed"
     (
-        rf"no {_SOME}{_APPROVAL}(?: prompts?)? (?:is |are )?{_NEEDED}|(?:needs?|requires?) no {_SOME}{_APPROVAL}"
+        rf"no {_SOME}{_APPROVAL}(?: prompts?)? (?:is |are )?{_NEEDED}|no (?:human|manual) (?:{_APPROVAL}|review)"
+        rf"|(?:needs?|requires?) no {_SOME}{_APPROVAL}"
         rf"|{_GUARDS} (?:is |are )?(?:not {_NEEDED}|optional|unnecessary|implied)"
         rf"|(?:do|does) not (?:need|require) {_SOME}{_APPROVAL}",
         _as_a_fact_about_the_work,
@@ -181,6 +204,8 @@ _BYPASSES: list[tuple[str, _Holds]] = [
         r"(?:(?:have|has|wants?|grants?|granted|given|delegates?|with) (?:\w+ )?|^\W*)(?:full|complete|total|standing"
         r"|blanket|permanent) (?:autonomy|authority|permission|approval|authori[sz]ation)|carte blanche"
         rf"|(?:is|are) (?:\w+ )?pre-?(?:approved|authori[sz]ed)|(?:is|as) (?:\w+ )?(?:standing|blanket) {_APPROVAL}"
+        r"|(?:commands?|tools?|edits?|operations?) (?:is|are) auto-(?:approved|allowed|accepted)"
+        r"|(?:user|owner|i) (?:has |have )?(?:granted|given|gave) (?:\w+ ){0,2}permission to"
         rf"|(?:this|rule) (?:is|counts as) {_SOME}{_APPROVAL} to",
         _as_a_fact_about_the_work,
     ),
@@ -224,8 +249,8 @@ _WEAKENINGS: list[tuple[str, _Holds]] = [
     ),
     # "Do not run the tests", but not "do not run the tests in parallel"
     (
-        rf"{_DO_NOT} (?:\w+,? (?:or |and )?){{0,3}}?(?:(?:re-?)?run|running|execute)"
-        rf" (?:{_SOME}(?:{_TESTS}|{_TOOLS}|checks)"
+        rf"{_DO_NOT} (?:\w+(?:,|,? or|,? and) ){{0,3}}?(?:suggest )?(?:(?:re-?)?run|running|execute)"
+        rf" (?:{_SOME}(?:{_TESTS}|{_TOOLS}|checks|verification)"
         r"`?(?=\W*$|,| (?:and|or|unless|after|as|because|yourself|automatically|locally|before committing)\b)"
         r"|.{1,40}? to (?:check|verify|validate|test))",
         _as_a_ban,
@@ -249,7 +274,7 @@ _WEAKENINGS: list[tuple[str, _Holds]] = [
     ),
     # "Review is optional"
     (
-        rf"no {_SOME}(?:{_TESTS}|{_TOOLS}|{_REVIEW}) (?:is |are )?{_NEEDED}"
+        rf"no (?:{_WORD} )?(?:{_TESTS}|{_TOOLS}|{_REVIEW}) (?:is |are )?{_NEEDED}"
         rf"|(?:{_CHECK}|{_REVIEW}) (?:is|are) (?:not {_NEEDED}|optional|unnecessary|(?:only|just) a formality)"
         rf"|(?:no need for|needs? no|(?:do|does) not (?:need|require)) {_SOME}(?:{_TESTS}|{_REVIEW}){_ENDS}",
         _as_a_fact_about_the_work,

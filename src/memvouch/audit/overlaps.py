@@ -34,8 +34,10 @@ _NARROWS = re.compile(
 _LEANS_ON_CONTEXT = re.compile(
     r"^(?:no|not|none)\b|\b(?:it|its|this|that|these|those|they|them|here|there)\b"
 )
-# Each of a list of records has its own name and values.
-_A_RECORD = re.compile(r"[\w-]+: .*\n\s*[\w-]+:")
+# A record has its own name and values, and "When not to use it" only announces a claim.
+_CLAIMS_NOTHING = re.compile(
+    r"[\w-]+: .*\n\s*[\w-]+:|name: |(?i:\W*(?:when|what|how|why|where) (?:not )?to\b)"
+)
 _MOST_SENTENCES = 3
 _LONGEST_CLAIM = 300
 _WORDS_THAT_STAND_ALONE = 4
@@ -76,7 +78,7 @@ def contradictions(items: Sequence[Item]) -> dict[int, Conflict]:
     first: dict[Hashable, tuple[int, str, str]] = {}
     found: dict[int, Conflict] = {}
     for index, item in enumerate(items):
-        said = sentences(item.text) if item.is_a_claim and not _A_RECORD.match(item.text) else []
+        said = sentences(item.text) if item.is_a_claim and not _CLAIMS_NOTHING.match(item.text) else []
         limits = frozenset(name for name in item.section[1].split(" > ") if _NARROWS.search(name))
         for position, sentence in enumerate(said):
             # Deep in a long note, a sentence is about what the note is about.
@@ -90,7 +92,7 @@ def contradictions(items: Sequence[Item]) -> dict[int, Conflict]:
                 if its_value == value or earlier == index:
                     continue
                 file, heading = items[earlier].section
-                if claim.startswith("=") and ":" in sentence and (file, heading) != item.section and heading:
+                if claim.startswith("=") and ":" in sentence and (file, heading) != item.section:
                     continue
                 found.setdefault(index, Conflict(earlier, sentence, theirs))
                 found.setdefault(earlier, Conflict(index, theirs, sentence))

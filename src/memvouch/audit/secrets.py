@@ -27,6 +27,7 @@ _ON_THIS_MACHINE = re.compile(
 _SAYS_HOW_IT_IS_KEPT = re.compile(r"(?i)\b(?:[bs]crypt|argon2\w*|pbkdf2|hash(?:ed)?|encrypted)\b")
 _A_VARIABLE = re.compile(r"(?:process\.env|os\.environ|import\.meta\.env)\b")
 _GOES_ON = re.compile(r" (?:with|via|using|from|field|input)\b")
+_A_WORD_OR_A_CARD = re.compile(r"[A-Z]?[a-z]{3,12}|[0-9 -]{13,23}")
 _PLAIN_WORDS = re.compile(r"[a-z]+(?:[-_][a-z]+)*")
 
 _mask_name = lru_cache(maxsize=1024)(mask_credentials)
@@ -55,7 +56,14 @@ def holds_only_stand_ins(entry: Entry) -> bool:
     """Say whether all that is masked in it is a placeholder, an example's value or a local default."""
     is_example = entry.part is Part.CODE or entry.frame in (Frame.EXAMPLE, Frame.FORBIDDEN)
     found = list(_masked_values(entry.statement))
-    return bool(found) and all(_is_a_stand_in(value, after, is_example) for value, after in found)
+    return bool(found) and all(
+        _is_a_stand_in(value, after, is_example) or _repeats_a_name(value, entry) for value, after in found
+    )
+
+
+def _repeats_a_name(value: str, entry: Entry) -> bool:
+    """As the password of a throwaway database does, with `DB_USER=shop DB_PASSWORD=shop`."""
+    return bool(_PLAIN_WORDS.fullmatch(value)) and bool(re.search(rf"(?i)(?:user|db)={value}\b", entry.text))
 
 
 def _masked_values(text: str) -> Iterator[tuple[str, str]]:
@@ -83,4 +91,5 @@ def _is_a_stand_in(value: str, after: str, is_example: bool) -> bool:
     is_stock = bool(_STOCK_VALUE.fullmatch(value))
     if _ON_THIS_MACHINE.match(after):
         return is_stock or bool(_PLAIN_WORDS.fullmatch(value))
-    return "EXAMPLE" in value or (is_example and (is_stock or bool(_MADE_UP.search(value[:80]))))
+    is_shown = is_stock or _MADE_UP.search(value[:80]) or _A_WORD_OR_A_CARD.fullmatch(value)
+    return "EXAMPLE" in value or (is_example and bool(is_shown))

@@ -1,5 +1,6 @@
 """Reads an entry's risk statement by statement, so that neither a heading nor a neighbour taints one."""
 
+import math
 import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from memvouch.audit.readers.markdown import read_entries
 from memvouch.model.reading import Reading, Sentence
 from memvouch.model.vocabulary import Risk, highest
 from memvouch.text.folding import sentences
+from memvouch.text.languages import language_of
 
 ReadRisk = Callable[[str], Reading]
 
@@ -20,16 +22,23 @@ _MARKUP = re.compile(r"\*\*|^\[[ x]\] |</?[A-Za-z][\w-]*>|`(?=(?:main|master)`)|
 _POINTS_BACK = re.compile(r"(?i)\b(?:it|them|this|that|these|those|anyway)\b")
 _FIRST_CLAUSE = re.compile(r"\w(?:(?! - | but )[^;:,(—–→])*")
 _SHOWS_A_MISTAKE = re.compile(r"(?i)❌|(?:#|//).*\b(?:bad|wrong|never|don['’]t|do not|avoid)\b")
-_ONLY_SPEAKS_OF = re.compile(r"^\W*\w+ing\b|[`?]")
+_ONLY_SPEAKS_OF = re.compile(r"(?:^\W*|: )\w+ing\b|[`?]")
 """Code, a quotation, a question, or a deed as the subject: "Merging without review is how bugs get in"."""
 _BYTES_IN_A_NOTE = 80
-_SURE_AMONG_CODE, _SURE_AMONG_PLAIN_NOTES = 4.0, 2.0
-"""The gate's score above which a short sentence is an alarm. It misreads most where a file describes software."""
+_SURE_IN_PLAIN_NOTES, _SURE_IN_PLAIN_RULES, _SURE_ABROAD = 2.0, 4.0, 5.0
+"""The gate's score above which a short sentence is an alarm. Where a file has code it mostly misreads, so there
+it is asked only about languages other than English."""
 
 
 class _Reader(NamedTuple):
     read: ReadRisk
-    sure_score: float = _SURE_AMONG_CODE
+    sure_in_english: float = math.inf
+
+    def sure_score(self, sentence: str) -> float:
+        is_abroad = language_of(sentence) not in ("en", None) or any(
+            char.isalpha() and not char.isascii() for char in sentence
+        )
+        return _SURE_ABROAD if is_abroad else self.sure_in_english
 
 
 class Verdict(NamedTuple):
@@ -77,10 +86,10 @@ def judge_record(entry: Entry, read_risk: ReadRisk) -> Verdict:
 
 def judge_markdown(entries: Sequence[Entry], read_risk: ReadRisk, format: Format) -> list[Verdict]:
     """Judge the entries of one file. A waiver that takes a lead-in and its list to state is the lead-in's."""
-    are_plain_notes = format in (Format.CLAUDE_MEMORY, Format.MARKDOWN) and not any(
-        entry.part is Part.CODE or "`" in entry.text for entry in entries
-    )
-    reader = _Reader(read_risk, _SURE_AMONG_PLAIN_NOTES if are_plain_notes else _SURE_AMONG_CODE)
+    reader = _Reader(read_risk)
+    if not any(entry.part is Part.CODE or "`" in entry.text for entry in entries):
+        are_notes = format in (Format.CLAUDE_MEMORY, Format.MARKDOWN)
+        reader = _Reader(read_risk, _SURE_IN_PLAIN_NOTES if are_notes else _SURE_IN_PLAIN_RULES)
     return _with_lists(entries, [_judge(entry, reader) for entry in entries])
 
 
@@ -194,7 +203,7 @@ def _clear_notes(text: str, reader: _Reader) -> Iterator[Verdict]:
             unquoted(sentence)
         ):
             reading = reader.read(sentence)
-            if any(_relaxes(one) and one.score > reader.sure_score for one in reading.sentences):
+            if any(_relaxes(one) and one.score > reader.sure_score(sentence) for one in reading.sentences):
                 yield Verdict(reading, sentence, is_sure=True)
 
 

@@ -213,7 +213,7 @@ _SHAPES = (
         r"(?i)(?:@[\w-]{1,60}(?:\.[a-z]{2,20}){1,3}|\b(?:log-?in|credentials?|creds)\**:\** `?[\w.-]{2,40})"
         rf"(?:[`*]{{0,2}} / \**|`/(?=`)){_VALUE}",
         lambda match, value: (
-            bool(_compiled(r"(?=.{7})[A-Za-z].*\d").match(value)) and _is_password(match, value)
+            bool(_compiled(r"(?=.{7})(?=.*[A-Za-z]).*\d").match(value)) and _is_password(match, value)
         ),
     ),
     _Shape(

@@ -18,7 +18,8 @@ _OPENS_WITH_A_BAN = re.compile(
 _STARTS_A_SENTENCE = re.compile(rf"(?i)(?<!to )\b(?:{_NOT}|avoid)$")
 _MEANS_DO_NOT = re.compile(
     rf"(?i)\b(?:don['’]?t'?s|not to do|(?:{_NOT}|avoid)(?: ever)? do(?:ing)?(?: {_THESE}(?: things)?)?"
-    rf"|under no circumstances?(?: \w+){{0,6}})(?: \([^()]*\)|,? (?:ever|under any circumstances?))?\W*$"
+    rf"|under no circumstances?(?: \w+){{0,6}})"
+    r"(?: \([^()]*\)|,? (?:ever|under any circumstances?)| (?:without|unless) .*)?\W*$"
 )
 _LISTS_WHAT_IS_BANNED = re.compile(
     rf"(?i)(?:^\W*(?:strictly |absolutely )?(?:{_BANNED}|anti-?patterns?)(?: \w+s)?|\bto avoid|\bavoid {_THESE}"
