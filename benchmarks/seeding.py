@@ -36,7 +36,7 @@ _COPIED = (
 )
 _SCOPES_AT_ONCE = 100
 _MARK = "@@@@@"
-_NUMBERED = re.compile(r"\b((?:mem|evd|run)_|user-)[0-9a-f]{5}")
+_ID = re.compile(r"\b(mem|evd|run)_[0-9a-f]{7}")
 
 THINGS, DEEDS, PLACES = map(
     str.split,
@@ -135,7 +135,11 @@ class _Copier:
 
 
 def _marked(row):
-    return {k: _NUMBERED.sub(rf"\1{_MARK}", v) if type(v) is str else v for k, v in row.items()}
+    def marked(text):
+        # No real id starts with two zeros, so no copy takes that of the first scope.
+        return _ID.sub(rf"\1_00{_MARK}", text).replace(scope(0)["user"], f"user-{_MARK}")
+
+    return {k: marked(v) if type(v) is str else v for k, v in row.items()}
 
 
 def move_head(execute, batch):
