@@ -15,10 +15,12 @@ export interface Options {
 }
 
 const PAUSES_MS = [50, 200, 600];
+/** While no server answers, it tries often for this long: a balancer may choose a dead copy several times in a row. */
+const PERSISTENCE_MS = 850;
 const LONGEST_PAUSE_MS = 2_000;
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
 
-type Attempt = { result: unknown } | { error: MemvouchError; waitMs?: number };
+type Attempt = { result: unknown } | { error: MemvouchError; waitMs?: number; unanswered: boolean };
 
 /** Carries an operation to the server, at most once however often it has to be sent. */
 export class Transport {
@@ -61,11 +63,15 @@ export class Transport {
       signal: AbortSignal.timeout(this.#timeoutMs),
     };
     const deadline = performance.now() + this.#timeoutMs;
-    for (let retries = 0; ; retries++) {
+    let [refusals, silences, persistUntil] = [0, 0, 0];
+    for (;;) {
       const attempt = await this.#attempt(address, request);
       if ("result" in attempt) return attempt.result;
-      const { error, waitMs = 0 } = attempt;
-      const pause = waitMs + (PAUSES_MS[retries] ?? Infinity) * (0.5 + Math.random());
+      const { error, waitMs = 0, unanswered } = attempt;
+      persistUntil ||= performance.now() + PERSISTENCE_MS;
+      const persists = silences < PAUSES_MS.length || performance.now() < persistUntil;
+      const planned = unanswered ? (persists ? 8 * silences++ : undefined) : PAUSES_MS[refusals++];
+      const pause = waitMs + (planned ?? Infinity) * (0.5 + Math.random());
       // A corrupt store or a lost journal will be no better in a second.
       const mayPass = hasCode(error, "unavailable", "rate_limited") && waitMs <= LONGEST_PAUSE_MS;
       if (!mayPass || performance.now() + pause >= deadline) throw error;
@@ -82,7 +88,7 @@ export class Transport {
     } catch (cause) {
       const how = request.signal?.aborted ? `in ${this.#timeoutMs} ms` : `(${cause})`;
       const message = `The server at ${this.#url} did not answer ${how}.`;
-      return { error: new MemvouchError("unavailable", message, { cause }) };
+      return { error: new MemvouchError("unavailable", message, { cause }), unanswered: true };
     }
     const body = parsed(text);
     if (response.status === 200 && body !== undefined) return { result: body };
@@ -93,7 +99,8 @@ export class Transport {
             response.status === 413 ? "limit_exceeded" : "unavailable",
             `${this.#url} answered ${response.status}, and not as memvouch does. Check the address and any proxy.`,
           );
-    return { error, waitMs: 1000 * (Number(response.headers.get("Retry-After")) || 0) };
+    const unanswered = body?.code === undefined && [502, 503, 504].includes(response.status);
+    return { error, waitMs: 1000 * (Number(response.headers.get("Retry-After")) || 0), unanswered };
   }
 
   async #bearer(): Promise<string> {

@@ -57,6 +57,13 @@ test("only what may pass is tried again, and not for ever", async () => {
   );
 });
 
+test("a call outlasts a balancer that keeps choosing a dead copy", async () => {
+  let attempts = 0;
+  const balancer = async () => (++attempts < 6 ? new Response("Bad Gateway", { status: 502 }) : Response.json({}));
+  await host({ fetch: balancer }).call("policy.get");
+  assert.equal(attempts, 6);
+});
+
 test("in an outage a recall is degraded and an action denied, and the run opens afterwards", async () => {
   let isDown = true;
   const run = host({ fetch: (...request) => (isDown ? down() : fetch(...request)) }).run("support", {

@@ -16,6 +16,7 @@ from memvouch.api.methods import Blocking
 from memvouch.api.store import Store
 from memvouch.engine.engine import Engine
 from memvouch.engine.operation import Operation
+from memvouch.engine.unit import Unit
 from memvouch.evaluation import Command, improve
 from memvouch.model.access import Duty
 from memvouch.model.errors import Error
@@ -87,29 +88,21 @@ class Worker:
     def upkeep(self, tenant: str, every: timedelta) -> Upkeep | None:
         """None if some worker began it less than `every` ago."""
         link = EmbeddedLink(self._engine, tenant, SYSTEM)
-        with link.context(Duty.OPERATE).writing() as unit:
-            began = UPKEEP.get(unit.tx, BEGAN)
-            if began is not None and began <= unit.now < began + every:
-                return None
-            UPKEEP.put(unit.tx, BEGAN, unit.now, unit.now)
-            credentials.delete_expired(unit.tx, unit.now)
+        if not _claimed(link, BEGAN, every):
+            return None
         swept = retention.sweep(link)
         for _ in range(_BATCHES_READ):
             if not indexing.read_batch(link):
                 break
         rechecked = probes.recheck(_WithinReach(link, tenant in self._may_run_probes))
         with link.context(Duty.OPERATE).writing() as unit:
+            credentials.delete_expired(unit.tx, unit.now)
             UPKEEP.put(unit.tx, FINISHED, unit.now, unit.now)
         return Upkeep(swept, len(rechecked), self._improve(link, self._improve_every if every else every))
 
     def _improve(self, link: EmbeddedLink, every: timedelta) -> int:
-        if not self._improve_every:
+        if not (self._improve_every and _claimed(link, _IMPROVED, every)):
             return 0
-        with link.context(Duty.OPERATE).writing() as unit:
-            began = UPKEEP.get(unit.tx, _IMPROVED)
-            if began is not None and began <= unit.now < began + every:
-                return 0
-            UPKEEP.put(unit.tx, _IMPROVED, unit.now, unit.now)
         done = improve(Store(link, Blocking), self._agents.get(link.tenant))
         for note in done.notes:
             log.warning("%s: %s", link.tenant, note)
@@ -142,6 +135,22 @@ class _WithinReach:
         commands = result.commands if self._may_run_commands else {}
         memories = [memory for memory in result.memories if memory.probe is None or memory.probe in commands]
         return cast("R", replace(result, memories=memories, commands=commands))
+
+
+def _claimed(link: EmbeddedLink, work: str, every: timedelta) -> bool:
+    """Take this turn at the work, unless a worker began it less than `every` ago. Looking holds nobody up."""
+
+    def is_due(unit: Unit) -> bool:
+        began = UPKEEP.get(unit.tx, work)
+        return began is None or not began <= unit.now < began + every
+
+    with link.context(Duty.OPERATE).reading() as unit:
+        if not is_due(unit):
+            return False
+    with link.context(Duty.OPERATE).writing() as unit:
+        if due := is_due(unit):
+            UPKEEP.put(unit.tx, work, unit.now, unit.now)
+        return due
 
 
 def _tried(work: Callable[[], R], whose: str, failures: list[str]) -> R | None:

@@ -47,7 +47,7 @@ class Transaction(ABC):
         return self._execute(sql, parameters)
 
     def stream(self, sql: str, /, **parameters: Any) -> Iterable[Row]:
-        """As `rows`, for a result too large to hold. Other statements may run while it is read."""
+        """As `rows`, for a result too large to hold. Other statements may run meanwhile. An order must have no ties."""
         return self.rows(sql, **parameters)
 
     def row(self, sql: str, /, **parameters: Any) -> Row | None:

@@ -17,6 +17,7 @@ from memvouch.storage.postgres.exchange import Connection, Statement
 from memvouch.storage.postgres.settings import WAIT_SECONDS
 
 _PARAMETER = re.compile(r"'[^']*'|(?P<list>\b(?P<negated>NOT )?IN )?(?<!:):(?P<name>\w+)")
+_ORDERED = re.compile(r" ORDER BY (?!.*\bLIMIT\b)[^()]*$")
 _FIRST_FETCH, _LARGEST_FETCH = 256, 4096
 _SENT_AT_ONCE = 1000
 
@@ -95,6 +96,7 @@ class PostgresTransaction(Transaction):
             "run": lock_key(tenant, run_id or ""),
         }
         self._unsent = [_statement(sql, opening) for sql in _OPENINGS[mode]]
+        self._in_pages = connection.on_citus and mode is Mode.READ
         if connection.on_citus:
             self._unsent += citus.opening(connection, tenant)
         self._begun = False
@@ -109,7 +111,9 @@ class PostgresTransaction(Transaction):
         self.flush()
         cursor = f"stream_{next(self._streams)}"
         select, values = _statement(sql, parameters | {"tenant": self.tenant})
-        return self._fetched(cursor, (f"DECLARE {cursor} NO SCROLL CURSOR FOR {select}", values))
+        if self._in_pages and _ORDERED.search(select):
+            return self._paged(cursor, select, values)
+        return self._fetched(cursor, select, values)
 
     def hold(self, exclusive: Collection[str], shared: Collection[str] = ()) -> None:
         if self.shares_tenant:
@@ -155,9 +159,22 @@ class PostgresTransaction(Transaction):
         unsent, self._unsent = self._unsent, []
         return self._connection.exchange([*unsent, *last])
 
-    def _fetched(self, cursor: str, declaration: Statement) -> Iterator[Row]:
+    def _paged(self, cursor: str, select: str, values: Sequence[object]) -> Iterator[Row]:
+        """Citus brings all of a cursor's rows from the worker at once, so the first pages go without one."""
+        given = 0
+        for wanted in (_FIRST_FETCH, _LARGEST_FETCH):
+            rows = self._connection.exchange(
+                [(f"{select} LIMIT {wanted} OFFSET {given}", values)], prepare=False
+            )
+            yield from rows
+            if len(rows) < wanted:
+                return
+            given += wanted
+        yield from self._fetched(cursor, f"{select} OFFSET {given}", values)
+
+    def _fetched(self, cursor: str, select: str, values: Sequence[object]) -> Iterator[Row]:
         """In growing batches, because many callers stop after a page."""
-        wanted, before = _FIRST_FETCH, [declaration]
+        wanted, before = _FIRST_FETCH, [(f"DECLARE {cursor} NO SCROLL CURSOR FOR {select}", values)]
         while True:
             rows = self._connection.exchange([*before, (f"FETCH {wanted} FROM {cursor}", ())], prepare=False)
             yield from rows
