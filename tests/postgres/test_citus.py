@@ -242,8 +242,10 @@ def test_a_worker_has_the_transactions_tenant_and_settings(open_store):
 def test_a_stream_in_order_is_fetched_as_it_is_read_and_whole(backend, database):
     backend.sql("INSERT INTO steps SELECT 'default', 'run', n, 0, '' FROM generate_series(1, 5000) AS n")
     # What is volatile is computed last, and only for the rows that are sent.
-    failing_late = "SELECT number, 1 / (:fails - number + 0 * random()::int) FROM steps"
+    failing_late = (
+        "SELECT number, 1 / (:fails - number + 0 * random()::int) FROM steps"
         " WHERE tenant = :tenant ORDER BY run_id, number"
+    )
     with database.transaction("default", Mode.READ) as tx:
         assert next(iter(tx.stream(failing_late, fails=5000))) == (1, 0)
         assert [number for number, _ in tx.stream(failing_late, fails=0)] == list(range(1, 5001))
