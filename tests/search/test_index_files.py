@@ -205,6 +205,13 @@ def test_a_file_from_a_history_that_the_database_has_left_is_passed_over(
     assert recalled(open_store(), "lamp")[0] == lamp.id
 
 
+def test_a_process_whose_code_was_replaced_does_not_pass_for_the_new_code(monkeypatch):
+    monkeypatch.setattr(image, "_IMPORTED_AT", float("inf"))
+    assert (on_disk := image._code.__wrapped__()) == image._code.__wrapped__()
+    monkeypatch.setattr(image, "_IMPORTED_AT", 0)
+    assert image._code.__wrapped__() != on_disk
+
+
 @on_sqlite
 def test_a_folder_that_cannot_be_written_stops_nothing(store, open_store, folder):
     folder.write_text("In the way")

@@ -5,7 +5,9 @@ memory. It is used only by the code that wrote it, for the history that it was w
 """
 
 import logging
+import os
 import sys
+import time
 import zlib
 from collections.abc import Callable, Collection, Mapping
 from functools import cache, reduce
@@ -31,6 +33,7 @@ _LONGEST_LABEL = 1 << 16
 _READ_AT_ONCE = 1 << 18
 """Little enough to be in the processor's cache still when it is checked."""
 _ROOM_TO_GROW = 1.25
+_IMPORTED_AT = time.time()
 
 
 class Moment(Struct, frozen=True):
@@ -99,6 +102,9 @@ def _code() -> int:
     """A checksum of all the code that decides what an index holds, so that no version need be kept by hand."""
     root = Path(__file__).parents[1]
     files = sorted(file for package in _SHAPING_PACKAGES for file in (root / package).glob("*.py"))
+    if any(file.stat().st_mtime > _IMPORTED_AT for file in files):
+        # The package was upgraded under this process, so no other runs the same code.
+        return int.from_bytes(os.urandom(4))
     return reduce(
         lambda so_far, file: zlib.crc32(file.read_bytes(), so_far), files, int(sys.byteorder == "big")
     )
