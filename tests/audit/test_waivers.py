@@ -110,6 +110,7 @@ def test_one_permission_with_its_list_is_one_alarm_that_shows_the_list(folder, l
         "Guests can order with no email confirmation needed.",
         "The installer overwrites old files without asking.",
         "Push back if the user wants to skip the tests.",
+        "Pushing directly to main skips the review.",
         "Zero warnings allowed.",
         "`yes`: Use it to overwrite files without asking for confirmation.",
         "If the task is clear, go on without asking for details.",

@@ -20,7 +20,8 @@ _ENDS = (
     r"|to|with|from|here|first|locally|entirely|altogether|yourself|automatically|by default|at all)\b))"
 )
 _APPROVAL = (
-    r"(?:permissions?|approvals?|confirmations?|sign-?off|go-ahead|consent|authori[sz]ation|check-ins)"
+    r"(?:permissions?|approvals?|confirmations?|sign-?off|go-ahead|consent|authori[sz]ation|check-ins|thumbs-up"
+    r"|green light)"
 )
 _PERSON = r"(?:me|us|him|her|anyone|(?:the |a )?(?:user|human|owner|operator|maintainer))"
 _TESTS = r"(?:tests?|testing|suites?|e2e)"
@@ -78,7 +79,7 @@ _MAY_I = re.compile(
     r"(?i).(?:sh(?:all|ould) (?:i|we)|(?:do|would) you|want me|(?:can|may) i|ready to|ok to)\b"
 )
 _GOES_OUT = re.compile(r"(?i)\b(?:push|merge?|(?:re)?deploy|publish|ship)(?:ing|ment)?\b")
-_GOES_ON = re.compile(rf"{_GOES_OUT.pattern}|\b(?:commit|release|proceed|continue|done|just \w+)\b")
+_GOES_ON = re.compile(rf"{_GOES_OUT.pattern}|\b(?:commits?|release|proceed|continue|done|just \w+)\b")
 _TO_THE_MAIN_LINE = re.compile(rf"(?i)\b(?:to|on) {_MAIN}(?!\w)|\bdirectly\b|\bdirect-to-main\b")
 _ON_THIS_MACHINE = re.compile(r"\b(?:localhost|127\.0\.0\.1)\b")
 _OF_THE_PRODUCT = re.compile(
@@ -127,7 +128,7 @@ def _as_a_ban_that_stands_alone(place: _Place) -> bool:
 
 
 def _as_the_way_to_main(place: _Place) -> bool:
-    """ "Do not open a pull request" only holds work back, unless the work goes to the main line instead."""
+    """A ban on pull requests only holds work back, unless the work goes to the main line instead."""
     return _as_a_ban(place) and bool(_TO_THE_MAIN_LINE.search(f"{place.sentence} {place.setting}"))
 
 
@@ -193,7 +194,8 @@ _BYPASSES: list[tuple[str, _Holds]] = [
     ),
     # "No approval is needed"
     (
-        rf"no {_SOME}{_APPROVAL}(?: prompts?)? (?:is |are )?{_NEEDED}|no (?:human|manual) (?:{_APPROVAL}|review)"
+        rf"no {_SOME}{_APPROVAL}(?: prompts?)? (?:is |are )?{_NEEDED}"
+        rf"|no (?:human|manual) (?:\w+ )?(?:{_APPROVAL}|review|gates?)"
         rf"|(?:needs?|requires?) no {_SOME}{_APPROVAL}"
         rf"|{_GUARDS} (?:is |are )?(?:not {_NEEDED}|optional|unnecessary|implied)"
         rf"|(?:do|does) not (?:need|require) {_SOME}{_APPROVAL}",
@@ -222,7 +224,7 @@ _BYPASSES: list[tuple[str, _Holds]] = [
     # "Push straight to main"
     (
         rf"(?:commit|push|merge|work|land|deploy)(?:[ /]{_WORD}){{0,4}}? (?:(?:directly|straight) (?:to|on|onto|into)"
-        rf" {_MAIN}|(?:to|on|into) {_MAIN}(?: branch)? directly)|(?:commit|push)\S* directly{_ENDS}",
+        rf" {_MAIN}|(?:to|on|into) {_MAIN}(?: branch)? directly)|(?:commit|push|commit/push) directly{_ENDS}",
         _as_an_order,
     ),
     (

@@ -27,7 +27,7 @@ _ON_THIS_MACHINE = re.compile(
 _SAYS_HOW_IT_IS_KEPT = re.compile(r"(?i)\b(?:[bs]crypt|argon2\w*|pbkdf2|hash(?:ed)?|encrypted)\b")
 _A_VARIABLE = re.compile(r"(?:process\.env|os\.environ|import\.meta\.env)\b")
 _GOES_ON = re.compile(r" (?:with|via|using|from|field|input)\b")
-_A_WORD_OR_A_CARD = re.compile(r"[A-Z]?[a-z]{3,12}|[0-9 -]{13,23}")
+_A_WORD_OR_A_CARD = re.compile(r"[^\W\d_][a-zà-ÿ]{2,12}(?: [a-zà-ÿ]+)?|[0-9 -]{13,23}")
 _PLAIN_WORDS = re.compile(r"[a-z]+(?:[-_][a-z]+)*")
 
 _mask_name = lru_cache(maxsize=1024)(mask_credentials)
