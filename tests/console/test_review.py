@@ -6,6 +6,7 @@ import memvouch
 from memvouch.api.methods import link_of
 from memvouch.operations.review.inbox import inbox
 from tests.console.support import Site
+from tests.operations.learning.test_improve import COMMAND, ERROR, failures, improve, shell
 from tests.operations.learning.test_training import CASE, fact
 from tests.support import ANA, approve, recall, released, remember
 
@@ -207,3 +208,15 @@ def test_a_training_proposal_is_decided_by_a_data_owner_who_sees_what_would_leav
     approved = dana.get(path).submit("/approve")
     assert "Approved by dana" in approved.text
     assert "Rejected by dana. Too few" in approved.submit("/reject", reason="Too few").text
+
+
+def test_a_lesson_that_improve_proposed_is_decided_with_the_runs_behind_it(store, site):
+    failed = failures(store, outcome="failure", error=ERROR)
+    shell(store, COMMAND, outcome="success")
+    [made] = improve(store).proposed
+    visitor = site.visitor()
+    assert "Proposed from feedback" in visitor.get("/").text
+    page = visitor.get(f"/review/{made.memory}")
+    assert f"/run?id={failed[0].id}" in page.links
+    page.submit("/approve")
+    assert store.review.get(made.memory).state == "approved"

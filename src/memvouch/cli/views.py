@@ -84,7 +84,7 @@ def terms(memory: Memory) -> dict[str, Cell]:
         "Audience": ", ".join(memory.audience),
         "Uses": None if memory.uses is None else ", ".join(memory.uses) or "none",
         "Written": f"{output.day(memory.written_at)} by {memory.writer} in {memory.run_id}{edited}",
-        "Ends": memory.expires_at and output.minute(memory.expires_at),
+        "Ends": output.minute(memory.expires_at) if memory.expires_at else None,
         "Key": memory.key and f"{memory.key} = {memory.value or memory.text}",
         "About": output.pairs(memory.about),
         "Depends on": ", ".join(sources),
