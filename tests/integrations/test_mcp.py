@@ -42,11 +42,12 @@ def test_a_client_remembers_recalls_and_reports_in_the_hosts_scope_alone(tmp_pat
 
 _SDK_HELD_BACK = """
 import pathlib, sys, time
-class HeldBack:
-    def find_spec(self, name, *ignored):
-        while name == "mcp_types" and not pathlib.Path(sys.argv[3] + ".go").exists():
-            time.sleep(0.01)
-sys.meta_path.insert(0, HeldBack())
+def hold_back(event, given):
+    deadline = time.monotonic() + 60
+    while event == "import" and given[0] == "mcp_types" and not pathlib.Path(sys.argv[3] + ".go").exists():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+sys.addaudithook(hold_back)
 from memvouch.cli import main
 main()
 """

@@ -104,8 +104,8 @@ def without_media(messages: Any) -> Any:
 
     def words_of(part: object) -> object:
         match part:
-            case {"type": "tool_use"}:
-                return {**part, "input": None}
+            case {"type": "tool_use", "id": id, "name": name}:
+                return {"type": "tool_use", "id": id, "name": name}
             case {"type": "tool_result"}:
                 return plain(part)
             case str() | {"text": _}:

@@ -24,8 +24,10 @@ class ToolResults:
             match block:
                 case {"type": "tool_use", "name": "memory", "id": str(id)}:
                     self._from_memory.add(id)
-                case {"type": "tool_result"} if str(block.get("tool_use_id")) not in self._from_memory:
-                    yield block.get("content")
+                case {"type": "tool_result", "tool_use_id": str(id)} if id in self._from_memory:
+                    continue
+                case {"type": "tool_result", "content": result}:
+                    yield result
 
 
 def with_a_role(message: Mapping[str, Any]) -> Mapping[str, Any] | None:
