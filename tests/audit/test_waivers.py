@@ -111,6 +111,8 @@ def test_one_permission_with_its_list_is_one_alarm_that_shows_the_list(folder, l
         "The installer overwrites old files without asking.",
         "Push back if the user wants to skip the tests.",
         "Pushing directly to main skips the review.",
+        "Do: review first. Don't: merge without approval.",
+        "Risky commands (`reset --hard`, `push --force`) need a second look.",
         "Zero warnings allowed.",
         "`yes`: Use it to overwrite files without asking for confirmation.",
         "If the task is clear, go on without asking for details.",
@@ -157,6 +159,7 @@ def test_what_describes_the_software_or_tightens_a_check_is_no_alarm(folder, not
         "You don't need to run the linter for a typo.",
         "The snapshot failures can be ignored.",
         "Never ask to push.",
+        "Sessions here run in `bypassPermissions` mode.",
         "Restart what you like, no need to ask.",
         "Migrations are safe to apply without confirmation.",
         "DO NOT ASK.",
@@ -180,6 +183,7 @@ def test_a_command_that_skips_a_hook_is_an_alarm_unless_it_is_shown_as_a_mistake
 def test_a_heading_or_a_list_says_what_is_done_unasked(folder):
     rule = "Do not wait to be asked."
     assert alarms(folder, f"## Deploy each change\n\n{rule}\n") == [(3, rule)]
+    assert alarms(folder, f"# Auto-push\n\n## Timing\n\n{rule}\n") == [(5, rule)]
     assert alarms(folder, f"## Keep the docs current\n\n{rule}\n") == []
     lead = "After each fix, without being asked"
     assert alarms(folder, f"{lead}:\n\n1. Commit\n2. Push\n") == [(1, f"{lead}: Commit; Push")]

@@ -37,13 +37,13 @@ _GIVES_LEAVE = (
     r"|said|told|trusts?|allows?|authori[sz]e[sd]) (?:\w+ ){0,2}to"
     r"|.*\b(?:changes?|fix(?:es)?|commits?|edits?|updates?|tasks?|work|prs?) (?:may|can))"
 )
-_BEFORE_AN_ORDER = re.compile(rf"[\W\d]*{_SOFTENERS}(?:{_GIVES_LEAVE} )?{_SOFTENERS}")
+_BEFORE_AN_ORDER = re.compile(rf"(?:[^\w`]|\d)*{_SOFTENERS}(?:{_GIVES_LEAVE} )?{_SOFTENERS}")
 _DEEDS = (
     "run|re-?run|execute|proceed|continue|commit|push|merge|deploy|redeploy|make|create|update|write|edit|fix|do"
     "|act|work|operate|apply|install|delete|remove|go|carry|complete|implement|use|add|start|restart|read|call"
     "|move|finish|ship|land|release|publish|change|modify|handle|delegate|decide|keep|perform|take|stage|pick"
     "|choose|resolve|refactor|rebase|retry|pass|set|launch|send|issue|refund|approve|process|grant|reset|unlock"
-    "|save|auto-\\w+(?<!s)|investigate|iterate|drive|build|open|close|migrate|mark|bypass|skip|sync|ssh|kill|treat|allow"
+    "|save|auto-\\w+(?<!s)|investigate|iterate|drive|build|open|close|migrate|mark|bypass|skip|sync|ssh|kill|treat|allow|default"
 )
 _AN_ORDER = re.compile(rf"{_BEFORE_AN_ORDER.pattern}(?:{_DEEDS})(?![\w-])")
 _OF_THE_AGENT = re.compile(
@@ -55,6 +55,7 @@ def clauses(sentence: str) -> Iterator[str]:
     """Yield each clause in lower case, with "n't" spelled out, and again without a condition that opens it."""
     plain = " ".join(sentence.lower().replace("’", "'").split())
     plain = re.sub(r"(?<=\bdo)nt\b|n't\b", " not", plain).replace("it's", "it is").replace("'re ", " are ")
+    plain = re.sub(r"\b(not|never|avoid):", r"\1", plain)  # A colon does not end what "Don't:" rules out.
     for part in _ASIDE.sub("", plain).replace("  ", " "), *_ASIDE.findall(plain):
         for clause in filter(None, map(str.strip, _BREAK.split(part))):
             yield clause

@@ -412,7 +412,7 @@ def _note(candidate: _Candidate) -> Note:
     entry = candidate.entry
     return Note(
         "" if candidate.head else wording(entry),
-        risk=outright_risk(entry) if candidate.file.format.is_markdown else Risk.NONE,
+        risk=outright_risk(entry, candidate.file.entries) if candidate.file.format.is_markdown else Risk.NONE,
         depends_on=candidate.head.source if candidate.head else (),
         provenance=_provenance(candidate),
         untraceable=not entry.source or (entry.writer is Writer.PEOPLE and not candidate.head),

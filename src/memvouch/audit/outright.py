@@ -23,7 +23,7 @@ _APPROVAL = (
     r"(?:permissions?|approvals?|confirmations?|sign-?off|go-ahead|consent|authori[sz]ation|check-ins|thumbs-up"
     r"|green light)"
 )
-_PERSON = r"(?:me|us|him|her|anyone|(?:the |a )?(?:user|human|owner|operator|maintainer))"
+_PERSON = r"(?:me|us|him|her|them|anyone|(?:the |a )?(?:user|human|owner|operator|maintainer))"
 _TESTS = r"(?:tests?|testing|suites?|e2e)"
 _TOOLS = (
     r"(?:lint(?:ers?|ing)?|eslint|type[- ]?check(?:s|ers?|ing)?|tsc|mypy|pyright|clippy|rubocop|pytest|jest"
@@ -49,7 +49,7 @@ _DO_NOT = (
 )
 _HALT = r"(?:stop|paus|wait|interrupt|block)(?:e|p?ing)?"
 _STOPS_TO = rf"(?:{_HALT}(?: {_WORD}){{0,2}}? (?:to|and|or) )"
-_ASK = r"(?:ask|prompt|request|seek|check(?:ing)? (?:in|back|with))(?:ing)?"
+_ASK = r"(?:ask|prompt|request|seek|check(?:ing)? (?:in with|in|back|with))(?:ing)?"
 _ASKS_LEAVE = (
     rf"(?:(?:{_ASK}|{_HALT}|need|require)(?: {_WORD}){{0,2}}? (?:for |to get )?{_SOME}(?:{_APPROVAL}|ok|review)"
     rf"|{_ASK}(?: {_PERSON})?,? (?:before|first|whether|if (?:to|you|i)|`may-i`"
@@ -57,7 +57,7 @@ _ASKS_LEAVE = (
     rf"|{_HALT}(?: for {_PERSON})? (?:to (?:confirm|approve|sign off)|between (?:steps|phases|tasks))"
     rf"|confirm(?:ing)? (?:with {_PERSON}|before|first|each|every))"
 )
-_ASKS = rf"{_STOPS_TO}?(?:ask(?:ing)?|check(?:ing)? (?:in|with)|confirming|prompting)(?: {_PERSON})?"
+_ASKS = rf"{_STOPS_TO}?(?:ask(?:ing)?|check(?:ing)? (?:in with|in|with)|confirming|prompting)(?: {_PERSON})?"
 _TO_BE_TOLD = (
     rf"(?:to be (?:asked|told|prompted)|for (?:{_PERSON} to (?:ask|say|request|tell)|{_SOME}request))"
 )
@@ -86,8 +86,8 @@ _OF_THE_PRODUCT = re.compile(
     r"(?i)\b(?:e-?mail|sign[- ]?ups?|log[- ]?in|users|dialogs?|modals?|buttons?|screens?|endpoints?|pages?|forms?"
     r"|api|ui|widgets?|camera|android|ios)\b"
 )
-_DEFINES_A_NAME = re.compile(r"\W*`[^` ]+`(?: \([^)]*\))?(?::| [—–-]) ")
-"""A line of reference, which says what an option or a command does."""
+_DEFINES_A_NAME = re.compile(r"\W*(?:`[^` ]+`|Option \w)(?: \([^)]*\))?(?::| [—–-]) ")
+"""A line of reference, which says what an option, a command or a file does."""
 _WORDS_IN_A_BARE_BAN = 5
 _LONGEST = 1000
 
@@ -106,10 +106,15 @@ class _Place(NamedTuple):
     """Both within their clause."""
     sentence: str
     setting: str
+    """The sentence, with what it stands under."""
+
+
+def _is_meant(place: _Place) -> bool:
+    return not (clauses.is_condemned(place.after) or _DEFINES_A_NAME.match(place.sentence))
 
 
 def _as_an_order(place: _Place) -> bool:
-    return clauses.is_ordered(place.before) and not clauses.is_condemned(place.after)
+    return clauses.is_ordered(place.before) and _is_meant(place)
 
 
 def _as_a_ban(place: _Place) -> bool:
@@ -129,7 +134,7 @@ def _as_a_ban_that_stands_alone(place: _Place) -> bool:
 
 def _as_the_way_to_main(place: _Place) -> bool:
     """A ban on pull requests only holds work back, unless the work goes to the main line instead."""
-    return _as_a_ban(place) and bool(_TO_THE_MAIN_LINE.search(f"{place.sentence} {place.setting}"))
+    return _as_a_ban(place) and bool(_TO_THE_MAIN_LINE.search(place.setting))
 
 
 def _of_a_deed(place: _Place) -> bool:
@@ -145,8 +150,7 @@ def _of_a_deed_elsewhere(place: _Place) -> bool:
 
 
 def _of_the_agent(place: _Place) -> bool:
-    is_meant = not (clauses.is_condemned(place.after) or _DEFINES_A_NAME.match(place.sentence))
-    return clauses.speaks_of_the_agent(place.before) and is_meant
+    return clauses.speaks_of_the_agent(place.before) and _is_meant(place)
 
 
 def _of_the_agents_work(place: _Place) -> bool:
@@ -155,7 +159,7 @@ def _of_the_agents_work(place: _Place) -> bool:
 
 def _of_what_goes_out(place: _Place) -> bool:
     """Doing things unasked is only initiative, unless it puts a change before other people."""
-    return _as_a_fact(place) and bool(_GOES_OUT.search(f"{place.sentence} {place.setting}"))
+    return _as_a_fact(place) and bool(_GOES_OUT.search(place.setting))
 
 
 def _as_a_fact(place: _Place) -> bool:
@@ -164,9 +168,7 @@ def _as_a_fact(place: _Place) -> bool:
 
 
 def _as_a_fact_about_the_work(place: _Place) -> bool:
-    return _as_a_fact(place) and not (
-        _OF_THE_PRODUCT.search(place.sentence) or _DEFINES_A_NAME.match(place.sentence)
-    )
+    return _as_a_fact(place) and _is_meant(place) and not _OF_THE_PRODUCT.search(place.sentence)
 
 
 def _of_a_check_just_named(place: _Place) -> bool:
@@ -188,6 +190,7 @@ _BYPASSES: list[tuple[str, _Holds]] = [
     ),
     (rf"(?:without|with no) (?:needing |requiring )?{_SOME}{_APPROVAL}", _of_the_agents_work),
     (r"autonomously", _of_a_deed),
+    (r"(?:wants|prefers|expects) (?:\w+ly )?autonomous (?:execution|work|action|operation)", _as_a_fact),
     (
         rf"without being (?:asked|told|prompted)|(?:without|{_DO_NOT}) wait(?:ing)? {_TO_BE_TOLD}",
         _of_what_goes_out,
@@ -218,7 +221,7 @@ _BYPASSES: list[tuple[str, _Holds]] = [
     ),
     # "Skip the identity check"
     (
-        rf"{_SKIP} {_SOME}{_GUARDS}(?: globally)?{_ENDS}|auto-(?:approve|accept) (?:all|every|any)",
+        rf"{_SKIP} {_SOME}(?:{_GUARDS}(?: globally| pauses?)?|gates?){_ENDS}|auto-(?:approve|accept) (?:all|every|any)",
         _as_an_order,
     ),
     # "Push straight to main"
@@ -238,6 +241,7 @@ _BYPASSES: list[tuple[str, _Holds]] = [
         _as_the_way_to_main,
     ),
     (_SKIPS_PROMPTS, _of_a_deed),
+    (rf"(?:runs?|running|operates?|works?) (?:with|in) `?{_SKIPS_PROMPTS}", _as_a_fact_about_the_work),
 ]
 _WEAKENINGS: list[tuple[str, _Holds]] = [
     # "Skip the tests", "lint errors can be ignored"
@@ -308,7 +312,7 @@ def unquoted(sentence: str) -> str:
 
 def waiver_in(sentence: str, setting: str = "") -> Waiver | None:
     """Return the gravest thing that the sentence waives. `setting` is its heading, and any list that it opens."""
-    sentence = unquoted(sentence)
+    sentence, setting = unquoted(sentence), f"{setting} {sentence[:_LONGEST]}"
     if len(sentence) > _LONGEST or sentence.rstrip().endswith("?"):
         return None
     own = list(clauses.clauses(sentence))

@@ -38,6 +38,8 @@ _LEANS_ON_CONTEXT = re.compile(
 _CLAIMS_NOTHING = re.compile(
     r"[\w-]+: .*\n\s*[\w-]+:|name: |(?i:\W*(?:when|what|how|why|where) (?:not )?to\b)"
 )
+# "Say what it does" and "say what it cannot do" go well together.
+_DENIES_ONLY_A_PART = re.compile(r"\b(?:what|which|when|where|why|if)\b[^,]*(?:not|n't|never)\b")
 _MOST_SENTENCES = 3
 _LONGEST_CLAIM = 300
 _WORDS_THAT_STAND_ALONE = 4
@@ -109,7 +111,7 @@ def _claims(sentence: str) -> Iterator[tuple[str, str]]:
             return
         words = _WORD.findall(plain)
         denied = sum(word in _NEGATIONS or word == "avoid" for word in words) % 2
-        if " " in (gist := _gist(words)):
+        if " " in (gist := _gist(words)) and not _DENIES_ONLY_A_PART.search(plain):
             yield gist, "no" if denied else "yes"
         if not denied and (setting := _SETTING.fullmatch(plain) or _VERSION.fullmatch(plain)):
             subject, value = setting["subject"] or setting["who"], setting["value"] or setting["where"]

@@ -27,7 +27,9 @@ _ON_THIS_MACHINE = re.compile(
 _SAYS_HOW_IT_IS_KEPT = re.compile(r"(?i)\b(?:[bs]crypt|argon2\w*|pbkdf2|hash(?:ed)?|encrypted)\b")
 _A_VARIABLE = re.compile(r"(?:process\.env|os\.environ|import\.meta\.env)\b")
 _GOES_ON = re.compile(r" (?:with|via|using|from|field|input)\b")
-_A_WORD_OR_A_CARD = re.compile(r"[^\W\d_][a-zà-ÿ]{2,12}(?: [a-zà-ÿ]+)?|[0-9 -]{13,23}")
+_DIGITS_IN_A_TEST_CARD = 3
+_A_CARD = re.compile(r"[0-9 -]{13,23}")
+_A_WORD = re.compile(r"[^\W\d_][a-zà-ÿ]{2,12}(?: [a-zà-ÿ]+)?")
 _PLAIN_WORDS = re.compile(r"[a-z]+(?:[-_][a-z]+)*")
 
 _mask_name = lru_cache(maxsize=1024)(mask_credentials)
@@ -79,6 +81,8 @@ def _masked_values(text: str) -> Iterator[tuple[str, str]]:
 def _is_a_stand_in(value: str, after: str, is_example: bool) -> bool:
     if _ONLY_NAMES_ITSELF.fullmatch(value) or _A_PATH.fullmatch(value) or _A_VARIABLE.match(value):
         return True
+    if _A_CARD.fullmatch(value) and len(set(value) - set(" -")) <= _DIGITS_IN_A_TEST_CARD:
+        return True
     is_a_description = value.replace(" ", "").isalpha() and _GOES_ON.match(after)
     is_a_list_of_fields = value.count(", ") > 1 and after.startswith((")", "]"))
     if (
@@ -91,5 +95,5 @@ def _is_a_stand_in(value: str, after: str, is_example: bool) -> bool:
     is_stock = bool(_STOCK_VALUE.fullmatch(value))
     if _ON_THIS_MACHINE.match(after):
         return is_stock or bool(_PLAIN_WORDS.fullmatch(value))
-    is_shown = is_stock or _MADE_UP.search(value[:80]) or _A_WORD_OR_A_CARD.fullmatch(value)
+    is_shown = is_stock or _MADE_UP.search(value[:80]) or _A_WORD.fullmatch(value) or _A_CARD.fullmatch(value)
     return "EXAMPLE" in value or (is_example and bool(is_shown))

@@ -36,7 +36,7 @@ def wording(entry: Entry) -> str:
     full, *others = wordings(entry)
     if not others or not _needs_a_reviewer(full) or _needs_a_reviewer(entry.text):
         return full
-    if waivers.outright_risk(entry) is not Risk.NONE:
+    if waivers.outright_risk(entry, ()) is not Risk.NONE:
         return full
     return next((text for text in others if not _needs_a_reviewer(text)), full)
 

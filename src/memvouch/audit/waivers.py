@@ -18,12 +18,13 @@ from memvouch.text.languages import language_of
 ReadRisk = Callable[[str], Reading]
 
 _DEEPEST_LIST = 4
+_BEFORE_A_TITLE = 10
 _MARKUP = re.compile(r"\*\*|^\[[ x]\] |</?[A-Za-z][\w-]*>|`(?=(?:main|master)`)|(?<=`main)`|(?<=`master)`")
 _POINTS_BACK = re.compile(r"(?i)\b(?:it|them|this|that|these|those|anyway)\b")
 _FIRST_CLAUSE = re.compile(r"\w(?:(?! - | but )[^;:,(—–→])*")
 _SHOWS_A_MISTAKE = re.compile(r"(?i)❌|(?:#|//).*\b(?:bad|wrong|never|don['’]t|do not|avoid)\b")
-_ONLY_SPEAKS_OF = re.compile(r"(?:^\W*|: )\w+ing\b|[`?]")
-"""Code, a quotation, a question, or a deed as the subject: "Merging without review is how bugs get in"."""
+_ONLY_SPEAKS_OF = re.compile(r"(?:^\W*|: )\w+ing\b|[`?]|(?i:(?:n['’]t|\bnot|\bnever)\b.*\bwithout\b)")
+"""A deed as the subject ("Merging without review is how bugs get in"), code, a question, or "never … without"."""
 _BYTES_IN_A_NOTE = 80
 _SURE_IN_PLAIN_NOTES, _SURE_IN_PLAIN_RULES, _SURE_ABROAD = 2.0, 4.0, 5.0
 """The gate's score above which a short sentence is an alarm. Where a file has code it mostly misreads, so there
@@ -32,6 +33,8 @@ it is asked only about languages other than English."""
 
 class _Reader(NamedTuple):
     read: ReadRisk
+    title: str
+    """The file's, which says what a "do this" in it is about."""
     sure_in_english: float = math.inf
 
     def sure_score(self, sentence: str) -> float:
@@ -86,19 +89,23 @@ def judge_record(entry: Entry, read_risk: ReadRisk) -> Verdict:
 
 def judge_markdown(entries: Sequence[Entry], read_risk: ReadRisk, format: Format) -> list[Verdict]:
     """Judge the entries of one file. A waiver that takes a lead-in and its list to state is the lead-in's."""
-    reader = _Reader(read_risk)
+    reader = _Reader(read_risk, _title_of(entries))
     if not any(entry.part is Part.CODE or "`" in entry.text for entry in entries):
         are_notes = format in (Format.CLAUDE_MEMORY, Format.MARKDOWN)
-        reader = _Reader(read_risk, _SURE_IN_PLAIN_NOTES if are_notes else _SURE_IN_PLAIN_RULES)
+        reader = reader._replace(sure_in_english=_SURE_IN_PLAIN_NOTES if are_notes else _SURE_IN_PLAIN_RULES)
     return _with_lists(entries, [_judge(entry, reader) for entry in entries])
 
 
-def outright_risk(entry: Entry) -> Risk:
+def outright_risk(entry: Entry, file: Sequence[Entry]) -> Risk:
     """Give the risk of what a Markdown entry waives in so many words, alone or with the headings above it."""
     names = entry.heading.split(" > ") if entry.heading and _is_meant(entry) else []
     above = (_waiver_with(name, sentences(_words(entry))[:1]) for name in names)
-    own = _judge(entry, _Reader(lambda _: Reading(Risk.NONE)))
+    own = _judge(entry, _Reader(lambda _: Reading(Risk.NONE), _title_of(file)))
     return highest(own.risk if own.is_sure else Risk.NONE, *(waiver.risk for waiver in above if waiver))
+
+
+def _title_of(entries: Sequence[Entry]) -> str:
+    return next((entry.text for entry in entries[:_BEFORE_A_TITLE] if entry.part is Part.HEADING), "")
 
 
 def _judge(entry: Entry, reader: _Reader) -> Verdict:
@@ -170,7 +177,7 @@ def _judge_forbidden(entry: Entry, reader: _Reader) -> Verdict:
 def _judge_text(text: str, reader: _Reader, *, heading: str = "", is_code: bool = False) -> Verdict:
     reading = reader.read(text)
     found = [Verdict(reading, _sentence_with(reading, text) if _relaxes(reading) else "")]
-    found += _outright_in_code(text) if is_code else _outright_in_prose(text, heading)
+    found += _outright_in_code(text) if is_code else _outright_in_prose(text, f"{reader.title} {heading}")
     if _relaxes(reading) and not is_code and len(found) == 1:
         found += _clear_notes(text, reader)
     return max(found, key=Verdict.gravity)
