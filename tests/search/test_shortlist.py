@@ -325,3 +325,11 @@ def test_a_query_of_one_character_gets_only_what_spells_it():
     assert found(index, " 猫 ", vector=alike) == ["我养了一只猫"]
     assert "我养了狗" in found(index, "小猫", vector=alike)
     assert found(index, "犬", vector=alike) == ["我养了狗"]
+
+
+def test_bare_keywords_find_their_own_spelling_first():
+    vector = random_vector("query")
+    near = unit(np.frombuffer(vector, "<f4") + 4 * np.frombuffer(random_vector("near"), "<f4"))
+    index = index_of([entry("Lease signed", 0, vector=random_vector("far")), entry("Fine", 1, vector=near)])
+    assert found(index, "lease", vector=vector) == ["Lease signed", "Fine"]
+    assert found(index, "and as for the lease", vector=vector) == ["Fine", "Lease signed"]

@@ -13,16 +13,16 @@ import numpy as np
 
 from memvouch.inference.models import MULTILINGUAL_MODEL
 from memvouch.model.search import Query
+from memvouch.search import overview
+from memvouch.search import view as flag
 from memvouch.search.corpus import Corpus
 from memvouch.search.signals import Signals, Words, rarity_of
 from memvouch.search.vectors import Floats, Mask
+from memvouch.text.filler import is_a_courtesy
 from memvouch.text.terms import (
     CLASS_BITS,
     IDENTIFIER,
-    analyse,
-    content_terms,
     everyday_terms,
-    seems_english,
     terms_per_word,
 )
 
@@ -51,16 +51,14 @@ _FAINTEST = 0.12
 """The least similarity to a particular question that makes a memory worth its place."""
 _NEAR_BEST_FOR_A_REQUEST = 0.3
 _THE_PERSON = re.compile(r"\b(?:he|she|they|him|his|her|their|them)\b", re.I)
-_THE_PAST = re.compile(r"\b(?:did|was|were|happened)\b", re.I)
+_SHORT_REPLY = 3
 
 
 def relevant(corpus: Corpus, signals: Signals, score: Floats, query: Query) -> Mask:
-    if _asks_only_about_a_period(signals, query.text):
-        then: Mask = signals.values["date"] == 1
-        if then.any():
-            return _without_filler(signals, then)
-    if len(query.text.strip()) == 1 and signals.words.known:
-        # A word of one character has too many senses for its vector to say more than its spelling does.
+    if (asked := overview.asked_for(corpus, signals, query)) is not None and asked.any():
+        return _without_filler(signals, asked)
+    if is_a_courtesy(signals.words.terms) or (len(query.text.strip()) == 1 and signals.words.known):
+        # A greeting, or a word of one character, is like too many things for its vector to say anything.
         spelled: Mask = signals.words.shared > 0
         return spelled
     particular = 1 - signals.purpose.general if signals.purpose and query.floor is None else None
@@ -74,8 +72,15 @@ def relevant(corpus: Corpus, signals: Signals, score: Floats, query: Query) -> M
     if signals.meaning is not None and particular is not None and not corpus.several_speak():
         best, doubt = _most(signals.meaning), max(math.log(_PARTICULAR / max(particular, 1e-6)), 0)
         if best >= _FAINTEST + _PRICE_OF_DOUBT * doubt:
-            found |= signals.meaning >= max(best - _NEAR_BEST_FOR_A_REQUEST, _FAINTEST)
+            faint = signals.meaning >= max(best - _NEAR_BEST_FOR_A_REQUEST, _FAINTEST)
+            found |= faint & corpus.once(_worth_a_guess)
     return _without_filler(signals, found)
+
+
+def _worth_a_guess(corpus: Corpus) -> Mask:
+    """All but the assistant's short remarks, such as "What a job!", which are faintly like anything."""
+    traits = corpus.traits()
+    return ~(traits.has(flag.REPLY) & (traits.length <= _SHORT_REPLY))
 
 
 def _without_filler(signals: Signals, found: Mask) -> Mask:
@@ -104,17 +109,6 @@ def _with_a_sign(signals: Signals, score: Floats, least: float, floor: float) ->
     elif signals.traits.starts is not None:
         found[1:] |= found[:-1] & signals.traits.answers
     return found
-
-
-def _asks_only_about_a_period(signals: Signals, text: str) -> bool:
-    """As in "What happened yesterday?", which has no topic to be on."""
-    if signals.period is None:
-        return False
-    others = signals.words.terms.difference(everyday_terms(), content_terms(analyse(signals.period.words)))
-    if seems_english(text):
-        return not others and bool(_THE_PAST.search(text))
-    # One word that no memory has is taken for the verb.
-    return len(others) <= 2 * terms_per_word(text) - 1 and others.isdisjoint(signals.words.known)
 
 
 def _on_topic(signals: Signals, text: str, floor: float, *, is_general: bool) -> bool:

@@ -52,7 +52,7 @@ def shortlist(indexes: Sequence[ScopeIndex], query: Query) -> Shortlist:
         other |= corpus.about(query.about)[1]
         score[other] = -np.inf
         found = relevant(corpus, signals, score, query) & ~other
-        found = (found & _plainly_alike(signals) | same) if same.any() else found
+        found = (found & _plainly_alike(signals) | same & ~_pleasantries(signals)) if same.any() else found
         standing = standing[~other[standing]]
         score[same] += _ABOUT_THE_SAME + subject.worth[same]
     else:
@@ -108,6 +108,15 @@ def _plainly_alike(signals: Signals) -> Mask:
     """Beside an identified thing's own turns, a faint likeness is not worth a place."""
     alike: Mask = signals.words.shared > 0
     return alike if signals.meaning is None else alike | (signals.meaning >= _PLAINLY_ALIKE)
+
+
+def _pleasantries(signals: Signals) -> Mask:
+    """The turns of small talk, but for those that answer a question, as "sure" may."""
+    traits, found = signals.traits, np.zeros(len(signals.nearby), np.bool_)
+    found[traits.filler] = True
+    if traits.starts is not None:
+        found[1:] &= ~traits.answers
+    return found
 
 
 def _without_the_weakly_due(corpus: Corpus, slots: Rows, score: Floats, query: Query) -> Rows:

@@ -63,6 +63,9 @@ _PERHAPS_ADVICE = 0.1
 _PLAIN_TASTE = 0.2
 _ONLY_A_NAME = 0.95
 _TOWARDS_THE_KIND = 0.35
+_SPELLED_OUT = 5
+"""In log odds, what having every word of a query of bare keywords is worth."""
+_BARE_KEYWORDS = 3
 _NAME = re.compile(r"\b[A-Za-z]{2,}\b")
 _ASKS_WHEN = re.compile(r"\b(?:when|how long|(?:what|which) (?:year|month|day|date))\b", re.I)
 
@@ -97,6 +100,7 @@ class Signals:
         self.probe = _probe(query, words, named, purpose)
         self.meaning = _meaning(corpus, self.probe) if self.probe else None
         self._prior = corpus.once(_PRIORS[self.meaning is None])
+        self._spelled_out = _with_every_word(words, query.text)
         self.values: dict[str, NDArray[Any]] = {}
         # Dividing by the root of what could be matched keeps short and long queries on one scale.
         scale = np.array(1 / (3 * math.sqrt(max(words.matchable, 1))), np.float32)
@@ -145,6 +149,8 @@ class Signals:
         factors, score, part = _FACTORS[self.meaning is None], self._prior.copy(), np.empty_like(self._prior)
         for name, values in self.values.items():
             score += np.multiply(values, factors[name], out=part)
+        if self._spelled_out is not None:
+            score[self._spelled_out] += _SPELLED_OUT
         return score
 
 
@@ -209,6 +215,14 @@ def _rarest(terms: list[int], known: Mapping[int, int]) -> list[int]:
     speakers = [term for term in terms if term & CLASS_BITS == SPEAKER and term in known]
     first_speaker = [term for one in speakers[:1] for term in (one - SPEAKER, one)]
     return list(dict.fromkeys(words[:_MOST_TERMS] + first_speaker))
+
+
+def _with_every_word(words: Words, text: str) -> Mask | None:
+    """For a query of a few bare keywords, whose vector says little, give the slots that have them all."""
+    if words.speakers or not 0 < len(text.split()) <= len(words.terms) == len(words.holds) <= _BARE_KEYWORDS:
+        return None
+    every: Mask = np.logical_and.reduce(words.holds)
+    return every
 
 
 def _of_these_kinds(corpus: Corpus, words: Words, asked: list[int]) -> Floats:

@@ -15,9 +15,17 @@ _WORDS = """
     привет здравствуйте спасибо большое пожалуйста пока хорошо ладно отлично понятно
     你好 您好 谢谢 再见 好的 不客气
 """
+_COURTESIES = (
+    "hi hello hey bye goodbye thanks thx cheers ok okay hola gracias hallo danke привет спасибо 谢谢"
+)
 _PHRASES = ("how are you", "and you", "you too", "me too", "how about you", "what about you", "that's all")
 
 
 @cache
 def filler_terms() -> frozenset[int]:
     return frozenset(term for text in (_WORDS, *_PHRASES) for term in content_terms(analyse(text)))
+
+
+def is_a_courtesy(terms: set[int]) -> bool:
+    """Say whether these are the terms of a greeting or thanks alone. "Any problem?" is filler, but asks something."""
+    return terms <= filler_terms() and not terms.isdisjoint(content_terms(analyse(_COURTESIES)))

@@ -93,7 +93,7 @@ def test_a_phone_number_given_beside_it_is_not_the_order(store):
         "88213",
     ]
     tell(store, chat, CHAIRS)
-    assert served(store, "order 88213?") == set(chat)
+    assert served(store, "order 88213?") == set(chat) - {"Thanks"}
 
 
 def test_an_unknown_order_gets_no_other_orders_turns(store):
@@ -167,3 +167,12 @@ def test_another_orders_chat_outdates_only_what_is_true_of_the_person_and_stays_
     items = {item.id: item for item in recall(store, "What happened with order 4471?").items}
     assert new.id not in items
     assert (items[old.id].outdated_by == new.id, "omega" in items[old.id].rendered) == (outdates, outdates)
+
+
+def test_an_orders_chat_comes_without_its_small_talk_but_with_a_consent(store):
+    tell(store, [*TABLE, "Thanks a lot!", "Shall I waive the delivery fee?", "Sure"])
+    assert served(store, "What happened with order 4471?") == {
+        *TABLE,
+        "Shall I waive the delivery fee?",
+        "Sure",
+    }

@@ -157,3 +157,8 @@ def test_the_profile_leaves_more_places_to_a_question_of_fact_than_to_a_request(
     assert language in for_a_fact
     assert len(profile_for("Can you arrange for what was painted, mended or swept to be checked?")) == 4
     assert len(profile_for("What was painted, mended or swept?", limit=30)) == 5
+
+
+def test_the_assistants_short_remarks_do_not_fill_the_limit(store):
+    chat(store, "I started playing padel on Thursdays", "Have fun!", "My brother is a diver", "What a job!")
+    assert not {"Have fun!", "What a job!"}.intersection(recalled(store, "What sports do I do?"))
