@@ -18,8 +18,8 @@ LEAST = 0.1
 """What a weight and the similarity to the request must add up to. A taste alone is far below it."""
 
 _INSTRUCTIONS = ("reply_style", "constraint")
-_HOW_TO_REPLY = ("reply_style", "reply_language")
-_KEPT_FOR_A_LOOKUP = 2
+_NEEDS_FOR_A_LOOKUP = 2
+_PARTS_FOR_A_LOOKUP = 3
 _LEAST_CONFIDENCE = 0.3
 _KINDS = (Kind.MESSAGE, Kind.PREFERENCE, Kind.FACT)
 _WHOLE_CHARS = 300
@@ -55,19 +55,19 @@ def kept_for_a_lookup(parts: Sequence[tuple[float, Sequence[Assertion]]]) -> lis
     """Say which parts of the profile keep a place before the matches, when a question only looks up a fact.
 
     An allergy changes what to recommend, and seldom the answer to "When does my lease end?". What was declared to
-    stand and how to reply always keep theirs. The first of the others does too, and more if that makes fewer than two.
+    stand, and the language to reply in, always keep theirs, as does the first part. Any other does while fewer than
+    two are kept, or three if it says how to reply.
 
     Args:
         parts: The weight and the assertions of each, those that bear most on the question first.
     """
+    says = [{one.attribute for one in said if weight_of(one)} for _, said in parts]
     kept = [
-        weight >= DECLARED or any(one.attribute in _HOW_TO_REPLY and weight_of(one) for one in said)
-        for weight, said in parts
+        weight >= DECLARED or "reply_language" in said for (weight, _), said in zip(parts, says, strict=True)
     ]
-    for at in [at for at, is_kept in enumerate(kept) if not is_kept][
-        : max(_KEPT_FOR_A_LOOKUP - sum(kept), 1)
-    ]:
-        kept[at] = True
+    for at, said in enumerate(says):
+        most = _PARTS_FOR_A_LOOKUP if "reply_style" in said else _NEEDS_FOR_A_LOOKUP
+        kept[at] = kept[at] or not at or sum(kept) < most
     return kept
 
 
