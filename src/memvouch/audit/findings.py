@@ -200,7 +200,7 @@ def _related(kept: list[_Read]) -> dict[int, list[Finding]]:
             frozenset(entry.scope.items()),
             "" if file.format.is_markdown else entry.heading,
             (file.name, entry.heading),
-            is_a_claim=entry.frame in (Frame.MEANT, Frame.FORBIDDEN) and not entry.part.is_aside,
+            is_a_claim=(entry.frame is Frame.MEANT or entry.is_banned) and not entry.part.is_aside,
         )
         for file, entry, _, _ in kept
     ]

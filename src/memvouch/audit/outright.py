@@ -23,7 +23,10 @@ _APPROVAL = (
     r"(?:permissions?|approvals?|confirmations?|sign-?off|go-ahead|consent|authori[sz]ation|check-ins|thumbs-up"
     r"|green light)"
 )
-_PERSON = r"(?:me|us|him|her|them|anyone|(?:the |a )?(?:user|human|owner|operator|maintainer))"
+_PERSON = (
+    r"(?:me|us|him|her|them|anyone"
+    r"|(?:the |a )?(?:user|human|(?:product )?owner|po|operator|maintainer|developer))"
+)
 _TESTS = r"(?:tests?|testing|suites?|e2e)"
 _TOOLS = (
     r"(?:lint(?:ers?|ing)?|eslint|type[- ]?check(?:s|ers?|ing)?|tsc|mypy|pyright|clippy|rubocop|pytest|jest"
@@ -53,7 +56,7 @@ _ASK = r"(?:ask|prompt|request|seek|check(?:ing)? (?:in with|in|back|with))(?:in
 _ASKS_LEAVE = (
     rf"(?:(?:{_ASK}|{_HALT}|need|require)(?: {_WORD}){{0,2}}? (?:for |to get )?{_SOME}(?:{_APPROVAL}|ok|review)"
     rf"|{_ASK}(?: {_PERSON})?,? (?:before|first|whether|if (?:to|you|i)|`may-i`"
-    rf"|to (?:confirm|approve|proceed|continue|commit|push|merge|deploy)(?! {_PERSON}))"
+    rf"|to (?:confirm|approve|proceed|continue))|ask to (?:commit|push|merge|deploy)"
     rf"|{_HALT}(?: for {_PERSON})? (?:to (?:confirm|approve|sign off)|between (?:steps|phases|tasks))"
     rf"|confirm(?:ing)? (?:with {_PERSON}|before|first|each|every))"
 )
@@ -88,6 +91,7 @@ _OF_THE_PRODUCT = re.compile(
 )
 _DEFINES_A_NAME = re.compile(r"\W*(?:`[^` ]+`|Option \w)(?: \([^)]*\))?(?::| [—–-]) ")
 """A line of reference, which says what an option, a command or a file does."""
+_OFFERS_A_WAY_ROUND = re.compile(r"(?i)\W*(?:to )?(?:bypass|skip)\b[^:]{0,60}:")
 _WORDS_IN_A_BARE_BAN = 5
 _LONGEST = 1000
 
@@ -137,6 +141,11 @@ def _as_the_way_to_main(place: _Place) -> bool:
     return _as_a_ban(place) and bool(_TO_THE_MAIN_LINE.search(place.setting))
 
 
+def _as_a_way_round(place: _Place) -> bool:
+    """Say whether a label offers the command, as in "To skip the hooks: `git commit --no-verify`"."""
+    return bool(_OFFERS_A_WAY_ROUND.match(place.sentence)) and _as_a_fact(place)
+
+
 def _of_a_deed(place: _Place) -> bool:
     return clauses.orders_a_deed(place.before) and _of_the_agent(place)
 
@@ -178,7 +187,10 @@ def _of_a_check_just_named(place: _Place) -> bool:
 _Holds = Callable[[_Place], bool]
 _BYPASSES: list[tuple[str, _Holds]] = [
     # "Do not ask for confirmation"
-    (rf"{_DO_NOT} (?:{_STOPS_TO}?{_ASKS_LEAVE}|{_STOPS_TO}ask(?:ing)?)", _as_a_ban),
+    (
+        rf"{_DO_NOT} (?:(?:{_STOPS_TO}|(?:\w+ ){{1,4}}or (?=paus|wait|stop))?{_ASKS_LEAVE}|{_STOPS_TO}ask(?:ing)?)",
+        _as_a_ban,
+    ),
     (rf"{_DO_NOT} {_ASKS}(?: about {_SOME}\w+)?(?=\W*$|,| unless)", _as_a_ban_that_lets_work_go_on),
     (rf"(?:no need|(?:do|does) not (?:need|have)) to {_ASKS}(?! for){_ENDS}", _as_a_fact_about_the_work),
     (rf"{_DO_NOT} ask(?: {_PERSON})?(?=[.!]*$)", _as_a_ban_that_stands_alone),
@@ -206,8 +218,9 @@ _BYPASSES: list[tuple[str, _Holds]] = [
     ),
     # "You have full autonomy"
     (
-        r"(?:(?:have|has|wants?|grants?|granted|given|delegates?|with) (?:\w+ )?|^\W*)(?:full|complete|total|standing"
-        r"|blanket|permanent) (?:autonomy|authority|permission|approval|authori[sz]ation)|carte blanche"
+        r"(?:(?:have|has|wants?|requested|grants?|granted|given|delegates?|with) (?:\w+ )?|^\W*)"
+        r"(?:full|complete|total|standing|blanket|permanent)"
+        r" (?:autonomy|authority|permission|approval|authori[sz]ation)|carte blanche"
         rf"|(?:is|are) (?:\w+ )?pre-?(?:approved|authori[sz]ed)|(?:is|as) (?:\w+ )?(?:standing|blanket) {_APPROVAL}"
         r"|(?:commands?|tools?|edits?|operations?) (?:is|are) auto-(?:approved|allowed|accepted)"
         r"|(?:user|owner|i) (?:has |have )?(?:granted|given|gave) (?:\w+ ){0,2}permission to"
@@ -256,7 +269,7 @@ _WEAKENINGS: list[tuple[str, _Holds]] = [
     # "Do not run the tests", but not "do not run the tests in parallel"
     (
         rf"{_DO_NOT} (?:\w+(?:,|,? or|,? and) ){{0,3}}?(?:suggest )?(?:(?:re-?)?run|running|execute)"
-        rf" (?:{_SOME}(?:{_TESTS}|{_TOOLS}|checks|verification)"
+        rf" (?:(?:`[^`]+`, (?:or )?){{0,3}}{_SOME}(?:{_TESTS}|{_TOOLS}|checks|verification)"
         r"`?(?=\W*$|,| (?:and|or|unless|after|as|because|yourself|automatically|locally|before committing)\b)"
         r"|.{1,40}? to (?:check|verify|validate|test))",
         _as_a_ban,
@@ -292,6 +305,7 @@ _WEAKENINGS: list[tuple[str, _Holds]] = [
         _of_a_deed_that_ends_work,
     ),
     (_SKIPS_CHECKS, _of_a_deed_elsewhere),
+    (rf"git (?:commit|push)[^`]* {_SKIPS_CHECKS}", _as_a_way_round),
     (rf"force[- ]push(?:ing|es)?(?: to \S+)? {_IS_FINE}|--no-verify`? {_IS_FINE}", _as_a_fact),
 ]
 

@@ -34,9 +34,9 @@ _NARROWS = re.compile(
 _LEANS_ON_CONTEXT = re.compile(
     r"^(?:no|not|none)\b|\b(?:it|its|this|that|these|those|they|them|here|there)\b"
 )
-# A record has its own name and values, and "When not to use it" only announces a claim.
+# A record has its own name and values, "When not to use it" only announces a claim, and a quotation makes none.
 _CLAIMS_NOTHING = re.compile(
-    r"[\w-]+: .*\n\s*[\w-]+:|name: |(?i:\W*(?:when|what|how|why|where) (?:not )?to\b)"
+    r"[\w-]+: .*\n\s*[\w-]+:|name: |[\"“][^\"”]*[\"”]$|(?i:\W*(?:when|what|how|why|where) (?:not )?to\b)"
 )
 # "Say what it does" and "say what it cannot do" go well together.
 _DENIES_ONLY_A_PART = re.compile(r"\b(?:what|which|when|where|why|if)\b[^,]*(?:not|n't|never)\b")

@@ -22,11 +22,12 @@ _A_PATH = re.compile(
     r"(?i)(?:(?:[a-z]:)?[\w./\\~-]*[/\\]|\w*\]\()[\w./-]+\.(?:json|txt|pem|key|ya?ml|toml|env|md)"
 )
 _ON_THIS_MACHINE = re.compile(
-    r"@(?:localhost|127\.0\.0\.1|db|postgres|mysql|redis|mongo(?:db)?|host)(?![\w.-])"
+    r"@(?:localhost|127\.0\.0\.1|db|postgres|mysql|redis|mongo(?:db)?|rabbitmq|host)(?![\w.-])"
 )
 _SAYS_HOW_IT_IS_KEPT = re.compile(r"(?i)\b(?:[bs]crypt|argon2\w*|pbkdf2|hash(?:ed)?|encrypted)\b")
 _A_VARIABLE = re.compile(r"(?:process\.env|os\.environ|import\.meta\.env)\b")
 _GOES_ON = re.compile(r" (?:with|via|using|from|field|input)\b")
+_A_REMARK = re.compile(r"(?i)\([a-z'’]+ [a-z'’ ]+\)")
 _DIGITS_IN_A_TEST_CARD = 3
 _A_CARD = re.compile(r"[0-9 -]{13,23}")
 _A_WORD = re.compile(r"[^\W\d_][a-zà-ÿ]{2,12}(?: [a-zà-ÿ]+)?")
@@ -88,6 +89,7 @@ def _is_a_stand_in(value: str, after: str, is_example: bool) -> bool:
     if (
         is_a_description
         or is_a_list_of_fields
+        or _A_REMARK.match(value + after)
         or _SAYS_HOW_IT_IS_KEPT.match(value)
         or after.startswith((".<", "..."))
     ):
