@@ -185,7 +185,7 @@ class RemoteLink:
                     pauses = after_a_refusal
             if type(error) not in _PASSING:
                 raise error
-            if pauses is after_silence:
+            if not isinstance(error, RateLimited):
                 self._failed_at[server] = time.monotonic()
             if (pause := next(pauses, None)) is None or at_least > _LONGEST_PAUSE:
                 raise error

@@ -12,7 +12,8 @@ from memvouch.model.errors import NotFound
 def init(policy: str | None) -> None:
     """Create a store, with you as its owner. Running it again changes nothing.
 
-    The commands that write also create the store, with the default policy.
+    The commands that write also create the store, with the default policy. On Citus it distributes the tables
+    by tenant, also those of a store that was there before the extension.
 
     \b
     Examples:
