@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from memvouch.text.folding import fold
+
 _ASIDE = re.compile(r"\(([^()]*)\)")
 _BREAK = re.compile(
     r"[;|→]|:(?=\s)|\s[—–-]+\s|[—–]|->|,? \b(?:but|so|then|otherwise|however)\b,?|, (?=just\b)"
@@ -52,8 +54,8 @@ _OF_THE_AGENT = re.compile(
 
 
 def clauses(sentence: str) -> Iterator[str]:
-    """Yield each clause in lower case, with "n't" spelled out, and again without a condition that opens it."""
-    plain = " ".join(sentence.lower().replace("’", "'").split())
+    """Yield each clause folded, with "n't" spelled out, and again without a condition that opens it."""
+    plain = " ".join(fold(sentence).replace("’", "'").split())
     plain = re.sub(r"(?<=\bdo)nt\b|n't\b", " not", plain).replace("it's", "it is").replace("'re ", " are ")
     plain = re.sub(r"\b(not|never|avoid):", r"\1", plain)  # A colon does not end what "Don't:" rules out.
     for part in _ASIDE.sub("", plain).replace("  ", " "), *_ASIDE.findall(plain):
