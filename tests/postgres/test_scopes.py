@@ -238,8 +238,10 @@ def test_a_change_to_a_scopes_chain_is_detected_and_merging_does_not_hide_it(bac
 def test_a_scopes_whole_history_removed_shows_against_a_checkpoint(backend, store, overtaken):
     kept = store.ledger.checkpoint()
     backend.sql(f"DELETE FROM scope_heads; DELETE FROM ledger WHERE position > {kept.position - 3}")
-    last = f"SELECT position, hash FROM ledger WHERE position = {kept.position - 3}"
-    backend.sql(f"UPDATE tenants SET (ledger_position, ledger_hash) = ({last})")
+    [(position, last)] = backend.sql(
+        f"SELECT position, hash FROM ledger WHERE position = {kept.position - 3}"
+    )
+    backend.sql(f"UPDATE tenants SET ledger_position = {position}, ledger_hash = '{last}'")
     assert "checkpoint saw" in store.ledger.verify(kept).problems[0]
 
 

@@ -29,7 +29,10 @@ class Mode(Enum):
 
 
 class Transaction(ABC):
-    """Statements name their parameters as `:name`, and a list as `IN :name`. `:tenant` is always bound."""
+    """Statements name their parameters as `:name`, and a list as `IN :name`. `:tenant` is always bound.
+
+    A subquery names `:tenant` itself, and not the outer row's, or Citus would send it to every worker.
+    """
 
     shares_tenant = False
     """Whether others may write to the tenant meanwhile, unless `hold` keeps them out."""

@@ -86,7 +86,7 @@ def releases_by_people(tx: Transaction, since: int) -> Iterable[Row]:
     """When each was released, and when its digest first entered the ledger."""
     # The "+ 0" keeps each lookup on the subject's index.
     return tx.rows(
-        "SELECT c.at, (SELECT min(l.at + 0) FROM ledger l WHERE l.tenant = c.tenant AND l.subject = c.memory_id"
+        "SELECT c.at, (SELECT min(l.at + 0) FROM ledger l WHERE l.tenant = :tenant AND l.subject = c.memory_id"
         " AND l.digest = c.digest) FROM receipts c"
         " WHERE c.tenant = :tenant AND c.act = 'release' AND c.role != :policy AND c.at >= :since",
         policy=POLICY_ROLE,
@@ -98,7 +98,7 @@ def stays_in_queue(tx: Transaction, since: int, lapse: int) -> Iterable[Row]:
     """How many revisions came on one day, would lapse on another, and left on a third or not at all."""
     return tx.rows(
         f"SELECT s.at / {DAY}, (s.at + :lapse) / {DAY}, (SELECT min(e.at + 0) / {DAY} FROM ledger e"
-        " WHERE e.tenant = s.tenant AND e.subject = s.subject AND e.position + 0 > s.position"
+        " WHERE e.tenant = :tenant AND e.subject = s.subject AND e.position + 0 > s.position"
         " AND e.action IN :left), count(*)"
         " FROM ledger s WHERE s.tenant = :tenant AND s.at >= :since AND s.action IN :submitted GROUP BY 1, 2, 3",
         since=since - lapse,
