@@ -16,7 +16,7 @@ from corpus import Notes, long_turn, note
 from talk import Talk
 
 WORKING_SET = 1000
-SECONDS = 2
+SECONDS = 1
 WARMING_SECONDS = 10
 
 
@@ -53,11 +53,11 @@ def resident_mb():
 
 def for_a_while(items):
     """At least twenty, then until the time is up."""
-    deadline = time.monotonic() + SECONDS
+    deadline = time.process_time() + SECONDS
     return (
         item
         for _, item in itertools.takewhile(
-            lambda n: n[0] < 20 or time.monotonic() < deadline, enumerate(items)
+            lambda n: n[0] < 20 or time.process_time() < deadline, enumerate(items)
         )
     )
 
@@ -75,8 +75,8 @@ def recall(contender, shape):
     scopes = min(shape.scopes, WORKING_SET)
     [(scope, query)] = shape.queries(1, scopes)
     cold, _ = timed(contender.search, contender.session(scope), query)
-    warmed_by = time.monotonic() + WARMING_SECONDS
-    for number in itertools.takewhile(lambda _: time.monotonic() < warmed_by, range(scopes)):
+    warmed_by = time.process_time() + WARMING_SECONDS
+    for number in itertools.takewhile(lambda _: time.process_time() < warmed_by, range(scopes)):
         contender.search(contender.session(f"u{number}"), query)
     queries = for_a_while(shape.queries(1000, scopes, seed=1))
     times, found = zip(*(timed(contender.search, contender.session(s), q) for s, q in queries), strict=True)
