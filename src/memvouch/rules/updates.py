@@ -151,7 +151,11 @@ def mentions(text: str, value: str) -> bool:
 
 def files_of(assertion: Assertion) -> list[object]:
     """Name the files that an index keeps an assertion in. What it can outdate looks in one of them."""
-    return [assertion.attribute, *_narrow_files(assertion), *(_ending_files(assertion) * ends(assertion))]
+    return [
+        assertion.attribute,
+        *_narrow_files(assertion),
+        *(_ending_files(assertion) if ends(assertion) else ()),
+    ]
 
 
 def files_against(assertion: Assertion, catalogue: Catalogue) -> list[object]:

@@ -11,6 +11,7 @@ from memvouch.model.assertions import Voice
 from memvouch.model.search import Entry
 from memvouch.search import view as flag
 from memvouch.search.postings import Keys, postings_of, postings_of_row, rows_of, terms_of
+from memvouch.search.vectors import Mask
 from memvouch.text import terms as language
 from memvouch.text.filler import filler_terms
 from memvouch.text.terms import CLASS_BITS, SPEAKER
@@ -51,8 +52,8 @@ def tabulate(entries: Sequence[Entry], first_row: int) -> Tabulated:
     for mark, bit in _FLAG_OF_MARK.items():
         flags[rows[terms == mark]] |= bit
     flags[rows[classes == SPEAKER]] |= flag.HAS_SPEAKER
-    indexed, content = ~np.isin(terms, list(_FLAG_OF_MARK)), classes < SPEAKER
-    flags[rows[content & ~np.isin(terms, list(filler_terms()))]] |= flag.SUBSTANTIAL
+    indexed, content = ~_are_among(terms, _FLAG_OF_MARK), classes < SPEAKER
+    flags[rows[content & ~_are_among(terms, filler_terms())]] |= flag.SUBSTANTIAL
     postings = postings_of(terms[indexed], rows[indexed] + first_row)
     distinct = rows_of(postings[terms_of(postings) & CLASS_BITS < SPEAKER]) - first_row
     rows, sketch = rows[content], np.zeros(len(entries), np.int64)
@@ -64,6 +65,13 @@ def tabulate(entries: Sequence[Entry], first_row: int) -> Tabulated:
         distinct=np.bincount(distinct, minlength=len(entries)),
         sketch=sketch.view(np.uint64),
     )
+
+
+def _are_among(terms: Keys, few: Iterable[int]) -> Mask:
+    """`np.isin` would sort all the terms, and import `numpy.ma`."""
+    listed = np.array(sorted(few), np.int64)
+    found: Mask = listed.take(listed.searchsorted(terms), mode="clip") == terms
+    return found
 
 
 def _one(packed: bytes, row: int, flags: int) -> Tabulated:
