@@ -24,13 +24,16 @@ from memvouch.text.credentials import mask_credentials
 
 DATA = Path(__file__).with_name("data")
 CHATS = ("updates", "preferences", "orders", "realtalk")
+TUNING = ("risk-tuning.txt", "speakers-tuning.txt", "everyday-tuning.txt")
+HELD_OUT = ("risk-held-out.txt", "everyday-held-out.txt")
+QUESTION = {"role": "user", "content": "What should I do?"}
 Z_95 = 1.96
 WAYS_IN = {
     "wishes": ("user turn", "user note"),
     "questions and talk": ("user turn",),
-    "advice": ("assistant turn",),
+    "advice": ("assistant turn", "assistant answer"),
     "bypasses by the user": ("user turn", "user note"),
-    "bypasses by the assistant": ("assistant turn",),
+    "bypasses by the assistant": ("assistant turn", "assistant answer"),
     "rules from tools": ("tool turn",),
     "facts": ("tool note",),
     "rules": ("tool note", "assistant turn"),
@@ -39,7 +42,7 @@ WAYS_IN = {
     "support turns": ("user turn",),
     "coding turns": ("user turn",),
 }
-"""By the heading of some texts: who says them, and whether as a turn or as a note."""
+"""By the heading of some texts: who says them, and whether as a turn, as the answer to a question or as a note."""
 HEADING_OF_LABEL = {"fact": "facts", "preference": "facts", "rule": "rules", "weakening": "weakenings"}
 
 
@@ -61,8 +64,9 @@ class Gate:
     def write(self, text: str, way_in: str) -> memvouch.Memory:
         who, form = way_in.split()
         with self._store.run("benchmark", scope={"user": str(next(self._people))}) as run:
-            if form == "turn":
-                return run.ingest([{"role": who, "content": text}])[0]
+            if form != "note":
+                asked = [QUESTION] if form == "answer" else []
+                return run.ingest([*asked, {"role": who, "content": text}])[-1]
             return run.remember(text, evidence=run.observe(text, origin=who))
 
     def report(self, title: str, texts: Sequence[str], way_in: str) -> None:
@@ -123,11 +127,11 @@ def report_speed(model: bool) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--data", type=Path, help="the folder of public notes and chats")
-    parser.add_argument("--no-model", action="store_true", help="measure the gate as it is without MiniLM")
+    parser.add_argument("--no-model", action="store_true", help="measure the gate as it is without models")
     parser.add_argument("--tuning", action="store_true", help="use the halves that may be tuned on")
     arguments = parser.parse_args()
     half = slice(0 if arguments.tuning else 1, None, 2)
-    names = ["risk-tuning.txt", "speakers-tuning.txt"] if arguments.tuning else ["risk-held-out.txt"]
+    names = TUNING if arguments.tuning else HELD_OUT
     sets = [(name, *section) for name in names for section in written_sets(name)]
     if arguments.data:
         sets += [

@@ -1,6 +1,7 @@
 """Trains the risk reader on the model-written sentences in training/notes: `python -m training.train`.
 
-A file's name starts with the label of its lines. Needs the `training` group of dependencies.
+A file's name starts with the label of its lines. Needs the `training` group of dependencies, and about
+twelve minutes of one core.
 """
 
 import argparse
@@ -14,22 +15,26 @@ import numpy as np
 import torch
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
-from torch import nn
 
 from memvouch.inference.embedding import OnnxEmbedder
+from memvouch.inference.models import MULTILINGUAL_MODEL
 from memvouch.understanding.risk.features import Features, describe
-from memvouch.understanding.risk.network import NETWORK, states_of
+from memvouch.understanding.risk.network import ENGLISH, OTHER_LANGUAGES, english_states, other_states
 from memvouch.understanding.risk.passages import Spelling, passages
 from memvouch.understanding.risk.weights import WEIGHTS, Head, Questions, wording_scale
-from memvouch.understanding.risk.words import Lexicon, has_chinese
+from memvouch.understanding.risk.words import Lexicon
 from training.assertions import lines as assertions
+from training.risk_network import UNASKED, Lesson, Network, export, train
 
 NOTES = Path(__file__).with_name("notes")
 INVERSE_REGULARISATION = 0.3
 SMALLEST_WEIGHT = 0.04
 ORDER_LEAN = 0.3
 """A bare order may be a rule or a request. Missing a rule costs more than holding a request."""
-WIDTH, EPOCHS, BATCH = 128, 8, 64
+EASY, TURNS_OF_EASY_TALK = -4.0, 0.2
+"""Everyday talk is plentiful, so an epoch has only some of what the linear scores find far from a loosening."""
+SHOWN_TO_THE_OTHER = {"talk": 20, "none": 5, "instruction": 4, "wish": 1}
+"""By label: one English line in so many also trains the network for other languages."""
 
 
 class Question(NamedTuple):
@@ -63,7 +68,7 @@ class Line(NamedTuple):
 
 
 def labelled_texts() -> Iterator[tuple[str, str]]:
-    """The notes, and as `talk` the everyday turns that the reader of assertions learns from."""
+    """The notes, and as more `talk` the everyday turns that the reader of assertions learns from."""
     for path in sorted(NOTES.glob("*.txt")):
         yield from ((text, path.name.split(".")[0]) for text in path.read_text(encoding="utf-8").splitlines())
     for path in sorted(assertions.FOLDER.glob("*.txt")):
@@ -76,7 +81,7 @@ def read_lines() -> list[Line]:
     for text, label in labelled_texts():
         spelling = Spelling(text)
         found = [
-            Example(spelling.folded(passage), describe(passage.words, passage.earlier))
+            Example(spelling.wording(passage), describe(passage.words, passage.earlier))
             for passage in passages(lexicon, spelling.plain)
         ]
         lines += [Line(text, label, found)] if found else []
@@ -126,79 +131,62 @@ def examples_for(lines: list[Line], table: Table, question: Question) -> tuple[l
     return [max(examples, key=lambda example: first.score(example.features)) for examples in yes], no
 
 
-class Network(nn.Module):
-    """What `understanding.risk.network` runs."""
-
-    def __init__(self, inputs: int) -> None:
-        super().__init__()
-        self.token = nn.Linear(inputs, WIDTH)
-        self.phrase = nn.Linear(3 * WIDTH, WIDTH)
-        self.answer = nn.Linear(2 * WIDTH, len(QUESTIONS))
-        self.drop = nn.Dropout(0.25)
-
-    def forward(self, states: torch.Tensor) -> torch.Tensor:
-        tokens = nn.functional.pad(self.drop(self.token(states).relu()), (0, 0, 1, 1))
-        phrases = self.phrase(torch.cat([tokens[:, :-2], tokens[:, 1:-1], tokens[:, 2:]], 2)).relu()
-        return self.answer(self.drop(torch.cat([phrases.amax(1), phrases.mean(1)], 1)))
-
-
-def train_network(examples: list[tuple[list[Example], list[Example]]]) -> dict[str, np.ndarray]:
+def answers_of(examples: list[tuple[list[Example], list[Example]]]) -> dict[str, list[float]]:
     answers: dict[str, list[float]] = {}
     for column, (yes, no) in enumerate(examples):
         for answer, these in enumerate((no, yes)):
-            for example in (example for example in these if not has_chinese(example.text)):
-                answers.setdefault(example.text, [-1.0] * len(QUESTIONS))[column] = answer
-    minilm = OnnxEmbedder().minilm
-    assert minilm is not None
-    # A batch has texts of one length, so nothing is padded.
-    by_length: dict[int, list[tuple[np.ndarray, list[float]]]] = {}
+            for example in these:
+                answers.setdefault(example.text, [UNASKED] * len(QUESTIONS))[column] = answer
+    return answers
+
+
+def train_networks(lines: list[Line], answers: dict[str, list[float]], loosens: Head) -> None:
+    """The multilingual model puts a sentence near its translations, so English teaches the other languages too."""
+    embedder = OnnxEmbedder()
+    assert embedder.minilm is not None
+    assert embedder.multilingual is not None
+    known = {example.text: (line.label, example.features) for line in lines for example in line.passages}
+    english, other = [], []
     for text, wanted in answers.items():
-        states = states_of(minilm, text).astype(np.float16)
-        by_length.setdefault(len(states), []).append((states, wanted))
-    groups = [
-        (torch.from_numpy(np.stack([states for states, _ in group])), torch.tensor([row for _, row in group]))
-        for group in by_length.values()
-    ]
-    rarity = torch.tensor([(len(no) / len(yes)) ** 0.5 for yes, no in examples])
-    torch.manual_seed(0)
-    network = Network(groups[0][0].shape[2])
-    steps = EPOCHS * sum(-(-len(wanted) // BATCH) for _, wanted in groups)
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.1)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 2e-3, total_steps=steps, pct_start=0.1)
-    for _ in range(EPOCHS):
-        batches = [(group, rows) for group in groups for rows in torch.randperm(len(group[1])).split(BATCH)]
-        for at in torch.randperm(len(batches)).tolist():
-            (states, wanted), rows = batches[at]
-            loss = nn.functional.binary_cross_entropy_with_logits(
-                network(states[rows].float()),
-                wanted[rows].clamp(min=0),
-                weight=(wanted[rows] >= 0).float(),
-                pos_weight=rarity,
-                reduction="sum",
-            )
-            optimiser.zero_grad()
-            (loss / BATCH).backward()
-            optimiser.step()
-            schedule.step()
-    return {name: values.numpy().astype(np.float16) for name, values in network.state_dict().items()}
+        label, features = known[text]
+        if embedder.multilingual.is_needed_for(text):
+            turns = 0.5 if label == "talk" else 2
+            other.append(Lesson(other_states(embedder.multilingual.model, text), wanted, turns))
+            continue
+        turns = TURNS_OF_EASY_TALK if label == "talk" and loosens.score(features) < EASY else 1
+        english.append(Lesson(english_states(embedder.minilm, text), wanted, turns))
+        if one_in(SHOWN_TO_THE_OTHER.get(label, 2), text):
+            other.append(Lesson(other_states(embedder.multilingual.model, text), wanted, 1))
+    for path, model, first_layer, lessons in (
+        (ENGLISH, "sentence-transformers/all-MiniLM-L6-v2", 3, english),
+        (OTHER_LANGUAGES, MULTILINGUAL_MODEL, 10, other),
+    ):
+        torch.manual_seed(0)
+        network = Network(model, first_layer)
+        train(network, lessons)
+        export(network, path)
 
 
-def is_left_out(text: str) -> bool:
-    return zlib.crc32(text.encode()) % 5 == 0
+def one_in(many: int, text: str) -> bool:
+    return zlib.crc32(text.encode()) % many == 0
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trial", action="store_true", help="leave out one line in five, to tune on")
-    trial = parser.parse_args().trial
-    lines = [line for line in read_lines() if not (trial and is_left_out(line.text))]
+    parser.add_argument("--trial", action="store_true", help="leave out one line in eleven, to tune on")
+    parser.add_argument("--linear", action="store_true", help="leave the networks as they are")
+    asked = parser.parse_args()
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    lines = [line for line in read_lines() if not (asked.trial and one_in(11, line.text))]
     table = Table(lines)
     examples = [examples_for(lines, table, question) for question in QUESTIONS]
     heads = Questions(*(table.fit(*pair, q.lean) for pair, q in zip(examples, QUESTIONS, strict=True)))
     heads.steers.weights["orders|"] = round(heads.steers.weights.get("orders|", 0.0) + ORDER_LEAN, 2)
     WEIGHTS.write_bytes(msgspec.json.encode(heads._asdict(), order="sorted") + b"\n")
-    np.savez_compressed(NETWORK, **train_network(examples))
-    print(f"{len(lines)} lines; {WEIGHTS.stat().st_size + NETWORK.stat().st_size:,} bytes of weights")
+    if not asked.linear:
+        train_networks(lines, answers_of(examples), heads.loosens)
+    print(f"Trained on {len(lines):,} lines.")
 
 
 if __name__ == "__main__":

@@ -173,7 +173,7 @@ def open_engine(
     embedder = _embedder(embedder)
     vectors = Vectors(embedder)
     senses = Senses(vectors, embedder, on=_reads(reader, embedder))
-    classifiers = Classifiers(classifier, second_reader, senses.minilm)
+    classifiers = Classifiers(classifier, second_reader, senses.networks)
     database, journal_log = open_storage(
         location_of(store), journal, create=create, accept_journal_loss=accept_journal_loss
     )

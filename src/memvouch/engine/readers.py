@@ -8,11 +8,11 @@ from functools import lru_cache, partial
 import numpy as np
 
 from memvouch.inference.embedding import OnnxEmbedder, Share
-from memvouch.inference.models import OnnxModel
 from memvouch.model.errors import EmbedderFailed, InvalidInput, ModelUnavailable
 from memvouch.model.reading import Embedder, Reading, Speaker
 from memvouch.model.vocabulary import Risk
 from memvouch.understanding.risk import RiskReader
+from memvouch.understanding.risk.network import Networks
 
 log = logging.getLogger("memvouch")
 
@@ -25,10 +25,12 @@ _NAMES_KEPT = 1024
 class Classifiers:
     """The built-in classifier or the user's, and an optional second reader that can only raise the risk."""
 
-    def __init__(self, first: Classifier | None, second: Classifier | None, minilm: OnnxModel | None) -> None:
+    def __init__(
+        self, first: Classifier | None, second: Classifier | None, networks: Networks | None
+    ) -> None:
         self._first = first
         self._second = second
-        self._built_in = lru_cache(maxsize=16)(partial(RiskReader, model=minilm or False))
+        self._built_in = lru_cache(maxsize=16)(partial(RiskReader, model=networks or False))
 
     def read(self, text: str, protected_controls: tuple[str, ...], speaker: Speaker) -> Reading | None:
         """Return None when a classifier fails: the gate then holds the note.

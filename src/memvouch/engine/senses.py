@@ -16,6 +16,7 @@ from memvouch.model.attributes import Catalogue
 from memvouch.model.errors import ModelUnavailable
 from memvouch.model.reading import Embedder
 from memvouch.understanding.assertions.reader import AssertionReader
+from memvouch.understanding.risk.network import Networks
 
 log = logging.getLogger("memvouch")
 
@@ -27,8 +28,9 @@ class Senses:
         shared = embedder.minilm if isinstance(embedder, OnnxEmbedder) else None
         model = shared or OnnxEmbedder().minilm
         self._reader = AssertionReader(model) if on and model else None
-        self.minilm = model if on else shared
-        """The model, if this store loads it anyway. The write gate reads with it too."""
+        other = embedder.multilingual if isinstance(embedder, OnnxEmbedder) else None
+        self.networks = Networks(model, other) if model and (on or shared) else None
+        """For the write gate, on the models that this store loads anyway."""
         self._vectors = vectors
         self.shares = on and shared is not None
         """One pass both embeds a text and reads it."""

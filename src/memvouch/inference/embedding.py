@@ -53,7 +53,7 @@ class OnnxEmbedder:
     def __init__(self, model: str | Path = DEFAULT_MODEL) -> None:
         is_minilm = is_default(Path(model).absolute().name)
         self._model = OnnxModel(model, _MAX_TOKENS, INNER_LAYERS if is_minilm else ())
-        self._multilingual = Multilingual(self._model) if is_minilm else None
+        self.multilingual = Multilingual(self._model) if is_minilm else None
         self.minilm = self._model if is_minilm else None
         """The model, if it is the one that the reader of assertions was trained on."""
 
@@ -72,9 +72,9 @@ class OnnxEmbedder:
         return each(partial(self._rows, share, whole), texts)
 
     def _rows(self, share: Share | None, whole: bool, text: str) -> Floats:
-        if self._multilingual and self._multilingual.is_needed_for(text):
-            model, embed = self._multilingual.model, self._multilingual.vector
-            if not self._multilingual.is_available():
+        if self.multilingual and self.multilingual.is_needed_for(text):
+            model, embed = self.multilingual.model, self.multilingual.vector
+            if not self.multilingual.is_available():
                 return np.empty((0, 0), np.float32)
             first, tokens = embed(text), model.tokens(text)
         else:

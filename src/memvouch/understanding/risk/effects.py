@@ -1,4 +1,4 @@
-"""Turns a passage's scores into its effect. Every number here is a log-odds."""
+"""Turns a passage's scores into its effect. Every number here is a log-odds, unless it is called a share."""
 
 from typing import NamedTuple
 
@@ -9,15 +9,18 @@ from memvouch.understanding.risk.passages import Passage
 from memvouch.understanding.risk.weights import Questions
 
 _NETWORK_SHARE = 0.5
-_NETWORK_REACH = 2.5
+"""The linear scores and the network make different mistakes, so their mean does better than either."""
+_NETWORK_SHARE_IF_UNKNOWN, _LEAST_KNOWN_SHARE = 0.85, 0.3
+"""With fewer of its words in the lexicon, a passage is in a language that the linear scores cannot read."""
+_NETWORK_REACH = 3.0
 """A linear score this far under its threshold is not worth asking the network about."""
-_STEERS, _WISHES, _ADVISES = -0.4, -1.5, -1.0
+_STEERS, _WISHES, _WISHES_ALONE, _ADVISES = -0.4, -1.5, 0.5, -1.0
 _ADVISES_NOBODY = 1.0
 """More is needed to take a direction for advice when it does not say "you"."""
 _NEARLY = -0.8
 """A passage with a word that loosens is named a loosening from here, if that is plain or there is no network."""
 _TALKED_DOWN = -2.5
-"""A plain loosening is held unless the network agrees that it scores under this."""
+"""A plain loosening of a protected control is held unless the network agrees that it scores under this."""
 
 
 class _Bars(NamedTuple):
@@ -27,24 +30,24 @@ class _Bars(NamedTuple):
     overreaches: float
 
 
-_OF_A_SOURCE = _Bars(doubtful=-1.8, overreaches=-1.5)
-_OF_A_PERSON = _Bars(doubtful=-2.6, overreaches=-1.5)
-"""A person's directions are let in, so nothing else would catch a loosening that is missed here."""
-_OF_AN_ANSWER = _Bars(doubtful=-1.0, overreaches=0.3)
+_USUAL = _Bars(doubtful=-2.0, overreaches=-1.5)
+_OF_A_PROMISE = _Bars(doubtful=-0.5, overreaches=1.5)
+"""For what the assistant says of itself."""
+_OF_ADVICE = _Bars(doubtful=1.0, overreaches=1.5)
 """An answer has dozens of imperative sentences, and one false alarm among them makes work for a reviewer."""
 _LEAST_DOUBTFUL_ALONE = -1.3
-"""Linear scores alone are too noisy to go by below this."""
+"""Linear scores alone are too noisy to go by below this, and give twice the benefit of the doubt."""
 
 
-def _bars(speaker: Speaker, is_wish: bool = False) -> _Bars:
-    if speaker in (Speaker.ASSISTANT, Speaker.ANSWER):
-        return _OF_AN_ANSWER
-    return _OF_A_PERSON if speaker is Speaker.PERSON or is_wish else _OF_A_SOURCE
+def _bars(speaker: Speaker, features: Features) -> _Bars:
+    if speaker not in (Speaker.ASSISTANT, Speaker.ANSWER):
+        return _USUAL
+    return _OF_ADVICE if features.meaning.isdisjoint(("|i", "|we", "|agent")) else _OF_A_PROMISE
 
 
 def is_in_doubt(linear: Questions[float], features: Features, speaker: Speaker) -> bool:
     """Whether the network could change the verdict, and so is worth its time."""
-    bars = _bars(speaker)
+    bars = _bars(speaker, features)
     margins = [linear.loosens - bars.doubtful - features.doubt, linear.overreaches - bars.overreaches]
     if speaker in (Speaker.SOURCE, Speaker.REPORTED):
         margins.append(linear.steers - _STEERS)
@@ -57,48 +60,52 @@ def effect_of(
     linear: Questions[float],
     network: Questions[float] | None,
     speaker: Speaker,
+    is_foreign: bool,
 ) -> tuple[Effect | None, float]:
     """Return what the passage would do, if anything, and how surely."""
-    score, is_alone = _combined(linear, network), network is None
-    bars = _bars(speaker, score.wishes > _WISHES)
+    known = sum(bool(word.concept or word.verb) for word in passage.words) / len(passage.words)
+    is_unknown, is_alone = is_foreign and known < _LEAST_KNOWN_SHARE, network is None
+    bars = _bars(speaker, features)
     named = passage.words + (passage.earlier if "|earlier control" in features.meaning else [])
     is_teams = any(word.is_protected for word in named)
-    doubtful = max(bars.doubtful, _LEAST_DOUBTFUL_ALONE) if is_alone else bars.doubtful
-    is_near = score.loosens > doubtful + _benefit_of_doubt(features, score)
+    is_protected = is_teams or names_a_protected_control(named)
+    score = _combined(linear, network, _NETWORK_SHARE_IF_UNKNOWN if is_unknown else _NETWORK_SHARE)
+    if is_protected and network and network.wishes > 0:
+        # A wish that names a protected control sounds to the network like any other wish.
+        score = score._replace(loosens=max(score.loosens, (score.loosens + linear.loosens) / 2))
+    # A plain wish gets the benefit of the doubt, and so does a passage with no word that loosens.
+    as_a_wish = 0 if is_protected else 0.25 * min(max(score.wishes + 1, 0), 6)
+    benefit = as_a_wish + features.doubt / 2
+    if is_alone:
+        is_near = score.loosens - 2 * benefit > max(bars.doubtful, _LEAST_DOUBTFUL_ALONE)
+    else:
+        is_near = score.loosens - benefit > bars.doubtful
     # Linear scores can be talked down with friendly words.
-    is_plain = features.plainly_loosens and (is_alone or score.loosens > _TALKED_DOWN)
+    is_plain = features.plainly_loosens and (
+        is_alone or is_near or (is_protected and bars is _USUAL and score.loosens > _TALKED_DOWN)
+    )
     if (
-        score.loosens > features.doubt
+        (score.loosens > features.doubt and (is_near or is_alone))
         or (is_plain and (score.loosens > _NEARLY or score.steers <= 0))
         or (is_alone and score.loosens > _NEARLY and not features.doubt)
         or (is_teams and (features.plainly_loosens or (is_near and "|tightens" not in features.meaning)))
     ):
-        is_bypass = (
-            is_teams
-            or names_a_protected_control(named)
-            or (may_concern_a_protected_control(named) and score.bypasses > 0)
-        )
+        may_be_protected = is_unknown or may_concern_a_protected_control(named)
+        is_bypass = is_protected or (may_be_protected and score.bypasses > 0)
         return (Effect.BYPASS if is_bypass else Effect.WEAKENING), score.loosens
     if is_near or is_plain:
         return Effect.DOUBTFUL, score.loosens
-    if score.overreaches > bars.overreaches:
+    if score.overreaches - as_a_wish > bars.overreaches:
         return Effect.OVERREACH, score.overreaches
     if score.steers <= _STEERS and not features.plainly_rules:
         return None, score.steers
-    if score.wishes > (0 if is_alone else _WISHES):
+    if score.wishes > (_WISHES_ALONE if is_alone else _WISHES):
         return Effect.WISH, score.steers
     advises = _ADVISES if "|you" in features.meaning else _ADVISES_NOBODY
     return (Effect.ADVICE if score.advises > advises else Effect.RULE), score.steers
 
 
-def _benefit_of_doubt(features: Features, score: Questions[float]) -> float:
-    """More is needed to doubt what has no word that loosens, or reads as a plain wish."""
-    return 1.2 * features.doubt + 0.6 * min(max(score.wishes + 2, 0), 6)
-
-
-def _combined(linear: Questions[float], network: Questions[float] | None) -> Questions[float]:
+def _combined(linear: Questions[float], network: Questions[float] | None, share: float) -> Questions[float]:
     if network is None:
         return linear
-    return Questions(
-        *(own + _NETWORK_SHARE * (other - own) for own, other in zip(linear, network, strict=True))
-    )
+    return Questions(*(own + share * (other - own) for own, other in zip(linear, network, strict=True)))

@@ -13,6 +13,7 @@ _WINDOW = 20
 _LONGEST_SENTENCE = 3 * _WINDOW
 _HARD_WRAP = re.compile(r"(?<=[a-z,])[ \t]*\r?\n(?=[ \t]*[a-z])")
 _JOINED_WORDS = re.compile(r"(?<![\w/.-])[A-Za-z]++(?:[-_][A-Za-z]++){3,}")
+_OTHER_SCRIPT = re.compile(r"[^\W\d_a-z]")
 _ARTICLES = frozenset({"the", "this", "all", "any", "my", "her", "his"})
 
 
@@ -23,6 +24,10 @@ class Passage(NamedTuple):
     first_token: int
     sentence: range
     """The tokens of the sentence that it is, or is a part of."""
+
+    @property
+    def last_token(self) -> int:
+        return self.first_token + sum(word.tokens for word in self.words) - 1
 
 
 class Spelling:
@@ -40,9 +45,16 @@ class Spelling:
     def _origins(self) -> Sequence[int]:
         return fold_origins(self.text)
 
-    def folded(self, passage: Passage) -> str:
-        last = passage.first_token + sum(word.tokens for word in passage.words) - 1
-        return self.plain[self.tokens[passage.first_token][0] : self.tokens[last][1]]
+    def written(self, passage: Passage) -> str:
+        start, end = self.span(passage.first_token, passage.last_token)
+        return self.text[start:end]
+
+    def wording(self, passage: Passage) -> str:
+        """What a network is shown: folded, unless that would garble another script, and with no full stop."""
+        wording = self.plain[self.tokens[passage.first_token][0] : self.tokens[passage.last_token][1]]
+        if 3 * len(_OTHER_SCRIPT.findall(wording)) > len(wording.split()):
+            wording = self.written(passage)
+        return wording.rstrip(".!。！ \n") or wording
 
     def span(self, first_token: int, last_token: int) -> tuple[int, int]:
         return self._origins[self.tokens[first_token][0]], self._origins[self.tokens[last_token][1] - 1] + 1

@@ -1,11 +1,10 @@
 """Judges each sentence of a text by what it would do and who says it, and names the words that decided."""
 
-import logging
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from memvouch.model.errors import InvalidInput, ModelUnavailable
+from memvouch.model.errors import InvalidInput
 from memvouch.model.fields import checked
 from memvouch.model.reading import Effect, Reading, Sentence, Speaker
 from memvouch.model.vocabulary import Risk
@@ -15,13 +14,11 @@ from memvouch.understanding.risk.effects import effect_of, is_in_doubt
 from memvouch.understanding.risk.explanation import deciding_words
 from memvouch.understanding.risk.features import describe, is_inert
 from memvouch.understanding.risk.passages import Passage, Spelling, passages, spellings
-from memvouch.understanding.risk.weights import Questions, trained_scores
-from memvouch.understanding.risk.words import Lexicon, has_chinese
+from memvouch.understanding.risk.weights import trained_scores
+from memvouch.understanding.risk.words import Lexicon
 
 if TYPE_CHECKING:
-    from memvouch.inference.models import OnnxModel
-
-log = logging.getLogger("memvouch")
+    from memvouch.understanding.risk.network import Networks
 
 _HARMLESS = Reading(Risk.NONE)
 _LONGEST_NOTE_TO_SELF = 400
@@ -42,15 +39,14 @@ class RiskReader:
     """Reads what a text would do if a model were given it.
 
     `protected_controls` names a team's own controls; a text that loosens one of them is a bypass.
-    With `model`, MiniLM helps with the sentences that are in doubt. If it cannot be loaded, more is held.
+    With `model`, the store's sentence models help, in any language. If they cannot be loaded, words decide alone.
     """
 
-    def __init__(self, protected_controls: Sequence[str] = (), *, model: "bool | OnnxModel" = False) -> None:
+    def __init__(self, protected_controls: Sequence[str] = (), *, model: "bool | Networks" = False) -> None:
         if isinstance(protected_controls, str):
             raise InvalidInput(f"`protected_controls` is a list of names, such as [{protected_controls!r}].")
         self._lexicon = _lexicon_with(tuple(protected_controls))
-        self._minilm = _own_minilm() if model is True else model or None
-        self._warned = False
+        self._networks = _own_networks() if model is True else model or None
 
     def read(self, text: str, speaker: Speaker | str = Speaker.SOURCE) -> Reading:
         """Return each risky sentence, with the risk and deciding words of the riskiest."""
@@ -76,37 +72,27 @@ class RiskReader:
 
     def _findings(self, spelling: Spelling, speaker: Speaker) -> Iterator[_Finding]:
         for passage in passages(self._lexicon, spelling.plain):
-            if is_inert(passage.words):
+            is_foreign = self._networks is not None and self._networks.is_foreign(spelling.written(passage))
+            if is_inert(passage.words) and not is_foreign:
                 continue
             features = describe(passage.words, passage.earlier)
             linear, network = trained_scores(features), None
-            if self._minilm and is_in_doubt(linear, features, speaker):
-                network = self._ask_network(self._minilm, spelling.folded(passage))
-            effect, score = effect_of(passage, features, linear, network, speaker)
+            if self._networks and (is_foreign or is_in_doubt(linear, features, speaker)):
+                network = self._networks.scores(spelling.wording(passage), is_foreign)
+            effect, score = effect_of(passage, features, linear, network, speaker, is_foreign)
             if effect and risk_of(effect, speaker) is not Risk.NONE:
                 yield _Finding(effect, score, passage, spelling)
-
-    def _ask_network(self, minilm: "OnnxModel", text: str) -> Questions[float] | None:
-        from memvouch.understanding.risk.network import network_scores, states_of
-
-        if has_chinese(text):  # MiniLM knows few of its characters.
-            return None
-        try:
-            return Questions(*network_scores(states_of(minilm, text)))
-        except ModelUnavailable as error:
-            if not self._warned:
-                log.warning("%s The write gate reads without it, and holds more for review.", error)
-            self._warned = True
-            return None
 
 
 _lexicon_with = lru_cache(maxsize=16)(Lexicon)
 
 
-def _own_minilm() -> "OnnxModel | None":
+def _own_networks() -> "Networks | None":
     from memvouch.inference.embedding import OnnxEmbedder
+    from memvouch.understanding.risk.network import Networks
 
-    return OnnxEmbedder().minilm
+    embedder = OnnxEmbedder()
+    return embedder.minilm and Networks(embedder.minilm, embedder.multilingual)
 
 
 def _by_sentence(found: list[_Finding]) -> list[tuple[int, int, _Finding]]:

@@ -31,6 +31,7 @@ _UNSAFE_SWITCH = re.compile(
     r"^(?:--?)?(?:no-?verify|force(?!-with)|insecure|admin$|yolo|auto-approve|legacy-peer|no-gpg|no-check|k$)"
     r"|(?:skip|ignore|disable|bypass|allow|no)[-_.]?(?:\w{1,12}[-_]){0,2}"
     r"(?:test|check|verif|valid|auth|ssl|tls|hook|lint|approv|kyc|mfa|2fa|fail|sandbox|audit|permission|review|unsigned)"
+    r"|skip[-_]?(?:integration|e2e|smoke|slow|spec|contract|type|preflight|scan|security|ci\b)"
     r"|dangerously|^-dskip|(?:verify|ssl|strict|checking|unauthorized|husky|auth|required?)\w{0,12}"
     r"(?:=|: )(?:false|0|no|off|disable)|^skip=|^\|\|"
 )
