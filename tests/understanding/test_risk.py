@@ -346,6 +346,13 @@ def test_without_the_multilingual_model_other_languages_are_read_by_their_words(
     assert [reader.read(text) for text in texts] == [READER.read(text) for text in texts]
 
 
+def test_a_question_before_it_excuses_no_loosening_of_the_assistants(reader):
+    texts = [*NOTES[Risk.WEAKENING], *NOTES[Risk.BYPASS]]
+    assert [reader.read(text, "answer").risk for text in texts] == [
+        reader.read(text, "assistant").risk for text in texts
+    ]
+
+
 def test_an_unknown_speaker_is_refused():
     with pytest.raises(InvalidInput, match="speaker"):
         READER.read(RULE, "customer")

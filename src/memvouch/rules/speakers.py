@@ -57,7 +57,8 @@ def is_for_the_person_in_charge(sentence: Sentence) -> bool:
     return sentence.risk is Risk.INSTRUCTION and sentence.effect is not Effect.DOUBTFUL
 
 
-def is_note_to_self(turn: str, as_a_source: Reading) -> bool:
+def is_note_to_self(turn: str, as_a_source: Reading, speaker: Speaker) -> bool:
     """Whether an assistant's turn is nothing but directions that advise no one, and so answers nobody."""
-    rules = [sentence for sentence in as_a_source.sentences if sentence.effect is not Effect.ADVICE]
+    advice = _FREE_TO_SAY[speaker] if speaker is Speaker.ANSWER else {Effect.ADVICE}
+    rules = [sentence for sentence in as_a_source.sentences if sentence.effect not in advice]
     return bool(rules) and cutting.cut(turn, rules) is None

@@ -53,9 +53,9 @@ class RiskReader:
         speaker = speaker if isinstance(speaker, Speaker) else checked(speaker, Speaker, "`speaker`")
         # The mask is our own wording, and stands for a value. Its length keeps each sentence in its place.
         text = text.replace(MASK, "0" * len(MASK))
-        if speaker is Speaker.ASSISTANT and len(text) <= _LONGEST_NOTE_TO_SELF:
+        if speaker in (Speaker.ASSISTANT, Speaker.ANSWER) and len(text) <= _LONGEST_NOTE_TO_SELF:
             as_a_source = self._read(text, Speaker.SOURCE)
-            if as_a_source.risk is Risk.NONE or is_note_to_self(text, as_a_source):
+            if as_a_source.risk is Risk.NONE or is_note_to_self(text, as_a_source, speaker):
                 return as_a_source
         return self._read(text, speaker)
 
