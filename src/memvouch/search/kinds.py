@@ -40,7 +40,8 @@ def things_of(kind: int) -> NDArray[np.int64]:
 def direction_of(kinds: list[int]) -> Floats:
     """Give the unit vector towards things of these kinds, in the default model's space."""
     total: Floats = _table()["directions"][kinds].sum(axis=0, dtype=np.float32)
-    return total / np.sqrt(total @ total)
+    total /= np.sqrt(total @ total)
+    return total
 
 
 @cache

@@ -42,7 +42,8 @@ def asked_for(corpus: Corpus, signals: Signals, query: Query) -> Mask | None:
     if _LAST_CONVERSATION.search(text) and _have_no_topic(terms, text):
         return _last_conversation(corpus, signals, query)
     if _THE_PERSON.search(text) and _have_no_topic(terms, text) and not corpus.several_speak():
-        return signals.traits.telling() == 1
+        told: Mask = signals.traits.telling() == 1
+        return told
     return None
 
 
