@@ -4,9 +4,10 @@ from pathlib import Path
 
 import pytest
 
+from memvouch import ModelUnavailable, OnnxEmbedder
 from memvouch.audit.collection import collect
 from memvouch.audit.entries import Options, Writer
-from memvouch.audit.importing import import_into
+from memvouch.audit.importing import import_into, rehearse
 from memvouch.audit.readers.markdown import read_entries
 from memvouch.audit.stored import wordings
 
@@ -67,3 +68,30 @@ def test_an_entry_that_was_stored_without_its_title_stays_erased(folder, store):
     [arrival] = imported(folder, store, f"## Skipping the tests\n\n- {FACT}\n")
     store.memories.erase(arrival.id)
     assert [again.outcome for again in imported(folder, store)] == ["erased"]
+
+
+RULES = "## Approvals\n\n- Use ruff to lint the code.\n\n## Build\n\n- Run the tests with `just test`.\n"
+
+
+@pytest.fixture
+def with_model(open_store):
+    embedder = OnnxEmbedder()
+    try:
+        embedder(["ready"])
+    except ModelUnavailable as error:
+        pytest.skip(str(error))
+    return open_store(embedder=embedder)
+
+
+def test_a_heading_is_judged_by_the_gate_that_the_store_has(folder, with_model):
+    assert [arrival.outcome for arrival in imported(folder, with_model, RULES)] == ["active", "active"]
+
+
+def test_a_dry_run_reads_with_the_stores_model(folder, with_model):
+    folder.write(
+        "AGENTS.md", f"{RULES}- Use `just test` to run the tests.\n- Money is always stored as cents.\n"
+    )
+    folder.commit()
+    foretold = rehearse(with_model, collect([Path()], Options())).entries
+    done = imported(folder, with_model)
+    assert [(a.text, a.outcome, a.risk) for a in foretold] == [(a.text, a.outcome, a.risk) for a in done]

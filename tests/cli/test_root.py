@@ -67,6 +67,12 @@ def test_a_command_that_reads_creates_no_store(cli, words):
     assert not list(Path().iterdir())
 
 
+def test_a_missing_store_is_told_with_those_that_the_folder_has(cli):
+    cli("init", "--store", "support.db")
+    Path("diary.journal").touch()
+    assert "This folder has support.db." in cli.error("list", code=3)
+
+
 def test_a_misspelt_tenant_is_not_created_by_reading(cli):
     cli("init")
     for _ in range(2):

@@ -28,7 +28,7 @@ from typing import Literal, NamedTuple, TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
-from memvouch.api.links import now_of
+from memvouch.api.links import EmbeddedLink, now_of
 from memvouch.api.methods import link_of
 from memvouch.api.opening import NO_EMBEDDER
 from memvouch.api.opening import open as open_store
@@ -55,6 +55,7 @@ from memvouch.rules import life
 from memvouch.rules.rendering import spoken_date
 from memvouch.rules.scope import contains
 from memvouch.text.credentials import mask_credentials
+from memvouch.understanding.risk import RiskReader
 
 IMPORTER = "memvouch-import"
 UNSCOPED = "imported"
@@ -140,9 +141,10 @@ def import_into(store: Store, collection: Collection, scope: Mapping[str, str] |
 def rehearse(
     store: Store | None, collection: Collection, scope: Mapping[str, str] | None = None
 ) -> ImportResult:
-    """What `import_into` would do, found by writing to a scratch store with the same policy."""
+    """What `import_into` would do, found by writing to a scratch store with the same policy and gate."""
     policy, clock = (store.policy.get(), lambda: now_of(link_of(store))) if store else (Policy(), None)
-    with open_store(":memory:", policy=policy, embedder=NO_EMBEDDER, clock=clock) as scratch:
+    gate = _gate_of(store, policy).read
+    with open_store(":memory:", policy=policy, embedder=NO_EMBEDDER, classifier=gate, clock=clock) as scratch:
         return _Import(store, scratch, policy, collection, scope or {}).run()
 
 
@@ -153,6 +155,14 @@ def follow(store: Store, repository: Repository, scope: Mapping[str, str]) -> bo
     collection = collect(paths, Options(), within=root)
     collection.repositories.setdefault(root, repository)
     return _Import(store, store, store.policy.get(), collection, scope).run_unattended(repository)
+
+
+def _gate_of(store: Store | None, policy: Policy) -> RiskReader:
+    """Make a reader like a store's built-in one. A server's, or a future store's, is taken to be the default."""
+    if store and isinstance(link := link_of(store), EmbeddedLink):
+        return RiskReader(policy.write.protected_controls, model=link.engine.senses.minilm or False)
+    with open_store(":memory:") as default:
+        return _gate_of(default, policy)
 
 
 class _Import:
@@ -168,6 +178,7 @@ class _Import:
             checked(scope, Scope, "The scope")  # type: ignore[type-abstract]
         self._existing, self._target, self._policy = existing, target, policy
         self._dry_run = existing is not target
+        self._gate = _gate_of(existing, policy)
         self._collection, self._scope, self._now = collection, scope, now_of(link_of(target))
         stored = existing.memories.list() if existing else []
         heads = heads_of(collection, [memory for memory in stored if memory.writer == IMPORTER], scope)
@@ -300,8 +311,9 @@ class _Import:
         if self._room > 0:
             with self._target.run(IMPORTER, scope=candidates[0].scope) as run:
                 while batch := candidates[done : done + self._room]:
-                    notes = [Drawn(_note(candidate), (number,)) for number, candidate in enumerate(batch)]
-                    written = take_in(link_of(run), list(map(_passage, batch)), notes, feed=Feed.FILE)
+                    notes = [Drawn(_note(one, self._gate), (number,)) for number, one in enumerate(batch)]
+                    passages = [_passage(one, self._gate) for one in batch]
+                    written = take_in(link_of(run), passages, notes, feed=Feed.FILE)
                     self._end(
                         copy
                         for copy, memory in zip(map(self._copy_of, batch), written, strict=True)
@@ -398,20 +410,20 @@ def _obstacle(candidate: _Candidate, now: datetime) -> tuple[str, str] | None:
     return None
 
 
-def _passage(candidate: _Candidate) -> Passage:
+def _passage(candidate: _Candidate, gate: RiskReader) -> Passage:
     """What a run wrote stays an agent's word. Of the rest, all that is known is that a file had it."""
     entry = candidate.entry
     if candidate.head:
         committer = as_name(entry.author or "") or None
-        return Passage(text=wording(entry), origin=Origin.OPERATOR, at=entry.date, in_charge=committer)
+        return Passage(text=wording(entry, gate), origin=Origin.OPERATOR, at=entry.date, in_charge=committer)
     is_agents = entry.source and entry.writer is not Writer.PEOPLE
     return Passage(text=entry.statement, origin=Origin.AGENT if is_agents else Origin.TOOL, at=entry.date)
 
 
-def _note(candidate: _Candidate) -> Note:
+def _note(candidate: _Candidate, gate: RiskReader) -> Note:
     entry = candidate.entry
     return Note(
-        "" if candidate.head else wording(entry),
+        "" if candidate.head else wording(entry, gate),
         risk=outright_risk(entry, candidate.file.entries) if candidate.file.format.is_markdown else Risk.NONE,
         depends_on=candidate.head.source if candidate.head else (),
         provenance=_provenance(candidate),

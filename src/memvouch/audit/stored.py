@@ -5,7 +5,6 @@ stored text, and is never just hidden from it.
 """
 
 import re
-from functools import cache
 
 from memvouch.audit import waivers
 from memvouch.audit.entries import Entry, Frame, Part
@@ -31,20 +30,15 @@ def wordings(entry: Entry) -> list[str]:
     return found
 
 
-def wording(entry: Entry) -> str:
-    """Choose the fullest that needs no more review than its own words do."""
+def wording(entry: Entry, gate: RiskReader) -> str:
+    """Choose the fullest that needs no more review, as the store's gate reads, than its own words do."""
     full, *others = wordings(entry)
-    if not others or not _needs_a_reviewer(full) or _needs_a_reviewer(entry.text):
+    if not others or not _needs_a_reviewer(full, gate) or _needs_a_reviewer(entry.text, gate):
         return full
     if waivers.outright_risk(entry, ()) is not Risk.NONE:
         return full
-    return next((text for text in others if not _needs_a_reviewer(text)), full)
+    return next((text for text in others if not _needs_a_reviewer(text, gate)), full)
 
 
-def _needs_a_reviewer(text: str) -> bool:
-    return not all(map(is_for_the_person_in_charge, _reader().read(text).sentences))
-
-
-@cache
-def _reader() -> RiskReader:
-    return RiskReader()
+def _needs_a_reviewer(text: str, gate: RiskReader) -> bool:
+    return not all(map(is_for_the_person_in_charge, gate.read(text).sentences))

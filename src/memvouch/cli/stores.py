@@ -86,6 +86,13 @@ def is_missing() -> bool:
     return "://" not in where and where != ":memory:" and not Path(where).expanduser().exists()
 
 
+def _stores_here() -> str:
+    """Name the stores of the working directory, each known by the journal beside it."""
+    files = (journal.with_suffix("") for journal in sorted(Path().glob("*.journal")))
+    names = [file.name for file in files if file.is_file()]
+    return f" This folder has {', '.join(names[:3])}." if names else ""
+
+
 def open_store(*, create: bool = False, **settings: Any) -> "Store":
     """The store, as `--as` sees it, until the command ends. `settings` go to `memvouch.open`."""
     import memvouch
@@ -93,7 +100,7 @@ def open_store(*, create: bool = False, **settings: Any) -> "Store":
     if not create and is_missing():
         raise NotFound(
             f"There is no store at {location()}. Name one with --store or MEMVOUCH_STORE, "
-            "or create it with `memvouch init`."
+            f"or create it with `memvouch init`.{_stores_here()}"
         )
     if found := project():
         settings.setdefault("root", found.root)

@@ -167,11 +167,16 @@ def _as_builtin(value: Any) -> Any:
 _ENCODER = msgspec.json.Encoder(enc_hook=_as_builtin)
 
 
+_EXAMPLES = {"`messages`": '[{"role": "user", "content": "Hello"}]', "`scope`": '{"user": "ana"}'}
+
+
 def _refusal(what: str, problem: str, shape: object) -> InvalidInput:
     if problem.startswith("Invalid enum value") and (words := _choices(shape, problem)):
         problem = f"{problem}. Use one of: {', '.join(words)}"
     problem = problem.replace(f"matching regex {_PLAIN!r}", "that is not blank and has no control characters")
     problem = problem.replace("`$.", "`")
+    if ", got " in problem and (example := _EXAMPLES.get(problem.rpartition(" - at ")[2])):
+        problem = f"{problem}. Pass it like {example}"
     return (LimitExceeded if "<=" in problem else InvalidInput)(f"{what}: {problem}.")
 
 

@@ -1,5 +1,6 @@
 """The action gate. It reads the policy, attestations and approvals, and never a memory's text."""
 
+import shlex
 from collections.abc import Collection, Mapping
 from datetime import datetime, timedelta
 
@@ -46,7 +47,8 @@ def require_approver(role: str, run: RunInfo, caller: Caller, roles: Collection[
     if caller.name == run.requester or review.is_own(caller, roles, writer=run.agent, host=run.host):
         raise Forbidden(f"{caller.name!r} is a party to this run, so someone else must approve its actions.")
     if role not in roles:
-        raise Forbidden(f"Approving this action needs the role {role!r}. See `memvouch grant`.")
+        grant = shlex.join(["memvouch", "grant", caller.name, "--role", role])
+        raise Forbidden(f"Approving this action needs the role {role!r}. An owner can give it: `{grant}`.")
 
 
 def is_approved(approval: ActionApproval, now: datetime) -> bool:

@@ -127,7 +127,9 @@ def _show_team(names: dict[Role, str], secrets: dict[str, str]) -> None:
     for role, name in names.items():
         output.say(Styled(name, "bold"), f", as {role}, {_TEAM[role][1]}.")
         click.echo(f"  MEMVOUCH_API_KEY={secrets[name]}" if name in secrets else "  They have a key already.")
-    output.heading("Give each their own key. Then, with --store set to the server's address:")
+    output.heading("Give each their own key, and start the server:")
+    output.say("memvouch serve", indent=2)
+    output.heading("With --store set to its address, a lesson goes from feedback into use like this:")
     for role, words in (
         (Role.OPERATOR, "memvouch improve"),
         (Role.RELEASER, "memvouch eval draft ID > suite.yaml"),

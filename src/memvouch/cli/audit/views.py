@@ -199,8 +199,8 @@ def _show_what_waits(result: "ImportResult") -> None:
     if waiting or result.dry_run:
         say()
     if result.dry_run:
-        if waiting:
-            say(dim(f"One step would release {harmless:,} of the {len(waiting):,} that would wait."))
+        if harmless:
+            say(dim(f"`memvouch review vouch` would release {harmless:,} of the {len(waiting):,} that wait."))
         output.hint("To import, run it without --dry-run.")
         return
     for number, step, flags in (

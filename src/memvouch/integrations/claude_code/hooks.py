@@ -154,7 +154,10 @@ def note_guarded(project: Project, store: "Store") -> list[str]:
 
 def _given_in(payload: bytes) -> dict[str, Any]:
     """On Windows, Cursor and then PowerShell each put a byte order mark in front."""
-    given = json.loads(payload.decode(errors="replace").lstrip("\ufeff"))
+    try:
+        given = json.loads(payload.decode(errors="replace").lstrip("\ufeff"))
+    except json.JSONDecodeError as error:
+        raise ValueError(f"The hook's input is not JSON ({error}).") from None
     return msgspec.convert(given, dict[str, Any])
 
 

@@ -114,11 +114,17 @@ def _create_database(connection: Connection, name: str) -> None:
         with suppress(errors.DuplicateDatabase, errors.UniqueViolation):
             connection.execute(sql.SQL("CREATE DATABASE {} TEMPLATE template0").format(sql.Identifier(name)))
     except errors.InsufficientPrivilege:
-        raise _no_default(name, f"{connection.info.user} may not create it") from None
+        statement = sql.SQL("CREATE DATABASE {} OWNER {}")
+        wanted = statement.format(sql.Identifier(name), sql.Identifier(connection.info.user)).as_string()
+        raise _no_default(
+            name,
+            f"{connection.info.user} may not create it",
+            f"Have a superuser run `{wanted}`. Or have another database made",
+        ) from None
 
 
-def _no_default(name: str, problem: str) -> InvalidInput:
+def _no_default(name: str, problem: str, step: str = "Have a database made for it") -> InvalidInput:
     return InvalidInput(
-        f"The journal would be in the database {name}, but {problem}. Have a database made for it, and name that "
+        f"The journal would be in the database {name}, but {problem}. {step}, and name that "
         "or a shared folder in `journal=` or MEMVOUCH_JOURNAL, the same for every process."
     )
