@@ -251,6 +251,21 @@ def test_input_that_is_not_understood_never_blocks_the_session(repo, payload):
     assert json.loads(result.stdout).keys() <= {"systemMessage"}
 
 
+def test_input_that_is_not_json_is_called_so(repo):
+    assert "input is not JSON" in command("hook", input="hello").stdout
+
+
+def test_a_session_told_to_drop_earlier_notes_is_given_the_sound_ones_again(store):
+    wrong = remember(store, "The ledger service is written in Go", scope=REPO)
+    remember(store, "The ledger service listens on port 7001", scope=REPO)
+    question = "Tell me about the ledger service"
+    assert "7001" in context(hook("UserPromptSubmit", prompt=question))
+    store.memories.revoke(wrong.id, reason="It is in Rust")
+    for _ in range(2):
+        given = context(hook("UserPromptSubmit", prompt=question))
+        assert "Rely only" in given and "7001" in given and "in Go" not in given
+
+
 def test_a_long_result_is_kept_short_and_without_its_credential(store):
     token = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
     ran("env", "x " * 1_990 + token + " y" * 50_000)

@@ -310,8 +310,12 @@ class _Hook:
     def _recall(self, query: str, first: str = "") -> Answer:
         from memvouch.integrations.context import recall_for
 
-        found = f"{first}\n{self._given.news_in(recall_for(self._run, query)).prompt()}".strip()
-        if self._run.tainted:
+        recalled, is_tainted = recall_for(self._run, query), self._run.tainted
+        if is_tainted:
+            # The model is about to be told to rely on nothing that it was given before.
+            self._given.forget()
+        found = f"{first}\n{self._given.news_in(recalled).prompt()}".strip()
+        if is_tainted:
             return {
                 "systemMessage": _TAINTED_FOR_USER,
                 **self._context(f"{wording.TAINTED}\n{found}".strip()),
