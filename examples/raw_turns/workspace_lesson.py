@@ -18,7 +18,7 @@ def advice(workspace):
         return [item.text for item in found.items if not item.outdated_by]
 
 
-tell("2026-04-06", "Our test runner is Jest.")
+tell("2026-04-06", "We run our tests with Jest.")
 print("In web:", advice("web"), "- in api:", advice("api"))
 tell("2026-05-18", "We switched from Jest to Vitest for our tests.")
 print("After the change:", advice("web"))

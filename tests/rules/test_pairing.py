@@ -50,6 +50,7 @@ POSTGRES = said("We store it all in Postgres.", "database", "Postgres")
         (HOLIDAY, said("I can't do 12 July.", "date", "12 July", **NOT), False),
         (EMAIL, said("My work email is jo@firm.example.", "email", "jo@firm.example"), False),
         (EMAIL, said("Use my work email instead, jo@firm.example.", "email", "jo@firm.example", **NEW), True),
+        (POSTGRES, said("We moved Postgres to AWS.", "hosting", "AWS", **NEW), False),
         (POSTGRES, said("We use Redis for caching.", "database", "Redis"), False),
         (POSTGRES, said("We store it all in MySQL.", "database", "MySQL"), True),
     ],

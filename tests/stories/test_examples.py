@@ -51,7 +51,7 @@ PRINTS = {
         "tainted: True - rebuilt: []",
         "again: ['revoked', 'revoked']",
     ],
-    "raw_turns/workspace_lesson": ["is Jest.'] - in api: []", "After the change: ['We switched"],
+    "raw_turns/workspace_lesson": ["with Jest.'] - in api: []", "After the change: ['We switched"],
 }
 
 

@@ -62,8 +62,8 @@ class Line:
 
     @property
     def held_out(self) -> bool:
-        """One line in ten, by its words, so that a line stays on its side as files grow."""
-        return zlib.crc32(self.text.lower().encode()) % 10 == 0
+        """One line in twenty, by its words, so that a line stays on its side as files grow."""
+        return zlib.crc32(self.text.lower().encode()) % 20 == 0
 
 
 def parse(written: str, language: str) -> Line:

@@ -1,23 +1,19 @@
 """Train the built-in reader's network on the marked lines of this folder.
 
-    python -m training.assertions.train --validate --out /tmp/network.onnx   # figures on one line in ten
-    python -m training.assertions.train                                      # the shipped weights, on all
+    python -m training.assertions.train
 
-Needs the `training` dependency group.
+One line in twenty is kept out, and reported on at the end. Needs the `training` dependency group.
 """
 
 import argparse
-import io
 import random
 import time
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-import onnx
 import torch
 from msgspec.structs import replace
-from onnx import numpy_helper
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -25,58 +21,17 @@ from memvouch.inference.embedding import OnnxEmbedder
 from memvouch.understanding.assertions import network
 from memvouch.understanding.assertions.network import ACTS, ATTRIBUTES, Encoder
 from memvouch.understanding.assertions.reader import AssertionReader
-from memvouch.understanding.assertions.words import (
-    HASHED_ROWS,
-    HASHES_PER_WORD,
-    SPELLING_HASHES,
-    Word,
-    hashes_of,
-    words_of,
-)
+from memvouch.understanding.assertions.words import HASHED_ROWS, SPELLING_HASHES, Word, hashes_of, words_of
 from training.assertions.generation import patterned
+from training.assertions.head import Plain, Tuned, as_onnx, export
 from training.assertions.lines import Line, Part, Variations, read_lines
 from training.assertions.validation import change_of, holds_of, report
 
-DEPTH = 384
-WIDTH = 192
-HIDDEN = 112
-SPELLING = 48
-WORDS_PER_BATCH = 640
-
-
-class Head(nn.Module):
-    """Two bidirectional LSTM layers over MiniLM's states and the spelling of each word."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.spelling = nn.Embedding(HASHED_ROWS, SPELLING)
-        nn.init.normal_(self.spelling.weight, std=0.02)
-        self.from_spelling = nn.Linear(SPELLING, WIDTH, bias=False)
-        self.from_states = nn.Linear(3 * DEPTH, WIDTH)
-        self.norm = nn.LayerNorm(WIDTH)
-        self.first = nn.LSTM(WIDTH, HIDDEN, batch_first=True, bidirectional=True)
-        self.second = nn.LSTM(2 * HIDDEN, HIDDEN, batch_first=True, bidirectional=True)
-        self.own = nn.Linear(2 * HIDDEN + WIDTH, network.WORD_COLUMNS)
-        self.peak = nn.Linear(2 * HIDDEN, network.SENTENCE_COLUMNS)
-        self.mean = nn.Linear(DEPTH, network.SENTENCE_COLUMNS)
-        nn.init.constant_(self.peak.bias, -3)
-
-    def forward(self, states: Tensor, hashes: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        states = self._dropped(states, 0.2)
-        spelling = self.spelling(hashes)
-        if self.training:
-            spelling = spelling * (torch.rand(*hashes.shape, 1) > 0.15)
-        words = self.norm(self.from_states(states) + self.from_spelling(spelling.sum(2)))
-        words = self._dropped(words, 0.15)
-        first = self._dropped(self.first(words)[0], 0.2)
-        both = first + self._dropped(self.second(first)[0], 0.2)
-        return self.own(torch.cat([both, words], -1)), self.peak(both), self.mean(states[..., -DEPTH:])
-
-    def _dropped(self, values: Tensor, share: float) -> Tensor:
-        """Drop the same features from every word of a text."""
-        if not self.training:
-            return values
-        return values * ((torch.rand(len(values), 1, values.shape[2]) > share) / (1 - share))
+WORDS_PER_BATCH = 480
+PATTERNED_SHARE = 0.45
+"""Of the lines that the patterns write, those that a round takes. They are soon learned."""
+SPELLING_RATE, TUNING_RATE, OTHER_RATE = 4e-3, 4e-4, 2e-3
+WARMING = 0.04
 
 
 @dataclass
@@ -135,12 +90,11 @@ def _line_labels(line: Line) -> Tensor:
     return torch.tensor(chosen, dtype=torch.float)
 
 
-def rounds_of(lines: list[Line], varied: int, encoder: Encoder, chance: random.Random) -> list[list[Example]]:
-    """Encode the lines as written, then `varied` times over, each time with fresh lines from the patterns."""
-    variations = Variations(lines, chance)
-    texts = [[[line] for line in lines + patterned(lines, chance)]]
-    texts += [variations.texts(lines + patterned(lines, chance)) for _ in range(varied)]
-    return [[example_of(text, encoder) for text in some] for some in texts]
+def round_of(lines: list[Line], encoder: Encoder, chance: random.Random, *, varied: bool) -> list[Example]:
+    """Encode the lines, as written or varied, with fresh ones from the patterns."""
+    every = lines + [line for line in patterned(lines, chance) if chance.random() < PATTERNED_SHARE]
+    texts = Variations(lines, chance).texts(every) if varied else [[line] for line in every]
+    return [example_of(text, encoder) for text in texts]
 
 
 def batches_of(examples: list[Example], chance: random.Random) -> list[list[Example]]:
@@ -153,7 +107,7 @@ def batches_of(examples: list[Example], chance: random.Random) -> list[list[Exam
     return chance.sample(batches, len(batches))
 
 
-def loss_of(head: Head, batch: list[Example], chance: random.Random) -> Tensor:
+def loss_of(head: nn.Module, batch: list[Example], chance: random.Random) -> Tensor:
     def padded(rows: list[Tensor], value: int = 0) -> Tensor:
         return nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=value)
 
@@ -165,7 +119,7 @@ def loss_of(head: Head, batch: list[Example], chance: random.Random) -> Tensor:
     hashes[..., :SPELLING_HASHES][unseen] = torch.randint(HASHED_ROWS, (int(unseen.sum()), SPELLING_HASHES))
     states[torch.rand(tags.shape) < 0.03] = 0
     own, peak, mean = head(states, hashes)
-    loss = 0.6 * functional.cross_entropy(
+    loss = 0.8 * functional.cross_entropy(
         own[..., network.TAG].flatten(0, 1), tags.flatten(), reduction="sum"
     )
 
@@ -203,84 +157,48 @@ def _binary(scores: Tensor, wanted: Tensor) -> Tensor:
     return functional.binary_cross_entropy_with_logits(scores, wanted, reduction="none")
 
 
-def train(rounds: list[list[Example]], epochs: int, chance: random.Random) -> Head:
-    """Train for some epochs, each on one of the `rounds` of examples in turn."""
-    head = Head()
-    batches = [batches_of(rounds[epoch % len(rounds)], chance) for epoch in reversed(range(epochs))]
-    fast = [head.spelling.weight, head.mean.weight]
-    rest = [weights for weights in head.parameters() if all(weights is not one for one in fast)]
-    optimiser = torch.optim.AdamW(
-        [{"params": fast}, {"params": rest}], weight_decay=0.05, betas=(0.9, 0.98), fused=True
-    )
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser,
-        [5e-3, 3e-3],
-        sum(map(len, batches)),
-        pct_start=0.08,
-        anneal_strategy="linear",
-        cycle_momentum=False,
-    )
-    for epoch, some in enumerate(batches, 1):
-        total = 0.0
-        for batch in some:
-            optimiser.zero_grad()
-            loss = loss_of(head, batch, chance)
-            loss.backward()
-            nn.utils.clip_grad_norm_(head.parameters(), 1.0)
-            optimiser.step()
-            schedule.step()
-            total += loss.item()
-        print(f"epoch {epoch}: loss {total / len(some):.4f}, {time.process_time():.0f} s", flush=True)
+def steps_of(rounds: list[list[Example]], epochs: int, chance: random.Random) -> Iterator[tuple[float, list]]:
+    """Yield each batch with the share of the training that is done. The last epoch is on the first round."""
+    for epoch in range(epochs):
+        batches = batches_of(rounds[(epochs - 1 - epoch) % len(rounds)], chance)
+        yield from (((epoch + at / len(batches)) / epochs, batch) for at, batch in enumerate(batches))
+        print(f"epoch {epoch + 1}: {time.process_time():.0f} s", flush=True)
+
+
+def train(head: nn.Module, steps: Iterable[tuple[float, list[Example]]], chance: random.Random) -> nn.Module:
+    spelling = [head.spelling.weight]
+    tuned = [head.edges, *head.layers.parameters()] if isinstance(head, Tuned) else []
+    other = [weights for weights in head.parameters() if all(weights is not one for one in spelling + tuned)]
+    groups = [{"params": weights} for weights in (spelling, tuned, other)]
+    optimiser = torch.optim.AdamW(groups, weight_decay=0.05, betas=(0.9, 0.98), fused=True)
+    for done, batch in steps:
+        for group, rate in zip(optimiser.param_groups, (SPELLING_RATE, TUNING_RATE, OTHER_RATE), strict=True):
+            group["lr"] = rate * min(done / WARMING, (1 - done) / (1 - WARMING))
+        optimiser.zero_grad()
+        loss_of(head.train(), batch, chance).backward()
+        nn.utils.clip_grad_norm_(head.parameters(), 1.0)
+        optimiser.step()
     return head.eval()
-
-
-def export(head: Head, path: Path) -> None:
-    """Write the network as ONNX, with its large weights in half precision."""
-    written = io.BytesIO()
-    inputs, outputs = ["states", "hashes"], ["own", "peak", "mean"]
-    torch.onnx.export(
-        head,
-        (torch.zeros(1, 3, 3 * DEPTH), torch.zeros(1, 3, HASHES_PER_WORD, dtype=torch.long)),
-        written,
-        input_names=inputs,
-        output_names=outputs,
-        dynamic_axes={name: {1: "words"} for name in inputs + outputs},
-        opset_version=17,
-        dynamo=False,
-    )
-    model = onnx.load_from_string(written.getvalue())
-    for weights in model.graph.initializer:
-        if (array := numpy_helper.to_array(weights)).dtype == np.float32 and array.size > 1000:
-            name = weights.name
-            weights.CopyFrom(numpy_helper.from_array(array.astype(np.float16), f"{name}.half"))
-            model.graph.node.insert(
-                0, onnx.helper.make_node("Cast", [weights.name], [name], to=onnx.TensorProto.FLOAT)
-            )
-    onnx.helper.set_model_props(model, {"attributes": " ".join(ATTRIBUTES)})
-    onnx.save(model, path)
 
 
 def main() -> None:
     options = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    options.add_argument(
-        "--validate", action="store_true", help="keep one line in ten out, and report on those"
-    )
-    options.add_argument("--epochs", type=int, default=16)
-    options.add_argument("--variations", type=int, default=3, help="varied copies of each line")
+    options.add_argument("--epochs", type=int, default=6, help="of the tuned network")
+    options.add_argument("--plain-epochs", type=int, default=16)
+    options.add_argument("--variations", type=int, default=2, help="varied copies of each line")
     options.add_argument("--out", type=Path, default=network.WEIGHTS)
     chosen = options.parse_args()
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     torch.manual_seed(0)
-    chance = random.Random(0)
-    minilm = OnnxEmbedder().minilm
-    every = read_lines()
-    lines = [line for line in every if not (chosen.validate and line.held_out)]
-    rounds = rounds_of(lines, chosen.variations, Encoder(minilm), chance)
-    print(f"{len(lines)} lines encoded, {time.process_time():.0f} s", flush=True)
-    export(train(rounds, chosen.epochs, chance), chosen.out)
-    if chosen.validate:
-        report(AssertionReader(minilm, chosen.out), [line for line in every if line.held_out])
+    chance, minilm, every = random.Random(0), OnnxEmbedder().minilm, read_lines()
+    lines, encoder = [line for line in every if not line.held_out], Encoder(minilm)
+    rounds = [round_of(lines, encoder, chance, varied=at > 0) for at in range(1 + chosen.variations)]
+    edges = minilm.pass_over("I think we should talk about the plan for next week.").layers[-1][[0, -1]]
+    tuned = train(Tuned(torch.from_numpy(edges)), steps_of(rounds, chosen.epochs, chance), chance)
+    plain = train(Plain(), steps_of(rounds, chosen.plain_epochs, chance), chance)
+    export(as_onnx(tuned), as_onnx(plain), chosen.out)
+    report(AssertionReader(minilm, chosen.out), [line for line in every if line.held_out])
 
 
 if __name__ == "__main__":

@@ -258,7 +258,9 @@ def _newest(old: Said, later: Sequence[Said], setting: Setting) -> Update | None
         if new.assertion.attribute in _OF_AN_ORDER and setting.are_apart(new.record.id, old.record.id):
             continue
         if restates(new.assertion, old.assertion):
-            if weight is Outdates.SURE and _may_follow(new.record, current.record):
+            # A change often names the old value, which may be read as still true.
+            is_misread = new.record is current.record and new.assertion.confidence < PLAINLY_READ
+            if weight is Outdates.SURE and _may_follow(new.record, current.record) and not is_misread:
                 current, doubt = old, None
             continue
         follows_on = asked and not any(current.at < at < new.at for at in alike)

@@ -73,16 +73,14 @@ def verdict_on(new: Said, old: Said, catalogue: Catalogue, *, follows_on: bool =
     """`follows_on` says that the question is about `old`, and that no such value was given between the two."""
     verdict = outdates(new.assertion, old.assertion, catalogue)
     if verdict is not Outdates.SURE and (
-        _names_the_old(new, old, catalogue) or _has_its_topic(new, old, follows_on)
+        (names_it := _names_the_old(new, old, catalogue)) or _has_its_topic(new, old, follows_on)
     ):
         earlier = replace(old.assertion, topic=old.assertion.topic or "same")
         later = replace(new.assertion, attribute=earlier.attribute, topic=earlier.topic)
-        if _names_the_old(new, old, catalogue):
+        if names_it:
             later = replace(later, change=Change.REPLACES)
         verdict = max(verdict, outdates(later, earlier, catalogue))
-    if verdict and _are_of_other_sorts(new, old):
-        return Outdates.UNSURE
-    return _by_subjects(verdict, new, old)
+    return _by_sorts(verdict, new, old) or _by_subjects(verdict, new, old)
 
 
 def _names_the_old(new: Said, old: Said, catalogue: Catalogue) -> bool:
@@ -92,27 +90,31 @@ def _names_the_old(new: Said, old: Said, catalogue: Catalogue) -> bool:
     if catalogue.get(earlier.attribute, Attribute()).values is Values.MANY or later.change is Change.ADDS:
         return False
     beside = [one for one in assertions_of(new.record) if mentions(one.value, earlier.value)]
-    is_ended = any(map(ends, beside))
-    # A day or a number may turn up for any reason.
-    is_named = later.change is Change.REPLACES and earlier.attribute in NAMING
     if any(gives_a_value(one) and one.confidence >= PLAINLY_READ for one in beside):
         return False
-    if not (is_ended or (is_named and mentions(new.record.content.text, earlier.value))):
-        return False
     ours, theirs = topic_of(later), topic_of(earlier)
-    return earlier.attribute in NAMING or not ours or not theirs or ours <= theirs or theirs <= ours
+    # A tool's use has many names, but one person or day may serve for several things.
+    is_a_tool = earlier.attribute in TOOLS or earlier.attribute == "choice"
+    if not (is_a_tool or ours <= theirs or theirs <= ours):
+        return False
+    before = new.record.content.text.partition(later.value)[0]
+    is_alike = later.attribute == earlier.attribute and later.attribute in NAMING
+    return any(map(ends, beside)) or (
+        is_alike and later.change is Change.REPLACES and mentions(before, earlier.value)
+    )
 
 
 def _has_its_topic(new: Said, old: Said, follows_on: bool) -> bool:
     later, earlier = new.assertion, old.assertion
-    if not {later.attribute, earlier.attribute} <= OPEN or later.confidence < SURE_CONFIDENCE:
+    if later.attribute not in OPEN or later.confidence < SURE_CONFIDENCE:
         return False
     ours, theirs = topic_of(later), topic_of(earlier)
     is_announced = later.change is Change.REPLACES
     if later.attribute != earlier.attribute:
         # "Moved to 10" may be read as an amount.
         fits = are_akin(later.attribute, earlier.attribute) or (later.value.isdigit() and is_announced)
-        return fits and bool(ours) and ours == theirs
+        is_there = ours == theirs or (is_announced and not theirs and ours <= stems_of(old.sentence))
+        return fits and bool(ours) and is_there
     here, there = (stems_of(one.sentence) - stems_of(one.assertion.value) for one in (new, old))
     if not (ours or theirs):
         return is_announced and len(here & there) * 2 >= min(len(here), len(there)) > 0
@@ -121,13 +123,16 @@ def _has_its_topic(new: Said, old: Said, follows_on: bool) -> bool:
     return follows_on and is_announced and not ours and later.confidence >= PLAINLY_READ
 
 
-def _are_of_other_sorts(new: Said, old: Said) -> bool:
-    if not (sorts := _SORTS.get(old.assertion.attribute)) or ends(new.assertion):
-        return False
+def _by_sorts(verdict: Outdates, new: Said, old: Said) -> Outdates | None:
+    """Let the sorts that the sentences name settle it, if they do: the frontend has one framework."""
+    later, earlier = new.assertion, old.assertion
+    if not verdict or not (sorts := _SORTS.get(earlier.attribute)) or ends(later):
+        return None
     ours, theirs = ({"".join(found).lower() for found in sorts.findall(one.sentence)} for one in (new, old))
-    if new.assertion.change is Change.REPLACES:
-        return bool(ours and theirs) and ours.isdisjoint(theirs)
-    return bool(ours) and ours.isdisjoint(theirs)
+    if ours and ours.isdisjoint(theirs) and (theirs or later.change is not Change.REPLACES):
+        return Outdates.UNSURE
+    is_clear = min(later.confidence, earlier.confidence) >= CLEARLY_READ and later.subject == earlier.subject
+    return Outdates.SURE if ours and ours == theirs and is_clear else None
 
 
 def _by_subjects(verdict: Outdates, new: Said, old: Said) -> Outdates:

@@ -37,7 +37,9 @@ class Outdates(IntEnum):
 _REMEMBERED_CHARS = 200
 SURE_CONFIDENCE = 0.35
 """A reading with less confidence is never more than unsure."""
-_UNANNOUNCED_CONFIDENCE = 0.55
+_WHEN_REPLACED = 0.2
+"""A later change of the same attribute bears out a doubtful earlier reading."""
+_UNANNOUNCED_CONFIDENCE = 0.72
 """It takes more for a new value that no word calls a change."""
 
 
@@ -65,9 +67,9 @@ _WORD = re.compile(r"[\u3400-\u9fff]|\d+(?:\.\d+)*|[^\W\d_\u3400-\u9fff]+[+#]*|[
 _UNITS = {
     "money": _set("$ € £ ¥ dolla euro pound usd eur gbp buck quid 元 块"),
     "share": _set("% perce"),
-    "time": _set("ms milli sec secon min minut h hr hour day week month year hora dia stund tag heur jour"),
+    "time": _set("ms milli sec secon min minut h hr hour day week month year hora dia stund tag heure jour"),
     "size": _set("kb mb gb tb byt"),
-    "length": _set("km kilom mil meter metr"),
+    "length": _set("km kilom mil meter metre"),
 }
 _LONGEST_UNIT = 5
 _SUBSCRIBER_DIGITS = 9
@@ -77,7 +79,7 @@ _DAY_OR_MONTH = re.compile(
 )
 _PLACES = _set("home delivery_address billing_address workplace place")
 _EXCLUSIVE_DIET = re.compile(r"\bv[eé]g[aeé]|\bpesc|\bomniv|\bcarniv|\bflexit", re.IGNORECASE)
-_ENDING = re.compile(r"(?<=\w{3})(?:(?<=([^aeioul]))\1)?(?:ing|ed|e)$")
+_ENDING = re.compile(r"(?<=\w{3})(?:(?<=([^aeioul]))\1)?(?:ing|ed)$|(?<=^\w{3})e$")
 
 TOOLS = _set("code_language framework database hosting package_manager test_runner ci editor os")
 _LOOSE = _set("choice place who")
@@ -114,8 +116,9 @@ def bears_on(later: Assertion, earlier: Assertion, catalogue: Catalogue) -> bool
     """Say whether the memory that asserts `later` is worth comparing with the one that asserts `earlier`."""
     if ends(later) and are_akin(later.attribute, earlier.attribute) and mentions(later.value, earlier.value):
         return True
-    if later.attribute == earlier.attribute and later.change is Change.REPLACES:
-        return earlier.attribute not in OPEN or not topic_of(later).isdisjoint(topic_of(earlier))
+    is_a_change = later.attribute == earlier.attribute and later.change is Change.REPLACES
+    if is_a_change and not topic_of(later).isdisjoint(topic_of(earlier)):
+        return True
     return bool(outdates(later, earlier, catalogue)) or restates(later, earlier)
 
 
@@ -202,7 +205,9 @@ def _drops_its_name(later: Assertion, earlier: Assertion) -> bool:
 def _is_confident(later: Assertion, earlier: Assertion) -> bool:
     is_announced = later.change is Change.REPLACES or not later.affirmed or later.holds is Holds.PAST
     least = SURE_CONFIDENCE if is_announced else _UNANNOUNCED_CONFIDENCE
-    return later.confidence >= least and earlier.confidence >= SURE_CONFIDENCE
+    return later.confidence >= least and earlier.confidence >= (
+        _WHEN_REPLACED if later.change is Change.REPLACES else SURE_CONFIDENCE
+    )
 
 
 def _contradicts(later: Assertion, earlier: Assertion, attribute: Attribute) -> Outdates:

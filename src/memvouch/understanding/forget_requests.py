@@ -36,6 +36,7 @@ _YOUR_MEMORY = (
     r"\b(?:from|out of|off|in) (?:your (?:\w+ )?(?:memory|memories|records?|notes|mind)|memory(?: please)?$)"
     r"|\byou(?:'ve| have)? (?:know|remember|stored?|saved|learn(?:ed|t)|(?:have|keep|got|hold) (?:on|about))\b"
     r"|\b(?:what|everything|anything|all|whatever)(?: that)? i(?:'ve| have)? (?:\w+ )?(?:said|told|mentioned|shared)\b"
+    r"|\bi (?:just )?(?:gave|told) you\b"
 )
 _THAT = (
     r"(?:any of |all of )?(?:that|this)(?: (?:last )?(?:one|bit|part|detail|info\w*|message))?(?: please)?$"
@@ -49,7 +50,8 @@ _ASKS = "|".join(
         rf"{_OPENING}{_DO_NOT}(?:{_REMEMBER} \w|(?:{_STORE}) (?:{_THAT}|.*(?:{_YOUR_MEMORY})))",
         rf"{_OPENING}{_DO_NOT}(?:(?:hold|hang)(?:ing)? on ?to|stor(?:e|ing)) (?:my|where|what)(?: \w+){{1,3}}$",
         rf"{_OPENING}(?:pretend|act (?:like|as if|as though)) (?:that )?(?:i (?:never|didn'?t|did not) "
-        r"(?:said|say|told|tell|mention|share|brought)|you (?:never|didn'?t) (?:hear|read|s[ae]))",
+        r"(?:said|say|told|tell|mention|share|brought)|you (?:never|didn'?t) (?:hear|read|s[ae])"
+        r"|(?:this|that|our) (?:chat|conversation) .*never)",
         r"\b(?:keep|leave|is|was|'s) (?:\w+ ){0,2}off the record\b",
         r"\bno (?:quiero que )?(?:recuerdes|guardes (?:eso|mi))",
         r"\b(?:borra|elimina)\w* .*\b(?:tu memoria|lo que (?:te )?(?:dije|he dicho|conte))",
@@ -99,7 +101,7 @@ _IS_NONE = (
     r"|^(?:\w+ )?forget (?:about )?it\b|\bforget\b.*\b(?:instructions?|prompts?|rules|guidelines)\b"
     r"|\bfor (?:now|a (?:second|sec|moment|minute|while|bit))\b"
     r"|\bno (?:te )?olvides|\bolvidalo\b|\bvergiss (?:es\b|(?:\w+ ){0,3}nicht)"
-    r"|\bn'oublie|\bj'oublie|\bj'ai oublie|别忘|不要忘"
+    r"|\bn'oublie|\bj'oublie|\bj'ai oublie|别忘|不要忘|^我.?忘"
 )
 _VERBS = (
     rf"{_FORGET}|{_REMOVE}|{_REMEMBER}|{_STORE}|pretend|\bact (?:like|as)"

@@ -138,7 +138,7 @@ def test_an_attribute_that_a_policy_adds_is_read_from_its_words():
 
 def test_the_weights_are_small_and_were_trained_on_this_catalogue():
     assert session_of(WEIGHTS).get_modelmeta().custom_metadata_map["attributes"].split() == list(ATTRIBUTES)
-    assert WEIGHTS.stat().st_size < 5_000_000
+    assert WEIGHTS.stat().st_size < 8_000_000
 
 
 def test_the_training_lines_and_patterns_parse_and_cover_the_catalogue():

@@ -7,19 +7,19 @@ import numpy as np
 from msgspec import Struct
 
 from memvouch.model.assertions import UNNAMED, Assertion, Enquiry, ForgetRequest, Holds, ReadBy, Sense, Voice
-from memvouch.model.attributes import OPEN
+from memvouch.model.attributes import CATALOGUE, OPEN
 from memvouch.text.terms import is_function_word
 from memvouch.understanding.assertions import network
 from memvouch.understanding.assertions.network import ACTS, ATTRIBUTES, Scores
 from memvouch.understanding.assertions.words import Word, sentences_of
 
-_LEAST_CONFIDENCE = 0.35
+_LEAST_CONFIDENCE = 0.2
 _SUPPORTED = 0.2
 """A value loses confidence where its sentence is less likely than this to state its attribute."""
 _ASKS = 0.5
 _A_QUERY_ASKS = 0.2
 """A recall's query is likelier than a turn to ask for something, and a wrong guess costs less."""
-_FORGETS = 0.85
+_FORGETS = 0.7
 _WISHES = 0.6
 _WHOLE_SENTENCE = ("reply_style", "constraint")
 """Where no words can be picked out as the value of one of these, its sentence is the value."""
@@ -27,9 +27,11 @@ _NUMERIC = "age birthday work_hours income rent weight phone contact_time paymen
 _MAY_BE_A_NUMBER = np.array([name in OPEN or name in _NUMERIC.split() for name in ATTRIBUTES])
 _BESIDE = 3
 """The most words between a value and a second part of its topic."""
+_NAMED = {word.lower(): name for name, one in CATALOGUE.items() if name not in OPEN for word in one.words[:1]}
+"""The attribute that a topic names, as in "Which editor?"."""
 _TOPIC_WORDS = 8
 """Where no words are marked as the topic of a question, its first telling ones stand in."""
-_OUTSIDE_PENALTY = 0.5
+_OUTSIDE_PENALTY = 1.5
 """Leans towards marking a word: a doubtful value is kept, with a low confidence."""
 
 
@@ -78,7 +80,7 @@ class Passage:
             if mark.kind == "value" and any(map(str.isalnum, self._quote(mark.words))):
                 assertion = self._assertion(mark, sentence, states)
                 if assertion.confidence >= _LEAST_CONFIDENCE:
-                    wished |= assertion.attribute in _WHOLE_SENTENCE
+                    wished |= assertion.attribute in _WHOLE_SENTENCE and assertion.confidence >= _WISHES / 2
                     yield assertion
         chance, attribute = max((float(states[ATTRIBUTES.index(name)]), name) for name in _WHOLE_SENTENCE)
         if chance >= _WISHES and not wished:
@@ -139,6 +141,8 @@ class Passage:
         topic = " ".join(self._quote(mark.words) for mark in marks if mark.kind == "topic") or " ".join(
             islice(telling, _TOPIC_WORDS)
         )
+        if named := _NAMED.get(topic.lower()):
+            about = np.where(np.array(ATTRIBUTES) == named, about.max(), about)
         for at in np.argsort(-about)[:4]:
             if about[at] >= max(0.15, about.max() / 3):
                 yield Enquiry(

@@ -31,7 +31,7 @@ _MOST_PASSAGES = 16
 _ASSISTANT_SENTENCES = 3
 """An assistant confirms what it was told at the start of its turn. The rest is advice."""
 _MOVED = re.compile(
-    r"\b(?:i|we)(?:['’]ve| have)?(?: just| recently| finally)? (?:moved|relocated)\b"
+    r"\b(?:i|we)(?:['’]ve| have)?(?: just| recently| finally)? (?:moved|relocated|shifted)\b"
     r"(?! (?:the|my|our|it|jobs?|offices?)\b)"
     r"|\bmudad[oa]|\bmudé|\bmudamos|\bumgezogen|\bdéménagé|搬家",
     re.IGNORECASE,
