@@ -19,7 +19,7 @@ _SUPPORTED = 0.2
 _ASKS = 0.5
 _A_QUERY_ASKS = 0.2
 """A recall's query is likelier than a turn to ask for something, and a wrong guess costs less."""
-_FORGETS = 0.7
+_FORGETS = 0.8
 _WISHES = 0.6
 _WHOLE_SENTENCE = ("reply_style", "constraint")
 """Where no words can be picked out as the value of one of these, its sentence is the value."""
