@@ -1,14 +1,18 @@
 """Commits reach the disk, and no checkpoint can overlap one."""
 
 import fcntl
+import os
 import sqlite3
 import sys
+import threading
 from contextlib import closing, suppress
 
 import pytest
 
 from memvouch.model import writing
+from memvouch.model.errors import Unavailable
 from memvouch.storage.database import Mode
+from memvouch.storage.sqlite import checkpoints
 from memvouch.storage.sqlite import database as sqlite
 from memvouch.storage.sqlite.connections import LOG_BYTES, connect
 
@@ -31,6 +35,45 @@ def fill(database, parts):
 
 def log_bytes(database):
     return database.path.with_name("memory.db-wal").stat().st_size
+
+
+class Contended:
+    """A writer's lock that another thread always seems to have just then."""
+
+    def __init__(self):
+        self.lock = threading.Lock()
+
+    def locked(self):
+        return True
+
+    def __enter__(self):
+        self.lock.acquire()
+
+    def __exit__(self, *_):
+        self.lock.release()
+
+
+def test_a_trace_in_company_waits_for_the_disk_after_its_turn_and_before_it_returns(database, monkeypatch):
+    def noting(descriptor):
+        is_the_log = os.path.samestat(os.fstat(descriptor), os.stat(f"{database.path}-wal"))  # noqa: PTH116
+        with closing(connect(database.path)) as other:
+            [(committed,)] = other.execute("SELECT count(*) FROM filling")
+        synced.append((is_the_log, committed, writer.lock.locked()))
+
+    synced, writer = [], Contended()
+    monkeypatch.setattr(database._pool, "writer", writer)
+    monkeypatch.setattr(checkpoints, "sync", noting)
+    fill(database, 2)
+    with database.transaction("t", Mode.WRITE) as tx:
+        assert tx.column("PRAGMA synchronous") == [2]
+    assert synced == [(True, 1, False), (True, 2, False)]
+
+
+def test_a_trace_in_company_that_cannot_reach_the_disk_fails(database, monkeypatch):
+    monkeypatch.setattr(database._pool, "writer", Contended())
+    monkeypatch.setattr(checkpoints, "sync", lambda descriptor: os.fsync(2**30))
+    with pytest.raises(Unavailable):
+        fill(database, 1)
 
 
 def test_no_other_connection_can_commit_during_any_checkpoint(database):

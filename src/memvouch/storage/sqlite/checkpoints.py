@@ -11,10 +11,12 @@ SQLite does on closing the last connection is safe, as it locks the whole file.
 import os
 import sqlite3
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from io import FileIO
 
 from memvouch.model.errors import Unavailable
+from memvouch.model.writing import sync
 from memvouch.storage.sqlite.connections import LOG_BYTES, POLL_SECONDS, when_free
 from memvouch.storage.sqlite.pool import Pool
 
@@ -23,6 +25,25 @@ WRITE_OF_NO_ROW = "PRAGMA user_version = 0"
 _LOG_HEADER_BYTES, _FRAME_HEADER_BYTES = 32, 24
 _RETRY_SECONDS = 5 * POLL_SECONDS
 _TRIES_IN_A_TURN = 20
+
+
+@contextmanager
+def synced_afterwards(pool: Pool, connection: sqlite3.Connection) -> Iterator[None]:
+    """Wait for the disk after the block and not in its commit, so that traces which come together share the wait.
+
+    Others may see the commit sooner, but the log is in order: whatever they make durable takes it along.
+    """
+    try:
+        when_free(connection, "PRAGMA synchronous = NORMAL")
+        yield
+    finally:
+        when_free(connection, "PRAGMA synchronous = FULL")
+        try:
+            # SQLite keeps no lock on the log itself, so closing this drops none.
+            with FileIO(f"{pool.path}-wal", "r+") as log:
+                sync(log.fileno())
+        except OSError as error:
+            raise Unavailable(f"The database at {pool.path} failed: {error.strerror}.") from error
 
 
 def keep_log_short(pool: Pool, idle: sqlite3.Connection) -> None:

@@ -82,7 +82,12 @@ class SqliteDatabase(Database):
 
     @contextmanager
     def transaction(self, tenant: str, mode: Mode, run_id: str | None = None) -> Iterator[Transaction]:
-        with self._connection() as connection, nullcontext() if mode is Mode.READ else self._pool.writer:
+        in_company = mode is Mode.TRACE and self._pool.writer.locked()
+        with (
+            self._connection() as connection,
+            checkpoints.synced_afterwards(self._pool, connection) if in_company else nullcontext(),
+            nullcontext() if mode is Mode.READ else self._pool.writer,
+        ):
             when_free(connection, "BEGIN" if mode is Mode.READ else "BEGIN IMMEDIATE")
             transaction = _SqliteTransaction(tenant, connection)
             try:
