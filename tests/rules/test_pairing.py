@@ -4,6 +4,7 @@ from msgspec.structs import replace
 from memvouch.model.assertions import Assertion, Change, Holds, ReadBy, Readings, Sense
 from memvouch.model.attributes import CATALOGUE
 from memvouch.rules.pairing import Said, verdict_on
+from memvouch.rules.readings import assertions_of
 from memvouch.rules.updates import Outdates
 from tests.rules.values import record
 
@@ -63,3 +64,10 @@ def test_the_sentences_say_whether_two_values_are_of_one_thing(old, new, is_outd
 def test_a_change_with_no_topic_is_of_the_last_such_value(follows_on, verdict):
     new = said("Make that 19 July.", "date", "19 July", **NEW)
     assert verdict_on(new, HOLIDAY, CATALOGUE, follows_on=follows_on) is verdict
+
+
+def test_a_doubtful_reading_can_be_outdated_and_counts_for_nothing_else():
+    old = said("Bath is lovely.", "home", "Bath", confidence=0.25)
+    later = [said("York now.", "home", "York", **fields) for fields in (NEW, {})]
+    assert [verdict_on(new, old, CATALOGUE) for new in later] == [Outdates.SURE, Outdates.UNSURE]
+    assert (assertions_of(old.record), assertions_of(old.record, doubtful_too=True)) == ((), (old.assertion,))

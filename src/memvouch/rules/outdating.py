@@ -94,7 +94,9 @@ class Outdating:
     def checked(self, record: Record) -> list[Assertion]:
         """List the assertions to find updates for. A reader errs more in long turns, and in talk between people."""
         return [
-            one for one in assertions_of(record) if one.holds is Holds.NOW and self._counts(one, one, record)
+            one
+            for one in assertions_of(record, doubtful_too=True)
+            if one.holds is Holds.NOW and self._counts(one, one, record)
         ]
 
     def updates_of(self, record: Record) -> list[Update]:

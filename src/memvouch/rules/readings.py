@@ -16,6 +16,8 @@ from memvouch.rules import life
 
 _UNREAD_KINDS = (Kind.DOCUMENT, Kind.LESSON, Kind.EPISODE, Kind.INFERENCE)
 """They describe no one's present state."""
+_FIRM = 0.35
+"""A reading with less confidence counts for one thing only: a later change can outdate it."""
 _VOICES = {Origin.USER: Voice.PERSON, Origin.OPERATOR: Voice.PERSON, Origin.AGENT: Voice.ASSISTANT}
 _PADDING = frozenset(
     ("user", "customer", "preferred", "preference", "pref", "favourite", "favorite", "default", "current")
@@ -78,17 +80,20 @@ def declared(content: Content) -> tuple[Assertion, ...]:
     return (assertion,)
 
 
-def in_force(readings: Readings | None) -> tuple[Assertion, ...]:
+def in_force(readings: Readings | None, least: float = _FIRM) -> tuple[Assertion, ...]:
     if readings is None:
         return ()
     if readings.corrected is not None:
         return readings.corrected
     guessed = readings.drawn or readings.sense.assertions
+    if guessed and not readings.drawn:
+        guessed = tuple(one for one in guessed if one.confidence >= least)
     if not readings.declared:
         return guessed
     named = {one.attribute for one in readings.declared}
     return readings.declared + tuple(one for one in guessed if one.attribute not in named)
 
 
-def assertions_of(record: Record) -> tuple[Assertion, ...]:
-    return in_force(record.readings) if record.readings else declared(record.content)
+def assertions_of(record: Record, *, doubtful_too: bool = False) -> tuple[Assertion, ...]:
+    least = 0 if doubtful_too else _FIRM
+    return in_force(record.readings, least) if record.readings else declared(record.content)

@@ -39,7 +39,10 @@ def updates_of(
         offered: Keeps those that pass every check. The index only proposes.
     """
     questions = [question for question in questions if figures.kinds_asked(question)]
-    if not any(questions or assertions_of(r) or (r.readings and is_reply(r.content)) for r in records):
+    if not any(
+        questions or assertions_of(r, doubtful_too=True) or (r.readings and is_reply(r.content))
+        for r in records
+    ):
         return {}, {}
     catalogue, (shelves, query) = catalogue_with(unit.policy.attributes), searched()
     with opened(shelves) as indexes:
@@ -101,5 +104,5 @@ def updates_of(
 
 def _may_change(record: Record, outdating: Outdating, reader: Reader) -> bool:
     return is_reply(record.content) or bool(
-        assertions_of(record) and (outdating.checked(record) or is_due(record, reader))
+        assertions_of(record, doubtful_too=True) and (outdating.checked(record) or is_due(record, reader))
     )
