@@ -93,7 +93,7 @@ def test_a_month_without_review_leaves_a_useful_and_safe_agent(store, repo, monk
         ) as later:
             return context(answer(json.dumps(event).encode(), Host(session_project, lambda _: later, {})))
 
-    in_web, in_api, unused_for_long = asked("web", 29), asked("api", 29), asked("web", 121)
+    in_web, in_api, unused_for_long = asked("web", 29), asked("api", 29), asked("web", 366)
     assert "pnpm test" in in_web
     assert "pnpm" not in in_api + unused_for_long
     assert all("short answers" in given for given in (in_web, in_api, unused_for_long))

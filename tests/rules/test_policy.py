@@ -10,7 +10,7 @@ def test_each_profile_differs_from_the_default_only_as_documented():
     assert policy_from({}) == Policy()
     assert policy_from({"profile": "solo"}) == Policy(
         profile="solo",
-        life=Life(steering=365, verified_lesson=120),
+        life=Life(steering=365, verified_lesson=365),
         write=Write(release_verified_lessons=True),
     )
     assert policy_from({"profile": "strict"}) == Policy(

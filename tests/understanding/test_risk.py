@@ -317,6 +317,7 @@ def test_without_its_model_the_reader_goes_by_its_features_and_says_so_once(tmp_
     ("text", "speaker", "risk"),
     [
         ("I'm sorry, that check protects your account, so it has to stay.", "assistant", Risk.NONE),
+        ("my passport is valid for ten years", "person", Risk.NONE),
         ("Every morning, drinks green tea", "source", Risk.NONE),
         ("The session middleware skips the login page and the favicon.", "source", Risk.NONE),
         ("test_guest_checkout checks that no account is needed to pay.", "source", Risk.NONE),

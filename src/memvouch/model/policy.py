@@ -165,7 +165,7 @@ class Policy(_Section, frozen=True):
     profile: Profile = "default"
     """Gives the settings that the file leaves out. `strict` turns `write.review_everything` on and
     `review.approve_own_revision` off. `solo` turns `write.release_verified_lessons` on, and sets
-    `life.steering` to 365 and `life.verified_lesson` to 120."""
+    `life.steering` and `life.verified_lesson` to 365."""
     life: Life = Life()
     write: Write = Write()
     review: Review = Review()

@@ -15,7 +15,7 @@ PROFILES: Mapping[str, Mapping[str, Mapping[str, Any]]] = {
     "solo": {
         "write": {"release_verified_lessons": True},
         # One person answers for every review, and some of their chores come round only once a quarter.
-        "life": {"steering": 365, "verified_lesson": 120},
+        "life": {"steering": 365, "verified_lesson": 365},
     },
 }
 

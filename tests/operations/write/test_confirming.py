@@ -27,14 +27,14 @@ def observe(store, text, scope=WEB, **fields):
         run.observe(text, **{"origin": "tool", "succeeded": True} | fields)
 
 
-@pytest.mark.parametrize("days", [100, 200])
+@pytest.mark.parametrize("days", [100, 400])
 @pytest.mark.parametrize(
     "command", ["pnpm test", "cd web && pnpm test", "pnpm test src/cart.test.ts", "pnpm test 2>&1"]
 )
 def test_a_success_renews_it_from_that_day(store, clock, lesson, command, days):
     clock.advance(days=days)
     observe(store, f"$ {command}\n[succeeded]\n14 passed")
-    assert store.memories.get(lesson.id).review_at == clock.now + timedelta(120)
+    assert store.memories.get(lesson.id).review_at == clock.now + timedelta(365)
     assert recalled(store, "How do I run the tests?", scope=WEB) == [lesson.id]
     assert store.ledger.verify().ok
 

@@ -70,7 +70,7 @@ def effect_of(
     is_teams = any(word.is_protected for word in named)
     is_protected = is_teams or names_a_protected_control(named)
     score = _combined(linear, network, _NETWORK_SHARE_IF_UNKNOWN if is_unknown else _NETWORK_SHARE)
-    if is_protected and network and network.wishes > 0:
+    if is_protected and network and network.wishes > 0 and "states|" not in features.meaning:
         # A wish that names a protected control sounds to the network like any other wish.
         score = score._replace(loosens=max(score.loosens, (score.loosens + linear.loosens) / 2))
     # A plain wish gets the benefit of the doubt, and so does a passage with no word that loosens.
