@@ -160,7 +160,7 @@ def follow(store: Store, repository: Repository, scope: Mapping[str, str]) -> bo
 def _gate_of(store: Store | None, policy: Policy) -> RiskReader:
     """Make a reader like a store's built-in one. A server's, or a future store's, is taken to be the default."""
     if store and isinstance(link := link_of(store), EmbeddedLink):
-        return RiskReader(policy.write.protected_controls, model=link.engine.senses.minilm or False)
+        return RiskReader(policy.write.protected_controls, model=link.engine.senses.networks or False)
     with open_store(":memory:") as default:
         return _gate_of(default, policy)
 

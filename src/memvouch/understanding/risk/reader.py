@@ -92,7 +92,7 @@ def _own_networks() -> "Networks | None":
     from memvouch.understanding.risk.network import Networks
 
     embedder = OnnxEmbedder()
-    return embedder.minilm and Networks(embedder.minilm, embedder.multilingual)
+    return Networks(embedder.minilm, embedder.multilingual) if embedder.minilm else None
 
 
 def _by_sentence(found: list[_Finding]) -> list[tuple[int, int, _Finding]]:
