@@ -157,7 +157,7 @@ def main() -> None:
         figures = {key: statistics.median(one[key] for one in rounds) for key in rounds[0]}
         print(line_of((task, shape, name), figures))
         if task == "recall" and shape != MILLION and "baseline" not in name:
-            recalls.setdefault(shape, {})[name] = figures["median"]
+            recalls.setdefault(shape, {})[name] = figures["cpu"]
     if options.chart:
         options.chart.write_text(draw(recalls))
 

@@ -32,7 +32,7 @@ def draw(recalls) -> str:
         f'<text x="{_x(at):.0f}" y="{y + 24}" text-anchor="middle" fill="#59636e">{at:g}</text>'
         for at in DECADES
     ]
-    title = "Median time of a recall, in milliseconds (logarithmic; shorter is better)"
+    title = "Median processor time of a recall, in milliseconds (logarithmic; shorter is better)"
     return "\n".join(
         [
             f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 760 {y + 36}"',
