@@ -7,7 +7,7 @@ from itertools import islice
 import numpy as np
 from msgspec.structs import replace
 
-from memvouch.model.assertions import UNNAMED, Assertion, Enquiry, Holds
+from memvouch.model.assertions import UNNAMED, Assertion, Change, Enquiry, Holds
 from memvouch.model.attributes import OPEN, Attribute, Catalogue
 from memvouch.model.search import Query
 from memvouch.rules import profile
@@ -21,6 +21,8 @@ _LEAST_ASKED = 0.3
 _LEAST_ASSERTED = 0.3
 _INDIRECT = 0.7
 """What the holder of another attribute that also answers the question counts for."""
+_ANNOUNCED = 2
+"""A figure that is worded as a change counts double: others that mention it in passing may be stale."""
 _LOOKED_AT = 200
 _HOLDERS = 8
 _RIVALS = 16
@@ -41,7 +43,7 @@ _OF_THE_HOUSEHOLD = ("pet", "child")
 
 
 def answering(corpus: Corpus, signals: Signals, query: Query) -> dict[int, float]:
-    """Give the slots that hold what the question asks about, each with how surely, from 0 to 1."""
+    """Give the slots that hold what the question asks about, each with a weight of about 1 if it surely does."""
     found: dict[int, float] = {}
     by_speaker, several = signals.words.by_speaker, corpus.several_speak()
     most = max(_HOLDERS, query.depth) if _ALL_OF_THEM.search(query.text) else _HOLDERS
@@ -167,4 +169,5 @@ def _answers(assertion: Assertion, enquiry: Enquiry, also: Sequence[str], subjec
         return _INDIRECT * assertion.confidence * (assertion.attribute in also)
     if assertion.attribute in OPEN and topic_overlap(assertion.topic, enquiry.topic) <= 0.5:
         return 0
-    return assertion.confidence
+    is_announced = assertion.attribute in OPEN and assertion.change is Change.REPLACES
+    return assertion.confidence * (_ANNOUNCED if is_announced else 1)
