@@ -12,7 +12,14 @@ from memvouch.model.attributes import OPEN, Attribute, Catalogue
 from memvouch.model.search import Query
 from memvouch.rules import profile
 from memvouch.rules.addresses import ADDRESSES, has_street, speaks_of
-from memvouch.rules.updates import bears_on, files_against, files_asked, is_bare_change, topic_overlap
+from memvouch.rules.updates import (
+    bears_on,
+    files_against,
+    files_asked,
+    is_bare_change,
+    is_specific,
+    topic_overlap,
+)
 from memvouch.search.corpus import Corpus
 from memvouch.search.signals import Signals
 from memvouch.search.vectors import Floats, Mask, Rows
@@ -60,7 +67,10 @@ def answering(corpus: Corpus, signals: Signals, query: Query) -> dict[int, float
             )
             for slot, said in _latest(corpus, files_asked(enquiry, also))
         )
-        for slot, sure in islice(((slot, sure) for slot, sure in sureness if sure), most):
+        holders: Iterable[tuple[int, float]] = ((slot, sure) for slot, sure in sureness if sure)
+        if enquiry.attribute in OPEN:
+            holders = sorted(holders, key=lambda pair: -round(pair[1]))
+        for slot, sure in islice(holders, most):
             found[slot] = max(found.get(slot, 0), sure * enquiry.confidence)
     return found
 
@@ -169,5 +179,5 @@ def _answers(assertion: Assertion, enquiry: Enquiry, also: Sequence[str], subjec
         return _INDIRECT * assertion.confidence * (assertion.attribute in also)
     if assertion.attribute in OPEN and topic_overlap(assertion.topic, enquiry.topic) <= 0.5:
         return 0
-    is_announced = assertion.attribute in OPEN and assertion.change is Change.REPLACES
+    is_announced = assertion.change is Change.REPLACES and is_specific(assertion.topic)
     return assertion.confidence * (_ANNOUNCED if is_announced else 1)
