@@ -184,50 +184,6 @@ for _ in range(2):
     assert python_with_hub(code, Mirror, tmp_path).count(result) == 2
 
 
-@pytest.mark.parametrize("file", models._MULTILINGUAL_WEIGHTS)
-def test_the_second_model_is_fetched_in_its_smallest_form_and_checked(file, tmp_path):
-    offered = ("tokenizer.json", *models._MULTILINGUAL_WEIGHTS[models._MULTILINGUAL_WEIGHTS.index(file) :])
-    fetched = []
-
-    class Mirror(BaseHTTPRequestHandler):
-        def do_GET(self):
-            revision, name = self.path.split("/", 5)[-2:]
-            if name not in offered:
-                return self.send_error(404)
-            fetched.extend([name] * (self.command == "GET"))
-            self.send_response(200)
-            for header in ("X-Repo-Commit", revision), ("ETag", len(name)), ("Content-Length", len(name)):
-                self.send_header(*header)
-            self.end_headers()
-            return self.wfile.write(name.encode() if self.command == "GET" else b"")
-
-        do_HEAD = do_GET
-
-    code = f"""
-import hashlib
-from memvouch.inference import models
-name = models.MULTILINGUAL_MODEL
-folder = models._fetch(name)
-for file in "tokenizer.json", {file!r}:
-    print(models._cached(name) == folder)
-    models._PINS[name].digests[file] = hashlib.sha256(file.encode()).hexdigest()
-print(models._cached(name) == folder)
-"""
-    assert python_with_hub(code, Mirror, tmp_path).split() == ["False", "False", "True"]
-    assert fetched == ["tokenizer.json", file]
-
-
-def test_the_second_model_runs_from_a_quantised_file(embed, tmp_path):
-    """The English model stands in for it: the two have the same inputs and output."""
-    english, second = models._cached(DEFAULT_MODEL), tmp_path / "paraphrase-multilingual-MiniLM-L12-v2"
-    (tmp_path / "all-MiniLM-L6-v2").symlink_to(english)
-    second.mkdir()
-    (second / "tokenizer.json").symlink_to(english / "tokenizer.json")
-    (second / "model_quint8_avx2.onnx").symlink_to(english / "onnx/model_quantized.onnx")
-    [vector] = OnnxEmbedder(tmp_path / "all-MiniLM-L6-v2")(["Склад закрыт"])
-    assert np.isclose(vector @ vector, 1)
-
-
 def test_an_embedding_model_is_refused_as_a_reranker(embed):
     with pytest.raises(ModelUnavailable, match="cross-encoder"):
         OnnxReranker(DEFAULT_MODEL)("tea", ["Likes tea"])

@@ -38,15 +38,14 @@ class OnnxEmbedder:
     The model is loaded, and fetched if need be, at the first call, which may raise `ModelUnavailable`. The default
     one reads English, and hands other languages to a second model. Where that is missing, their vectors are zero.
 
-    The second model is `sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2` (128 MB, or 480 MB from
-    a mirror that lacks its quantised file). To fetch it ahead of time, embed any text that is not English.
-    Models go in the Hub's cache (`HF_HOME`). The two defaults are pinned and checked by digest, so a mirror
-    (`HF_ENDPOINT`) may serve them. Any other name follows its main branch. A fetch that fails is not tried
-    again for five minutes.
+    The second model is `sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2` (480 MB). To fetch it
+    ahead of time, embed any text that is not English. Models go in the Hub's cache (`HF_HOME`). The two
+    defaults are pinned and checked by digest, so a mirror (`HF_ENDPOINT`) may serve them. Any other name
+    follows its main branch. A fetch that fails is not tried again for five minutes.
 
     A folder holds `tokenizer.json`, and `model.onnx` or `model_quantized.onnx`, which may be under `onnx/`. Its
     name is the embedder's name, so give each model a folder of its own. Nothing is fetched for a folder: put
-    the second model's `tokenizer.json` and `model_quint8_avx2.onnx` beside it, in a folder named
+    the second model's `tokenizer.json` and `model.safetensors` beside it, in a folder named
     `paraphrase-multilingual-MiniLM-L12-v2`.
     """
 

@@ -24,8 +24,7 @@ _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onn
 """Where a model's weights may be, the preferred first."""
 MULTILINGUAL_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _PLAIN_WEIGHTS = "model.safetensors"
-_MULTILINGUAL_WEIGHTS = ("onnx/model_quint8_avx2.onnx", _PLAIN_WEIGHTS)
-"""Its makers' quantised file, which any processor runs, or from a mirror that lacks it one four times as large."""
+"""The multilingual model is run from its makers' own file, which every mirror has."""
 _INPUTS = frozenset({"input_ids", "attention_mask", "token_type_ids"})
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _ANSWER_SECONDS = 10
@@ -65,7 +64,6 @@ _PINS = {
         "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
         {
             _TOKENIZER: "2c3387be76557bd40970cec13153b3bbf80407865484b209e655e5e4729076b8",
-            _MULTILINGUAL_WEIGHTS[0]: "98a01d88b7de996cdea58c32ca71208c09968d143798814b2ea09d3439dc334f",
             _PLAIN_WEIGHTS: "eaa086f0ffee582aeb45b36e34cdd1fe2d6de2bef61f8a559a1bbc9bd955917b",
         },
     ),
@@ -174,10 +172,8 @@ def _is_hub_name(model: str) -> bool:
 def _files_for(name: str) -> Sequence[str]:
     """Where the weights of this model may be. A folder of the multilingual one may hold either kind."""
     if name == MULTILINGUAL_MODEL:
-        return _MULTILINGUAL_WEIGHTS
-    if MULTILINGUAL_MODEL.endswith(f"/{name}"):
-        return (*_WEIGHTS, Path(_MULTILINGUAL_WEIGHTS[0]).name, *_MULTILINGUAL_WEIGHTS)
-    return _WEIGHTS
+        return (_PLAIN_WEIGHTS,)
+    return (*_WEIGHTS, _PLAIN_WEIGHTS) if MULTILINGUAL_MODEL.endswith(f"/{name}") else _WEIGHTS
 
 
 def _weights_in(folder: Path, files: Sequence[str]) -> Path | None:
@@ -205,14 +201,12 @@ def _is_as_pinned(name: str, folder: Path) -> bool:
         return True
     if not pin.digests:
         return folder.name == pin.revision
-    weights = _weights_in(folder, _files_for(name))
-    return weights is not None and all(
-        _digest(folder / file) == pin.digests.get(file)
-        for file in (_TOKENIZER, weights.relative_to(folder).as_posix())
-    )
+    return all(_digest(folder / file) == digest for file, digest in pin.digests.items())
 
 
-def _digest(path: Path) -> str:
+def _digest(path: Path) -> str | None:
+    if not path.is_file():
+        return None
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
