@@ -111,7 +111,7 @@ class Told:
     def turns_of(self, memory_id: str, text: str = "") -> set[int]:
         if memory_id in self._turns_of:
             return self._turns_of[memory_id]
-        words, memory = plain(text), self.store.get(memory_id)
+        words, memory = plain(text), self.store.memories.get(memory_id)
         found = {
             n
             for n, turn in enumerate(self.turns)

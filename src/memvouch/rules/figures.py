@@ -12,6 +12,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from memvouch.model.assertions import Holds
+from memvouch.model.attributes import OPEN
 from memvouch.model.memory import Record
 from memvouch.rules.readings import assertions_of
 from memvouch.text.figures import DATE, VERSION, Figure, figures_in
@@ -69,6 +70,8 @@ class Answer(NamedTuple):
     shared: frozenset[int]
     """The question's terms that its sentence has."""
     nearness: float
+    is_own: bool | None = None
+    """Whether it was read as the speaker's own or as another person's, if as either."""
 
     @property
     def is_a_change(self) -> bool:
@@ -97,7 +100,7 @@ def answers_in(record: Record, question: str) -> list[Answer]:
             continue
         if figure.kind == "count" and not figure.counted and len(figure.before) > _BARE_NUMBER_CHARS:
             continue
-        answer = _fit(figure, asked)
+        answer = _fit(figure, asked)._replace(is_own=_is_own(figure, record))
         if len(answer.shared) >= min(2, len(asked)) > 0 and 4 * len(answer.shared) >= len(asked):
             best[figure.kind] = max(best.get(figure.kind, answer), answer, key=lambda one: one.nearness)
     return list(best.values())
@@ -109,6 +112,8 @@ def replaces(later: Answer, earlier: Answer, question: str) -> bool:
         return False
     if _ANOTHERS.search(new.before) and not _ANOTHERS.search(old.before):
         return False
+    if {later.is_own, earlier.is_own} == {True, False}:
+        return False
     missing, is_a_change = earlier.shared - later.shared, later.is_a_change
     if later.nearness < earlier.nearness * (_CHANGE_FITS if is_a_change else _FITS):
         return False
@@ -118,6 +123,11 @@ def replaces(later: Answer, earlier: Answer, question: str) -> bool:
     return not missing or (
         len(later.shared) >= max(3, least) and not _qualified_otherwise(later, missing, question)
     )
+
+
+def _is_own(figure: Figure, record: Record) -> bool | None:
+    read = (one for one in assertions_of(record) if one.attribute not in OPEN and figure.words in one.value)
+    return next((not one.subject for one in read), None)
 
 
 def _fit(figure: Figure, asked: frozenset[int]) -> Answer:

@@ -29,6 +29,7 @@ from memvouch.rules.updates import (
     is_specific,
     mentions,
     restates,
+    takes_the_place,
     topic_overlap,
 )
 
@@ -281,7 +282,7 @@ def _newest(old: Said, later: Sequence[Said], setting: Setting) -> Update | None
     return Update(
         by=chosen.record,
         old=quoted(old.assertion, old.record.content),
-        new=quoted(chosen.assertion, chosen.record.content) if gives_a_value(chosen.assertion) else None,
+        new=quoted(chosen.assertion, chosen.record.content) if takes_the_place(chosen.assertion) else None,
         assertion=old.assertion,
         sure=current is not old,
     )

@@ -79,6 +79,12 @@ _DAY_OR_MONTH = re.compile(
 )
 _PLACES = _set("home delivery_address billing_address workplace place")
 _EXCLUSIVE_DIET = re.compile(r"\bv[eé]g[aeé]|\bpesc|\bomniv|\bcarniv|\bflexit", re.IGNORECASE)
+_CHOSEN_DIET = re.compile(
+    rf"{_EXCLUSIVE_DIET.pattern}|\b[kc][eé]to|\bpal[eé]o|\blow[ -]|\bm[eé]diterr|素", re.IGNORECASE
+)
+"""A way of eating that one gives up for another, unlike a food or what faith or health rules out."""
+_MEATLESS = re.compile(r"\bv[eé]g(?!etable)|素", re.IGNORECASE)
+_FLESH = _set("meat fish chicken beef pork seafood carne pescado fleisch fisch viande poisson 肉 鱼")
 _ENDING = re.compile(r"(?<=\w{3})(?:(?<=([^aeioul]))\1)?(?:ing|ed)$|(?<=^\w{3})e$")
 
 TOOLS = _set("code_language framework database hosting package_manager test_runner ci editor os")
@@ -130,6 +136,12 @@ def are_akin(one: str, other: str) -> bool:
 
 def gives_a_value(assertion: Assertion) -> bool:
     return assertion.affirmed and assertion.holds is Holds.NOW
+
+
+def takes_the_place(assertion: Assertion) -> bool:
+    """Say whether its value can be given as the current one. "Fish" ends "vegan", but is nobody's diet."""
+    is_a_food = assertion.attribute == "diet" and not _CHOSEN_DIET.search(assertion.value)
+    return gives_a_value(assertion) and not is_a_food
 
 
 def ends(assertion: Assertion) -> bool:
@@ -233,6 +245,8 @@ def _contradicts(later: Assertion, earlier: Assertion, attribute: Attribute) -> 
         return Outdates.UNSURE if replaces else Outdates.NO
     if attribute.values is Values.FEW and not replaces:
         return Outdates.UNSURE
+    if earlier.attribute == "diet" and not _rules_out_diet(later.value, earlier.value):
+        return Outdates.UNSURE
     # A street, a town and a country may be one place.
     unlike = earlier.attribute in _PLACES and (
         _has_number(new) != _has_number(old) or is_region(later.value) != is_region(earlier.value)
@@ -253,6 +267,13 @@ def _are_rivals(later: Assertion, earlier: Assertion) -> bool:
         and _has_number(new - old)
         and _has_number(old - new)
     )
+
+
+def _rules_out_diet(new: str, old: str) -> bool:
+    """Someone who takes up fish has stopped being vegan, but is as gluten-free or kosher as before."""
+    if _CHOSEN_DIET.search(new):
+        return bool(_CHOSEN_DIET.search(old))
+    return bool(_MEATLESS.search(old)) and not _FLESH.isdisjoint(_words(new))
 
 
 @lru_cache(maxsize=1 << 12)

@@ -6,7 +6,7 @@ import pytest
 
 import memvouch
 from memvouch.api.methods import link_of
-from memvouch.model.assertions import Assertion, ReadBy
+from memvouch.model.assertions import Assertion, Change, ReadBy
 from memvouch.model.batch import Drawn, Passage
 from memvouch.model.memory import Note
 from memvouch.operations.admin.indexing import read_batch
@@ -44,6 +44,37 @@ def test_the_old_value_comes_with_the_new_and_keeps_its_state(store, bath):
     assert [(item.id, item.outdated_by) for item in found.items] == [(york, None), (bath, york)]
     assert 'Outdated: "Bath" no longer holds. Current: "York" [1].' in found.prompt()
     assert store.memories.get(bath).state == "active"
+
+
+def tell_as_read(store, text, *readings):
+    read = tuple(Assertion(reader=ReadBy.LLM, span=(0, len(text)), **fields) for fields in readings)
+    with store.run("support", scope=ANA) as run:
+        drawn = Drawn(Note("", kind="message"), (0,), read)
+        return take_in(link_of(run), [Passage(text=text, origin="user")], [drawn])[0].id
+
+
+@pytest.mark.parametrize(
+    ("new", "mark"), [("fish", ", as said in [1]."), ("pescatarian", '. Current: "pescatarian" [1].')]
+)
+def test_a_food_ends_a_diet_but_is_not_given_as_the_current_one(store, clock, new, mark):
+    tell(store, "I'm vegan", diet="vegan")
+    clock.advance(days=7)
+    tell_as_read(
+        store,
+        f"Not vegan any more: {new} now",
+        {"attribute": "diet", "value": "vegan", "affirmed": False},
+        {"attribute": "diet", "value": new, "change": Change.REPLACES},
+    )
+    assert f'Outdated: "vegan" no longer holds{mark}' in recall(store, "vegan").prompt()
+
+
+def test_a_figure_read_as_someone_elses_does_not_outdate_the_speakers(store, clock):
+    own = tell(store, "My rent is 900", rent="900")
+    clock.advance(days=7)
+    tell_as_read(
+        store, "My friend pays 1400 for rent", {"attribute": "rent", "value": "1400", "subject": "friend"}
+    )
+    assert dict(marks(store, "What's my rent?"))[own] is None
 
 
 def test_with_room_for_one_it_is_the_newest(store, clock, bath):
