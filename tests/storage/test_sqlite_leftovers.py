@@ -10,7 +10,7 @@ from contextlib import closing
 import pytest
 
 from memvouch.storage.database import Mode
-from memvouch.storage.sqlite import SqliteDatabase, leftovers
+from memvouch.storage.sqlite import SqliteDatabase, checkpoints, leftovers
 
 WRITER = """
 import random, sys
@@ -99,6 +99,36 @@ def test_another_process_writes_on_meanwhile(database):
                 break
     assert writer.returncode == 0
     assert {id: body[:11] for id, body in rows_of(database).items()} == {id: kept[id][:11] for id in kept}
+
+
+@pytest.mark.parametrize("log_starts_again", [False, True])
+def test_a_leftover_that_moves_to_another_page_during_the_search_is_cleared(
+    database, monkeypatch, log_starts_again
+):
+    kept, find, searches = churn_and_delete(database), leftovers.find, []
+    idle = database._pool.take()
+    assert checkpoints.empty_log(database._pool, idle, float("inf"))
+    if log_starts_again:
+        monkeypatch.setattr(checkpoints, "log_held", lambda pool: pool.connection())
+
+    def find_and_split_pages(*arguments):
+        searches.append(found := find(*arguments))
+        if len(searches) == 1:
+            # A split renumbers the pages beside it, gaps and all.
+            with database.transaction("t", Mode.WRITE) as tx:
+                for id in range(1, 1500, 24):
+                    kept[id] = "new" * 2000
+                    tx.run("INSERT INTO notes VALUES (:id, :body)", id=id, body=kept[id])
+            if log_starts_again:
+                assert checkpoints.empty_log(database._pool, idle, float("inf"))
+        return found
+
+    monkeypatch.setattr(leftovers, "find", find_and_split_pages)
+    assert database.scrub("default") == []
+    database._pool.give_back(idle)
+    assert not deleted_marks(database)
+    assert rows_of(database) == kept
+    assert len(searches) == 1 + log_starts_again
 
 
 def test_closing_one_store_after_a_scrub_leaves_the_locks_of_another(database):

@@ -86,8 +86,9 @@ def test_no_other_connection_can_commit_during_any_checkpoint(database):
                 other.execute("BEGIN IMMEDIATE")
                 could_commit[-1] = True
 
-    with database._pool.connection() as first, database._pool.connection() as second:
-        for connection in (first, second):
+    lend = database._pool.connection
+    with lend() as first, lend() as second, lend() as third:
+        for connection in (first, second, third):
             assert connection.execute("PRAGMA wal_autocheckpoint").fetchone() == (0,)
             connection.set_trace_callback(try_to_write)
     fill(database, 20)

@@ -58,24 +58,63 @@ def keep_log_short(pool: Pool, idle: sqlite3.Connection) -> None:
 
 
 def once_copied(
-    pool: Pool, idle: sqlite3.Connection, deadline: float, work: Callable[[], bool] = lambda: True
+    pool: Pool,
+    idle: sqlite3.Connection,
+    deadline: float,
+    work: Callable[[], bool],
+    own_reader: sqlite3.Connection | None = None,
 ) -> bool:
     """Do `work` in a write transaction of `idle`, with all of the log in the file, until it says that it is done.
 
     False if readers of old pages prevented that until the deadline. Writers wait for a quick reader, not a slow one.
+    `own_reader` is ended once writers are kept out.
     """
     while time.monotonic() < deadline:
         with pool.writer:
-            for _ in range(_TRIES_IN_A_TURN):
-                when_free(idle, "BEGIN IMMEDIATE")
-                try:
+            try:
+                for _ in range(_TRIES_IN_A_TURN):
+                    if not idle.in_transaction:
+                        when_free(idle, "BEGIN IMMEDIATE")
+                    if own_reader is not None:
+                        own_reader.rollback()
                     if _copy_log(pool) and work():
                         return True
-                finally:
-                    idle.rollback()
-                time.sleep(_RETRY_SECONDS)
+                    time.sleep(_RETRY_SECONDS)
+            finally:
+                idle.rollback()
         time.sleep(_TRIES_IN_A_TURN * _RETRY_SECONDS)
     return False
+
+
+@contextmanager
+def log_held(pool: Pool) -> Iterator[sqlite3.Connection]:
+    """Give a reader that keeps the log from starting again, so that the log names every page written meanwhile."""
+    with pool.connection() as reader:
+        with pool.writer:
+            # A reader holds the log only if that has a page which the file lacks.
+            when_free(reader, WRITE_OF_NO_ROW)
+        reader.execute("BEGIN")
+        try:
+            when_free(reader, "PRAGMA user_version").fetchall()
+            yield reader
+        finally:
+            reader.rollback()
+
+
+def log_header(pool: Pool) -> bytes:
+    """It changes whenever the log starts again."""
+    with FileIO(f"{pool.path}-wal") as log:
+        return log.read(_LOG_HEADER_BYTES)
+
+
+def logged_offsets(pool: Pool, page_bytes: int) -> set[int]:
+    """Give the offset in the file of each page in the log. The caller holds the write lock."""
+    numbers = set()
+    with FileIO(f"{pool.path}-wal") as log:
+        for frame in range(_LOG_HEADER_BYTES, _log_bytes(pool), _FRAME_HEADER_BYTES + page_bytes):
+            log.seek(frame)
+            numbers.add(int.from_bytes(log.read(4)))
+    return {(number - 1) * page_bytes for number in numbers if number}
 
 
 def empty_log(pool: Pool, idle: sqlite3.Connection, deadline: float) -> bool:

@@ -107,17 +107,21 @@ class SqliteDatabase(Database):
             return [tenant for (tenant,) in when_free(connection, "SELECT tenant FROM tenants")]
 
     def scrub(self, tenant: str) -> list[str]:
-        pool, deadline = self._pool, time.monotonic() + _READER_SECONDS
+        pool = self._pool
         with self._connection() as connection:
             if (page_bytes := leftovers.page_bytes_if_plain(connection)) is None:
                 return self.compact(tenant)
-            if not checkpoints.once_copied(pool, connection, deadline):
-                return [_HELD_OPEN]
-            with pool.file() as file:
+            with pool.file() as file, checkpoints.log_held(pool) as reader:
+                header = checkpoints.log_header(pool)
                 found = leftovers.find(file, page_bytes)
 
                 def clear() -> bool:
-                    leftovers.clear(file, page_bytes, found)
+                    # A split renumbers pages, so a leftover may be in any that was written since the search began.
+                    if checkpoints.log_header(pool) == header:
+                        suspects = sorted(checkpoints.logged_offsets(pool, page_bytes).union(found))
+                    else:
+                        suspects = leftovers.find(file, page_bytes)
+                    leftovers.clear(file, page_bytes, suspects)
                     # A cached page would bring its leftover back. After a commit, other connections drop theirs.
                     connection.execute("PRAGMA shrink_memory")
                     connection.execute(checkpoints.WRITE_OF_NO_ROW)
@@ -125,7 +129,7 @@ class SqliteDatabase(Database):
                     return True
 
                 deadline = time.monotonic() + _READER_SECONDS
-                cleared = not found or checkpoints.once_copied(pool, connection, deadline, clear)
+                cleared = checkpoints.once_copied(pool, connection, deadline, clear, reader)
             return [] if cleared and checkpoints.empty_log(pool, connection, deadline) else [_HELD_OPEN]
 
     def compact(self, tenant: str) -> list[str]:

@@ -31,7 +31,7 @@ def page_bytes_if_plain(connection: sqlite3.Connection) -> int | None:
 
 
 def find(file: FileIO, page_bytes: int) -> list[int]:
-    """Give the offset of each page with something in its gap. Writers may carry on: a leftover stays in its page."""
+    """Give the offset of each page with something in its gap. It may miss one that is written meanwhile."""
     found: list[int] = []
     zeros = memoryview(bytes(page_bytes))
     buffer, offset = bytearray(_READ_BYTES), 0
@@ -59,7 +59,7 @@ def clear(file: FileIO, page_bytes: int, offsets: Iterable[int]) -> None:
         start, end = _gap(page, 0, page_bytes)
         pointers = struct.iter_unpack(">H", page[_HEADER_BYTES.get(page[0], 0) : start])
         # A damaged header must not cost the rows that it hides.
-        if start < end and all(pointer >= end for (pointer,) in pointers):
+        if page[start:end].strip(b"\0") and all(pointer >= end for (pointer,) in pointers):
             file.seek(offset + start)
             file.write(bytes(end - start))
     sync(file.fileno())
