@@ -71,3 +71,17 @@ def test_a_doubtful_reading_can_be_outdated_and_counts_for_nothing_else():
     later = [said("York now.", "home", "York", **fields) for fields in (NEW, {})]
     assert [verdict_on(new, old, CATALOGUE) for new in later] == [Outdates.SURE, Outdates.UNSURE]
     assert (assertions_of(old.record), assertions_of(old.record, doubtful_too=True)) == ((), (old.assertion,))
+
+
+def test_a_long_sentence_does_not_lend_its_words_to_a_figures_topic():
+    def verdict(more):
+        old = said(f"Rent on the flat comes to 900{more}.", "amount", "900", topic="rent")
+        new = said(f"The flat costs 950 in rent{more}.", "amount", "950", topic="flat")
+        return verdict_on(new, old, CATALOGUE)
+
+    assert (verdict(""), verdict(", and so on" * 15)) == (Outdates.SURE, Outdates.NO)
+
+
+def test_a_fraction_is_no_later_value_of_a_duration():
+    old = said("The drive is 4 hours.", "amount", "4 hours", topic="drive")
+    assert not verdict_on(said("The drive is 3/4 done.", "amount", "3/4", topic="drive"), old, CATALOGUE)

@@ -30,6 +30,7 @@ from memvouch.rules.updates import (
     mentions,
     restates,
     takes_the_place,
+    topic_of,
     topic_overlap,
 )
 
@@ -139,12 +140,14 @@ class Outdating:
 
     def _later_than(self, old: Assertion, at: int) -> list[Said]:
         follows = self._setting.catalogue.get(old.attribute, Attribute()).follows
+        asked = is_asked(old, self._setting.enquiries, self._setting.catalogue)
         later = (
             new
             for name, said in self._said.items()
             if name in follows or are_akin(name, old.attribute) or (name, old.attribute) == ("amount", "date")
             for new in said
             if new.at > at and self._counts(new.assertion, old, self._records[at])
+            if asked or not _is_in_passing(new)
         )
         # Within a memory, a value of the same attribute is the likeliest to take its place.
         return sorted(later, key=lambda new: (new.at, new.assertion.attribute != old.attribute))
@@ -229,6 +232,13 @@ def is_asked(assertion: Assertion, enquiries: Sequence[Enquiry], catalogue: Cata
     )
 
 
+def _is_in_passing(new: Said) -> bool:
+    """Say whether the built-in reader found a value in a long text, where no word calls it a change."""
+    later = new.assertion
+    is_unannounced = gives_a_value(later) and later.change is not Change.REPLACES
+    return is_unannounced and later.reader is ReadBy.BUILT_IN and len(new.record.content.text) > _SHORT_CHARS
+
+
 def _is_clear(assertion: Assertion) -> bool:
     """In passing, "the budget" may be any budget."""
     is_named = assertion.attribute not in OPEN or assertion.subject or is_specific(assertion.topic)
@@ -268,7 +278,7 @@ def _newest(old: Said, later: Sequence[Said], setting: Setting) -> Update | None
             continue
         follows_on = asked and not any(current.at < at < new.at for at in alike)
         verdict = verdict_on(new, old, setting.catalogue, follows_on=follows_on)
-        if current is not old and new.record is not current.record:
+        if current is not old and new.record is not current.record and _keeps_to_topic(new, old, current):
             verdict = max(verdict, verdict_on(new, current, setting.catalogue))
         verdict = min(verdict, weight)
         if verdict is Outdates.SURE and _may_follow(new.record, current.record):
@@ -286,6 +296,13 @@ def _newest(old: Said, later: Sequence[Said], setting: Setting) -> Update | None
         assertion=old.assertion,
         sure=current is not old,
     )
+
+
+def _keeps_to_topic(new: Said, *before: Said) -> bool:
+    """After "the travel budget" and then "the budget", "the food budget" is not the next value."""
+    if new.assertion.attribute not in OPEN:
+        return True
+    return topic_of(new.assertion) <= frozenset().union(*(topic_of(one.assertion) for one in before))
 
 
 def _weight(new: Record, old: Record, setting: Setting, is_open: bool) -> Outdates:

@@ -30,6 +30,8 @@ from memvouch.rules.updates import (
 )
 
 CLEARLY_READ, PLAINLY_READ = 0.8, 0.6
+_ONE_TOPIC_CHARS = 160
+"""A longer sentence has the words of many topics."""
 _SUBJECT = re.compile(r"(?!(?:it|that|this|there|he|she|i|we|they)\b)((?:[\w-]+ ){1,4}?)is ", re.IGNORECASE)
 _CHANGED = re.compile(
     r"\b(?:upgrad|downgrad|updat|bump|migrat|mov|switch|pinn)ed ((?:[\w-]+ ){1,3}?)(?:from|to) ",
@@ -119,7 +121,8 @@ def _has_its_topic(new: Said, old: Said, follows_on: bool) -> bool:
     if not (ours or theirs):
         return is_announced and len(here & there) * 2 >= min(len(here), len(there)) > 0
     if ours <= stems_of(old.sentence) and theirs <= stems_of(new.sentence):
-        return is_announced or bool(ours and theirs) or (follows_on and bool(ours))
+        is_brief = max(len(new.sentence), len(old.sentence)) <= _ONE_TOPIC_CHARS
+        return is_announced or (is_brief and bool(ours and (theirs or follows_on)))
     return follows_on and is_announced and not ours and later.confidence >= PLAINLY_READ
 
 

@@ -71,6 +71,7 @@ _UNITS = {
     "size": _set("kb mb gb tb byt"),
     "length": _set("km kilom mil meter metre"),
 }
+_FRACTION = re.compile(r"^\d+/\d+$")
 _LONGEST_UNIT = 5
 _SUBSCRIBER_DIGITS = 9
 """The end of a phone number, which is the same with or without its country's code."""
@@ -342,7 +343,7 @@ def _same_unit(one: str, other: str) -> bool:
 
 def _unit(value: str) -> frozenset[str]:
     """Return the kind of thing that an amount measures, or else the words for what it counts."""
-    stems = stems_of(value)
+    stems = stems_of(_FRACTION.sub("%", value))
     kind = next((kind for kind, units in _UNITS.items() if stems & units), None)
     return frozenset([kind] if kind else filter(str.isalpha, stems))
 
