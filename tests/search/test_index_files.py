@@ -1,5 +1,6 @@
 """An index that is kept on disk saves time, and changes nothing else."""
 
+import os
 import shutil
 import stat
 from pathlib import Path
@@ -250,3 +251,31 @@ def test_an_erasure_that_cannot_delete_the_files_erases_nothing(store, monkeypat
         patched.setattr(shutil, "rmtree", refuse)
         store.memories.erase(note.id)
     assert store.memories.get(note.id).state == "active"
+
+
+@on_sqlite
+def test_files_that_another_user_keeps_out_of_sight_stop_an_erasure(store, folder, monkeypatch):
+    note, *_ = ingest(store, crates(30))
+
+    def refusing(look):
+        def refuse(path, **options):
+            if Path(path).is_relative_to(folder):
+                raise PermissionError(13, "Permission denied")
+            return look(path, **options)
+
+        return refuse
+
+    with monkeypatch.context() as patched, pytest.raises(memvouch.Unavailable, match="cannot be deleted"):
+        for name in ("stat", "lstat", "listdir", "scandir"):
+            patched.setattr(os, name, refusing(getattr(os, name)))
+        store.memories.erase(note.id)
+    assert store.memories.get(note.id).state == "active"
+
+
+@on_sqlite
+def test_a_restore_leaves_no_file_of_a_tenant_that_the_backup_lacks(store, open_store, folder, tmp_path):
+    store.maintenance.backup(tmp_path / "backup")
+    ingest(open_store(tenant="later"), crates(30))
+    assert saved_in(folder)
+    store.maintenance.restore(tmp_path / "backup")
+    assert not saved_in(folder)

@@ -7,7 +7,7 @@ them, which is why none can outlive an erasure. Any of them may be deleted at an
 import hashlib
 import os
 import shutil
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -37,14 +37,24 @@ class IndexFiles:
 
     def drop(self, tenant: str) -> None:
         """Drop all of a tenant's, since a memory may once have been in another scope."""
-        if not (own := self.folder / _name(tenant)).exists():
-            return
+        self._drop(lambda name: name == _name(tenant))
+
+    def drop_all(self) -> None:
+        self._drop(lambda name: (self.folder / name).is_dir())
+
+    def _drop(self, is_meant: Callable[[str], bool]) -> None:
         try:
-            shutil.rmtree(own)
-            sync_folder(self.folder)
+            try:
+                # Not `exists`, which can take a folder that another user owns for none.
+                meant = [one for one in self.folder.iterdir() if is_meant(one.name)]
+            except (FileNotFoundError, NotADirectoryError):
+                return
+            for one in meant:
+                shutil.rmtree(one)
+                sync_folder(self.folder)
         except OSError as error:
             raise Unavailable(
-                f"{own} cannot be deleted: {error.strerror}. Delete it, and try again."
+                f"The files in {self.folder} cannot be deleted: {error.strerror}. Delete it, and try again."
             ) from error
 
 

@@ -160,6 +160,8 @@ class SqliteDatabase(Database):
                 if format_of(saved, source) is None:
                     raise InvalidInput(f"{source} is empty, so it is not a backup. Check the path.")
                 with self._connection() as connection, self._pool.writer:
+                    # No erasure would reach those of a tenant that the backup lacks.
+                    IndexFiles(self.path).drop_all()
                     saved.backup(connection, sleep=POLL_SECONDS)
         except sqlite3.Error as error:
             raise InvalidInput(f"{source} cannot be read as a backup: {error}. Check the path.") from None
