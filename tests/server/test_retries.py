@@ -12,6 +12,8 @@ pytest.importorskip("memvouch.server", exc_type=ImportError)
 import memvouch
 from memvouch.api import remote, transport
 from memvouch.console import listening
+from memvouch.operations.admin import indexing
+from memvouch.operations.write import pipeline
 from tests.backends.http import host, post
 from tests.support import ANA, person, remember
 
@@ -115,6 +117,21 @@ def test_an_erasure_whose_server_died_after_the_commit_is_finished_by_the_retry(
     assert report.memories == [note.id]
     assert any("VACUUM" in line for line in report.not_reached) or b"quokka" not in backend.stored_bytes()
     assert scrubbed == ["default", "default"]
+
+
+def test_a_write_whose_server_died_saving_an_index_gives_the_retry_its_reply(served, monkeypatch):
+    died = []
+
+    def die(context, scope):
+        died.append(context.engine.database.index_files)
+        raise memvouch.Unavailable("killed")
+
+    run = served.run("support", scope=ANA)
+    monkeypatch.setattr(pipeline, "_EVENTS_BETWEEN_SAVES", 1)
+    monkeypatch.setattr(indexing, "save_indexes", die)
+    [written] = run.ingest([{"role": "user", "content": "The desk is on floor five"}])
+    assert len(died) == 1
+    assert [memory.id for memory in served.memories.list()] == [written.id]
 
 
 def test_a_retry_neither_returns_erased_text_nor_writes_it_again(served, backend):

@@ -68,6 +68,10 @@ class Context(Struct, frozen=True):
     def promise(self, report: Struct) -> None:
         """Give an erasure's report before the files are cleared. A server keeps it for a retry, should it die."""
 
+    def follow_up(self, work: Callable[["Context"], None]) -> None:
+        """Do work that a committed change does not need. A server first keeps the reply for a retry."""
+        work(self)
+
     def unit(self, tx: Transaction, caller: Caller, reach: Reach | None = None) -> Unit:
         tenant = tenants.load(tx)
         if tenant is None:

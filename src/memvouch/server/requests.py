@@ -8,7 +8,7 @@ import dataclasses
 import hashlib
 import os
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, cast
 
@@ -70,6 +70,7 @@ def carry_out(engine: Engine, request: Request) -> Reply:
     operation, arguments = request.operation, request.arguments
     attempt = _Attempt(request)
     files = _CallersFiles(request.files)
+    plain = Context(engine, request.tenant, request.caller, operation.duty, request.run_id)
     engine = dataclasses.replace(engine, files=files)
     if attempt.has_key:
         engine = dataclasses.replace(engine, database=cast("Database", _Settling(engine.database, attempt)))
@@ -96,6 +97,8 @@ def carry_out(engine: Engine, request: Request) -> Reply:
         return _cleared(engine, request.tenant, done.reply[1]) if done.reply[0] == _UNCLEARED else done.reply
     finally:
         attempt.commit(None)
+    for work in attempt.follow_ups:
+        work(plain)
     return reply
 
 
@@ -121,6 +124,7 @@ class _Attempt:
         self._changed = False
         self.lacks_reply = False
         """Its change was committed before it had a result."""
+        self.follow_ups: list[Callable[[Context], None]] = []
 
     def check_credential(self, unit: Unit) -> None:
         if not (credential := self._request.credential).checked:
@@ -228,6 +232,9 @@ class _RequestContext(Context, frozen=True):
 
     def promise(self, report: Struct) -> None:
         cast("_Attempt", self.attempt).commit((_UNCLEARED, wire.reply_to(report)))
+
+    def follow_up(self, work: Callable[[Context], None]) -> None:
+        cast("_Attempt", self.attempt).follow_ups.append(work)
 
     @contextmanager
     def begin(self, mode: Mode, reach: Reach | None = None) -> Iterator[Unit]:

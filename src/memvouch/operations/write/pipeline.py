@@ -69,7 +69,7 @@ def write(
 
     memories, is_time_to_save = context.write_in_run(under_lock, batch.kinds)
     if is_time_to_save:
-        indexing.save_indexes(context, scope)
+        context.follow_up(lambda later: indexing.save_indexes(later, scope))
     return memories
 
 
