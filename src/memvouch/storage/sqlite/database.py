@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, nullcontext
 from functools import lru_cache
+from io import FileIO
 from pathlib import Path
 from typing import Any
 
@@ -107,30 +108,37 @@ class SqliteDatabase(Database):
             return [tenant for (tenant,) in when_free(connection, "SELECT tenant FROM tenants")]
 
     def scrub(self, tenant: str) -> list[str]:
-        pool = self._pool
         with self._connection() as connection:
             if (page_bytes := leftovers.page_bytes_if_plain(connection)) is None:
                 return self.compact(tenant)
-            with pool.file() as file, checkpoints.log_held(pool) as reader:
-                header = checkpoints.log_header(pool)
-                found = leftovers.find(file, page_bytes)
+            # Kept to the end, or the reader of this process's next scrub would hold the log open.
+            with self._pool.file() as file:
+                done = self._clear_leftovers(connection, file, page_bytes) and checkpoints.empty_log(
+                    self._pool, connection, time.monotonic() + _READER_SECONDS
+                )
+        return [] if done else [_HELD_OPEN]
 
-                def clear() -> bool:
-                    # A split renumbers pages, so a leftover may be in any that was written since the search began.
-                    if checkpoints.log_header(pool) == header:
-                        suspects = sorted(checkpoints.logged_offsets(pool, page_bytes).union(found))
-                    else:
-                        suspects = leftovers.find(file, page_bytes)
-                    leftovers.clear(file, page_bytes, suspects)
-                    # A cached page would bring its leftover back. After a commit, other connections drop theirs.
-                    connection.execute("PRAGMA shrink_memory")
-                    connection.execute(checkpoints.WRITE_OF_NO_ROW)
-                    connection.commit()
-                    return True
+    def _clear_leftovers(self, connection: sqlite3.Connection, file: FileIO, page_bytes: int) -> bool:
+        pool = self._pool
+        with checkpoints.log_held(pool) as reader:
+            header = checkpoints.log_header(pool)
+            found = leftovers.find(file, page_bytes)
 
-                deadline = time.monotonic() + _READER_SECONDS
-                cleared = checkpoints.once_copied(pool, connection, deadline, clear, reader)
-            return [] if cleared and checkpoints.empty_log(pool, connection, deadline) else [_HELD_OPEN]
+            def clear() -> bool:
+                # A split renumbers pages, so a leftover may be in any that was written since the search began.
+                if checkpoints.log_header(pool) == header:
+                    suspects = sorted(checkpoints.logged_offsets(pool, page_bytes).union(found))
+                else:
+                    suspects = leftovers.find(file, page_bytes)
+                leftovers.clear(file, page_bytes, suspects)
+                # A cached page would bring its leftover back. After a commit, other connections drop theirs.
+                connection.execute("PRAGMA shrink_memory")
+                connection.execute(checkpoints.WRITE_OF_NO_ROW)
+                connection.commit()
+                return True
+
+            deadline = time.monotonic() + _READER_SECONDS
+            return checkpoints.once_copied(pool, connection, deadline, clear, reader)
 
     def compact(self, tenant: str) -> list[str]:
         with self._connection() as connection:
