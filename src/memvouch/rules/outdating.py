@@ -165,6 +165,9 @@ class Outdating:
             return min(assertion.confidence, old.confidence) >= (
                 _READ_AS_A_CHANGE if is_announced else PLAINLY_READ
             )
+        if assertion is old and old.attribute not in OPEN and not self._setting.several_speak:
+            # The later value must be clear, which bears the earlier out.
+            return old.confidence >= PLAINLY_READ
         return _is_clear(assertion)
 
     def _of_figures(self, at: int, question: str) -> Iterator[Update]:

@@ -219,9 +219,11 @@ def _rarest(terms: list[int], known: Mapping[int, int]) -> list[int]:
 
 def _with_every_word(words: Words, text: str) -> Mask | None:
     """For a query of a few bare keywords, whose vector says little, give the slots that have them all."""
-    if words.speakers or not 0 < len(text.split()) <= len(words.terms) == len(words.holds) <= _BARE_KEYWORDS:
+    # A word that only hidden memories have has a row too.
+    holds = words.holds[words.rarity > 0]
+    if words.speakers or not 0 < len(text.split()) <= len(words.terms) == len(holds) <= _BARE_KEYWORDS:
         return None
-    every: Mask = np.logical_and.reduce(words.holds)
+    every: Mask = np.logical_and.reduce(holds)
     return every
 
 

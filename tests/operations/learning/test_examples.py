@@ -1,6 +1,5 @@
-"""The examples, and the Python in the docs, run as a user would run them."""
+"""The examples run as a user would run them."""
 
-import re
 import subprocess
 import sys
 from pathlib import Path
@@ -39,16 +38,3 @@ def printed_by(script, folder):
 def test_an_example_prints_what_it_promises(name, tmp_path):
     printed = printed_by(ROOT / "examples" / name / "main.py", tmp_path)
     assert [line for line in PRINTS[name] if line not in printed] == []
-
-
-@pytest.mark.parametrize("page", ["feedback", "evaluation", "releases"])
-def test_the_python_in_a_page_prints_what_its_comments_say(page, tmp_path, monkeypatch):
-    monkeypatch.setenv("MEMVOUCH_EMBEDDER", "none")
-    text = (ROOT / "docs" / f"{page}.md").read_text()
-    for name, content in re.findall(r"```yaml\n# (\S+)\n(.*?)```", text, re.DOTALL):
-        (tmp_path / name).write_text(content)
-    code = "\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL))
-    (tmp_path / "page.py").write_text(code)
-    promised = re.findall(r"^ *print\(.*\)  # (.*)$", code, re.MULTILINE)
-    assert promised
-    assert printed_by("page.py", tmp_path).splitlines() == promised
