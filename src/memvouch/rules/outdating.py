@@ -28,7 +28,7 @@ from memvouch.rules.updates import (
     gives_a_value,
     is_specific,
     mentions,
-    restates,
+    reaffirms,
     takes_the_place,
     topic_of,
     topic_overlap,
@@ -120,7 +120,7 @@ class Outdating:
         if not asserted or len(record.content.text) > _SHORT_CHARS:
             return None
         for later in reversed(self._records[at + 1 :]):
-            repeats = all(any(restates(new, old) for new in assertions_of(later)) for old in asserted)
+            repeats = all(any(reaffirms(new, old) for new in assertions_of(later)) for old in asserted)
             if repeats and _weight(later, record, self._setting, is_open=False) is Outdates.SURE:
                 return later
         return None
@@ -273,7 +273,7 @@ def _newest(old: Said, later: Sequence[Said], setting: Setting) -> Update | None
             continue
         if new.assertion.attribute in _OF_AN_ORDER and setting.are_apart(new.record.id, old.record.id):
             continue
-        if restates(new.assertion, old.assertion):
+        if reaffirms(new.assertion, old.assertion):
             # A change often names the old value, which may be read as still true.
             is_misread = new.record is current.record and new.assertion.confidence < PLAINLY_READ
             if weight is Outdates.SURE and _may_follow(new.record, current.record) and not is_misread:
@@ -348,7 +348,7 @@ def _is_settled(record: Record) -> bool:
 def _may_echo(reply: Record, source: Record) -> bool:
     if is_reply(source.content) or _is_settled(reply):
         return False
-    says_the_same = any(restates(one, old) for one in assertions_of(reply) for old in assertions_of(source))
+    says_the_same = any(reaffirms(one, old) for one in assertions_of(reply) for old in assertions_of(source))
     return says_the_same or _answers(reply, source)
 
 
@@ -359,7 +359,7 @@ def _answers(reply: Record, source: Record) -> bool:
 
 def _echoes(reply: Record, source: Record, update: Update) -> bool:
     text, old = reply.content.text[:_ECHO_CHARS], update.assertion
-    says_it = old is not None and any(restates(one, old) for one in assertions_of(reply))
+    says_it = old is not None and any(reaffirms(one, old) for one in assertions_of(reply))
     if not update.sure or not (says_it or _answers(reply, source)):
         return False
     return mentions(text, update.old) and not (update.new and mentions(text, update.new))

@@ -54,7 +54,7 @@ def _without_excerpts(rest: str, said: str, record: Record) -> str:
 def restated(content: Content, resembled: Iterable[Record], labels: frozenset[str]) -> list[Record]:
     """Only among what the run could have read, so that a link never reveals a hidden memory."""
 
-    def restates(record: Record) -> bool:
+    def counts(record: Record) -> bool:
         # A key's old value that is written again contends for the key, and does not stand on its own past.
         stands = record.state in life.LIVE | life.WAITING or (
             record.state is State.SUPERSEDED and content.key is None
@@ -69,7 +69,7 @@ def restated(content: Content, resembled: Iterable[Record], labels: frozenset[st
         )
 
     distinct = {record.id: record for record in resembled}
-    return list(islice(filter(restates, distinct.values()), _MOST_RESTATED))
+    return list(islice(filter(counts, distinct.values()), _MOST_RESTATED))
 
 
 def history_of(content: Content, refused: Sequence[str], loaded: Loaded) -> tuple[bool, set[str]]:

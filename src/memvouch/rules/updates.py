@@ -109,7 +109,7 @@ def outdates(later: Assertion, earlier: Assertion, catalogue: Catalogue = CATALO
     return most and min(most, sureness, _contradicts(later, earlier, attribute))
 
 
-def restates(later: Assertion, earlier: Assertion) -> bool:
+def reaffirms(later: Assertion, earlier: Assertion) -> bool:
     """Decide whether `later` says that `earlier` still holds, or holds again."""
     return (
         (later.attribute, later.affirmed, later.holds) == (earlier.attribute, earlier.affirmed, Holds.NOW)
@@ -126,7 +126,7 @@ def bears_on(later: Assertion, earlier: Assertion, catalogue: Catalogue) -> bool
     is_a_change = later.attribute == earlier.attribute and later.change is Change.REPLACES
     if is_a_change and not topic_of(later).isdisjoint(topic_of(earlier)):
         return True
-    return bool(outdates(later, earlier, catalogue)) or restates(later, earlier)
+    return bool(outdates(later, earlier, catalogue)) or reaffirms(later, earlier)
 
 
 def are_akin(one: str, other: str) -> bool:
