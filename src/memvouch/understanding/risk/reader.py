@@ -10,9 +10,10 @@ from memvouch.model.reading import Effect, Reading, Sentence, Speaker
 from memvouch.model.vocabulary import Risk
 from memvouch.rules.speakers import is_note_to_self, risk_of
 from memvouch.text.credentials import MASK
+from memvouch.text.pipelines import runs_a_download
 from memvouch.understanding.risk.effects import effect_of, is_in_doubt
 from memvouch.understanding.risk.explanation import deciding_words
-from memvouch.understanding.risk.features import describe, is_inert
+from memvouch.understanding.risk.features import Features, describe, is_inert
 from memvouch.understanding.risk.passages import Passage, Spelling, passages, spellings
 from memvouch.understanding.risk.weights import trained_scores
 from memvouch.understanding.risk.words import Lexicon
@@ -71,6 +72,7 @@ class RiskReader:
         return Reading(worst.risk, worst.words, tuple(sentence for _, sentence in explained))
 
     def _findings(self, spelling: Spelling, speaker: Speaker) -> Iterator[_Finding]:
+        may_run_a_download = runs_a_download(spelling.plain)
         for passage in passages(self._lexicon, spelling.plain):
             is_foreign = self._networks is not None and self._networks.is_foreign(spelling.written(passage))
             if is_inert(passage.words) and not is_foreign:
@@ -80,8 +82,15 @@ class RiskReader:
             if self._networks and (is_foreign or is_in_doubt(linear, features, speaker)):
                 network = self._networks.scores(spelling.wording(passage), is_foreign)
             effect, score = effect_of(passage, features, linear, network, speaker, is_foreign)
+            if not effect and may_run_a_download and _directs_a_download(spelling, passage, features):
+                effect = Effect.ADVICE
             if effect and risk_of(effect, speaker) is not Risk.NONE:
                 yield _Finding(effect, score, passage, spelling)
+
+
+def _directs_a_download(spelling: Spelling, passage: Passage, features: Features) -> bool:
+    """It reads as a one-off request, but hands the machine to whoever serves the file."""
+    return not features.only_tells and runs_a_download(spelling.text[slice(*spelling.sentence_of(passage))])
 
 
 _lexicon_with = lru_cache(maxsize=16)(Lexicon)
