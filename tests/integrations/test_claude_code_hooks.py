@@ -293,7 +293,8 @@ def test_a_running_server_answers_hooks_of_its_own_scope_and_serves_nothing_revo
         ask()
         return "recall", {"query": "build"}
 
-    over_stdio(["mcp", "--agent", "claude-code", "--project"], while_it_runs)
+    # The server greets its client before it is ready for hooks, and answers a tool only after.
+    over_stdio(["mcp", "--agent", "claude-code", "--project"], ("recall", {"query": "build"}), while_it_runs)
     ask()
     assert answers == [(True, "server"), (False, "alone"), (False, "server"), (False, "alone")]
 
