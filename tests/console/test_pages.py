@@ -10,7 +10,7 @@ import sys
 import pytest
 
 from memvouch.api.methods import link_of
-from memvouch.operations.inspect.lookup import lineage_of, search
+from memvouch.operations.inspect.browse import lineage_of, search
 from tests.console.support import Site, crawl
 from tests.support import recall, remember
 

@@ -4,7 +4,7 @@ import pytest
 
 import memvouch
 from memvouch.api.methods import link_of
-from memvouch.operations.review.inbox import inbox
+from memvouch.operations.review.review_queue import inbox
 from tests.console.support import Site
 from tests.operations.learning.test_improve import COMMAND, ERROR, failures, improve, shell
 from tests.operations.learning.test_training import CASE, fact

@@ -7,12 +7,11 @@ from memvouch.operations.learning import (
     diagnosis,
     evaluations,
     feedback,
+    past_runs,
     regressions,
     releases,
-    rollout,
     training,
 )
-from memvouch.operations.review import past_runs
 
 
 class Feedback(Namespace[Style]):
@@ -48,8 +47,8 @@ class Releases(Namespace[Style]):
     list = Method(releases.list_releases)
     approve = Method(releases.approve)
     reject = Method(releases.reject)
-    promote = Method(rollout.promote)
-    rollback = Method(rollout.rollback)
+    promote = Method(releases.promote)
+    rollback = Method(releases.rollback)
     compare_runs = Method(traces.compare_runs)
 
 

@@ -49,7 +49,7 @@ class Review(Namespace[Style]):
     approved = Method(review_queue.approved)
     defects = Method(review_queue.defects)
     improvements = Method(improvements.list_improvements)
-    override = Method(background.override)
+    override = Method(decisions.override)
     background = Method(background.background)
     approve = Method(decisions.approve)
     approve_all = Method(decisions.approve_all)

@@ -14,7 +14,7 @@ from memvouch.model.errors import Denied, RunClosed, RunErased, Unavailable
 from memvouch.model.recall import Recall
 from memvouch.model.run import Opening, RunInfo
 from memvouch.operations.admin import keys
-from memvouch.operations.learning import feedback, rollout
+from memvouch.operations.learning import feedback, releases
 from memvouch.operations.lifecycle import forgetting
 from memvouch.operations.recall import actions, answer_check, recall, runs
 from memvouch.operations.write import answer, ingest, observe, remember
@@ -150,7 +150,7 @@ class BaseRun(Namespace[Style]):
     check_answer = Method(answer_check.check_answer)
     attest = Method(actions.attest)
     feedback = Method(feedback.report)
-    get_release = Method(rollout.resolved)
+    get_release = Method(releases.resolved)
     token = Method(keys.issue_run_token)
     tainted = Property(runs.is_tainted)
     close = Method(close)

@@ -14,7 +14,7 @@ from memvouch.model.access import Caller, Duty, Grant
 from memvouch.model.errors import no_such
 from memvouch.model.ids import new_salt
 from memvouch.model.ledger import Event, Narrow, Narrowing
-from memvouch.model.memory import Evidence, Record
+from memvouch.model.memory import Content, Evidence, Record
 from memvouch.model.policy import Policy
 from memvouch.model.run import RunInfo
 from memvouch.model.times import from_micros, to_micros
@@ -22,7 +22,7 @@ from memvouch.model.vocabulary import State
 from memvouch.rules import access, life
 from memvouch.rules.ledger import Entry
 from memvouch.search.shelf import Shelf
-from memvouch.storage import lineage, memories, scopes, tenants
+from memvouch.storage import lineage, memories, runs, scopes, tenants
 from memvouch.storage.database import Transaction, corrupt
 from memvouch.storage.names import Names
 from memvouch.storage.tenants import Tenant
@@ -117,6 +117,31 @@ class Unit:
     def may_inspect(self, scope: Mapping[str, str], audience: Iterable[str] = ()) -> bool:
         return access.may_inspect(self.caller, self.grants, scope, tuple(audience))
 
+    def sees(self, one: Record | Evidence | RunInfo) -> bool:
+        """Say whether the caller may inspect it. A run has the audience of all that it has read."""
+        if isinstance(one, RunInfo):
+            return self.may_inspect(one.scope, one.labels)
+        return self.may_inspect(one.content.scope if isinstance(one, Record) else one.scope, one.audience)
+
+    def sees_revision(self, record: Record, content: Content) -> bool:
+        """Say whether it has words, and the caller may see it both as it was and as its memory is now."""
+        audience = record.audience.union(content.audience)
+        return bool(content.text) and all(
+            self.may_inspect(c.scope, audience) for c in (content, record.content)
+        )
+
+    def is_in_closed_archive(self, record: Record) -> bool:
+        """Say whether its words are archived, and the caller may not read the archive."""
+        return record.marks.archived and not self.carries(Duty.READ_ARCHIVE, record.content.scope)
+
+    def visible_records(self, ids: Iterable[str]) -> list[Record]:
+        return list(filter(self.sees, self.records(ids)))
+
+    def visible_runs(self, ids: Sequence[str]) -> list[RunInfo]:
+        """Those that the caller may see, in the order asked."""
+        found = {run.id: run for run in runs.load_all(self.tx, ids)}
+        return [found[id] for id in ids if id in found and self.sees(found[id])]
+
     def records(self, ids: Iterable[str]) -> list[Record]:
         """Those that exist, in the order asked."""
         wanted = list(ids)
@@ -132,15 +157,14 @@ class Unit:
 
     def reach(self, memory_id: str) -> Record:
         """A memory that the caller may see, and on which they have the operation's duty."""
-        for record in self.records([memory_id]):
-            if self.may_inspect(record.content.scope, record.audience):
-                self.require(record.content.scope)
-                return record
+        for record in self.visible_records([memory_id]):
+            self.require(record.content.scope)
+            return record
         raise no_such("memory", memory_id)
 
     def reach_evidence(self, evidence_id: str) -> Evidence:
         for evidence in lineage.load_evidence(self.tx, [evidence_id]):
-            if self.may_inspect(evidence.scope, evidence.audience):
+            if self.sees(evidence):
                 self.require(evidence.scope)
                 return evidence
         raise no_such("evidence", evidence_id)

@@ -59,7 +59,7 @@ def content_fields(unit: Unit, record: Record, content: Content, reviewed: bool)
     later = tuple(root for root in record.marks.later_roots if root not in content.roots)
     forms = rendering.forms(content, reviewed)
     fields |= {
-        "audience": tuple(sorted({*content.audience, *record.marks.restricted})),
+        "audience": record.audience_of(content),
         "evidence": _with_later(content.evidence, later) + record.marks.rechecks,
         "roots": _with_later(content.roots, later),
         "expires_at": min(filter(None, (content.expires_at, record.marks.expires_at)), default=None),

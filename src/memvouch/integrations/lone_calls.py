@@ -3,7 +3,7 @@
 from memvouch.api.methods import link_of
 from memvouch.api.run import Run
 from memvouch.model.vocabulary import Origin
-from memvouch.operations.recall.inheritance import labels_held
+from memvouch.operations.recall.runs import labels_held
 
 
 class LoneCalls:

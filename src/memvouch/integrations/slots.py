@@ -15,8 +15,7 @@ from memvouch.model.errors import Conflict, InvalidInput
 from memvouch.model.memory import Evidence, Memory, Note
 from memvouch.model.recall import HISTORICAL_CONTEXT, Item
 from memvouch.model.vocabulary import Kind, Origin, State
-from memvouch.operations.inspect.browse import in_use_page
-from memvouch.operations.inspect.lookup import get_all
+from memvouch.operations.inspect.browse import get_all, in_use_page
 from memvouch.rules import life
 from memvouch.rules.scope import is_narrower
 

@@ -282,6 +282,10 @@ class Record(Struct, frozen=True, gc=False, kw_only=True):
     def audience(self) -> frozenset[str]:
         return frozenset(self.content.audience + self.marks.restricted)
 
+    def audience_of(self, revision: Content) -> tuple[str, ...]:
+        """Give a revision's own labels with those that its memory was restricted to."""
+        return tuple(sorted({*revision.audience, *self.marks.restricted}))
+
 
 class Memory(Statement, frozen=True, kw_only=True):
     """A memory as it stands now."""

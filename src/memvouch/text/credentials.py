@@ -325,3 +325,21 @@ def is_only_a_secret(masked: str, value: str | None = None) -> bool:
     clauses = _compiled(r"[,;.!?] |\n| (?:and|but|y|und|et) ").split(masked)
     is_short = len(content_terms(analyse(masked.replace(MASK, " ")))) <= _WORDS_IN_A_NAME
     return is_short and all(MASK in clause for clause in clauses)
+
+
+def mask_value(name: str, value: str) -> str:
+    """A value may be a credential only because of its name, as `password` is."""
+    named = f"{name}={value}"
+    masked = mask_credentials(named)
+    return value if masked == named else masked.removeprefix(f"{name}=")
+
+
+def mask_data(data: object, name: str = "") -> object:
+    """JSON-like data with the credentials in it masked."""
+    if isinstance(data, dict):
+        return {mask_credentials(str(key)): mask_data(value, str(key)) for key, value in data.items()}
+    if isinstance(data, list | tuple):
+        return [mask_data(value, name) for value in data]
+    if isinstance(data, str | int) and (masked := mask_value(name, str(data))) != str(data):
+        return masked
+    return data

@@ -5,7 +5,7 @@ import pytest
 import memvouch
 from memvouch import Risk, State
 from memvouch.api.methods import link_of
-from memvouch.operations.review.inbox import inbox
+from memvouch.operations.review.review_queue import inbox
 from tests.support import ANA, approve, person, recalled, released, remember
 
 LESSON = "Confirm the delivery address before booking a courier"

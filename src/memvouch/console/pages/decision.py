@@ -13,8 +13,8 @@ from memvouch.model.fields import checked
 from memvouch.model.memory import Memory, Purpose
 from memvouch.model.recall import HISTORICAL_CONTEXT
 from memvouch.model.vocabulary import CausalStatus, Kind, Risk, State
-from memvouch.operations.inspect.lookup import get_all
-from memvouch.operations.review import inbox
+from memvouch.operations.inspect.browse import get_all
+from memvouch.operations.review import review_case
 
 _RUNS_REPLAYED = 50
 
@@ -24,7 +24,7 @@ def show(visit: Visit, seen: str | None = None) -> Page | Redirect:
     store = visit.store
     history = store.memories.history(visit.id)
     try:
-        case = inbox.case(visit.link, visit.id)
+        case = review_case.case(visit.link, visit.id)
     except NotFound:
         return Redirect(f"/memories/{visit.id}")
     note = case.note

@@ -11,7 +11,7 @@ from memvouch.model.overview import InboxItem
 from memvouch.model.releases import Stage
 from memvouch.model.vocabulary import Risk
 from memvouch.operations.review import decided, reopening
-from memvouch.operations.review.inbox import inbox
+from memvouch.operations.review.review_queue import inbox
 
 _SHOWN_OF_A_GROUP = 5
 _ROWS_AT_FIRST = 40

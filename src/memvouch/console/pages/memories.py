@@ -11,7 +11,7 @@ from memvouch.model.errors import Conflict, InvalidInput
 from memvouch.model.memory import Memory
 from memvouch.model.review import Act, Background, Revision
 from memvouch.model.vocabulary import Kind, Risk, State
-from memvouch.operations.inspect import lookup
+from memvouch.operations.inspect import browse
 from memvouch.operations.inspect.run_search import summaries
 from memvouch.operations.lifecycle.recheck import ask_recheck
 from memvouch.rules.rendering import visible
@@ -68,7 +68,7 @@ def search(visit: Visit) -> Page | Redirect:
     words = visit.asked("q")
     if ids.cited_ids(words) == [words]:
         return Redirect(f"/memories/{words}")
-    found = lookup.search(
+    found = browse.search(
         visit.link,
         words,
         scope=pairs_from(visit.asked("scope")) or None,
@@ -102,7 +102,7 @@ def show(visit: Visit) -> Page:
         "editable": editable(memory),
         "was_released": sum(r.act is Act.RELEASE for one in history for r in one.receipts),
         "timeline": timeline(history),
-        "graph": drawing.graph(lookup.lineage_of(visit.link, visit.id)),
+        "graph": drawing.graph(browse.lineage_of(visit.link, visit.id)),
         "evidence": memories.evidence(visit.id),
         "exposures": len(exposures),
         "exposed": summaries(visit.link, [one.run_id for one in exposures[::-1][:_RUNS_LISTED]]),
@@ -135,9 +135,9 @@ def show_revocation(visit: Visit) -> Page:
             for one in store.incidents.list()
             if not {*one.memories}.isdisjoint([visit.id, *impact.possibly_derived])
         ],
-        "stopped": lookup.get_all(visit.link, impact.memories[:PAGE_SIZE]),
+        "stopped": browse.get_all(visit.link, impact.memories[:PAGE_SIZE]),
         "exposed": summaries(visit.link, impact.runs[:_RUNS_SHOWN]),
-        "written_since": lookup.get_all(visit.link, impact.possibly_derived[:PAGE_SIZE]),
+        "written_since": browse.get_all(visit.link, impact.possibly_derived[:PAGE_SIZE]),
     }
     return Page("revocation.html", values)
 
@@ -158,7 +158,7 @@ def correct(visit: Visit) -> Redirect:
 
 def restrict(visit: Visit) -> Redirect:
     visit.store.memories.restrict(visit.id, audience=visit.required("label"))
-    still_seen = lookup.get_all(visit.link, [visit.id])
+    still_seen = browse.get_all(visit.link, [visit.id])
     return Redirect(f"/memories/{visit.id}" if still_seen else "/memories", "restricted")
 
 
@@ -184,7 +184,7 @@ def roll_back(visit: Visit) -> Redirect:
 
 def preview_erasure(visit: Visit) -> Page:
     report = visit.store.memories.erase(visit.id, dry_run=True)
-    listed = lookup.get_all(visit.link, report.memories[:PAGE_SIZE])
+    listed = browse.get_all(visit.link, report.memories[:PAGE_SIZE])
     return Page("erasure.html", {"report": report, "listed": listed, "person": None, "id": visit.id})
 
 

@@ -8,8 +8,8 @@ from memvouch.console import wording
 from memvouch.console.visit import PAGE_SIZE, Download, Page, Redirect, Visit, if_allowed, pairs_from
 from memvouch.model.errors import InvalidInput
 from memvouch.model.overview import Telling
+from memvouch.operations.inspect.browse import get_all, search
 from memvouch.operations.inspect.knowledge import knowledge, preview
-from memvouch.operations.inspect.lookup import get_all, search
 from memvouch.operations.inspect.run_search import people
 from memvouch.operations.review import corrections
 from memvouch.rules.rendering import visible

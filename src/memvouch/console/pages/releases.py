@@ -4,7 +4,7 @@ from memvouch.console import marking, wording
 from memvouch.console.visit import PAGE_SIZE, Page, Redirect, Visit
 from memvouch.model.errors import Conflict
 from memvouch.model.releases import Stage
-from memvouch.operations.inspect.lookup import get_all
+from memvouch.operations.inspect.browse import get_all
 
 _PATH = (Stage.PENDING, Stage.APPROVED, Stage.SHADOW, Stage.CANARY, Stage.FULL)
 

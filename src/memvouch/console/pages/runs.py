@@ -11,7 +11,7 @@ from memvouch.model.feedback import Diagnosis, Grade, Outcome
 from memvouch.model.memory import Memory
 from memvouch.model.run import RecallStep, RunInfo
 from memvouch.model.vocabulary import Check
-from memvouch.operations.inspect.lookup import get_all
+from memvouch.operations.inspect.browse import get_all
 from memvouch.operations.inspect.run_search import search_runs
 
 _RECALLS_DRAWN = 5

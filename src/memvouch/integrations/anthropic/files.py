@@ -11,7 +11,7 @@ from memvouch.integrations.context import decided
 from memvouch.integrations.slots import IN_USE, Slots, in_use
 from memvouch.model.memory import Memory, Note
 from memvouch.model.vocabulary import FILE_KEYS, Kind, State
-from memvouch.operations.inspect.lookup import get_all
+from memvouch.operations.inspect.browse import get_all
 from memvouch.operations.write.drafts import drafts_of, harmless_part, withdraw_drafts
 from memvouch.rules.rendering import normalised, to_confirm, visible
 from memvouch.rules.scope import contains

@@ -282,7 +282,7 @@ class _Hook:
             return progress is None
         if earlier := [run_id for run_id in dict.fromkeys(named) if run_id != self._opening["run_id"]]:
             from memvouch.api.methods import link_of
-            from memvouch.operations.recall.inheritance import inherit
+            from memvouch.operations.recall.runs import inherit
 
             resumed = [run_id for run_id in earlier if run_id.split(":")[1:2] == [self._event.session_id]]
             inherit(link_of(self._run), resumed=resumed, forked=[id for id in earlier if id not in resumed])

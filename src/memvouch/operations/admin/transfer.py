@@ -13,7 +13,7 @@ from memvouch.engine.unit import Unit
 from memvouch.model.errors import Conflict, InvalidInput, StoreCorrupt
 from memvouch.model.ledger import Checkpoint, Narrowing
 from memvouch.model.transfer import Transfer
-from memvouch.operations.inspect import overclaims
+from memvouch.operations.inspect import ledger
 from memvouch.storage import dump, tenants
 
 
@@ -89,7 +89,7 @@ def _verify(unit: Unit, source: Snapshot, kept: Checkpoint | None) -> None:
         raise _refusal("Its first line and its tenant's row name different heads of the ledger.")
     try:
         broken = chains.problems(unit.tx, unit.tenant, kept)
-        problem = broken[0] if broken else next(overclaims.overclaims(unit), None)
+        problem = broken[0] if broken else next(ledger.unfounded(unit), None)
     except StoreCorrupt as error:
         raise _refusal(f"One of its records cannot be read: {error.__cause__}.") from None
     if problem is not None:

@@ -110,7 +110,7 @@ def _numbered(items: Sequence[Item], questions: Sequence[Question]) -> Recall:
 
 def _latest(unit: Unit, scope: Scope, most: int) -> list[Record]:
     stored = memories.scan(unit.tx, unit.names, scope=scope, states=life.stored_as(None), newest_first=True)
-    found = list(islice((r for r in stored if unit.may_inspect(r.content.scope, r.audience)), most))
+    found = list(islice((r for r in stored if unit.sees(r)), most))
     unit.known |= {record.id: record for record in found}
     return found
 
@@ -128,4 +128,4 @@ def _quoted_by(item: Item) -> Sequence[Name]:
 
 
 def _may_see(unit: Unit, ids: Iterable[str]) -> bool:
-    return all(unit.may_inspect(r.content.scope, r.audience) for r in unit.records(ids))
+    return all(map(unit.sees, unit.records(ids)))

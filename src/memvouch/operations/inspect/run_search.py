@@ -11,8 +11,8 @@ from memvouch.model.access import Duty
 from memvouch.model.feedback import Outcome
 from memvouch.model.fields import Ids, Moment, Name, Scope, Text
 from memvouch.model.overview import Person, RunSummary
-from memvouch.model.run import ActionStep, RecallStep, RunInfo
-from memvouch.operations.inspect.lookup import Limit
+from memvouch.model.run import ActionStep, RecallStep
+from memvouch.operations.inspect.browse import Limit
 from memvouch.operations.learning.assessments import assessments_of
 from memvouch.rules.scope import contains
 from memvouch.storage import runs, scopes
@@ -81,7 +81,7 @@ def people(context: Context, part: Text = "", *, limit: Limit = 50) -> list[Pers
     found: dict[str, Person] = {}
     with context.reading() as unit:
         ids = candidate_ids(unit.tx, words=part.lower().split(), in_steps=False)[:_RUNS_READ_FOR_PEOPLE]
-        for run in _visible(unit, ids):
+        for run in unit.visible_runs(ids):
             named = [
                 (value, {key: value})
                 for key, value in run.scope.items()
@@ -93,15 +93,10 @@ def people(context: Context, part: Text = "", *, limit: Limit = 50) -> list[Pers
     return list(found.values())[:limit]
 
 
-def _visible(unit: Unit, ids: Sequence[str]) -> list[RunInfo]:
-    loaded = {run.id: run for run in runs.load_all(unit.tx, ids)}
-    return [run for id in ids if (run := loaded.get(id)) and unit.may_inspect(run.scope, run.labels)]
-
-
 def _summaries(unit: Unit, ids: Sequence[str]) -> Iterator[tuple[RunSummary, str]]:
     """Give each with all its searchable words, in lower case."""
     for start in range(0, len(ids), _AT_ONCE):
-        batch = _visible(unit, ids[start : start + _AT_ONCE])
+        batch = unit.visible_runs(ids[start : start + _AT_ONCE])
         shown = [run.id for run in batch]
         asked: dict[str, list[str]] = defaultdict(list)
         done: dict[str, list[str]] = defaultdict(list)

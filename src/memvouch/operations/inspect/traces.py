@@ -34,10 +34,9 @@ from memvouch.storage import lineage, memories, reviews, runs, scopes
 
 def reach_run(unit: Unit, run_id: str) -> RunInfo:
     """A run that the caller may see, with all that it has read, and on which they have the operation's duty."""
-    for run in runs.load_all(unit.tx, [run_id]):
-        if unit.may_inspect(run.scope, run.labels):
-            unit.require(run.scope)
-            return run
+    for run in unit.visible_runs([run_id]):
+        unit.require(run.scope)
+        return run
     raise no_such("run", run_id)
 
 
@@ -60,8 +59,7 @@ def list_runs(
         if after is not None:
             last = reach_run(unit, after).id
             run_ids = run_ids[run_ids.index(last) + 1 :] if last in run_ids else []
-        found = (run for run_id in run_ids for run in runs.load_all(unit.tx, [run_id]))
-        return list(islice((run for run in found if unit.may_inspect(run.scope, run.labels)), limit))
+        return list(islice((run for run_id in run_ids for run in unit.visible_runs([run_id])), limit))
 
 
 def given_revisions(unit: Unit, run_ids: Sequence[str]) -> list[Content]:
@@ -88,8 +86,7 @@ def given_revisions(unit: Unit, run_ids: Sequence[str]) -> list[Content]:
 def as_given(unit: Unit, content: Content) -> tuple[str, str]:
     """Give a revision's text, and that as a model gets it; or nothing, if the caller may not see it."""
     record = unit.known[content.id]
-    audience = record.audience.union(content.audience)
-    if not (content.text and all(unit.may_inspect(c.scope, audience) for c in (content, record.content))):
+    if not unit.sees_revision(record, content):
         return "", ""
     receipts = reviews.receipts_of(unit.tx, content.id) if content.revision != record.content.revision else []
     by_a_person = (
@@ -107,7 +104,7 @@ def trace_of(unit: Unit, run: RunInfo) -> Trace:
     for content in given_revisions(unit, [run.id]):
         record = unit.known[content.id]
         state, reason = unit.state_of(record)
-        may_see = unit.may_inspect(record.content.scope, record.audience)
+        may_see = unit.sees(record)
         revised = state is not State.ERASED and not say_the_same(content, record.content)
         read = _assertions(unit, record) if may_see and not revised else ()
         standing = state, reason if may_see else "", in_context[record.id]
@@ -136,8 +133,7 @@ def trace_of(unit: Unit, run: RunInfo) -> Trace:
 
 def _assertions(unit: Unit, record: Record) -> tuple[Assertion, ...]:
     """They are users' words, which the archive hides."""
-    hidden = record.marks.archived and not unit.carries(Duty.READ_ARCHIVE, record.content.scope)
-    return () if hidden else assertions_of(record)
+    return () if unit.is_in_closed_archive(record) else assertions_of(record)
 
 
 @operation("memories.why", Duty.INSPECT)

@@ -41,14 +41,12 @@ def index(unit: Unit, assessment: Assessment) -> None:
         MISUSES.delete(unit.tx, [run_id])
 
 
-def visible_runs(unit: Unit, run_ids: Sequence[str]) -> list[RunInfo]:
-    """Those that the caller may see, in the order asked."""
-    found = {run.id: run for run in runs.load_all(unit.tx, run_ids)}
-    ordered = (found[run_id] for run_id in run_ids if run_id in found)
-    return [run for run in ordered if not run.erased and unit.may_inspect(run.scope, run.labels)]
+def unerased_runs(unit: Unit, run_ids: Sequence[str]) -> list[RunInfo]:
+    """Those that the caller may see and that were not erased, in the order asked."""
+    return [run for run in unit.visible_runs(run_ids) if not run.erased]
 
 
 def feedback_counts(unit: Unit) -> FeedbackCounts:
     """Of the runs that the caller may see."""
     found = ASSESSED.all(unit.tx, UNRESOLVED), MISUSES.all(unit.tx)
-    return FeedbackCounts(*(len(visible_runs(unit, run_ids)) for run_ids in found))
+    return FeedbackCounts(*(len(unerased_runs(unit, run_ids)) for run_ids in found))

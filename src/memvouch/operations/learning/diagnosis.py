@@ -90,7 +90,7 @@ def _lesson(
     candidates = [
         record
         for record in (near | {record.id: record for record in given}).values()
-        if record.state is not State.ERASED and unit.may_inspect(record.content.scope, record.audience)
+        if record.state is not State.ERASED and unit.sees(record)
     ]
     words = [set(content_terms(analyse(text or ""))) for text in wanted]
     acted_on = {use.id for use in assessment.uses if use.followed is not None}
@@ -128,7 +128,7 @@ def _lossy_summary(unit: Unit, lesson: Record, assessment: Assessment) -> tuple[
             instead = source.id not in assessment.retrieved or (
                 summary.id in assessment.followed and source.id not in assessment.followed
             )
-            visible = all(unit.may_inspect(r.content.scope, r.audience) for r in (summary, source))
+            visible = all(unit.sees(r) for r in (summary, source))
             if instead and visible and rules.dropped_conditions(summary.content, source.content):
                 return summary.content, source.content
     return None
@@ -142,5 +142,5 @@ def _prompts_that_ignored(unit: Unit, memory_id: str) -> int:
         if assessment.grade is Grade.FAIL
         and any(u.id == memory_id and u.followed is False for u in assessment.uses)
     ]
-    found = [run for run in runs.load_all(unit.tx, ignoring) if unit.may_inspect(run.scope, run.labels)]
+    found = unit.visible_runs(ignoring)
     return len({(run.versions.get("prompt"), *sorted(run.releases.values())) for run in found})

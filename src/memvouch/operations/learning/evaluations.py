@@ -278,7 +278,7 @@ def _identity(e: Evaluation) -> tuple[object, ...]:
 def _may_see(unit: Unit, change_id: str) -> bool:
     if not ids.of_kind(ids.MEMORY, [change_id]):
         return unit.may_inspect({})
-    return any(unit.may_inspect(r.content.scope, r.audience) for r in unit.records([change_id]))
+    return bool(unit.visible_records([change_id]))
 
 
 def _reach(unit: Unit, change_id: str) -> _Filing:

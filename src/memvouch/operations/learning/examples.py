@@ -20,7 +20,7 @@ from memvouch.text.personal import mask_personal
 
 def make_examples(unit: Unit, scope: Mapping[str, str], *, for_training: bool = False) -> list[Evidence]:
     """One for each labelled run in the scope that has a request and a response to learn from."""
-    labelled = assessments.visible_runs(unit, assessments.ASSESSED.all(unit.tx, assessments.LABELLED))
+    labelled = assessments.unerased_runs(unit, assessments.ASSESSED.all(unit.tx, assessments.LABELLED))
     made = (_example(unit, run, for_training) for run in labelled if contains(run.scope, scope))
     return [example for example in made if example is not None]
 

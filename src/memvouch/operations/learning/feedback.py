@@ -25,8 +25,8 @@ from memvouch.model.memory import Note, Observation, Record
 from memvouch.model.run import FeedbackStep
 from memvouch.model.vocabulary import CausalStatus, Kind, Origin, State
 from memvouch.operations.inspect.traces import reach_run
-from memvouch.operations.learning import assessments, regressions, rollout
-from memvouch.operations.learning.assessments import assessments_of, visible_runs
+from memvouch.operations.learning import assessments, regressions, releases
+from memvouch.operations.learning.assessments import assessments_of, unerased_runs
 from memvouch.operations.recall.runs import CurrentRun
 from memvouch.operations.write import observe
 from memvouch.operations.write.load import policy_for_writes
@@ -80,7 +80,7 @@ def list_feedback(
     """The runs that have feedback, newest first; or only those that wait for a person's label."""
     with context.reading() as unit:
         run_ids = assessments.ASSESSED.all(unit.tx, assessments.UNRESOLVED if unresolved else None)[::-1]
-        wanted = [run.id for run in visible_runs(unit, run_ids) if contains(run.scope, scope or {})]
+        wanted = [run.id for run in unerased_runs(unit, run_ids) if contains(run.scope, scope or {})]
         return assessments_of(unit, wanted[:limit])
 
 
@@ -96,7 +96,7 @@ def usage(context: Context, id: Name) -> Usage:
     """How runs have used a memory. Being retrieved earns it nothing."""
     with context.reading() as unit:
         exposed = [exposure.run_id for exposure in runs.exposures_to(unit.tx, [unit.reach(id).id])]
-        found = assessments_of(unit, [run.id for run in visible_runs(unit, exposed)])
+        found = assessments_of(unit, [run.id for run in unerased_runs(unit, exposed)])
     uses = [use for assessment in found for use in assessment.uses if use.id == id]
     return Usage(
         id=id,
@@ -145,7 +145,7 @@ def _record(context: Context, findings: Findings, reporter: Reporter) -> Feedbac
         drafts += [replace(failure, evidence_ids=repeats)] if failure and repeats else []
         candidates = memory_views(unit, _propose(unit, run, drafts, reporter))
         regressions.look_for_regressions(unit, assessment)
-        rollout.watch_canaries(unit, run.info, assessment)
+        releases.watch_canaries(unit, run.info, assessment)
         return FeedbackReceipt(reporter, candidates)
 
 

@@ -15,7 +15,7 @@ from memvouch.model.fields import Name, Ref, Scope
 from memvouch.model.improvement import Improvement, ImprovementKind, Wording
 from memvouch.model.memory import Note, Observation, Purpose
 from memvouch.model.vocabulary import Kind, Origin, State
-from memvouch.operations.learning.assessments import visible_runs
+from memvouch.operations.learning.assessments import unerased_runs
 from memvouch.operations.learning.suggestions import Suggestion, Suggestions
 from memvouch.operations.recall.runs import CurrentRun
 from memvouch.operations.review.edits import judged
@@ -62,7 +62,7 @@ def list_improvements(
             for record in unit.records(one.memory for one in stored)
             if record.content.text
             and not record.marks.archived
-            and unit.may_inspect(record.content.scope, record.audience)
+            and unit.sees(record)
             and contains(record.content.scope, scope or {})
         }
         return [
@@ -165,8 +165,8 @@ def _view(unit: Unit, one: Improvement) -> Improvement:
         waiting=bool(
             submission and is_own and review.submission_state(submission, unit.now) is not State.LAPSED
         ),
-        runs=tuple(run.id for run in visible_runs(unit, one.runs)),
-        good_runs=tuple(run.id for run in visible_runs(unit, one.good_runs)),
+        runs=tuple(run.id for run in unerased_runs(unit, one.runs)),
+        good_runs=tuple(run.id for run in unerased_runs(unit, one.good_runs)),
         scope=content.scope,
         text=content.text,
         conditions=content.conditions,

@@ -36,9 +36,7 @@ def measure(context: Context, id: Name) -> Measurement:
             raise Conflict(
                 f"{id} has not been released, so no run has had it. Evaluate it with `memvouch eval run`."
             )
-        return _measure(
-            unit, record, [r for r in _recent(unit, record) if unit.may_inspect(r.scope, r.labels)]
-        )
+        return _measure(unit, record, [r for r in _recent(unit, record) if unit.sees(r)])
 
 
 def look_for_regressions(unit: Unit, assessment: Assessment) -> None:

@@ -19,14 +19,13 @@ from memvouch.operations.learning import examples, live_releases, proposals, ver
 from memvouch.operations.learning.ancestry import ancestry_of
 from memvouch.operations.learning.assessments import assessments_of
 from memvouch.operations.learning.proposals import Filed, reach
-from memvouch.operations.write.understand import mask_data
 from memvouch.rules import splits
 from memvouch.rules import training as rules
 from memvouch.rules.lineage import ancestors
 from memvouch.rules.releases import require_not_author
 from memvouch.rules.rendering import render
 from memvouch.storage import lineage, memories, runs
-from memvouch.text.credentials import mask_credentials
+from memvouch.text.credentials import mask_credentials, mask_data
 from memvouch.text.personal import mask_personal
 
 

@@ -25,8 +25,7 @@ from memvouch.operations.inspect.browse import revisions_of
 from memvouch.operations.inspect.traces import trace_of
 from memvouch.operations.learning import proposals
 from memvouch.operations.lifecycle import incidents, revocation
-from memvouch.operations.lifecycle.descendants import with_all_drawn_from
-from memvouch.operations.lifecycle.echoes import with_echoes
+from memvouch.operations.lifecycle.descendants import with_all_drawn_from, with_echoes
 from memvouch.rules import access, erasure, training
 from memvouch.rules.scope import contains, require_scope
 from memvouch.storage import credentials, lineage, memories, runs, scopes, tenants

@@ -20,8 +20,7 @@ from memvouch.model.forgetting import Extent, Forgetting, Forgotten, Wanted
 from memvouch.model.ledger import Narrow, Narrowing
 from memvouch.model.memory import Evidence, Record
 from memvouch.model.vocabulary import State
-from memvouch.operations.lifecycle.descendants import with_all_drawn_from
-from memvouch.operations.lifecycle.echoes import as_said
+from memvouch.operations.lifecycle.descendants import as_said, with_all_drawn_from
 from memvouch.operations.lifecycle.erasure import Holdings, clear_remains, erase_exactly, with_copies
 from memvouch.operations.recall.numbering import Citations
 from memvouch.operations.recall.runs import CurrentRun

@@ -34,7 +34,7 @@ def due(context: Context, *, scope: Scope | None = None) -> DueForRecheck:
             if _needs_recheck(unit, record)
             and (record.content.probe or life.steers(record.content))
             and unit.carries(unit.duty, record.content.scope)
-            and unit.may_inspect(record.content.scope, record.audience)
+            and unit.sees(record)
         ]
         tokens = {record.id: _token(unit, record) for record in records}
         return DueForRecheck(memories=memory_views(unit, records), tokens=tokens, commands=unit.policy.probes)

@@ -1,6 +1,7 @@
 """Revocation: one transaction blocks a memory and all that derives from it, and finds what it reached."""
 
 from collections.abc import Mapping, Sequence
+from itertools import islice
 
 from msgspec.structs import replace
 
@@ -11,20 +12,26 @@ from memvouch.engine.registers import FOLLOW_UPS, REVOCATIONS
 from memvouch.engine.unit import Unit
 from memvouch.model import ids
 from memvouch.model.access import Duty
+from memvouch.model.attributes import catalogue_with
 from memvouch.model.errors import no_such
 from memvouch.model.fields import Name, Names, Reason, Scope
 from memvouch.model.impact import Effect, Impact
 from memvouch.model.ledger import Narrow, Narrowing
+from memvouch.model.memory import Record
 from memvouch.model.run import ActionStep, EffectStep, RunInfo
+from memvouch.model.vocabulary import State
 from memvouch.operations.lifecycle import incidents
-from memvouch.operations.lifecycle.descendants import with_all_drawn_from
-from memvouch.operations.lifecycle.doubting import doubt_what_they_outdate
-from memvouch.operations.lifecycle.echoes import with_echoes
-from memvouch.rules import actions, training
+from memvouch.operations.lifecycle.descendants import with_all_drawn_from, with_echoes
+from memvouch.rules import actions, life, recall, training
 from memvouch.rules.incidents import withholds
 from memvouch.rules.lineage import TAKEN_BACK
+from memvouch.rules.outdating import is_reply, outdated_by_any
+from memvouch.rules.readings import assertions_of
 from memvouch.storage import lineage, memories, runs
 from memvouch.text.credentials import mask_credentials
+
+_LATEST_READ = 20_000
+"""Of a scope, since the tenant's writers wait meanwhile."""
 
 
 @operation("memories.revoke", Duty.OPERATE)
@@ -62,7 +69,7 @@ def revoke(context: Context, id: Name, *, reason: Reason, dry_run: bool = False)
             return impact
         REVOCATIONS.put(unit.tx, id, unit.caller.name, unit.now)
 
-        doubt_what_they_outdate(unit, unit.records(revoked))
+        _doubt_what_they_outdate(unit, unit.records(revoked))
         entry = Narrowing(Narrow.REVOKE, (*revoked, *evidence), exposed_runs=narrowing.holding(unit, revoked))
         narrowing.narrow(unit, entry, f"It was revoked: {mask_credentials(reason)}")
         for effect in effects:
@@ -92,7 +99,7 @@ def clear(context: Context, scope: Scope | None = None, *, named_by: Names = ())
             record.id
             for record in memories.scan(unit.tx, unit.names, scope=scope)
             if record.state not in TAKEN_BACK
-            and unit.may_inspect(record.content.scope, record.audience)
+            and unit.sees(record)
             and (not named_by or record.content.scope.keys() <= set(named_by))
         ]
         _revoke_blamelessly(unit, wanted, "It was deleted with all else in its scope.")
@@ -151,6 +158,28 @@ def close_follow_up(context: Context, id: Name, *, resolution: Reason) -> Effect
         return follow_up
 
 
+def _doubt_what_they_outdate(unit: Unit, revoked: Sequence[Record]) -> None:
+    """Make the values that these replaced something to confirm: a revocation does not make them true again.
+
+    Call it before these are revoked.
+    """
+    updates = [
+        record
+        for record in revoked
+        if assertions_of(record)
+        and not is_reply(record.content)
+        and recall.can_be_served(recall.facet_of(record))
+    ]
+    catalogue, going = catalogue_with(unit.policy.attributes), {record.id for record in revoked}
+    for scope in {unit.names.scope(r.content.scope): r.content.scope for r in updates}.values():
+        stored = memories.scan(unit.tx, unit.names, scope=scope, states=[State.ACTIVE], newest_first=True)
+        others = [r for r in islice(stored, _LATEST_READ) if r.id not in going and assertions_of(r)]
+        own = [record for record in updates if record.content.scope == scope]
+        for old in outdated_by_any(own, others, catalogue, unit.policy.privacy.person_keys):
+            if recall.becomes_a_question(old, unit.now) and not life.is_past_date(old, unit.now):
+                unit.change(replace(old, review_at=unit.now), "doubt")
+
+
 def _first_exposures(unit: Unit, memory_ids: Sequence[str]) -> dict[str, int]:
     """For each run that was given any of them, the step at which it first was."""
     first: dict[str, int] = {}
@@ -184,5 +213,5 @@ def _effects_since(unit: Unit, steps: Mapping[str, int]) -> list[Effect]:
 
 
 def _visible(unit: Unit, effects: Sequence[Effect], of_runs: Sequence[RunInfo]) -> list[Effect]:
-    shown = {run.id for run in of_runs if unit.may_inspect(run.scope, run.labels)}
+    shown = {run.id for run in of_runs if unit.sees(run)}
     return [effect for effect in effects if effect.run_id in shown]

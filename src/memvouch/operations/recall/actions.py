@@ -21,9 +21,9 @@ from memvouch.model.ids import new_id
 from memvouch.model.ledger import Narrow, Narrowing
 from memvouch.model.run import ActionStep, AttestStep, EffectStep, RunInfo
 from memvouch.operations.recall.runs import CurrentRun, tainting
-from memvouch.operations.write.understand import mask_data
 from memvouch.rules import access, actions
 from memvouch.storage import runs
+from memvouch.text.credentials import mask_data
 
 T = TypeVar("T")
 

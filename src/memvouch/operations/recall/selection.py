@@ -19,14 +19,13 @@ from memvouch.model.vocabulary import Check, State
 from memvouch.operations.recall import questions, updating
 from memvouch.operations.recall.runs import CurrentRun
 from memvouch.operations.recall.search import query_of
-from memvouch.operations.write.understand import mask_value
 from memvouch.rules import budget, conflict, recall, rendering
 from memvouch.rules.conflict import Offer
 from memvouch.rules.recall import Reader, Stop
 from memvouch.rules.serving import Serving
 from memvouch.search.shelf import Shelf
 from memvouch.storage import memories, scopes
-from memvouch.text.credentials import mask_credentials
+from memvouch.text.credentials import mask_credentials, mask_value
 
 _NO_CRITERIA = Criteria()
 _NONE_WITHHELD = dict.fromkeys(Check, 0)

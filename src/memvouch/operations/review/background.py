@@ -11,25 +11,22 @@ from memvouch.engine.registers import IMPROVEMENTS, INCIDENTS, OVERRIDES, REJECT
 from memvouch.engine.unit import Unit
 from memvouch.engine.views import memory_view
 from memvouch.model.access import Duty
-from memvouch.model.errors import Conflict, DigestMismatch
-from memvouch.model.fields import Name, Reason
+from memvouch.model.fields import Name
 from memvouch.model.impact import Incident
 from memvouch.model.improvement import Improvement
 from memvouch.model.memory import Content, Purpose
-from memvouch.model.review import Act, Background, NearCopy, Override, PastEvaluation, PastIncident
+from memvouch.model.review import Act, Background, NearCopy, PastEvaluation, PastIncident
 from memvouch.model.vocabulary import State
-from memvouch.operations.learning.assessments import ASSESSED, assessments_of, visible_runs
+from memvouch.operations.learning.assessments import ASSESSED, assessments_of, unerased_runs
 from memvouch.operations.learning.evaluation_results import EVALUATIONS, evaluations_of
 from memvouch.operations.learning.objections import Objections
 from memvouch.operations.lifecycle.incidents import is_visible
 from memvouch.operations.lifecycle.withholding import holds_of
-from memvouch.operations.write import revisions
-from memvouch.rules import life, review
+from memvouch.rules import life
 from memvouch.search.cache import opened
 from memvouch.search.shelf import Shelf
 from memvouch.storage import memories, reviews, search_rows
 from memvouch.text import terms
-from memvouch.text.credentials import mask_credentials
 
 _MOST_COPIES = 5
 
@@ -40,41 +37,6 @@ def background(context: Context, id: Name) -> Background:
     with context.reading() as unit:
         record = unit.reach(id)
         return Backgrounds(unit, [id]).of((reviews.submission_of(unit.tx, id) or record).content)
-
-
-@operation("review.override", Duty.REVIEW)
-def override(context: Context, id: Name, *, digest: Name, reason: Reason) -> Override:
-    """Set aside, in your own name, the failed evaluations and untried regression cases of one revision.
-
-    It approves nothing, does not cover a later failure or another wording, and is no pass where the policy
-    requires one.
-    """
-    with context.writing() as unit:
-        unit.reach(id)
-        stored = memories.revisions_of(unit.tx, [id])
-        content = next((content for content, own, intact in stored if intact and own == digest), None)
-        if content is None:
-            raise DigestMismatch(f"{id} has no revision with that digest. Look at it again, then decide.")
-        unit.require(content.scope)
-        role = review.require_independent(content, unit.caller, unit.roles(content.scope), unit.policy)
-        earlier = [one for one in OVERRIDES.about(unit.tx, [id]) if one.digest == digest]
-        if not (found := Objections(unit).to(content)):
-            if earlier:
-                return earlier[-1]
-            raise Conflict(f"Nothing stands against this revision of {id}, so there is nothing to override.")
-        made = Override(
-            revision=content.revision,
-            digest=digest,
-            objections=tuple(objection.id for objection in found),
-            reason=mask_credentials(reason),
-            by=unit.caller.name,
-            at=unit.now,
-        )
-        OVERRIDES.put(unit.tx, f"{digest}:{len(earlier)}", made, unit.now, subject=id)
-        if not earlier:
-            revisions.add_receipt(unit, content, digest, Act.OVERRIDE, role)
-        unit.log("override", id, digest)
-        return made
 
 
 class Backgrounds:
@@ -127,14 +89,12 @@ class Backgrounds:
         waiting = reviews.submission_of(self._unit.tx, memory_id)
         is_current = waiting is not None and (waiting.digest == made.digest or waiting.purpose is Purpose.NEW)
         bad, good = (
-            tuple(r.id for r in visible_runs(self._unit, ids)) for ids in (made.runs, made.good_runs)
+            tuple(r.id for r in unerased_runs(self._unit, ids)) for ids in (made.runs, made.good_runs)
         )
         return replace(made, runs=bad, good_runs=good, waiting=True) if is_current else None
 
     def _may_see(self, memory_id: str) -> bool:
-        return any(
-            self._unit.may_inspect(r.content.scope, r.audience) for r in self._unit.records([memory_id])
-        )
+        return bool(self._unit.visible_records([memory_id]))
 
     def _may_read(self, objection_id: str) -> bool:
         evaluation = EVALUATIONS.get(self._unit.tx, objection_id)

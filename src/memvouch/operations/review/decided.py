@@ -10,10 +10,9 @@ from memvouch.engine.unit import Unit
 from memvouch.engine.views import content_fields
 from memvouch.model.access import Duty
 from memvouch.model.fields import Ids, Text
-from memvouch.model.memory import Content, Record
 from memvouch.model.overview import Decision
 from memvouch.model.review import Act, Receipt
-from memvouch.operations.inspect.lookup import Limit
+from memvouch.operations.inspect.browse import Limit
 from memvouch.operations.write import succession
 from memvouch.rules import review
 from memvouch.rules.rendering import normalised
@@ -47,7 +46,7 @@ def decisions_among(unit: Unit, receipts: Sequence[Receipt]) -> Iterator[Decisio
         waiting = {one.content.id: one for one in reviews.submissions_of(unit.tx, ids)}
         for receipt in batch:
             record, content = unit.known[receipt.memory_id], stored.get(receipt.digest)
-            if content is None or not _may_see(unit, record, content):
+            if content is None or not unit.sees_revision(record, content):
                 continue
             rejected = receipt.act is Act.REJECTION
             # Format 1 has the reason only on a note that was never released.
@@ -68,12 +67,7 @@ def decisions_among(unit: Unit, receipts: Sequence[Receipt]) -> Iterator[Decisio
                 replaced=[
                     content_fields(unit, one, one.content, reviewed=True)["text"]
                     for one in replaced
-                    if _may_see(unit, one, one.content)
+                    if unit.sees_revision(one, one.content)
                 ],
                 can_reopen=review.can_be_reopened(record, receipt, latest[record.id], waiting.get(record.id)),
             )
-
-
-def _may_see(unit: Unit, record: Record, content: Content) -> bool:
-    audience = record.audience.union(content.audience)
-    return bool(content.text) and all(unit.may_inspect(c.scope, audience) for c in (content, record.content))

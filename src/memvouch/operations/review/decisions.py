@@ -1,4 +1,4 @@
-"""Deciding on a waiting revision: approval, release and rejection."""
+"""Deciding on a waiting revision: approval, release, rejection, and overriding what stands against it."""
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
@@ -10,16 +10,16 @@ from msgspec.structs import replace
 from memvouch.engine import narrowing
 from memvouch.engine.context import Context
 from memvouch.engine.operation import operation
-from memvouch.engine.registers import REJECTIONS
+from memvouch.engine.registers import OVERRIDES, REJECTIONS
 from memvouch.engine.unit import Unit
 from memvouch.engine.views import memory_view, submission_view
 from memvouch.model import ids, limits
 from memvouch.model.access import Duty
-from memvouch.model.errors import Conflict, EmbedderFailed, Error, Forbidden, Unavailable
+from memvouch.model.errors import Conflict, DigestMismatch, EmbedderFailed, Error, Forbidden, Unavailable
 from memvouch.model.fields import Name, Reason, Scope
 from memvouch.model.ledger import Narrow, Narrowing
 from memvouch.model.memory import Content, Memory, Purpose, Record, Submission
-from memvouch.model.review import Act
+from memvouch.model.review import Act, Override
 from memvouch.model.vocabulary import Risk, Role, State
 from memvouch.operations.learning.evaluation_results import has_passed_evaluation
 from memvouch.operations.learning.objections import Objections
@@ -29,7 +29,7 @@ from memvouch.operations.write import revisions, succession
 from memvouch.operations.write.judging import read_again
 from memvouch.rules import admission, life, objections, review
 from memvouch.rules.lineage import later_roots
-from memvouch.storage import lineage, reviews
+from memvouch.storage import lineage, memories, reviews
 from memvouch.text.credentials import mask_credentials
 
 Digests = Annotated[Mapping[Name, Name], Meta(max_length=limits.BATCH_ITEMS)]
@@ -51,11 +51,7 @@ def approve_all(context: Context, digests: Digests) -> list[Memory]:
 def vouch(context: Context, *, scope: Scope | None = None) -> list[Memory]:
     """Become the source of every imported note that waits only because it has none."""
     with context.reading() as unit:
-        digests = {
-            submission.content.id: submission.digest
-            for submission, _ in review_queue.waiting(unit, State.PENDING, scope)
-            if review.can_be_vouched_for(submission, succession.replaced_by(unit, submission.content))
-        }
+        digests = review_queue.waiting_for_a_source(unit, scope)
     return _approve_all(context, digests, only_harmless=True)
 
 
@@ -91,6 +87,41 @@ def reject_all(context: Context, digests: Digests, *, reason: Reason) -> list[Me
     """Turn down many revisions, by id and digest: all or none."""
     with context.writing() as unit:
         return [memory_view(unit, _reject(unit, id, digest, reason)) for id, digest in digests.items()]
+
+
+@operation("review.override", Duty.REVIEW)
+def override(context: Context, id: Name, *, digest: Name, reason: Reason) -> Override:
+    """Set aside, in your own name, the failed evaluations and untried regression cases of one revision.
+
+    It approves nothing, does not cover a later failure or another wording, and is no pass where the policy
+    requires one.
+    """
+    with context.writing() as unit:
+        unit.reach(id)
+        stored = memories.revisions_of(unit.tx, [id])
+        content = next((content for content, own, intact in stored if intact and own == digest), None)
+        if content is None:
+            raise DigestMismatch(f"{id} has no revision with that digest. Look at it again, then decide.")
+        unit.require(content.scope)
+        role = review.require_independent(content, unit.caller, unit.roles(content.scope), unit.policy)
+        earlier = [one for one in OVERRIDES.about(unit.tx, [id]) if one.digest == digest]
+        if not (found := Objections(unit).to(content)):
+            if earlier:
+                return earlier[-1]
+            raise Conflict(f"Nothing stands against this revision of {id}, so there is nothing to override.")
+        made = Override(
+            revision=content.revision,
+            digest=digest,
+            objections=tuple(objection.id for objection in found),
+            reason=mask_credentials(reason),
+            by=unit.caller.name,
+            at=unit.now,
+        )
+        OVERRIDES.put(unit.tx, f"{digest}:{len(earlier)}", made, unit.now, subject=id)
+        if not earlier:
+            revisions.add_receipt(unit, content, digest, Act.OVERRIDE, role)
+        unit.log("override", id, digest)
+        return made
 
 
 def _approve_all(context: Context, digests: Mapping[str, str], only_harmless: bool) -> list[Memory]:

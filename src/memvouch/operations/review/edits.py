@@ -21,12 +21,12 @@ from memvouch.operations.lifecycle.restriction import add_labels
 from memvouch.operations.review.decisions import require_submission
 from memvouch.operations.write import revisions
 from memvouch.operations.write.judging import read_again
-from memvouch.operations.write.understand import conditions_of, mask_value
+from memvouch.operations.write.understand import conditions_of
 from memvouch.rules import rendering, review
 from memvouch.rules.likeness import quotes
 from memvouch.rules.scope import require_scope
 from memvouch.storage import reviews
-from memvouch.text.credentials import mask_credentials
+from memvouch.text.credentials import mask_credentials, mask_value
 from memvouch.understanding import kinds
 
 
@@ -46,7 +46,7 @@ def revise(context: Context, edit: Edit) -> Memory:
         if added := set(content.audience) - record.audience:
             record = add_labels(unit, record, tuple(sorted(added)))
         if edit.audience is UNSET:
-            content = replace(content, audience=tuple(sorted({*content.audience, *record.marks.restricted})))
+            content = replace(content, audience=record.audience_of(content))
         return submit_again(unit, record, content, "It was revised, and the revision waits for approval.")
 
 
@@ -60,8 +60,7 @@ def misread(context: Context, id: Name, *, digest: Name, risk: Risk = Risk.INSTR
         lowered = review.misread_as(content, risk)
         revisions.add_receipt(unit, content, digest, Act.MISREAD, role)
         unit.log("misread", id, digest)
-        audience = tuple(sorted({*content.audience, *record.marks.restricted}))
-        content = replace(lowered, audience=audience)
+        content = replace(lowered, audience=record.audience_of(content))
         return submit_again(
             unit, record, content, "A reviewer recorded that it was misread. It waits for approval."
         )

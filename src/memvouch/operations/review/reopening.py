@@ -64,7 +64,7 @@ def _reopen(unit: Unit, record: Record, digest: str, vectors: Mapping[str, bytes
     content = next(c for c, own, _ in memories.revisions_of(unit.tx, [id]) if own == digest)
     unit.require(content.scope)
     review.require_roles(content, unit.roles(content.scope), unit.policy)
-    content = replace(content, audience=tuple(sorted({*content.audience, *record.marks.restricted})))
+    content = replace(content, audience=record.audience_of(content))
     if record.released:
         unit.log("reopen", id, digest)
     if not last.released:
@@ -100,7 +100,7 @@ def _may_restore(unit: Unit, content: Content) -> bool:
 def _bring_back(unit: Unit, record: Record) -> reopening.Fate:
     fate = reopening.fate(
         record,
-        may_restore=unit.may_inspect(record.content.scope, record.audience)
+        may_restore=unit.sees(record)
         and _may_restore(unit, record.content)
         and not is_reopened(unit, record),
         in_incident=any(one.open and record.id in one.memories for one in INCIDENTS.all(unit.tx)),

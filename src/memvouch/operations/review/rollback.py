@@ -53,7 +53,6 @@ def rollback(
             unit, record, step, vector, f"It was rolled back to revision {step.content.revision}{why}"
         )
         _clear_where_mended(unit, unit.known[id])
-        shown = {run.id for run in runs.load_all(unit.tx, tainted) if unit.may_inspect(run.scope, run.labels)}
         return Restoration(
             memory=memory_view(unit, unit.known[id]),
             undone=record.content.revision,
@@ -63,7 +62,7 @@ def rollback(
                 for r in reviews.receipts_of(unit.tx, id)
                 if (r.act, r.digest) == (Act.ROLLBACK, unit.known[id].digest)
             ),
-            tainted_runs=sorted(shown),
+            tainted_runs=sorted(run.id for run in unit.visible_runs(tainted)),
         )
 
 

@@ -13,7 +13,7 @@ from memvouch.model.batch import Add, Batch, Feed, Loaded, Plan
 from memvouch.model.forgetting import Extent, Wanted, Watch
 from memvouch.model.memory import Evidence
 from memvouch.model.vocabulary import Origin, State
-from memvouch.operations.lifecycle.echoes import as_said
+from memvouch.operations.lifecycle.descendants import as_said
 from memvouch.operations.lifecycle.forgetting import Remembered, withhold
 from memvouch.operations.recall.runs import CurrentRun
 from memvouch.operations.write import observe

@@ -21,7 +21,7 @@ from memvouch.operations.write.judging import Verdict, judge, judge_turn
 from memvouch.rules import admission, cutting, rendering, speakers
 from memvouch.rules.readings import utterance_of
 from memvouch.text.commands import drops_a_check
-from memvouch.text.credentials import is_only_a_secret, mask_credentials
+from memvouch.text.credentials import is_only_a_secret, mask_credentials, mask_value
 from memvouch.text.identifiers import mentions_in
 from memvouch.text.terms import analyse, bare_terms
 from memvouch.understanding import kinds
@@ -235,21 +235,3 @@ class _Masker:
         masked = mask_value(name, value)
         self.found |= masked != value
         return masked
-
-
-def mask_value(name: str, value: str) -> str:
-    """A value may be a credential only because of its name, as `password` is."""
-    named = f"{name}={value}"
-    masked = mask_credentials(named)
-    return value if masked == named else masked.removeprefix(f"{name}=")
-
-
-def mask_data(data: object, name: str = "") -> object:
-    """JSON-like data with the credentials in it masked."""
-    if isinstance(data, dict):
-        return {mask_credentials(str(key)): mask_data(value, str(key)) for key, value in data.items()}
-    if isinstance(data, list | tuple):
-        return [mask_data(value, name) for value in data]
-    if isinstance(data, str | int) and (masked := mask_value(name, str(data))) != str(data):
-        return masked
-    return data

@@ -1,7 +1,7 @@
 from memvouch.model.ledger import Event
 from memvouch.model.review import Act, Receipt
 from memvouch.model.vocabulary import State
-from memvouch.rules import standing
+from memvouch.rules.overclaims import evidence_overclaim, overclaim
 from tests.rules.values import NOW, record, says_something
 
 
@@ -21,7 +21,7 @@ def overclaims(history, receipts=(), **fields):
         "scope_id": "s",
     }
     receipts = [Receipt(**usual, at=NOW, act=act, digest="d") for act in receipts]
-    problem = standing.overclaim(record(**fields), receipts, events(history))
+    problem = overclaim(record(**fields), receipts, events(history))
     assert problem is None or says_something(problem)
     return problem is not None
 
@@ -49,8 +49,8 @@ def test_a_row_may_be_in_the_state_that_its_events_give_it_and_in_no_better_one(
 
 
 def test_an_overclaim_says_what_the_ledger_has():
-    assert "revoked" in standing.overclaim(record(), [], events("write:active revoke"))
-    assert "erased" not in standing.overclaim(record(), [], [])
+    assert "revoked" in overclaim(record(), [], events("write:active revoke"))
+    assert "erased" not in overclaim(record(), [], [])
 
 
 def test_a_decision_on_an_edit_leaves_the_released_revision_serving():
@@ -103,4 +103,4 @@ def test_evidence_that_was_taken_back_stays_so():
         (State.ERASED, "revoke", False),
         (State.REVOKED, "revoke erase", True),
     ]:
-        assert bool(standing.evidence_overclaim(state, events(history))) is overclaimed
+        assert bool(evidence_overclaim(state, events(history))) is overclaimed

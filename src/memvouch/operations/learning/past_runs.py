@@ -17,13 +17,11 @@ from memvouch.model.evaluation import PastRun, Reach
 from memvouch.model.fields import Name
 from memvouch.model.memory import Record
 from memvouch.model.run import RecallStep, RunInfo
-from memvouch.model.search import Query
-from memvouch.model.times import to_micros
-from memvouch.model.vocabulary import Check, State
+from memvouch.model.vocabulary import State
 from memvouch.operations.learning.ancestry import ancestry_of
 from memvouch.operations.learning.assessments import assessments_of
 from memvouch.operations.learning.snapshots import change_of
-from memvouch.operations.recall.search import reader_of
+from memvouch.operations.recall.search import query_of, reader_of
 from memvouch.operations.write import revisions
 from memvouch.rules import budget, recall, splits
 from memvouch.search.cache import opened
@@ -44,11 +42,7 @@ def past_runs(
         if seed is None:
             raise InvalidInput(f"{id} is a release, which every run gets. Name a memory.")
         content = replace(seed.content, derived_from=())
-        found = [
-            r
-            for r in recent_runs(unit.tx, unit.names, content.scope, limit)
-            if unit.may_inspect(r.scope, r.labels)
-        ]
+        found = [r for r in recent_runs(unit.tx, unit.names, content.scope, limit) if unit.sees(r)]
         steps = runs.steps_of(unit.tx, [run.id for run in found])
     recalls = [(run_id, step) for run_id, _, step in steps if isinstance(step, RecallStep) and step.query]
     own_vector, *vectors = context.engine.vectors.of(
@@ -105,17 +99,10 @@ def _replay(
     reader = reader_of(unit, run.scope, frozenset(step.labels), criteria)
     if recall.judge(candidate, {}, reader):
         return ()
-
-    def judge(facet: recall.Facet) -> Check | None:
-        stop = recall.judge_facet(facet, reader)
-        return stop and stop.check
-
-    query = Query(
+    query = replace(
+        query_of(reader),
         text=step.query,
         vector=vector,
-        judge=judge,
-        now=to_micros(unit.now),
-        about=criteria.about,
         depth=criteria.limit,
         floor=unit.policy.retrieval.floor,
         embedder=unit.engine.vectors.name,
