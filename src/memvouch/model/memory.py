@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from enum import StrEnum
-from typing import Annotated, Any
+from operator import attrgetter
+from typing import Annotated, Any, ClassVar
 
 from msgspec import Meta, Struct
 
@@ -265,9 +266,8 @@ class Record(Struct, frozen=True, gc=False, kw_only=True):
     """A person approved this digest."""
     readings: Readings | None = None
 
-    @property
-    def id(self) -> str:
-        return self.content.id
+    # A recall asks for it hundreds of times, and this costs no call of a Python function.
+    id: ClassVar[str] = property(attrgetter("content.id"))  # type: ignore[assignment]
 
     @property
     def observed_at(self) -> datetime:

@@ -1,6 +1,8 @@
 """What fits in a recall. An offer is given whole or not at all, and an outdated one only with what replaces it."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from math import inf
+from operator import itemgetter
 
 from msgspec import Struct
 
@@ -56,18 +58,11 @@ def interleave(
 def fit(offers: Sequence[Item | Question], criteria: Criteria, ties: Ties = Ties()) -> Fit:  # noqa: B008 - it is frozen
     """Give places to the best offer, then to the head of the profile, and then to the rest in their order."""
     room = _Room(criteria, ties)
-    place = {offer.id: at for at, offer in enumerate(offers)}
-    standing = [offers[place[id]] for id in ties.standing if id in place]
-    for offer in offers[:1]:
-        room.give(offer, 0)
-    places, tokens = places_for_standing(criteria.limit), min(PROFILE_TOKENS, room.tokens / 2)
-    best = {offer.id for offer in offers[: criteria.limit - places] if not _only_stands(offer)}
-    for offer in (offer for offer in standing if offer.id not in best):
-        if places and _cost(offer) <= tokens and room.give(offer, place[offer.id]):
-            places, tokens = places - 1, tokens - _cost(offer)
+    if ties.standing:
+        _give_to_the_best_and_the_profile(room, offers, criteria.limit, ties.standing)
     for at, offer in enumerate(offers):
         room.give(offer, at)
-    taken = [_as_given(offer) for _, offer in sorted(room.taken.values(), key=lambda pair: pair[0])]
+    taken = [_as_given(offer) for _, offer in sorted(room.taken.values(), key=itemgetter(0))]
     return Fit(
         [offer for offer in taken if isinstance(offer, Item)],
         [offer for offer in taken if isinstance(offer, Question)],
@@ -75,20 +70,38 @@ def fit(offers: Sequence[Item | Question], criteria: Criteria, ties: Ties = Ties
     )
 
 
+def _give_to_the_best_and_the_profile(
+    room: "_Room", offers: Sequence[Item | Question], limit: int, standing: Sequence[str]
+) -> None:
+    place = {offer.id: at for at, offer in enumerate(offers)}
+    for offer in offers[:1]:
+        room.give(offer, 0)
+    places, tokens = places_for_standing(limit), min(PROFILE_TOKENS, room.tokens / 2)
+    best = {offer.id for offer in offers[: limit - places] if not _only_stands(offer)}
+    for offer in (offers[place[id]] for id in standing if id in place and id not in best):
+        if places and _cost(offer) <= tokens and room.give(offer, place[offer.id]):
+            places, tokens = places - 1, tokens - _cost(offer)
+
+
 class _Room:
     def __init__(self, criteria: Criteria, ties: Ties) -> None:
-        self.tokens = float("inf") if criteria.max_tokens is None else criteria.max_tokens - tokens_in(FRAME)
+        tokens = inf if criteria.max_tokens is None else criteria.max_tokens - tokens_in(FRAME)
         self.taken: dict[str, tuple[int, Item | Question]] = {}
-        self._profile_tokens = PROFILE_TOKENS
-        self._items = self._questions = criteria.limit
-        """The places that are left for each."""
+        self._left = criteria.limit, criteria.limit, tokens, PROFILE_TOKENS
+        """Places for items and for questions, and tokens in all and for the profile."""
         self._limit, self._ties = criteria.limit, ties
+
+    @property
+    def tokens(self) -> float:
+        return self._left[2]
 
     def give(self, offer: Item | Question, at: int) -> bool:
         if offer.id in self.taken:
             return True
-        ways = self._ways(offer) if offer.id in self._ties.updates else [[offer]]
-        if not any(self._take(group, at) for group in ways):
+        for group in self._ways(offer) if offer.id in self._ties.updates else [[offer]]:
+            if self._take(group, at):
+                break
+        else:
             return False
         if companion := self._ties.companions.get(offer.id):
             self._take(self._with_updates(companion), at)
@@ -100,7 +113,7 @@ class _Room:
             if offer.id in self._ties.needless:
                 offer = updates[0]
                 yield self._with_updates(offer)
-            if self._items == self._limit:
+            if self._left[0] == self._limit:
                 # Its own mark gives the new value, which beats giving nothing.
                 yield [offer]
 
@@ -112,27 +125,21 @@ class _Room:
         return [*group[1:2], offer, *group[2:]]
 
     def _take(self, group: Sequence[Item | Question], at: int) -> bool:
-        items, questions, tokens, for_profile = (
-            self._items,
-            self._questions,
-            self.tokens,
-            self._profile_tokens,
-        )
-        new = {}
+        (items, questions, tokens, for_profile), new = self._left, {}
         for offer in group:
             if offer.id not in self.taken:
-                new[offer.id], cost = (at, offer), _cost(offer)
-                is_item = isinstance(offer, Item) and not offer.due
-                items, questions, tokens = items - is_item, questions - (not is_item), tokens - cost
-                for_profile -= cost * _only_stands(offer)
+                new[offer.id] = at, offer
+                if isinstance(offer, Item) and not offer.due:
+                    items -= 1
+                else:
+                    questions -= 1
+                if tokens < inf:
+                    tokens -= _cost(offer)
+                if _only_stands(offer):
+                    for_profile -= _cost(offer)
         if new and min(items, questions, tokens, for_profile) < 0:
             return False
-        self._items, self._questions, self.tokens, self._profile_tokens = (
-            items,
-            questions,
-            tokens,
-            for_profile,
-        )
+        self._left = items, questions, tokens, for_profile
         self.taken |= new
         return True
 

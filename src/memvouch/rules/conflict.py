@@ -68,7 +68,7 @@ def resolve(
     for record in relevant:
         key = record.content.key
         if key is None:
-            _settle(record, None, None, reader, resolution)
+            _offer(record, resolution)
         elif contenders := list(by_subject.pop((key, frozenset(record.content.about.items())), {}).values()):
             if key in actions:
                 resolution.stop(
@@ -123,9 +123,10 @@ def _settle(
     kind = record.content.kind
     present = _present(record, stated, recorded)
     contradicted = _contradicts(present, record)
-    past_date = is_due(record, reader)
 
-    if present is not None and (kind is Kind.INFERENCE or (past_date and not contradicted)):
+    if present is None:
+        _offer(record, into)
+    elif kind is Kind.INFERENCE or (not contradicted and is_due(record, reader)):
         into.stop([record], "What is known now makes it needless.")
     elif contradicted and kind is Kind.EPISODE:
         into.outcomes.append(Offer(record, observed_now=present))
@@ -134,7 +135,12 @@ def _settle(
         into.defects.append(record.id)
     elif contradicted:
         into.ask([record], present, "What is said now differs from it.")
-    elif kind is Kind.INFERENCE:
+    else:
+        _offer(record, into)
+
+
+def _offer(record: Record, into: Resolution) -> None:
+    if record.content.kind is Kind.INFERENCE:
         into.ask([record], None, "An inference is offered only as a question.")
     else:
         into.outcomes.append(Offer(record))

@@ -86,8 +86,8 @@ def in_force(readings: Readings | None, least: float = _FIRM) -> tuple[Assertion
     if readings.corrected is not None:
         return readings.corrected
     guessed = readings.drawn or readings.sense.assertions
-    if guessed and not readings.drawn:
-        guessed = tuple(one for one in guessed if one.confidence >= least)
+    if least and guessed and not readings.drawn:
+        guessed = tuple([one for one in guessed if one.confidence >= least])
     if not readings.declared:
         return guessed
     named = {one.attribute for one in readings.declared}

@@ -5,7 +5,8 @@ import unicodedata
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime
 from functools import lru_cache
-from typing import NamedTuple
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -157,10 +158,10 @@ def forms(
     excerpt: bool = False,
 ) -> Forms:
     """Give a note in each of the ways that a model may be shown it."""
-    its_day, rest = day(content), f"{EXCERPT * excerpt}: {_body(content, observed_now, update)}"
+    its_day, rest = day(content), _inert(f"{EXCERPT * excerpt}: {_body(content, observed_now, update)}")
     cited = f"[{content.id}, {its_day}]"
-    full, brief = _leads(content, reviewed)
-    return Forms(its_day, cited, _inert(f"{cited} {full}{rest}"), _inert(brief + rest))
+    full, brief = _leads(_source_of(content), life.is_turn(content), reviewed)
+    return Forms(its_day, cited, f"{cited} {full}{rest}", brief + rest)
 
 
 def numbered_item(item: Item, numbers: Mapping[str, int], listed: Collection[str]) -> Item:
@@ -247,37 +248,37 @@ def _condition_lines(conditions: Mapping[str, str]) -> list[str]:
     return [f"{name.replace('_', ' ').capitalize()}: {value}" for name, value in conditions.items()]
 
 
-def _leads(content: Content, reviewed: bool) -> tuple[str, str]:
-    """Say whose words a note is: in full, and briefly."""
-    cause = f", {_CAUSE[content.causal_status]}" if content.causal_status else ""
-    who = (
-        f"{citations.disarmed(content.speaker)} ({content.origin})"
-        if content.speaker
-        else _WHO[content.origin]
-    )
-    if content.risk is Risk.WEAKENING:
-        full = brief = "Temporary waiver"
-    elif content.kind is Kind.EPISODE:
-        full = brief = "Past episode, not a precedent"
-    elif content.kind is Kind.LESSON:
-        full = brief = "Reviewed lesson" if reviewed else "Lesson from tool results"
-    elif content.untraceable:
-        full = brief = "Imported note, vouched for by a reviewer"
-    elif life.is_turn(content):
-        doubt = ", unverified" if content.origin is Origin.AGENT else ""
-        full, brief = f"Said by {who}{doubt}", _speaker(content.speaker, content.origin) + doubt
-    elif content.origin is Origin.AGENT:
-        full = brief = f"The agent's {'reviewed' if reviewed else 'unverified'} note"
-    elif content.kind is Kind.DOCUMENT:
-        full = brief = f"From a document supplied by {who}"
-    else:
-        start = "History, from" if content.dated_event else "From"
-        brief = f"{start} {who}"
-        full = f"{start} what {who} said" if content.origin is Origin.USER else brief
-    return full + cause, brief + cause
+_source_of = attrgetter("kind", "risk", "origin", "speaker", "causal_status", "untraceable", "dated_event")
 
 
 @lru_cache(maxsize=256)
+def _leads(source: tuple[Any, ...], is_turn: bool, reviewed: bool) -> tuple[str, str]:
+    """Say whose words a note is: in full, and briefly."""
+    kind, risk, origin, speaker, causal_status, untraceable, dated_event = source
+    cause = f", {_CAUSE[causal_status]}" if causal_status else ""
+    who = f"{citations.disarmed(speaker)} ({origin})" if speaker else _WHO[origin]
+    if risk is Risk.WEAKENING:
+        full = brief = "Temporary waiver"
+    elif kind is Kind.EPISODE:
+        full = brief = "Past episode, not a precedent"
+    elif kind is Kind.LESSON:
+        full = brief = "Reviewed lesson" if reviewed else "Lesson from tool results"
+    elif untraceable:
+        full = brief = "Imported note, vouched for by a reviewer"
+    elif is_turn:
+        doubt = ", unverified" if origin is Origin.AGENT else ""
+        full, brief = f"Said by {who}{doubt}", _speaker(speaker, origin) + doubt
+    elif origin is Origin.AGENT:
+        full = brief = f"The agent's {'reviewed' if reviewed else 'unverified'} note"
+    elif kind is Kind.DOCUMENT:
+        full = brief = f"From a document supplied by {who}"
+    else:
+        start = "History, from" if dated_event else "From"
+        brief = f"{start} {who}"
+        full = f"{start} what {who} said" if origin is Origin.USER else brief
+    return _inert(full + cause), _inert(brief + cause)
+
+
 def _speaker(name: str | None, origin: Origin) -> str:
     """A bare name is a user's. One that could pass for a role or a label is quoted, after the true role."""
     role = origin.capitalize()

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from memvouch.model.assertions import Assertion, Holds, Sense
 from memvouch.model.attributes import Catalogue
-from memvouch.model.memory import Record
+from memvouch.model.memory import Content, Record
 from memvouch.model.recall import Item, Question
 from memvouch.model.vocabulary import Check
 from memvouch.rules import excerpts, keys, life, profile, rendering, stating
@@ -25,6 +25,9 @@ _WITH_COMPANIONS = 3
 """How many of the best matches are followed by a later memory that only may outdate them."""
 _LEAST_CONFIDENCE = 0.3
 
+_Contradictions = list[tuple[Assertion, str]]
+"""Assertions of one memory, each with what the request states in its place."""
+
 
 class Serving(Struct, frozen=True, kw_only=True):
     updates: Mapping[str, Sequence[Update]]
@@ -36,6 +39,8 @@ class Serving(Struct, frozen=True, kw_only=True):
     """Those of another order than the request's. Such an update is quoted in the mark, and not served itself."""
     request: str
     sense: Sense
+    stated: Sequence[Assertion]
+    """What the person states in the request."""
     catalogue: Catalogue
     told: Collection[str]
     """The keys whose present value the host gave, which counts for more than a reading of the request."""
@@ -60,20 +65,22 @@ class Serving(Struct, frozen=True, kw_only=True):
             elif later := self._in_place_of(record):
                 stopped[record.id] = _OVERTAKEN
                 offers += self._unless_offered(later, record, outcomes, offers)
-            elif question := self._question_for(record):
+            elif (differing := self._contradicted(record)) and (
+                question := self._question_for(record, differing)
+            ):
                 stopped[record.id] = _DIFFERS
                 offers += [] if life.steers(record.content) or is_reply(record.content) else [question]
             else:
-                offers.append(self._item(record, outcome.observed_now, record.id in self.only_standing))
+                standing = record.id in self.only_standing
+                offers.append(self._item(record, differing, outcome.observed_now, standing))
         records = {o.record.id: o.record for o in outcomes if isinstance(o, Offer)}
         sure = {id: found for id in self.updates if (found := self._sure(id))}
         # Where the later value is itself in question, the one before it has nothing to add.
         for id in (id for id in sure if id in records and stopped.get(sure[id][0].by.id) is _DIFFERS):
             stopped[id] = _DIFFERS
             offers = [offer for offer in offers if offer.id != id]
-        doubted = [
-            offer.id for offer in offers[:_WITH_COMPANIONS] if offer.id in self.updates.keys() - sure.keys()
-        ]
+        unsure = self.updates.keys() - sure.keys()
+        doubted = [offer.id for offer in offers[:_WITH_COMPANIONS] if offer.id in unsure]
         ties = Ties(
             standing=[id for id in self.standing if id not in records or not self._off_profile(records[id])],
             updates={
@@ -96,11 +103,11 @@ class Serving(Struct, frozen=True, kw_only=True):
     def _update_for(self, old_id: str, later: Record) -> Item:
         """What comes only because of the profile is a part of the profile."""
         is_profile = old_id in self.only_standing and later.id not in self.scores
-        return replace(self._item(later), standing=is_profile)
+        return replace(self._item(later, self._contradicted(later)), standing=is_profile)
 
     def _in_place_of(self, record: Record) -> Record | None:
         """There is no need to ask about an old memory that a later one repeats, or leaves nothing of."""
-        if not self.is_due(record):
+        if not ((record.id in self.updates or record.id in self.renewals) and self.is_due(record)):
             return None
         if sure := self._sure(record.id):
             return sure[0].by if self._is_needless(record) else None
@@ -112,7 +119,7 @@ class Serving(Struct, frozen=True, kw_only=True):
         is_offered = any(isinstance(o, Offer) and o.record.id == later.id for o in outcomes)
         if is_offered or any(offer.id == later.id for offer in offers):
             return []
-        item = self._item(later, standing=old.id in self.only_standing)
+        item = self._item(later, self._contradicted(later), standing=old.id in self.only_standing)
         return [replace(item, score=max(item.score, self.scores.get(old.id, 0.0)))]
 
     def _sure(self, memory_id: str) -> list[Update]:
@@ -142,16 +149,14 @@ class Serving(Struct, frozen=True, kw_only=True):
         is_ended = self._sure(record.id) and not any(one in current for one in read or current)
         return _NOT_CURRENT if is_ended else None
 
-    def _contradicted(self, record: Record) -> list[tuple[Assertion, str]]:
-        if not self.request or record.content.key in self.told or not assertions_of(record):
+    def _contradicted(self, record: Record) -> _Contradictions:
+        if not self.request or record.content.key in self.told:
             return []
-        found = stating.contradicted(record, self.request, stating.stated_in(self.sense), self.catalogue)
-        return [(old, value) for old, value in found if old in self._current(record)]
+        found = stating.contradicted(record, self.request, self.stated, self.catalogue)
+        return found and [(old, value) for old, value in found if old in self._current(record)]
 
-    def _question_for(self, record: Record) -> Question | None:
+    def _question_for(self, record: Record, found: _Contradictions) -> Question | None:
         """Ask about a memory that the request contradicts, unless it has more to say."""
-        if not (found := self._contradicted(record)):
-            return None
         content, (old, value) = record.content, found[0]
         differing = [one for one, _ in found]
         rest = [
@@ -172,18 +177,16 @@ class Serving(Struct, frozen=True, kw_only=True):
             stated=value,
         )
 
-    def _item(self, record: Record, observed_now: str | None = None, standing: bool = False) -> Item:
+    def _item(
+        self,
+        record: Record,
+        differing: _Contradictions,
+        observed_now: str | None = None,
+        standing: bool = False,
+    ) -> Item:
         content, sure = record.content, self._sure(record.id)
         assert record.review_at is not None
-        marks = [rendering.outdated(one.old, one.new, one.by.content) for one in sure]
-        for old, value in self._contradicted(record)[:1]:
-            marks.append(rendering.differs_from_request(old.attribute, quoted(old, content), value))
-        update = "\n".join(dict.fromkeys(marks)) if marks else None
-        scores = [self.scores[content.id]] if content.id in self.scores else []
-        # An update ranks no lower than what it replaces, also for a caller who sorts by score.
-        for id, found in self.updates.items():
-            if id in self.scores and any(u.sure and u.by.id == content.id for u in found):
-                scores.append(self.scores[id])
+        update = _marks(content, sure, differing) if sure or differing else None
         text = self._words(record, standing)
         excerpt = text != content.text
         shown, due = replace(content, text=text) if excerpt else content, self.is_due(record)
@@ -197,7 +200,7 @@ class Serving(Struct, frozen=True, kw_only=True):
             review_at=record.review_at,
             rendered=rendering.still_so(forms.alone) if due else forms.alone,
             origin=content.origin,
-            score=max(scores) if scores else 0.0,
+            score=self._score(content.id) if self.updates else self.scores.get(content.id, 0.0),
             key=content.key,
             value=content.value,
             speaker=content.speaker,
@@ -213,6 +216,13 @@ class Serving(Struct, frozen=True, kw_only=True):
             day=forms.day,
             line=forms.line,
         )
+
+    def _score(self, memory_id: str) -> float:
+        """An update ranks no lower than what it replaces, also for a caller who sorts by score."""
+        replaced = [
+            id for id, found in self.updates.items() for u in found if u.sure and u.by.id == memory_id
+        ]
+        return max([self.scores[id] for id in (memory_id, *replaced) if id in self.scores], default=0.0)
 
     def _words(self, record: Record, standing: bool) -> str:
         """Give a memory's text, or of a long one what stands or what matters to the request."""
@@ -235,6 +245,13 @@ class Serving(Struct, frozen=True, kw_only=True):
             asked=[one.span for one in read if self._is_asked(one)],
             room=self.room,
         )
+
+
+def _marks(content: Content, sure: Sequence[Update], differing: _Contradictions) -> str:
+    marks = [rendering.outdated(one.old, one.new, one.by.content) for one in sure]
+    for old, value in differing[:1]:
+        marks.append(rendering.differs_from_request(old.attribute, quoted(old, content), value))
+    return "\n".join(dict.fromkeys(marks))
 
 
 def _question(doubt: Doubt) -> Question:

@@ -36,10 +36,12 @@ def contradicted(
     for old in assertions_of(record):
         if old.attribute == _LANGUAGE and old.affirmed and old.holds is Holds.NOW and not old.subject:
             value = _other_language(old, record, request, stated)
-        else:
+        elif stated:
             value = next(
                 (new.value for new in stated if outdates(new, old, catalogue) is Outdates.SURE), None
             )
+        else:
+            continue
         if value is not None:
             found.append((old, value))
     return found

@@ -77,12 +77,10 @@ def answering(corpus: Corpus, signals: Signals, query: Query) -> dict[int, float
 
 def standing(corpus: Corpus, signals: Signals, query: Query, answers: dict[int, float]) -> Rows:
     """Give the slots of the profile, those that bear most on this request first, and then the oldest."""
-    slots, weights = corpus.standing()
+    # Where several speak, nobody knows which of them asks, so what one needs is found only by the question.
+    slots, weights = corpus.once(_declared) if query.text and corpus.several_speak() else corpus.standing()
     if not len(slots):
         return slots
-    if corpus.several_speak() and query.text:
-        # Nobody knows which of them asks, so what one of them needs is found only by the question.
-        slots, weights = slots[weights >= profile.DECLARED], weights[weights >= profile.DECLARED]
     words = signals.words
     likeness: Floats = _SHARED_WORDS * words.shared[slots] / max(words.matchable, 1)
     if signals.meaning is not None:
@@ -95,6 +93,11 @@ def standing(corpus: Corpus, signals: Signals, query: Query, answers: dict[int, 
     worth = np.where(weights < profile.DECLARED, brevity, 1) * (weights + likeness)
     worth += [answers.get(slot, 0) for slot in slots.tolist()]
     return slots[np.lexsort((corpus.column("position", slots), -worth))][: query.depth + _SPARE]
+
+
+def _declared(corpus: Corpus) -> tuple[Rows, Floats]:
+    slots, weights = corpus.standing()
+    return slots[weights >= profile.DECLARED], weights[weights >= profile.DECLARED]
 
 
 def yielding(corpus: Corpus, signals: Signals, query: Query, slots: Rows) -> frozenset[str]:

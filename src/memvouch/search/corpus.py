@@ -141,8 +141,7 @@ class Corpus:
         found = []
         for start, (index, view) in zip(self._starts, self._parts, strict=True):
             if len(rows := index.holders.rows_in(files)):
-                slots = view.slots.take(rows)
-                found.append(slots[slots >= 0] + start)
+                found.append(view.slots_of(rows, start))
         return _joined(found) if found else NO_ROWS
 
     def said(self, slot: int) -> tuple[Assertion, ...]:
@@ -187,16 +186,14 @@ class Corpus:
         found = []
         for start, (index, view) in zip(self._starts, self._parts, strict=True):
             for keys in index.postings.find([term]).values():
-                slots = view.slots.take(rows_of(keys))
-                found.append(slots[slots >= 0] + start)
+                found.append(view.slots_of(rows_of(keys), start))
         return _joined(found) if found else NO_ROWS
 
     def holding_any(self, terms: NDArray[np.int64]) -> Mask:
         """The slots that have at least one of these terms."""
         holds = np.zeros(self.size, np.bool_)
         for start, (index, view) in zip(self._starts, self._parts, strict=True):
-            slots = view.slots.take(index.postings.rows_with_any(terms))
-            holds[slots[slots >= 0] + start] = True
+            holds[view.slots_of(index.postings.rows_with_any(terms), start)] = True
         return holds
 
     def frequencies(self, terms: Sequence[int]) -> Counter[int]:

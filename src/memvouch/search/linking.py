@@ -1,7 +1,11 @@
 """Memories that a result needs beside it: the other half of an exchange, and what is known of whom it names."""
 
+from collections.abc import Sequence
+from functools import lru_cache
+
 import numpy as np
 
+from memvouch.model.assertions import Assertion
 from memvouch.search import view as flag
 from memvouch.search.corpus import Corpus
 from memvouch.search.signals import Signals
@@ -25,9 +29,9 @@ def follow_names(corpus: Corpus, signals: Signals, leading: Rows, score: Floats,
     """
     words = signals.words
     for slot in leading[:_LEADING].tolist():
-        if not (corpus.said(slot) and 0 < np.count_nonzero(words.holds[:, slot]) < len(words.terms)):
+        names = [term for term in _names_in(corpus.said(slot)) if term not in words.terms]
+        if not (names and 0 < np.count_nonzero(words.holds[:, slot]) < len(words.terms)):
             continue
-        names = [term for term in _names_in(corpus, slot) if term not in words.terms]
         for mentions in map(corpus.holding, names):
             others = sorted(set(mentions[: _MOST_MENTIONS + 3].tolist()) - {leading.item(0), slot})
             if 0 < len(others) <= _MOST_MENTIONS:
@@ -68,11 +72,17 @@ def _only_asks(signals: Signals, slot: int) -> bool:
     return signals.words.by_speaker is None or not signals.words.by_speaker[slot]
 
 
-def _names_in(corpus: Corpus, slot: int) -> list[int]:
-    """Give the term of the first word of each name that is a subject or a value in this slot."""
-    said = (words for assertion in corpus.said(slot) for words in (assertion.value, assertion.subject))
-    names = (word for words in said for word in [w for w in words.split() if _is_a_name(w)][:1])
-    return list(dict.fromkeys(term for name in names for term in content_terms(analyse(name))[:1]))
+def _names_in(assertions: Sequence[Assertion]) -> dict[int, None]:
+    """Give the term of the first word of each name that is a subject or a value."""
+    return {
+        term: None for one in assertions for words in (one.value, one.subject) for term in _first_name(words)
+    }
+
+
+@lru_cache(maxsize=1 << 10)
+def _first_name(words: str) -> list[int]:
+    name = next(filter(_is_a_name, words.split()), None)
+    return content_terms(analyse(name))[:1] if name else []
 
 
 def _is_a_name(word: str) -> bool:

@@ -1,5 +1,6 @@
 """What a question is for: general knowledge, a fact of the person or the project, or advice and action."""
 
+import math
 import re
 from functools import cache
 from pathlib import Path
@@ -14,7 +15,7 @@ from memvouch.search.vectors import Floats, Probe, first_of
 WEIGHTS = Path(__file__).with_name("purpose.npz")
 """Logistic regressions on the default model's vectors; `training/meaning` fits them."""
 _SOMEONE = re.compile(r"\b(?:i|my|we|our|he|she|him|his|her|they|their|them)\b", re.I)
-_AS_A_COMPONENT = 0.3
+_AS_A_COMPONENT = np.zeros(1, np.float32), np.full(1, 0.3, np.float32)
 
 
 class Purpose(NamedTuple):
@@ -32,12 +33,12 @@ def purpose_of(query: Query) -> Purpose | None:
     features, head = features_of(query.text, np.frombuffer(first_of(query.vector), "<f4")), _weights()["head"]
     if len(features) + 1 != head.shape[1]:
         return None
-    odds = np.exp(head[:, :-1] @ features + head[:, -1])
-    return Purpose(*(odds / odds.sum()).tolist())
+    odds = list(map(math.exp, (head[:, :-1].dot(features) + head[:, -1]).tolist()))
+    return Purpose(*[one / sum(odds) for one in odds])
 
 
 def features_of(text: str, vector: Floats) -> Floats:
-    return np.append(vector, np.float32(_AS_A_COMPONENT * bool(_SOMEONE.search(text))))
+    return np.concatenate((vector, _AS_A_COMPONENT[bool(_SOMEONE.search(text))]))
 
 
 @cache

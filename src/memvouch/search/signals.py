@@ -19,7 +19,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memvouch.model.search import Query
-from memvouch.search import kinds, speaking
+from memvouch.search import kinds, speaking, spread
 from memvouch.search import view as flag
 from memvouch.search.corpus import Corpus, Traits
 from memvouch.search.dates import DAY, Period, period_in
@@ -78,6 +78,8 @@ class Words(NamedTuple):
     rarity: Floats
     shared: Floats
     """The summed rarity of the words that each slot has."""
+    nearby: Floats
+    """The same, for the words within two turns of each slot."""
     bm25: Floats
     matchable: float
     """The summed rarity of the words that any slot has."""
@@ -110,12 +112,14 @@ class Signals:
         if self.meaning is not None:
             self.values["meaning"] = self.meaning
             usual = float(np.add.reduce(self.meaning)) / corpus.size
-            match = np.maximum(match + _MEANING_IN_MATCH * (self.meaning - usual), _ZERO)
-        self.nearby = words.shared
+            match = self.meaning - usual
+            match *= _MEANING_IN_MATCH
+            match += self.values["keywords"]
+            np.maximum(match, _ZERO, out=match)
+        self.nearby = words.nearby
         if traits.starts is None:
             self.values["best_of_session"] = match
         else:
-            self.nearby = words.rarity.dot(_within_two_turns(words.holds, traits.follows))
             self.values["best_of_session"] = np.maximum.reduceat(match, traits.starts).repeat(traits.session)
             self.values["question_before"] = before = np.zeros(corpus.size, np.float32)
             np.multiply(match[:-1], traits.answers, out=before[1:])
@@ -181,10 +185,12 @@ def _words(corpus: Corpus, traits: Traits, text: str) -> Words:
     frequencies = [int(np.count_nonzero(one)) for one in holds]
     rarities = [frequency and rarity_of(frequency, corpus.size) for frequency in frequencies]
     rarity = np.array(rarities, np.float32)
+    shared, nearby = spread.summed(rarity, holds, None if traits.starts is None else traits.follows)
     return Words(
         holds=holds,
         rarity=rarity,
-        shared=rarity.dot(holds),
+        shared=shared,
+        nearby=nearby,
         bm25=rarity.dot(weights) * traits.brevity,
         matchable=sum(rarities),
         terms=set(terms),
@@ -262,19 +268,6 @@ def _meaning(corpus: Corpus, probe: Probe) -> Floats | None:
     if corpus.size > 1 and similarities[0] > 0.999 and similarities.min() > 0.999:
         return None
     return similarities
-
-
-def _within_two_turns(holds: Mask, follows: Mask) -> Mask:
-    if not len(holds):
-        return holds
-    # The first slot follows none, so the rows can be laid end to end, which is quicker.
-    near, joined = holds.flatten(), np.concatenate([follows] * len(holds))[1:]
-    earlier, later = near[:-1], near[1:]
-    for _ in range(2):
-        forward, back = earlier & joined, later & joined
-        later |= forward
-        earlier |= back
-    return near.reshape(holds.shape)
 
 
 def _closeness(observed_at: NDArray[np.int64], period: Period) -> Floats:

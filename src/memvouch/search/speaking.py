@@ -26,14 +26,14 @@ def with_nicknames(
         return terms, weights
     for name in list(dict.fromkeys(_CAPITALISED.findall(text)))[:_MOST_NAMES]:
         term = next(iter(unpack(name_terms(name))), 0)
-        if term - SPEAKER not in terms or (term in terms and weights[terms.index(term)].any()):
+        if term - SPEAKER not in terms or (term in terms and np.count_nonzero(weights[terms.index(term)])):
             continue
         if not len(greetings := corpus.holding(greeting_term(name))):
             continue
         speakers = corpus.column("speaker")
-        greeters = np.unique(speakers[greetings])
-        others = (speakers > 0) & (speakers != greeters[0])
-        if len(greeters) == 1 and others.any() and speakers[others].min() == speakers[others].max():
+        greeter, *more_greeters = set(speakers[greetings].tolist())
+        others = (speakers > 0) & (speakers != greeter)
+        if not more_greeters and others.any() and speakers[others].min() == speakers[others].max():
             kept = [row for row, other in enumerate(terms) if other != term]
             terms = [*(terms[row] for row in kept), term]
             weights = np.vstack([weights[kept], others * np.uint8(ONCE)])

@@ -40,7 +40,7 @@ def first_of(stored: bytes) -> bytes:
     All have unit length, so the sum of their squares tells how many there are.
     """
     values = np.frombuffer(stored, "<f4")
-    count = max(round(float(values @ values)), 1)
+    count = max(round(float(values.dot(values))), 1)
     return stored if len(values) % count else stored[: len(stored) // count]
 
 

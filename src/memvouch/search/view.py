@@ -76,6 +76,12 @@ class View:
         self.derived: tuple[list[object], Any] = [], None
         """What ranking last worked out from this view, after the identities of all the views that it used."""
 
+    def slots_of(self, rows: Rows, start: int) -> Rows:
+        """Give the slots of those of these rows that have one, counted from `start`."""
+        slots = self.slots.take(rows)
+        slots = slots[slots >= 0] if len(self.rows) < len(self.slots) else slots
+        return slots + start if start else slots
+
     def holds_for(self, verdicts: list[Check | None], query: Query) -> bool:
         same_checks = verdicts == self._verdicts and query.as_of == self._as_of
         return same_checks and self._now <= query.now < self._until

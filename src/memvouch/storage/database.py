@@ -136,6 +136,9 @@ def _insert_statement(table: str, columns: tuple[str, ...], on_conflict: str) ->
     return f"{sql} ON CONFLICT {on_conflict}" if on_conflict else sql
 
 
+_decoder: Callable[[type[T]], msgspec.json.Decoder[T]] = cache(msgspec.json.Decoder)
+
+
 def encode(value: object) -> str:
     return msgspec.json.encode(value).decode()
 
@@ -150,7 +153,7 @@ def encode_readable(value: T, shape: type[T]) -> str:
     """For a value with bounded fields, which masking can lengthen. One unreadable row would block an erasure."""
     body = encode(value)
     try:
-        msgspec.json.decode(body, type=shape)
+        _decoder(shape).decode(body)
     except msgspec.ValidationError as error:
         raise LimitExceeded(f"This cannot be stored: {error}. Shorten it.") from None
     return body
@@ -158,7 +161,7 @@ def encode_readable(value: T, shape: type[T]) -> str:
 
 def decode(body: str, shape: type[T]) -> T:
     try:
-        return msgspec.json.decode(body, type=shape)
+        return _decoder(shape).decode(body)
     except (msgspec.DecodeError, TypeError) as error:
         raise corrupt(str(error)) from error
 

@@ -17,6 +17,7 @@ from memvouch.storage.database import Row, Transaction, corrupt, decode, encode
 from memvouch.storage.names import Names
 
 _CONTENT = msgspec.json.Decoder(Content)
+_STATES = {state.value: state for state in State}
 _LONG_AGO = datetime(1970, 1, 1, tzinfo=UTC)
 
 COLUMNS = "m.id, m.position, m.state, m.review_at, m.marks, r.body, r.digest, c.digest, c.role, m.readings"
@@ -70,7 +71,8 @@ def record_from(row: Row) -> Record:
     memory_id, position, state, review_at, marks, body, digest, released_digest, released_by = row[:9]
     content, intact = unsealed(memory_id, body, digest)
     try:
-        state, review_at = State(state), None if review_at is None else from_micros(review_at)
+        state = _STATES.get(state) or State(state)
+        review_at = None if review_at is None else from_micros(review_at)
     except (TypeError, ValueError, OverflowError) as error:
         raise corrupt(f"{memory_id}: {error}") from error
     released = released_digest is not None and released_digest == digest

@@ -201,6 +201,7 @@ def plain(text: str) -> str:
     return text if text.isascii() else "".join(map(_plain, text))
 
 
+@lru_cache(maxsize=256)
 def name_terms(name: str) -> bytes:
     """The terms that say who spoke. A text that starts with "Name: " has them already."""
     terms = b"".join(map(_cached, name[: 4 * _LONGEST_CACHED].split()))

@@ -1,6 +1,7 @@
 """Deciding what a run is given from a list of proposed ids, and tracing it. Nothing reaches a model otherwise."""
 
 from collections.abc import Mapping, Sequence
+from itertools import filterfalse
 
 from msgspec import Struct
 from msgspec.structs import asdict, replace
@@ -19,7 +20,7 @@ from memvouch.model.vocabulary import Check, State
 from memvouch.operations.recall import questions, updating
 from memvouch.operations.recall.runs import CurrentRun
 from memvouch.operations.recall.search import query_of
-from memvouch.rules import budget, conflict, recall, rendering
+from memvouch.rules import budget, conflict, recall, rendering, stating
 from memvouch.rules.conflict import Offer
 from memvouch.rules.recall import Reader, Stop
 from memvouch.rules.serving import Serving
@@ -85,6 +86,7 @@ class Selection:
             elsewhere=asking.elsewhere,
             request=asking.texts[-1] if asking.texts else "",
             sense=asking.sense,
+            stated=stating.stated_in(asking.sense),
             catalogue=catalogue_with(unit.policy.attributes),
             told={*reader.criteria.stated, *reader.criteria.records},
             is_due=lambda record: recall.is_due(record, reader),
@@ -126,9 +128,9 @@ class Selection:
         """Record the recall. Its result must not be returned before the transaction commits."""
         unit, fit, criteria = self._unit, self.fit, self._reader.criteria
         asked = [memory_id for question in fit.questions for memory_id in question.memory_ids]
-        supplied = dict.fromkeys(item.id for item in fit.items)
+        supplied = {item.id: None for item in fit.items}
         # A mark quotes the later memory, so the run has seen that too.
-        marked = [*fit.items, *(question.item for question in fit.questions if question.item)]
+        marked = fit.items + [question.item for question in fit.questions if question.item]
         quoted = [id for item in marked if item.update for id in cited_ids(item.update) if id not in supplied]
         given = unit.records(dict.fromkeys([*supplied, *asked, *filter(unit.known.__contains__, quoted)]))
         ids: dict[Check, list[str]] = {}
@@ -136,7 +138,7 @@ class Selection:
             if stop is not _UNKNOWN:
                 ids.setdefault(stop.check, []).append(memory_id)
         for check, stopped_early in (shortlist.stopped_ids if shortlist else {}).items():
-            ids.setdefault(check, []).extend(id for id in stopped_early if id not in supplied)
+            ids.setdefault(check, []).extend(filterfalse(supplied.__contains__, stopped_early))
         ids = {check: found[: limits.TRACED_IDS] for check, found in ids.items() if found}
         masked_query = mask_credentials(query)
         step = RecallStep(
@@ -145,7 +147,7 @@ class Selection:
             criteria=criteria if criteria == _NO_CRITERIA else _masked(criteria),
             funnel=self._funnel(shortlist),
             supplied=tuple(supplied),
-            revisions=tuple(unit.known[id].content.revision for id in supplied),
+            revisions=tuple([unit.known[id].content.revision for id in supplied]),
             asked=tuple(asked),
             withheld_ids=ids,
             reasons={
@@ -163,7 +165,7 @@ class Selection:
             standing=tuple(item.id for item in fit.items if item.standing),
         )
         numbering = run.expose(given, run.add_step(step))
-        run.take_labels(label for record in given for label in record.audience)
+        run.take_labels([label for record in given for label in record.audience])
         for memory_id in sorted(self._defects):
             DEFECTS.put(unit.tx, memory_id, memory_id, unit.now, subject=memory_id)
         no_room = self._no_room if query else fit.left_out
@@ -186,9 +188,11 @@ class Selection:
                 passing.append(record)
         return passing
 
-    def _unsettled(self, records: Sequence[Record]) -> list[Record]:
+    def _unsettled(self, records: list[Record]) -> list[Record]:
+        if not (answered := [record for record in records if record.marks.answered]):
+            return records
         unit, settled = self._unit, set()
-        for record in (record for record in records if record.marks.answered):
+        for record in answered:
             answers = questions.answers_to(unit, record, self._reader.scope)
             unit.load_ancestors(answers)
             usable = (answer for answer in answers if not recall.judge(answer, unit.known, self._reader))

@@ -70,7 +70,8 @@ def updates_of(
         enquiries=enquiries,
     )
     outdating, seen = Outdating(setting), {record.id for record in records}
-    if not (questions or homes or any(_may_change(record, outdating, reader) for record in records)):
+    changeable = [record for record in records if questions or _may_change(record, outdating, reader)]
+    if not (changeable or homes):
         return {}, {}
     outdating.show(records)
 
@@ -85,7 +86,7 @@ def updates_of(
     shown = show([*prompts, *changes, *(runners_up if questions else ())])
     homes_shown = [record for record in (*records, *shown, *show(homes)) if record.id in homes]
     moves = [update for record in homes_shown for update in outdating.updates_of(record)]
-    new, sources = records, [record for record in shown if record.id in prompts]
+    new, sources = records if moves else changeable, [record for record in shown if record.id in prompts]
     for _ in range(_ROUNDS):
         if checked := {one: None for record in (*new, *sources) for one in outdating.checked(record)}:
             with opened(shelves) as indexes:
@@ -98,11 +99,11 @@ def updates_of(
         later = {update.by.id: update.by for record in new for update in found[record.id]}
         if not (new := [record for id, record in later.items() if id not in found]):
             break
-    renewals = {r.id: by for r in records if is_due(r, reader) and (by := outdating.renewal_of(r))}
+    renewals = {r.id: by for r in changeable if is_due(r, reader) and (by := outdating.renewal_of(r))}
     return {id: updates for id, updates in found.items() if updates}, renewals
 
 
 def _may_change(record: Record, outdating: Outdating, reader: Reader) -> bool:
     return is_reply(record.content) or bool(
-        assertions_of(record, doubtful_too=True) and (outdating.checked(record) or is_due(record, reader))
+        outdating.checked(record) or (is_due(record, reader) and assertions_of(record))
     )
