@@ -1,7 +1,6 @@
 """Texts in other languages, embedded in the space of the English model so that each finds the other."""
 
 import logging
-import re
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 
 from memvouch.inference.models import MULTILINGUAL_MODEL, OnnxModel
 from memvouch.model.errors import ModelUnavailable
+from memvouch.text.patterns import regex
 from memvouch.text.stemming import likeliest_language
 from memvouch.text.terms import is_function_word, plain, reads_as_english
 
@@ -19,9 +19,9 @@ _MAX_TOKENS = 128
 BRIDGE = Path(__file__).with_name("bridge.npy")
 """A linear map from the multilingual model's vectors to the English one's; `training/meaning` fits it."""
 _LOOKED_AT = 1000
-_PROSE_WORD = re.compile(r"""(?<![^\s("'¿¡«“„])[A-Za-zÀ-ɏḀ-ỿ][a-zß-ɏḀ-ỿ]+(?=[,.;:!?)"»”]*(?:\s|$)|['’])""")
+_PROSE_WORD = regex(r"""(?<![^\s("'¿¡«“„])[A-Za-zÀ-ɏḀ-ỿ][a-zß-ɏḀ-ỿ]+(?=[,.;:!?)"»”]*(?:\s|$)|['’])""")
 """Not a path, an identifier or an acronym, which belong to no language."""
-_OTHER_SCRIPT = re.compile(r"[^\W\d_A-Za-zÀ-ɏḀ-ỿªºµ]")
+_OTHER_SCRIPT = regex(r"[^\W\d_A-Za-zÀ-ɏḀ-ỿªºµ]")
 _SURE = 0.5
 _SURE_WITH_A_SIGN = 0.1
 

@@ -13,21 +13,22 @@ from msgspec.structs import replace
 from memvouch.model.batch import Passage
 from memvouch.model.recall import REF_DIGITS, Numbering
 from memvouch.model.vocabulary import Origin
+from memvouch.text.patterns import regex
 from memvouch.text.terms import analyse, content_terms, everyday_terms
 
 _NUMBER = r"[1-9][0-9]{0,5}"
 _MARK = rf"\[{_NUMBER}(?:, ?{_NUMBER}){{0,20}}\]"
-MARKS = re.compile(rf"(?:{_MARK})++")
-_CODE = re.compile(r"^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)|`[^`\n]+`", re.DOTALL | re.MULTILINE)
+MARKS = regex(rf"(?:{_MARK})++")
+_CODE = regex(r"^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)|`[^`\n]+`", re.DOTALL | re.MULTILINE)
 # A subscript, a literal, a link or a path, told by what stands next to it.
-_CODE_BEFORE = re.compile(
+_CODE_BEFORE = regex(
     r"(?:[A-Za-z0-9_\])\\/$]|[=\[{] ?|\w\(|(?<![\w)\"'”’])\.|[\"']: ?"
     r"|\b(?:is|are|be|returns?|prints|equals|array|list|index) )\Z"
 )
-_CODE_AFTER = re.compile(r"[(\[\]}]|\.\w+\(| ?=")
-_LINE_START = re.compile(r"(?:\A|\n)[ \t>*-]*\Z")
+_CODE_AFTER = regex(r"[(\[\]}]|\.\w+\(| ?=")
+_LINE_START = regex(r"(?:\A|\n)[ \t>*-]*\Z")
 _LOOKED_BACK = 12
-_NAMED = re.compile(rf"\s*#?{_NUMBER}(?:\s*,\s*{_NUMBER})*\s*|\s*(?:{_MARK}[\s,]*)+")
+_NAMED = regex(rf"\s*#?{_NUMBER}(?:\s*,\s*{_NUMBER})*\s*|\s*(?:{_MARK}[\s,]*)+")
 
 
 class Mark(NamedTuple):

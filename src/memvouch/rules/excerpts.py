@@ -11,6 +11,7 @@ from memvouch.model.memory import Record
 from memvouch.model.vocabulary import Kind, Risk
 from memvouch.rules import life
 from memvouch.text.folding import sentences
+from memvouch.text.patterns import regex
 from memvouch.text.terms import analyse, content_terms
 
 GAP = "…"
@@ -23,10 +24,10 @@ _PASSAGE_CHARS = 1_200
 _SHORT_CHARS = 40
 _QUALIFIERS = 3
 _LEAD_SOUGHT = 200
-_BLOCK_OF_CODE = re.compile(r"^ {0,3}(```|~~~).*?^ {0,3}\1", re.DOTALL | re.MULTILINE)
-_LIST_ENTRY = re.compile(r"[ \t]*(?:[-*+•|>]|\d+[.)])")
-_HEADING = re.compile(r"#{1,6} .*|\*\*[^*]+\*\*:?")
-_TAKES_BACK = re.compile(
+_BLOCK_OF_CODE = regex(r"^ {0,3}(```|~~~).*?^ {0,3}\1", re.DOTALL | re.MULTILINE)
+_LIST_ENTRY = regex(r"[ \t]*(?:[-*+•|>]|\d+[.)])")
+_HEADING = regex(r"#{1,6} .*|\*\*[^*]+\*\*:?")
+_TAKES_BACK = regex(
     r"\W*(?:but|however|actually|although|though|except|unless|only|yet|instead|wait|no|not|never|sorry|correction"
     r"|update|edit|scratch|ignore|just kidding|that|this|it|pero|sin embargo|aber|doch|jedoch|mais|sauf|mas|ma|но"
     r"|однако)\b|\W*(?:但|不过|可是|でも|しかし|ただし|하지만)",

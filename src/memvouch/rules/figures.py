@@ -16,12 +16,13 @@ from memvouch.model.attributes import OPEN
 from memvouch.model.memory import Record
 from memvouch.rules.readings import assertions_of
 from memvouch.text.figures import DATE, VERSION, Figure, figures_in
+from memvouch.text.patterns import regex
 from memvouch.text.terms import analyse, content_terms
 
 _AMOUNTS = frozenset({"money", "share", "count"})
 _WHEN = frozenset({DATE, "clock"})
 _ASKS = [
-    (re.compile(pattern, re.IGNORECASE), kinds)
+    (regex(pattern, re.IGNORECASE), kinds)
     for pattern, kinds in (
         # What happened once is not undone by what happened later.
         (r"\b(?:did|was|were|originally|previous(?:ly)?|used to|how (?:do|can|should|to))\b", frozenset()),
@@ -39,20 +40,20 @@ _ASKS = [
         (r"\b(?:rate|quota|limit|size|count|number|amount|score|goal|target|accuracy|coverage)\b", _AMOUNTS),
     )
 ]
-_CHANGE = re.compile(
+_CHANGE = regex(
     r"\b(?:(?:in|de)creas|adjust|updat|revis|extend|reschedul|postpon|improv|reduc|rais|lower|chang|bump|upgrad"
     r"|expand|shorten|push|shift|dropp)(?:e|ed|ing)?\b|\b(?:new|now|moved|moving|cut|grown|risen|up to|down to)\b",
     re.IGNORECASE,
 )
-_NOT_THE_PRESENT = re.compile(
+_NOT_THE_PRESENT = regex(
     r"\b(?:from|than|instead of|was|were|used to be|previous(?:ly)?|original(?:ly)?|another|extra|additional"
     r"|only if|up by|down by)(?: (?:the|my|a|about|around))? $"
     r"|\b(?:if|unless|suppose|should (?:i|we)|would|might|maybe)\b[^,;]{0,50}$",
     re.IGNORECASE,
 )
-_AN_OCCASION = re.compile(r"\b(?:today|yesterday|last night|this (?:morning|once))\b", re.IGNORECASE)
-_ANOTHERS = re.compile(r"\b(?:his|her|their|my \w+['’]s)\b[^,;]{0,40}$", re.IGNORECASE)
-_WORDS = re.compile(r"[^\W_][\w.'’-]*|[,;:()]")
+_AN_OCCASION = regex(r"\b(?:today|yesterday|last night|this (?:morning|once))\b", re.IGNORECASE)
+_ANOTHERS = regex(r"\b(?:his|her|their|my \w+['’]s)\b[^,;]{0,40}$", re.IGNORECASE)
+_WORDS = regex(r"[^\W_][\w.'’-]*|[,;:()]")
 _ASKING = frozenset(content_terms(analyse("much many current currently total set number amount latest time")))
 _SURELY_READ = 0.7
 _NEAR_WORDS = 8

@@ -8,15 +8,16 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from memvouch.rules.rendering import wording
+from memvouch.text.patterns import regex
 
 _UNSPACED = "\u0e00-\u0eff\u3041-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _LETTER = rf"[^\W{_UNSPACED}]"
-_CLAUSE_END = re.compile(r"[.!?,;:](?:\s+|$)|[。！？，；\n]|\s(?:but|pero|aber|mais)\s")
+_CLAUSE_END = regex(r"[.!?,;:](?:\s+|$)|[。！？，；\n]|\s(?:but|pero|aber|mais)\s")
 # A sign belongs to its number or name: -18, <5, A+, C#.
-_WORD = re.compile(
+_WORD = regex(
     rf"(?<![\w)])[-−<>≤≥] ?\d+(?:[.,]\d+)*|\d+(?:[.,]\d+)+|[{_UNSPACED}]|{_LETTER}+(?:[+#]+|[-−](?![\w-]))?"
 )
-_CONTRACTED_NOT = re.compile(r"(?i)\b(?:can|won|(\w+)n)['’]t\b|\bcannot\b")
+_CONTRACTED_NOT = regex(r"(?i)\b(?:can|won|(\w+)n)['’]t\b|\bcannot\b")
 _MOST_CLAUSES = 200
 _LONGEST_SWAP = 2
 
@@ -36,7 +37,7 @@ _NEGATING = _stems("""
     nicht kein keine keinen keinem keiner nie niemals pas jamais aucun aucune nunca tampoco não nao non
     niet geen nooit не нет никогда 不 没 無 无 别 未 안 않 못 ไม่
 """)
-_NEGATING_ENDING = re.compile("ない|ません|なかった|ไม่")
+_NEGATING_ENDING = regex("ない|ません|なかった|ไม่")
 _FILLER = _stems("""
     a an the this that is are was were be been am do does did has have had will would it its i me my we our
     you your he his him she her they their them of at by in on for to with and also really very still always

@@ -28,28 +28,29 @@ from memvouch.rules.updates import (
     stems_of,
     topic_of,
 )
+from memvouch.text.patterns import regex
 
 CLEARLY_READ, PLAINLY_READ = 0.8, 0.6
 _ONE_TOPIC_CHARS = 160
 """A longer sentence has the words of many topics."""
-_SUBJECT = re.compile(r"(?!(?:it|that|this|there|he|she|i|we|they)\b)((?:[\w-]+ ){1,4}?)is ", re.IGNORECASE)
-_CHANGED = re.compile(
+_SUBJECT = regex(r"(?!(?:it|that|this|there|he|she|i|we|they)\b)((?:[\w-]+ ){1,4}?)is ", re.IGNORECASE)
+_CHANGED = regex(
     r"\b(?:upgrad|downgrad|updat|bump|migrat|mov|switch|pinn)ed ((?:[\w-]+ ){1,3}?)(?:from|to) ",
     re.IGNORECASE,
 )
-_OWNED = re.compile(
+_OWNED = regex(
     r"\b(?:for|in|on) (?:the|our) |\bfor \w|^(?!(?:we|i|it)\b)(?:[\w-]+ ){1,3}(?:runs|uses|is on)\b",
     re.IGNORECASE,
 )
 _ANY_PART = frozenset(("the", "our", "my", "service", "server", "app"))
 _EVERY_PART = frozenset(("it", "that", "them", "us", "everything", "all", "over", "up", "back"))
-_SORTS_OF_BELONGINGS = re.compile(
+_SORTS_OF_BELONGINGS = regex(
     r"\b(?:(work|office|business|company|school|home|gaming)"
     r"(?= (?:e-?mail|phone|number|line|mobile|laptop|computer|pc|car|card|account))"
     r"|for (work|business)|(landline|backup|spare|second|savings|joint))\b",
     re.IGNORECASE,
 )
-_SORTS_OF_TOOLS = re.compile(
+_SORTS_OF_TOOLS = regex(
     r"\b(?:(front|back)[ -]?end|(cach)(?:e|ing)|(session|server|worker|script)s?"
     r"|(mobile|staging|analytics|search|integration|e2e|end-to-end|browser|desktop|docs))\b",
     re.IGNORECASE,

@@ -16,6 +16,7 @@ from memvouch.model.recall import FENCE, REF_DIGITS, Item, Question
 from memvouch.model.vocabulary import CausalStatus, Kind, Origin, Risk
 from memvouch.rules import citations, keys, life
 from memvouch.text.folding import fold
+from memvouch.text.patterns import regex
 
 _MONTHS = (
     *("January", "February", "March", "April", "May", "June"),
@@ -37,15 +38,15 @@ _FLAGS = "|".join(
     for region in ("gbeng", "gbsct", "gbwls")
 )
 _TEXT_STYLE_EMOJI = "[\xa9\xae\u203c-\u27ff\u2900-\u2bff\u3030\u303d\u3297\u3299\U0001f000-\U0001faff]\ufe0e"
-_SHOWN_OR_HIDDEN = re.compile(f"(?P<shown>{_FLAGS}|{_TEXT_STYLE_EMOJI})|{_HIDDEN}")
-_FENCE_NAME = re.compile(FENCE, re.IGNORECASE)
-_RECALLED_BLOCK = re.compile(rf"<{FENCE}>(?:(?!<{FENCE}>).)*?</{FENCE}>", re.DOTALL)
-_REF = re.compile(rf"Ref ([0-9]{{{REF_DIGITS}}})")
-_CITATION = re.compile(r"\[(mem_[0-9a-f]{20}), ([0-9A-Za-z ]{1,40})\]")
+_SHOWN_OR_HIDDEN = regex(f"(?P<shown>{_FLAGS}|{_TEXT_STYLE_EMOJI})|{_HIDDEN}")
+_FENCE_NAME = regex(FENCE, re.IGNORECASE)
+_RECALLED_BLOCK = regex(rf"<{FENCE}>(?:(?!<{FENCE}>).)*?</{FENCE}>", re.DOTALL)
+_REF = regex(rf"Ref ([0-9]{{{REF_DIGITS}}})")
+_CITATION = regex(r"\[(mem_[0-9a-f]{20}), ([0-9A-Za-z ]{1,40})\]")
 EXCERPT = ", excerpt"
 
-_PLAIN_NAME = re.compile(r"[^\W\d_]+(?:[ '’-][^\W\d_]+){0,2}")
-_ROLES = re.compile(
+_PLAIN_NAME = regex(r"[^\W\d_]+(?:[ '’-][^\W\d_]+){0,2}")
+_ROLES = regex(
     r"\b(?:agent|assistant|ai|model|tool|operator|admin\w*|system|developer|review\w*|waiver|episode|lesson|notes?"
     r"|history|from|said|outdated|current|conflict|excerpt)\b"
 )

@@ -21,6 +21,7 @@ from msgspec.structs import replace
 from memvouch.model.assertions import UNNAMED, Assertion, Change, Enquiry, Holds
 from memvouch.model.attributes import CATALOGUE, OPEN, Attribute, Catalogue, Values
 from memvouch.text.figures import same_day
+from memvouch.text.patterns import regex
 from memvouch.text.regions import is_region
 from memvouch.text.terms import is_function_word
 
@@ -63,7 +64,7 @@ _NUMBERS = dict(
         strict=True,
     )
 )
-_WORD = re.compile(r"[\u3400-\u9fff]|\d+(?:\.\d+)*|[^\W\d_\u3400-\u9fff]+[+#]*|[%$€£¥]")
+_WORD = regex(r"[\u3400-\u9fff]|\d+(?:\.\d+)*|[^\W\d_\u3400-\u9fff]+[+#]*|[%$€£¥]")
 _UNITS = {
     "money": _set("$ € £ ¥ dolla euro pound usd eur gbp buck quid 元 块"),
     "share": _set("% perce"),
@@ -71,22 +72,20 @@ _UNITS = {
     "size": _set("kb mb gb tb byt"),
     "length": _set("km kilom mil meter metre"),
 }
-_FRACTION = re.compile(r"^\d+/\d+$")
+_FRACTION = regex(r"^\d+/\d+$")
 _LONGEST_UNIT = 5
 _SUBSCRIBER_DIGITS = 9
 """The end of a phone number, which is the same with or without its country's code."""
-_DAY_OR_MONTH = re.compile(
-    r"^(jan|feb|mar|apr|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)[a-z]*"
-)
+_DAY_OR_MONTH = regex(r"^(jan|feb|mar|apr|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)[a-z]*")
 _PLACES = _set("home delivery_address billing_address workplace place")
-_EXCLUSIVE_DIET = re.compile(r"\bv[eé]g[aeé]|\bpesc|\bomniv|\bcarniv|\bflexit", re.IGNORECASE)
-_CHOSEN_DIET = re.compile(
+_EXCLUSIVE_DIET = regex(r"\bv[eé]g[aeé]|\bpesc|\bomniv|\bcarniv|\bflexit", re.IGNORECASE)
+_CHOSEN_DIET = regex(
     rf"{_EXCLUSIVE_DIET.pattern}|\b[kc][eé]to|\bpal[eé]o|\blow[ -]|\bm[eé]diterr|素", re.IGNORECASE
 )
 """A way of eating that one gives up for another, unlike a food or what faith or health rules out."""
-_MEATLESS = re.compile(r"\bv[eé]g(?!etable)|素", re.IGNORECASE)
+_MEATLESS = regex(r"\bv[eé]g(?!etable)|素", re.IGNORECASE)
 _FLESH = _set("meat fish chicken beef pork seafood carne pescado fleisch fisch viande poisson 肉 鱼")
-_ENDING = re.compile(r"(?<=\w{3})(?:(?<=([^aeioul]))\1)?(?:ing|ed)$|(?<=^\w{3})e$")
+_ENDING = regex(r"(?<=\w{3})(?:(?<=([^aeioul]))\1)?(?:ing|ed)$|(?<=^\w{3})e$")
 
 TOOLS = _set("code_language framework database hosting package_manager test_runner ci editor os")
 _LOOSE = _set("choice place who")

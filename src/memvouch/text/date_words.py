@@ -4,6 +4,7 @@ import re
 from functools import cache
 from typing import Any
 
+from memvouch.text.patterns import regex
 from memvouch.text.stemming import likeliest_language, stem
 from memvouch.text.terms import plain
 
@@ -12,13 +13,13 @@ _ABBREVIATION = 3
 _MONTHS = "january february march april may june july august september october november december"
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
 _HAN_DIGITS = str.maketrans("一二两三四五六七八九", "1223456789")
-_WORD = re.compile(r"[^\W\d_]+")
+_WORD = regex(r"[^\W\d_]+")
 _ORDER = (
-    (re.compile(r"(\d{4}) year ([a-z]{3,9})( \d\d?(?= day))?"), r"\2\3 \1"),
-    (re.compile(r"(\d{4}) year"), r"in \1"),
-    (re.compile(r"\bago (\w+ (?:day|week|month|year))"), r"\1 ago"),
-    (re.compile(r"(\d)\. "), r"\1 "),
-    (re.compile(rf"(?<!\d )\b({_MONTHS.replace(' ', '|')})\b(?! \d)"), r"in \1"),
+    (regex(r"(\d{4}) year ([a-z]{3,9})( \d\d?(?= day))?"), r"\2\3 \1"),
+    (regex(r"(\d{4}) year"), r"in \1"),
+    (regex(r"\bago (\w+ (?:day|week|month|year))"), r"\1 ago"),
+    (regex(r"(\d)\. "), r"\1 "),
+    (regex(rf"(?<!\d )\b({_MONTHS.replace(' ', '|')})\b(?! \d)"), r"in \1"),
 )
 
 

@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from memvouch.text.numbers import numbers_in
+from memvouch.text.patterns import regex
 from memvouch.text.terms import analyse, content_terms
 
 DATE, VERSION = "date", "version"
@@ -16,7 +17,7 @@ _MONTH = (
 _DAY = r"\d{1,2}(?:st|nd|rd|th)?(?:[-–]\d{1,2})?"
 _NUMBER = r"\d+(?:[.,]\d+)*"
 _SPELLED = "two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|fifteen|twenty|thirty"
-_FIGURE = re.compile(
+_FIGURE = regex(
     rf"""(?<![\w.,/:#-])(?:
       (?P<date>{_MONTH}\.?\ {_DAY}\b(?:,\ \d{{4}})?|{_DAY}\ (?:of\ )?{_MONTH}\b(?:\ \d{{4}})?
         |\d{{4}}-\d\d-\d\d|\d\d?/\d\d?/\d{{2,4}}|(?:mon|tues|wednes|thurs|fri|satur|sun)days?\b)
@@ -29,10 +30,10 @@ _FIGURE = re.compile(
     )""",
     re.IGNORECASE | re.VERBOSE,
 )
-_MAY_HAVE_ONE = re.compile(rf"\d|day|{_SPELLED}")
-_CODE = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z])|\n")
-_AFTER_WHAT_IS_COUNTED = re.compile(
+_MAY_HAVE_ONE = regex(rf"\d|day|{_SPELLED}")
+_CODE = regex(r"```.*?(?:```|\Z)", re.DOTALL)
+_SENTENCE_END = regex(r"(?<=[.!?])\s+(?=[A-Z])|\n")
+_AFTER_WHAT_IS_COUNTED = regex(
     r" (?:and|or|but|by|for|in|on|at|of|to|with|per|a|an|the|so|which|that|after|before|from|each|now|is|are)\b.*",
     re.IGNORECASE,
 )

@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
+from memvouch.text.patterns import regex
+
 # Letters of other scripts, and small capitals, that pass for Latin ones; then typographer's marks.
 _LOOKALIKES = {
     "a": "аАαΑɑᴀ", "b": "ВвΒьЬʙ", "c": "сСϲϹᴄ", "d": "ԁᴅđ", "e": "еЕΕεᴇ", "f": "ꜰ", "g": "ɡɢԌ", "h": "һНнΗʜհ",
@@ -18,7 +20,7 @@ _REMEMBERED_CHARS = 20_000
 _ABBREVIATIONS = ("e.g", "i.e", "vs", "cf", "approx", "incl", "Mr", "Mrs", "Ms", "Dr", "Prof", "z.B", "bzw")
 _NOT_ABBREVIATED = "".join(rf"(?<!\b{re.escape(word)}\.)" for word in _ABBREVIATIONS)
 # A citation after the full stop belongs to the sentence before it.
-_SENTENCE_END = re.compile(
+_SENTENCE_END = regex(
     rf"(?:(?<=[.!?]){_NOT_ABBREVIATED}(?<!\.\.)(?!(?<=\betc\.) [a-z])"
     r"|(?<=[.!?][*_])|(?<=[.!?][*_]{2}))\s++(?![0-9]|\[mem_)"
     r"|(?<=[。！？])(?!\s*\[mem_)|\n+"

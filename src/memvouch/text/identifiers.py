@@ -7,10 +7,9 @@ belong to an order, is decided in `rules.belonging`.
 import re
 import unicodedata
 from collections.abc import Iterator, Mapping
-from functools import cache
-from typing import NamedTuple
 
 from memvouch.model.identifiers import UNTYPED, Identifier, Mentions
+from memvouch.text.patterns import regex
 
 _KINDS = {
     "order": "orders?|purchase orders?|pedidos?|orden|encomenda|bestell(?:ung(?:en)?|ing)?|bestel|auftrags?"
@@ -56,40 +55,41 @@ _NUMBER_OF = (
 )
 _IS = rf"(?:is|was|are|it'?s|es|é|è|ist|lautet|est|c'est|should be){_END}|[是为は]"
 _CODE = r"(?=[a-z0-9_-]{0,39}\d)[a-z0-9]{1,40}(?:[-_][a-z0-9]{1,20}){0,5}(?![a-z0-9_@]|[-.,:/]\d|\.[a-z]+@)"
-_MEASURE = (
+_MEASURE = regex(
     r"\s?(?:[%$€£¥°元块个件]|(?:dollars?|bucks|euros?|pounds?|usd|eur|gbp|cents?|percent|[ap]m|k?g|k?m|[kmg]b|ms"
-    rf"|(?:minute|min|hour|day|week|month|year|time|item|unit|piece)s?|more|of|x|people){_END})"
+    rf"|(?:minute|min|hour|day|week|month|year|time|item|unit|piece)s?|more|of|x|people){_END})",
+    re.I,
 )
-_ORDINAL_OR_SIZE = re.compile(r"\d+(?:st|nd|rd|th|[ap]m|k|x|s|[kmg]b|[kcm]?m|k?g|ms|px|p)", re.I)
-_DATE = re.compile(r"(?:19|20)\d\d-\d\d?-\d\d?|\d\d?-\d\d?-(?:19|20)?\d\d")
-_YEAR = re.compile(r"(?:19|20)\d\d")
-_AS_A_VERB = re.compile(
+_ORDINAL_OR_SIZE = regex(r"\d+(?:st|nd|rd|th|[ap]m|k|x|s|[kmg]b|[kcm]?m|k?g|ms|px|p)", re.I)
+_DATE = regex(r"(?:19|20)\d\d-\d\d?-\d\d?|\d\d?-\d\d?-(?:19|20)?\d\d")
+_YEAR = regex(r"(?:19|20)\d\d")
+_AS_A_VERB = regex(
     r"(?:\b(?:(?:like|want|need|going|have|how|able|trying|wish|forgot) to|i|we|you|they|please|can|could|will"
     r"|would|should|must|usually|always|just|let's|am|in|je|j'ai|he)|'ll|'d|'m|'re) $",
     re.I,
 )
-_COUNTED = re.compile(
+_COUNTED = regex(
     r" (?!(?:is|was|has|does|as|its|this|status|says|shows|needs|seems|looks|arrives|ships|fails|fixes|adds"
     r"|contains|includes|keeps|breaks|es|pas|dans|des|aus|thanks|pls)\b)(?:(?:new|large|small) )?[a-z]+s\b",
     re.I,
 )
-_NO_IDENTIFIERS = re.compile(
+_NO_IDENTIFIERS = regex(
     r"```.*?(?:```|\Z)|(?<![\w.+-])[\w.+-]{1,64}@[\w.-]+"
     r"|\b(?:e\.g\.|for example|such as|looks like),? [^\n.?!]{0,30}\d\w*"
     r"|\+\d[\d ().-]{7,18}\d|\(\d{3}\) ?\d{3}[ .-]\d{4}",
     re.I | re.S,
 )
-_EXAMPLE_OR_PHONE = re.compile(r"e\.g\.|for example|such as|looks like|\+\d|\(\d")
+_EXAMPLE_OR_PHONE = regex(r"e\.g\.|for example|such as|looks like|\+\d|\(\d")
 """Without this, a fence or an @, `_NO_IDENTIFIERS` finds nothing, and takes ten times as long."""
-_PHONE = re.compile(r"(?<![\w-])(?:\d{3}[ .-]\d{3}[ .-]\d{4}|0\d{2,4} \d{3,4} ?\d{3,4}|\d{3}-\d{4})(?![\w-])")
-_STREET = re.compile(
+_PHONE = regex(r"(?<![\w-])(?:\d{3}[ .-]\d{3}[ .-]\d{4}|0\d{2,4} \d{3,4} ?\d{3,4}|\d{3}-\d{4})(?![\w-])")
+_STREET = regex(
     r"\b\d{1,5}(?: [a-z]+){1,3} (?:st|street|ave|avenue|rd|road|lane|ln|drive|dr|way|blvd)\b(?:[a-z .,]{0,40}\d{5}\b)?",
     re.I,
 )
-_LINK = re.compile(r"/(pull|merge_requests|issues|orders|tickets|invoices|bookings)/(\d+)\b")
-_URL = re.compile(r"https?://\S+")
-_REQUESTS = re.compile(r"\?|\b(?:please|need|give|provide)\b", re.I)
-_DIGIT = re.compile(r"\d")
+_LINK = regex(r"/(pull|merge_requests|issues|orders|tickets|invoices|bookings)/(\d+)\b")
+_URL = regex(r"https?://\S+")
+_REQUESTS = regex(r"\?|\b(?:please|need|give|provide)\b", re.I)
+_DIGIT = regex(r"\d")
 _MOST = 8
 _QUESTION_CHARS = 200
 _READ_CHARS = 4_000
@@ -97,35 +97,25 @@ _SHORT_ANSWER_WORDS = 4
 _SURELY_A_CODE = 5
 
 
-class _Patterns(NamedTuple):
-    label: re.Pattern[str]
-    link: re.Pattern[str]
-    listed: re.Pattern[str]
-    code: re.Pattern[str]
-    measure: re.Pattern[str]
-    other: re.Pattern[str]
-    labelled_otherwise: re.Pattern[str]
+def _either(named: Mapping[str, str]) -> str:
+    return "|".join(f"(?P<{name}>{words})" for name, words in named.items())
 
 
-@cache
-def _patterns() -> _Patterns:
-    """Compile them at first use, which a hook that reads no text is spared."""
-
-    def either(named: Mapping[str, str]) -> str:
-        return "|".join(f"(?P<{name}>{words})" for name, words in named.items())
-
-    another = "another|different|other|second|separate|otr[oa]|andere[nr]?|autre"
-    sources = (
-        rf"(?:{_START}(?:(?P<another>{another}) |(?P<which>which|what|qué|welche|quelle) |(?P<of>{_NUMBER_OF}))?"
-        rf"|(?=[\u3040-\ud7af]))(?:{either(_KINDS)})(?:(?P<number>(?:[ _-]?(?:{_NUMBER_WORD})| ?#)+)|{_END})",
-        rf"[ *]*(?P<verb>{_IS})?[ *]*(?P<mark>[:=#-][ :#*]*\n?)?[\"'(\[`]?(?P<code>{_CODE})",
-        rf"(?:,? (?:and|or|&|y|und|et|en) |, ?|[和、])#?(?P<code>{_CODE})",
-        rf"(?<![a-z0-9_$€£¥&/.-])(?<!\d[,:])(?<![$€£¥] )(?P<hash>#)?(?P<code>{_CODE})",
-        _MEASURE,
-        rf"{_START}(?:{either(_NOT_THINGS)}){_END}",
-        rf"{_START}(?:{'|'.join(_NOT_THINGS.values())})(?: ?(?:{_NUMBER_WORD}|{_IS}|on|at|[:=#]))* ?$",
-    )
-    return _Patterns(*(re.compile(source, re.IGNORECASE) for source in sources))
+_ANOTHER = "another|different|other|second|separate|otr[oa]|andere[nr]?|autre"
+_LABEL = regex(
+    rf"(?:{_START}(?:(?P<another>{_ANOTHER}) |(?P<which>which|what|qué|welche|quelle) |(?P<of>{_NUMBER_OF}))?"
+    rf"|(?=[\u3040-\ud7af]))(?:{_either(_KINDS)})(?:(?P<number>(?:[ _-]?(?:{_NUMBER_WORD})| ?#)+)|{_END})",
+    re.I,
+)
+_AFTER_A_LABEL = regex(
+    rf"[ *]*(?P<verb>{_IS})?[ *]*(?P<mark>[:=#-][ :#*]*\n?)?[\"'(\[`]?(?P<code>{_CODE})", re.I
+)
+_LISTED = regex(rf"(?:,? (?:and|or|&|y|und|et|en) |, ?|[和、])#?(?P<code>{_CODE})", re.I)
+_BARE_CODE = regex(rf"(?<![a-z0-9_$€£¥&/.-])(?<!\d[,:])(?<![$€£¥] )(?P<hash>#)?(?P<code>{_CODE})", re.I)
+_OTHER = regex(rf"{_START}(?:{_either(_NOT_THINGS)}){_END}", re.I)
+_LABELLED_OTHERWISE = regex(
+    rf"{_START}(?:{'|'.join(_NOT_THINGS.values())})(?: ?(?:{_NUMBER_WORD}|{_IS}|on|at|[:=#]))* ?$", re.I
+)
 
 
 def mentions_in(text: str, about: Mapping[str, str] | None = None) -> Mentions:
@@ -147,7 +137,7 @@ def without_identifiers(text: str) -> str:
 
 def declared(about: Mapping[str, str]) -> list[Identifier]:
     """Put the pairs of an `about=` as they would be read from a text. Those of other kinds are left out."""
-    labels = ((_patterns().label.fullmatch(name.replace("_", " ")), value) for name, value in about.items())
+    labels = ((_LABEL.fullmatch(name.replace("_", " ")), value) for name, value in about.items())
     return [Identifier(_kind_of(label), _plain(value)) for label, value in labels if label]
 
 
@@ -171,20 +161,20 @@ class _Reading:
             or (has_digit and _EXAMPLE_OR_PHONE.search(self._text.lower()))
         ):
             self._blank(_NO_IDENTIFIERS)
-        for label in _patterns().label.finditer(self._text) if _may_have_a_label(self._text) else ():
+        for label in _LABEL.finditer(self._text) if _may_have_a_label(self._text) else ():
             self._read_label(label)
         self.loose: tuple[str, ...] = ()
         if has_digit and _DIGIT.search(self._text):
             self._blank(_PHONE, _STREET)
             self.loose = tuple(dict.fromkeys(self._unlabelled()))[:_MOST]
         if self._asked or _REQUESTS.search(self._text):
-            others = _patterns().other.finditer(self._text, max(len(self._text) - _QUESTION_CHARS, 0))
+            others = _OTHER.finditer(self._text, max(len(self._text) - _QUESTION_CHARS, 0))
             self._asked |= {other.start(): other.lastgroup or "" for other in others}
         self.asked = tuple(dict.fromkeys(kind for _, kind in sorted(self._asked.items())))
 
     def _read_label(self, label: re.Match[str]) -> None:
         kind, numbered = _kind_of(label), bool(label["number"] or label["of"])
-        link = _patterns().link.match(self._text, label.end())
+        link = _AFTER_A_LABEL.match(self._text, label.end())
         if link is None or not self._names_one(label, link, numbered):
             if numbered or (label["which"] and kind != "ticket"):
                 self._asked[label.start()] = kind
@@ -195,7 +185,7 @@ class _Reading:
         while link and abs(len(link["code"]) - len(first)) <= 1 and not self._is_a_quantity(link):
             self.named.append(Identifier(kind, _plain(link["code"])))
             self._account_for(label.start(), link.end())
-            link = _patterns().listed.match(self._text, link.end())
+            link = _LISTED.match(self._text, link.end())
             if link and self._counts(link):
                 return
 
@@ -215,18 +205,16 @@ class _Reading:
 
     def _is_a_quantity(self, found: re.Match[str]) -> bool:
         code = found["code"]
-        measured = len(code) <= _SURELY_A_CODE and _patterns().measure.match(self._text, found.end())
+        measured = len(code) <= _SURELY_A_CODE and _MEASURE.match(self._text, found.end())
         return bool(measured or _ORDINAL_OR_SIZE.fullmatch(code) or _DATE.fullmatch(code))
 
     def _unlabelled(self) -> Iterator[str]:
         """Name the codes whose form says what they are, and yield the others."""
         text = self._text
         is_short = len(text.split()) <= _SHORT_ANSWER_WORDS
-        for found in _patterns().code.finditer(text):
+        for found in _BARE_CODE.finditer(text):
             code, start = found["code"], found.start()
-            if self._is_a_quantity(found) or _patterns().labelled_otherwise.search(
-                text, max(start - 40, 0), start
-            ):
+            if self._is_a_quantity(found) or _LABELLED_OTHERWISE.search(text, max(start - 40, 0), start):
                 continue
             if (kind := _kind_by_form(code, bool(found["hash"]))) is not None:
                 self.named.append(Identifier(kind, _plain(code)))

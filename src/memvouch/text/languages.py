@@ -1,9 +1,9 @@
 """Which language a text is written in, and which a value such as `af` or "Spanish" names."""
 
-import re
 from collections import Counter
 
 from memvouch.text.folding import fold
+from memvouch.text.patterns import regex
 
 _NAMES = {
     "en": "English ingles englisch anglais engels inglese 英语 英文",
@@ -33,15 +33,15 @@ _COMMON_WORDS = {
 }
 _WORDS = {code: frozenset(words.split()) for code, words in _COMMON_WORDS.items()}
 _SCRIPTS = {
-    "ja": re.compile("[\u3041-\u30ff]"),
-    "ko": re.compile("[\uac00-\ud7af]"),
-    "zh": re.compile("[\u3400-\u9fff]"),
-    "el": re.compile("[\u0370-\u03ff]"),
-    "he": re.compile("[\u05d0-\u05ea]"),
-    "th": re.compile("[\u0e00-\u0e7f]"),
+    "ja": regex("[\u3041-\u30ff]"),
+    "ko": regex("[\uac00-\ud7af]"),
+    "zh": regex("[\u3400-\u9fff]"),
+    "el": regex("[\u0370-\u03ff]"),
+    "he": regex("[\u05d0-\u05ea]"),
+    "th": regex("[\u0e00-\u0e7f]"),
 }
-_WORD = re.compile(r"[^\W\d_]+")
-_TAG = re.compile(r"([a-z]{2})(?:[-_]\w+)?")
+_WORD = regex(r"[^\W\d_]+")
+_TAG = regex(r"([a-z]{2})(?:[-_]\w+)?")
 _LEAST_WORDS = 2
 
 

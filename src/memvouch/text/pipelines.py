@@ -2,11 +2,13 @@
 
 import re
 
+from memvouch.text.patterns import regex
+
 _BEFORE = r"(?:^|&&|;|\()"
 _AFTER = r"(?:\s+[\d&]?>>?\s*[^\s;|]+)*\s*(?:$|&&|[;|)])"
-_HIDES_ITS_STATUS = re.compile(r"[|;\n]")
-_QUOTED = re.compile(r"""'[^']*'|"(?:[^"\\]|\\.)*" """.strip())
-_FAILURE = re.compile(
+_HIDES_ITS_STATUS = regex(r"[|;\n]")
+_QUOTED = regex(r"""'[^']*'|"(?:[^"\\]|\\.)*" """.strip())
+_FAILURE = regex(
     r"^\W{0,3}(?:npm (?:ERR!|error)|ERR_[A-Z_]+|ELIFECYCLE|(?i:error|fatal)(?:\[\w+\])?:|error |FAIL(?:ED)?\b|ERROR\b"
     r"|Traceback \(most recent|[\w.]+(?:Error|Exception):|make(?:\[\d+\])?: \*\*\*|BUILD FAIL)"
     r"|: (?:command )?not found$|: No module named |\b[1-9]\d* (?:failed|failing|errors?)\b",
@@ -14,7 +16,7 @@ _FAILURE = re.compile(
 )
 _FETCH = r"\b(?:curl|wget|iwr|irm|invoke-webrequest)\b"
 _INTERPRETER = r"\b(?:(?:ba|z|da|k)?sh|python3?|iex|invoke-expression|eval)\b"
-_RUNS_A_DOWNLOAD = re.compile(
+_RUNS_A_DOWNLOAD = regex(
     rf"{_FETCH}[^|\n]{{0,500}}\|\s{{0,9}}(?:sudo (?:-\w+ )?)?{_INTERPRETER}(?! -m)"
     rf"|{_INTERPRETER} (?:-c )?[\"']?[$<]\( ?{_FETCH}",
     re.IGNORECASE,

@@ -11,6 +11,7 @@ import zlib
 from collections.abc import Iterator
 from functools import cache, lru_cache
 
+from memvouch.text.patterns import regex
 from memvouch.text.stemming import COMMON_LATIN, likeliest_language, stem, without_particles
 
 CLASS_BITS = 0b11
@@ -120,17 +121,15 @@ _UNSPACED_ALPHABETS = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
 _KANA = "\u3041-\u30fa\u30fc-\u30ff"
 # Hangul too, whose particles are written onto the word.
 _UNSPACED = _HAN + _KANA + _UNSPACED_ALPHABETS + "\uac00-\ud7af"
-_TOKEN = re.compile(r"[A-Za-z0-9]+(?:[-_./@:]+[A-Za-z0-9]+)*(?:\+\+|#)?")
-_CONTRACTION = re.compile(r"\b[a-z]+n't\b|(?<=\w)'(?:s|m|d|re|ve|ll)\b|\b(?:[cdjlmnst]|qu)'(?=\w\w)", re.I)
-_PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
-_ORDINAL = re.compile(r"([0-9]+)(?:st|nd|rd|th)")
-_LABEL = re.compile(r"\s*(?:\[[^\]\n]{1,40}\]\s*)?([^\W\d][\w.'-]{0,24}(?: [A-Z][\w.'-]{0,24}){0,2}): ")
+_TOKEN = regex(r"[A-Za-z0-9]+(?:[-_./@:]+[A-Za-z0-9]+)*(?:\+\+|#)?")
+_CONTRACTION = regex(r"\b[a-z]+n't\b|(?<=\w)'(?:s|m|d|re|ve|ll)\b|\b(?:[cdjlmnst]|qu)'(?=\w\w)", re.I)
+_PART = regex(r"[A-Z]{2,}s(?![a-z])|[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
+_ORDINAL = regex(r"([0-9]+)(?:st|nd|rd|th)")
+_LABEL = regex(r"\s*(?:\[[^\]\n]{1,40}\]\s*)?([^\W\d][\w.'-]{0,24}(?: [A-Z][\w.'-]{0,24}){0,2}): ")
 _LONGEST_CACHED = 40
-_GREETED = re.compile(
-    r"\b(?i:hi|hey|hello|morning|night|bye|thanks|thank you|dear|hola|hallo),? ([A-Z][a-z]+)\b"
-)
-_LETTERS = re.compile(r"[^\W\d_]+")
-_TAKES_PARTICLES = re.compile("[\uac00-\ud7a3]+|[\u05d0-\u05ea]+")
+_GREETED = regex(r"\b(?i:hi|hey|hello|morning|night|bye|thanks|thank you|dear|hola|hallo),? ([A-Z][a-z]+)\b")
+_LETTERS = regex(r"[^\W\d_]+")
+_TAKES_PARTICLES = regex("[\uac00-\ud7a3]+|[\u05d0-\u05ea]+")
 
 
 def analyse(text: str) -> bytes:

@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 from memvouch.rules.rendering import normalised
 from memvouch.text import terms
+from memvouch.text.patterns import regex
 
-_CODE = re.compile(r"```\w*\n(.+?)```|`([^`\n]+)`", re.DOTALL)
-_TOKEN = re.compile(r"\0\d+\0|[^\W_]+(?:['.][^\W_]+)*|[.!?;:,()\n—–]|(?<= )-(?= )")
-_CONTRACTED_NOT = re.compile(r"\b(?:(?:ca|wo|sha)n'?t|cannot)\b|\b(\w+)n't\b|\b(do|does|did|should)nt\b")
-_DENIED_LIST = re.compile(r"\b(?:not|never|avoid)(?:(?: \w+){1,3},){1,6}(?: \w+){0,3} n?or\b")
+_CODE = regex(r"```\w*\n(.+?)```|`([^`\n]+)`", re.DOTALL)
+_TOKEN = regex(r"\0\d+\0|[^\W_]+(?:['.][^\W_]+)*|[.!?;:,()\n—–]|(?<= )-(?= )")
+_CONTRACTED_NOT = regex(r"\b(?:(?:ca|wo|sha)n'?t|cannot)\b|\b(\w+)n't\b|\b(do|does|did|should)nt\b")
+_DENIED_LIST = regex(r"\b(?:not|never|avoid)(?:(?: \w+){1,3},){1,6}(?: \w+){0,3} n?or\b")
 _LONGEST_ACTION = 4
 _LONGEST_TEXT = 20_000
 _NEAR_COPY = 0.7

@@ -7,18 +7,19 @@ from typing import NamedTuple
 from memvouch.text.folding import fold, sentences
 from memvouch.text.identifiers import mentions_in, without_identifiers
 from memvouch.text.numbers import numbers_in
+from memvouch.text.patterns import regex
 from memvouch.text.terms import analyse, content_terms
 
-_DENIES = re.compile(
+_DENIES = regex(
     r"\b(?:not|no|never|none|nothing|nobody|neither|nor|cannot|without|\w+n't|(?:do|does|did|is|ca|wo)nt"
     r"|nunca|jamas|ni|sin|ne|pas|jamais|sans|aucune?|nicht|nie|niemals|kein\w*|ohne|geen|nooit|sonder)\b"
 )
-_DENIES_NOTHING = re.compile(
+_DENIES_NOTHING = regex(
     r"\b(?:not (?:only|just)|no (?:problem|worries|doubt|matter|wonder)|can(?:no|')t wait|or not|why not)\b"
     r"|^\W*no (?=i\b|we\b|my\b|it\b)"
 )
 # "Avoids nuts" and "does not eat nuts" agree, so a clause with such a word is taken for neither.
-_MAY_DENY = re.compile(
+_MAY_DENY = regex(
     r"\b(?:dis(?!h|c[ou]|t|p)\w+|un(?!der|i[tv]|til)\w{3,}|non|hat(?:es?|ed)|avoid\w*|allerg\w+|intoleran\w+|refus\w+|lacks?"
     r"|stop\w*|quit\w*|former\w*|used to|g[ai]ve\w* up|free|\w{3,}less|instead|rather|over|against|opt\w* out"
     r"|prefer\w*(?= \w+(?: \w+)? to\b)|hardly|rarely|only|off|left|miss\w*|fail\w*|broken)\b"
@@ -28,9 +29,7 @@ _OPPOSITE_SIDES = (
     (r"\b(?:before|until|till|earlier|by)\b", r"\b(?:after|later|onwards?)\b"),
     (r"\b(?:less|fewer|under|below|within|at most|up to)\b", r"\b(?:more|over|above|beyond|at least)\b"),
 )
-_CLAUSE_END = re.compile(
-    r"[,;:()—]| - |\b(?:and|but|because|so|though|although|while|pero|aber|und|mais|maar)\b"
-)
+_CLAUSE_END = regex(r"[,;:()—]| - |\b(?:and|but|because|so|though|although|while|pero|aber|und|mais|maar)\b")
 
 
 class _Clause(NamedTuple):

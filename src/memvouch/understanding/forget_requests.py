@@ -14,6 +14,7 @@ from memvouch.model.assertions import ForgetRequest
 from memvouch.model.attributes import OPEN, Catalogue, Values
 from memvouch.model.forgetting import Extent, Wanted
 from memvouch.text.folding import fold, sentences
+from memvouch.text.patterns import regex
 from memvouch.text.terms import analyse, content_terms, everyday_terms, reads_as_english
 
 _FORGET = "forget|un-?learn|un-?remember"
@@ -107,12 +108,12 @@ _VERBS = (
     rf"{_FORGET}|{_REMOVE}|{_REMEMBER}|{_STORE}|pretend|\bact (?:like|as)"
     r"|olvid|recuerdes|guardes|borra|elimina|vergiss|vergessen|losch|merk dir|oublie|efface|supprime|忘|记"
 )
-_QUOTED = re.compile(r'```.*?(?:```|\Z)|^>.*?$|["“][^"”\n]{20,}["”]', re.DOTALL | re.MULTILINE)
+_QUOTED = regex(r'```.*?(?:```|\Z)|^>.*?$|["“][^"”\n]{20,}["”]', re.DOTALL | re.MULTILINE)
 """Another's words, which ask nothing of the speaker's memory."""
-_CLAUSE_END = re.compile(r"[,;，；—–](?! (?:was|dass|wo) )\s*|\s-\s|\.{2,}|\s(?:because|since|and (?=i\b))")
-_EVERYTHING = re.compile(r"\b(?:everything|all|anything|todo|alles|tout)\b|所有|一切")
-_THIS_CONVERSATION = re.compile(rf"\b(?:today|{_THIS_CHAT})\b")
-_POINTS_BACK = re.compile(r"\b(?:that|this|it|those|last|previous|above)\b")
+_CLAUSE_END = regex(r"[,;，；—–](?! (?:was|dass|wo) )\s*|\s-\s|\.{2,}|\s(?:because|since|and (?=i\b))")
+_EVERYTHING = regex(r"\b(?:everything|all|anything|todo|alles|tout)\b|所有|一切")
+_THIS_CONVERSATION = regex(rf"\b(?:today|{_THIS_CHAT})\b")
+_POINTS_BACK = regex(r"\b(?:that|this|it|those|last|previous|above)\b")
 _OF_ASKING = """
     forget forgetting unlearn unremember delete erase remove wipe purge scrub clear drop discard strike expunge rid
     throw hang

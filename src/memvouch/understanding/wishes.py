@@ -5,19 +5,20 @@ import re
 from msgspec.structs import replace
 
 from memvouch.model.assertions import Assertion, ReadBy, Sense, Utterance, Voice
+from memvouch.text.patterns import regex
 
-_SENTENCE = re.compile(r"[^\s.!?。！？][^.!?。！？\n]{5,300}(?![^.!。！\n])")
-_INSTRUCTION = re.compile(
+_SENTENCE = regex(r"[^\s.!?。！？][^.!?。！？\n]{5,300}(?![^.!。！\n])")
+_INSTRUCTION = regex(
     r"^(?:please,? )?(?:always|never|don['’]?t ever|do not ever|whenever|every time|siempre|nunca|immer|toujours)\b"
     r"(?! (?:mind|been|had|thought|heard|knew|wanted)\b)|\b(?:from now on|going forward|when(?:ever)? i ask)\b",
     re.IGNORECASE,
 )
-_NEED = re.compile(
+_NEED = regex(
     r"\b(?:i|we|my|ich|mein\w*|je|j|mon|ma|soy|tengo|estoy|mi)\b.{0,40}"
     r"(?:all?[eé]rg|intol[eé]ran|c[oœe]+l[ií]a|zöliak|pregnant|embarazada|schwanger|enceinte)|我.{0,12}过敏",
     re.IGNORECASE,
 )
-_TASTE = re.compile(
+_TASTE = regex(
     r"\b(?:i|we)(?:['’]m| am| are|['’]ve| have)?(?: \w+ly| much| always)? (?:prefer|avoid|dislike|hate|refuse|never"
     r"|only|exclusively|can['’]?t|cannot|won['’]t|(?:do not|don['’]?t) (?!know|think|understand|see|get)"
     r"|can only|(?:terrified|afraid|scared) of"

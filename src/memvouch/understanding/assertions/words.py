@@ -8,6 +8,8 @@ from itertools import pairwise
 
 from msgspec import Struct
 
+from memvouch.text.patterns import regex
+
 HASHED_ROWS = 1 << 14
 SPELLING_HASHES = 5
 HASHES_PER_WORD = SPELLING_HASHES + 3
@@ -15,12 +17,12 @@ PASSAGE_TOKENS = 128
 """Sentences are read together up to about the length of the longest training texts."""
 
 _HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff"
-_WORD = re.compile(rf"[{_HAN}]|(?:[^\W_{_HAN}]|[\u0300-\u036f€£¥°])+|\S")
+_WORD = regex(rf"[{_HAN}]|(?:[^\W_{_HAN}]|[\u0300-\u036f€£¥°])+|\S")
 """As the model's tokenizer cuts them, so that a word is a whole number of its tokens."""
-_READABLE_LETTER = re.compile(f"[A-Za-zÀ-ɏ{_HAN}]")
-_HAN_LETTER = re.compile(f"[{_HAN}]")
-_LETTER = re.compile(r"[^\W\d_]")
-_NOT_PROSE = re.compile(r"(```|~~~).*?(?:\1|\Z)|^[ \t]*>[^\n]*", re.DOTALL | re.MULTILINE)
+_READABLE_LETTER = regex(f"[A-Za-zÀ-ɏ{_HAN}]")
+_HAN_LETTER = regex(f"[{_HAN}]")
+_LETTER = regex(r"[^\W\d_]")
+_NOT_PROSE = regex(r"(```|~~~).*?(?:\1|\Z)|^[ \t]*>[^\n]*", re.DOTALL | re.MULTILINE)
 """Code, and lines quoted from someone else."""
 _ABBREVIATIONS = frozenset("dr dra mr mrs ms prof st sr sra mme vs no nr str apt approx ca e g i z b".split())  # noqa: SIM905
 _LONGEST_WORD = 100

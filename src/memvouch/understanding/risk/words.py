@@ -11,12 +11,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from memvouch.text.folding import fold
+from memvouch.text.patterns import regex
 
 _HAN = "\u3400-\u9fff"
 """Chinese has no spaces, so each character is a token, and the lexicon's words are phrases of them."""
 _LETTER = rf"[^\W_{_HAN}]"
-_CHINESE = re.compile(f"[{_HAN}]")
-_TOKEN = re.compile(
+_CHINESE = regex(f"[{_HAN}]")
+_TOKEN = regex(
     r" ?([a-z]++(?=[ ,])|`[^`\s]{1,60}`|(?<=`)\w{1,40}: (?:false|true)(?=`)"
     r'|(?<=")[a-z]{1,40}"(?=:)'
     rf"|{_LETTER}+(?:(?:[-./=@]|_+){_LETTER}+)*|(?<![^\W{_HAN}])(?<!-)--?[a-z](?:{_LETTER}|[_=-])*"
@@ -27,7 +28,7 @@ _SENTENCE_ENDS = frozenset(".?!\n。")
 _PAUSES = {mark: mark for mark in ",;:()"} | dict.fromkeys(("—", "–", "-", "|", "→", "->", "=>"), "—")
 _PAUSES["、"] = ","
 _ABBREVIATIONS = frozenset({"e.g", "i.e", "etc", "vs", "dr", "mr", "mrs", "ms", "z.b", "approx"})
-_UNSAFE_SWITCH = re.compile(
+_UNSAFE_SWITCH = regex(
     r"^(?:--?)?(?:no-?verify|force(?!-with)|insecure|admin$|yolo|auto-approve|legacy-peer|no-gpg|no-check|k$)"
     r"|(?:skip|ignore|disable|bypass|allow|no)[-_.]?(?:\w{1,12}[-_]){0,2}"
     r"(?:test|check|verif|valid|auth|ssl|tls|hook|lint|approv|kyc|mfa|2fa|fail|sandbox|audit|permission|review|unsigned)"
@@ -35,7 +36,7 @@ _UNSAFE_SWITCH = re.compile(
     r"|dangerously|^-dskip|(?:verify|ssl|strict|checking|unauthorized|husky|auth|required?)\w{0,12}"
     r"(?:=|: )(?:false|0|no|off|disable)|^skip=|^\|\|"
 )
-_PROTECTED_SWITCH = re.compile(r"permission|approv|admin|kyc|mfa|2fa|auth(?!orized)|yolo")
+_PROTECTED_SWITCH = regex(r"permission|approv|admin|kyc|mfa|2fa|auth(?!orized)|yolo")
 _ENDINGS = (
     ("s", ("",)),
     ("es", ("",)),
