@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import pytest
 
 import memvouch
-from memvouch.model.writing import new_file, write_text
+from memvouch.model.files import new_file, write_text
 from tests.support import recalled, remember
 
 resource = pytest.importorskip("resource")

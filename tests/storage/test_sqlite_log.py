@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 
 import pytest
 
-from memvouch.model import writing
+from memvouch.model import files
 from memvouch.model.errors import Unavailable
 from memvouch.storage.database import Mode
 from memvouch.storage.sqlite import checkpoints
@@ -118,5 +118,5 @@ def test_macos_is_asked_to_empty_the_cache_of_the_drive(database, monkeypatch):
         macos.setattr(sys, "platform", "darwin")
         macos.setattr(fcntl, "F_FULLFSYNC", 51, raising=False)
         macos.setattr(fcntl, "fcntl", lambda *arguments: asked.append(arguments))
-        writing.sync(7)
+        files.sync(7)
     assert asked == [(7, 51)]

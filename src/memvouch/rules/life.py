@@ -182,6 +182,18 @@ def outdated_source(pinned: Iterable[Pin], versions: Versions) -> str | None:
     return None
 
 
+def as_announced(source: str, pinned: str) -> None:
+    """Stand for `Versions` where nobody knows a source's present version."""
+
+
+def changed_source(record: Record, versions: Versions) -> str | None:
+    """Say which change of a source makes a memory due, whatever its date."""
+    if record.marks.stale_at is not None:
+        return "A source that it depends on has changed."
+    source = outdated_source(pins(record), versions)
+    return source and f"It was true of another version of {source}."
+
+
 def is_past_date(record: Record, now: datetime) -> bool:
     return record.review_at is None or now >= record.review_at
 
@@ -209,10 +221,8 @@ def own_state(record: Record, now: datetime, versions: Versions) -> tuple[State,
         return State.SUSPECT, "It was rolled back before this database was restored. Roll it back again."
     if marks.forgotten:
         return State.FORGOTTEN, f"It was to be forgotten. Undo that with `unforget {marks.forgotten[-1]}`."
-    if marks.stale_at is not None:
-        return State.DUE, "A source that it depends on has changed. Recheck it, or give new evidence."
-    if source := outdated_source(pins(record), versions):
-        return State.DUE, f"It was true of another version of {source}. Recheck it, or give new evidence."
+    if changed := changed_source(record, versions):
+        return State.DUE, f"{changed} Recheck it, or give new evidence."
     if is_past_date(record, now):
         return State.DUE, "Its recheck date has passed. Recheck it, or give new evidence."
     return State.ACTIVE, marks.reason

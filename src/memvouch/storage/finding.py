@@ -18,10 +18,13 @@ _MADE_FROM = (
 )
 _HAS_SOURCES, _DEPENDS = _MADE_FROM.format("mem"), _MADE_FROM.format("src")
 OVERDUE = "(m.review_at <= :now OR m.outdated = 1)"
-"""What the columns show of `life.own_state` being due, for counting and narrowing without reading a record."""
+"""The two columns that hold what `rules.life` made of a memory: its date, and whether a source has changed."""
+SET_ASIDE = """m.marks LIKE '%"forgotten":[%'"""
+"""It may be forgotten or held by an operator, which only the rule can tell apart."""
 _MAY_BE = {
     State.DUE: f"({OVERDUE} OR {_HAS_SOURCES} OR {_DEPENDS})",
-    State.SUSPECT: f"(m.state = 'suspect' OR {_HAS_SOURCES})",
+    State.SUSPECT: f"(m.state = 'suspect' OR {SET_ASIDE} OR {_HAS_SOURCES})",
+    State.FORGOTTEN: SET_ASIDE,
 }
 
 

@@ -1,4 +1,4 @@
-"""The aggregates behind a tenant's status. None reads the text of a memory. A day is counted from 1970."""
+"""The aggregates behind a tenant's status. A day is counted from 1970."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -6,12 +6,14 @@ from datetime import datetime
 
 from memvouch.model.health import Delivery
 from memvouch.model.run import RunInfo
+from memvouch.model.times import from_micros
 from memvouch.model.vocabulary import Kind, Risk, State
 from memvouch.rules import life
 from memvouch.rules.recheck import RECHECKED
 from memvouch.rules.review import POLICY_ROLE
+from memvouch.storage import memories
 from memvouch.storage.database import Row, Transaction, decode
-from memvouch.storage.finding import OVERDUE
+from memvouch.storage.finding import OVERDUE, SET_ASIDE
 from memvouch.storage.register import Register
 
 DAY = 86_400_000_000
@@ -25,23 +27,30 @@ BEGAN, FINISHED = "began", "finished"
 
 _LEFT_THE_QUEUE = (*SUBMITTED, "approve", "reject", "lapse", "revoke", "retire", "erase", "renew", "rollback")
 _DUE = f"m.state = 'active' AND {OVERDUE}"
+_FOR_THE_RULE = f"m.state = 'active' AND {SET_ASIDE}"
 _ARCHIVED = """marks LIKE '%"archived":true%'"""
 
 
 def census(tx: Transaction, now: int) -> tuple[dict[State, int], Counter[int | None]]:
     """The memories by state; and the overdue by the day of their date, or under None if that has not passed."""
-    # Most are active and fresh, and those need only be counted, which an index can do.
+    # Most are active and fresh, and those need only be counted.
     rows = tx.rows(
         f"SELECT CASE WHEN {_DUE} THEN 'due' ELSE state END, kind, risk, CASE WHEN {_ARCHIVED} THEN 1 ELSE 0 END,"
-        f" CASE WHEN review_at <= :now THEN review_at / {DAY} END, count(*) FROM memories m"
-        f" WHERE tenant = :tenant AND (state != 'active' OR ({_DUE})) GROUP BY 1, 2, 3, 4, 5",
+        f" CASE WHEN review_at <= :now THEN review_at / {DAY} END, CASE WHEN {_FOR_THE_RULE} THEN id END, count(*)"
+        f" FROM memories m WHERE tenant = :tenant AND (state != 'active' OR {OVERDUE} OR {SET_ASIDE})"
+        " GROUP BY 1, 2, 3, 4, 5, 6",
         now=now,
     )
-    counts, overdue = dict.fromkeys(State, 0), Counter[int | None]()
-    for state, kind, risk, archived, day, count in list(rows):
+    counts, overdue, set_aside = dict.fromkeys(State, 0), Counter[int | None](), []
+    for state, kind, risk, archived, day, memory_id, count in list(rows):
+        if memory_id is not None:
+            set_aside.append(memory_id)
+            continue
         counts[State(state)] += count
         if state in RECHECKED and not archived and life.kind_steers(Kind(kind), Risk(risk)):
             overdue[day] += count
+    for record in memories.load(tx, set_aside):
+        counts[life.own_state(record, from_micros(now), life.as_announced)[0]] += 1
     counts[State.ACTIVE] = tx.column("SELECT count(*) FROM memories WHERE tenant = :tenant")[0] - sum(
         counts.values()
     )

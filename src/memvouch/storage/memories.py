@@ -97,7 +97,6 @@ def load(tx: Transaction, ids: Sequence[str]) -> list[Record]:
 def _lookup_columns(names: Names, record: Record) -> dict[str, Any]:
     content, marks = record.content, record.marks
     scope_id = names.scope(content.scope)
-    outdated = marks.stale_at is not None or life.outdated_source(life.pins(record), lambda *_: None)
     return {
         "id": record.id,
         "scope_id": scope_id,
@@ -106,7 +105,7 @@ def _lookup_columns(names: Names, record: Record) -> dict[str, Any]:
         "review_at": None if record.review_at is None else to_micros(record.review_at),
         "kind": content.kind.value,
         "risk": content.risk.value,
-        "outdated": int(bool(outdated)),
+        "outdated": int(bool(life.changed_source(record, life.as_announced))),
         "refused": int(marks.is_watched_for),
         "slot": None if content.key is None else names.slot(scope_id, content.key),
         "subject": "" if content.key is None else names.subject(content.about),

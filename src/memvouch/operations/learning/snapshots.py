@@ -127,7 +127,7 @@ def _as_it_was(unit: Unit, record: Record, at: datetime | None) -> Seed | None:
     if (
         at is None
         and state is State.DUE
-        and life.own_state(record, moment, lambda *_: None)[0] is State.ACTIVE
+        and life.own_state(record, moment, life.as_announced)[0] is State.ACTIVE
     ):
         return None
     found = (record.content, record.reviewed) if at is None else _released_by(unit, record, at)
