@@ -40,6 +40,8 @@ class Occasion(Struct, frozen=True, kw_only=True):
     now: datetime
     others_since: bool
     """The last thing written in the scope rests on none of these turns."""
+    last_told_at: datetime | None
+    """When the scope last got a new memory that is not the agent's, if that was among its latest changes."""
 
 
 def claim_of(content: Content) -> tuple[object, ...]:
@@ -176,5 +178,8 @@ def _is_said_again(
     if now.before:
         return True
     if erased:
+        # Erased evidence has the time of its erasure. What was told after that shows a conversation that went on.
+        if is_live and on.last_told_at is not None and on.last_told_at > evidence.at:
+            return True
         return is_live and not same_run and (long_ago or bool(then.after or (then.before and not now.after)))
     return bool(then.after) or (is_live and (long_ago or on.others_since))

@@ -64,6 +64,23 @@ def test_a_lone_erased_turn_is_new_only_on_a_later_day(store, clock):
     assert ingest(store, [CHAT[1]])[0].state == "active"
 
 
+def test_a_person_who_comes_back_after_an_erasure_can_say_the_same_again(store, clock):
+    ingest(store, [CHAT[1]])
+    store.memories.erase(person="ana")
+    clock.advance(minutes=5)
+    assert ingest(store, [CHAT[1]])[0].state == "erased"
+    ingest(store, [said("I am back, with a new account")])
+    assert ingest(store, [CHAT[1]])[0].state == "active"
+
+
+def test_an_erased_turn_stays_erased_when_its_transcript_is_sent_again_turn_by_turn(store, clock):
+    turns = [said("I keep bees"), said("I row on Sundays"), CHAT[1]]
+    erased = [ingest(store, [turn])[0] for turn in turns][-1]
+    store.memories.erase(erased.id)
+    clock.advance(minutes=5)
+    assert [ingest(store, [turn])[0].state for turn in turns] == ["active", "active", "erased"]
+
+
 def test_an_erased_scope_is_not_filled_again_by_its_transcript(store):
     ingest(store, CHAT)
     store.memories.erase(scope=ANA)

@@ -91,9 +91,13 @@ class Sourcing:
         last = unit.records(memories.last_changed_in(unit.tx, unit.names.scope(self._run.info.scope)))
         all_heard = {evidence_id for earlier in heard.values() for evidence_id, _ in earlier}
         # The agent's replies say nothing of that: they are often the same from one exchange to the next.
-        told = [record for record in last if record.content.origin is not Origin.AGENT][:1]
-        others_since = any(all_heard.isdisjoint(record.content.evidence) for record in told)
-        occasion = repeats.Occasion(run_id=self._run.id, now=unit.now, others_since=others_since)
+        told = [record.content for record in last if record.content.origin is not Origin.AGENT]
+        occasion = repeats.Occasion(
+            run_id=self._run.id,
+            now=unit.now,
+            others_since=any(all_heard.isdisjoint(content.evidence) for content in told[:1]),
+            last_told_at=max((content.written_at for content in told if content.revision == 1), default=None),
+        )
         return list(repeats.read_before(self._batch, hearings, heard, stored, occasion))
 
     def _evidence_of(self, draft: Draft) -> list[Evidence]:
