@@ -246,12 +246,19 @@ class Comparison:
                 family += [memory.message, *(r for child in memory.message.derived for r in child.family())]
             for relative in family:
                 relative.state = "erased"
+            self.compare_erased()
 
     def erase_all(self, run, user):
-        self.store.memories.erase(scope=self.scope(user))
+        self.store.memories.erase(**self.random.choice([{"scope": self.scope(user)}, {"person": user}]))
         self.readers[user] = self.store.run("support", scope=self.scope(user), requester="thabo")
         for memory in self.model.values():
             memory.state = "erased" if memory.user == user else memory.state
+        self.compare_erased()
+
+    def compare_erased(self):
+        """A recall cannot show this of memories that it would not give anyway."""
+        worded = {memory.id for memory in self.store.memories.list(scope={"case": self.case}) if memory.text}
+        assert worded == {id for id, memory in self.model.items() if memory.state != "erased"}
 
     def wait(self, run, user):
         self.clock.advance(days=self.random.choice([1, 2, 3, 28, 60]))
