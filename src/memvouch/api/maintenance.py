@@ -12,11 +12,10 @@ from memvouch.api.links import EmbeddedLink, embedded
 from memvouch.engine.operation import Link
 from memvouch.model.access import Duty
 from memvouch.model.errors import InvalidInput
-from memvouch.model.files import path_from
+from memvouch.model.files import new_file, path_from
 from memvouch.model.ledger import Checkpoint
 from memvouch.model.policy import PolicyVersion
 from memvouch.model.transfer import Transfer
-from memvouch.model.writing import new_file
 from memvouch.operations.admin import indexing, policy, tenancy, transfer
 from memvouch.operations.admin.policy import PolicySource
 

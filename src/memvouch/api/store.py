@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 
-from memvouch.api import learning, namespaces, service
+from memvouch.api import namespaces
 from memvouch.api.links import EmbeddedLink, StoreLink, embedded
 from memvouch.api.methods import Awaited, Blocking, Method, Namespace, Style, link_of
 from memvouch.api.run import AsyncRun, Run, RunLink
@@ -36,12 +36,12 @@ class BaseStore(Namespace[Style]):
         self.policy: namespaces.Policies[Style] = namespaces.Policies(link, style)
         self.ledger: namespaces.Ledger[Style] = namespaces.Ledger(link, style)
         self.maintenance: namespaces.Maintenance[Style] = namespaces.Maintenance(link, style)
-        self.feedback: learning.Feedback[Style] = learning.Feedback(link, style)
-        self.evaluations: learning.Evaluations[Style] = learning.Evaluations(link, style)
-        self.releases: learning.Releases[Style] = learning.Releases(link, style)
-        self.training: learning.Training[Style] = learning.Training(link, style)
-        self.keys: service.Keys[Style] = service.Keys(link, style)
-        self.health: service.Health[Style] = service.Health(link, style)
+        self.feedback: namespaces.Feedback[Style] = namespaces.Feedback(link, style)
+        self.evaluations: namespaces.Evaluations[Style] = namespaces.Evaluations(link, style)
+        self.releases: namespaces.Releases[Style] = namespaces.Releases(link, style)
+        self.training: namespaces.Training[Style] = namespaces.Training(link, style)
+        self.keys: namespaces.Keys[Style] = namespaces.Keys(link, style)
+        self.health: namespaces.Health[Style] = namespaces.Health(link, style)
 
     close = Method(_close)
 

@@ -12,7 +12,7 @@ from memvouch.cli import options
 from memvouch.cli.exits import Exit, code_for, leave
 from memvouch.cli.table import COMMANDS, SECTIONS
 from memvouch.model.errors import Error, InvalidInput
-from memvouch.model.writing import unwritable
+from memvouch.model.files import unwritable
 
 
 class Root(options.Group):

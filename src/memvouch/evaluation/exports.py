@@ -10,9 +10,9 @@ from typing import Any
 import msgspec
 
 from memvouch.model.errors import InvalidInput, MissingExtra
+from memvouch.model.files import whole_file
 from memvouch.model.releases import Payload
 from memvouch.model.training import Dataset
-from memvouch.model.writing import whole_file
 
 
 class Line(msgspec.Struct, frozen=True):

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from memvouch.model.errors import Unavailable
-from memvouch.model.writing import sync_folder
+from memvouch.model.files import sync_folder
 
 
 class IndexFiles:

@@ -11,8 +11,8 @@ from pathlib import Path
 import msgspec
 
 from memvouch.model.errors import Conflict, JournalMissing, Unavailable
+from memvouch.model.files import sync, sync_folder
 from memvouch.model.ledger import Narrowing
-from memvouch.model.writing import sync, sync_folder
 from memvouch.storage.database import corrupt
 
 HEADER = b'{"memvouch_journal":1}\n'

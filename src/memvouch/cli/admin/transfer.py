@@ -16,9 +16,9 @@ from memvouch.api import export_file
 from memvouch.cli import options, output, stores
 from memvouch.cli.inspect.ledger import checkpoint_option, spelled
 from memvouch.model.errors import NotFound
+from memvouch.model.files import new_file, unwritable
 from memvouch.model.ledger import Checkpoint
 from memvouch.model.transfer import Transfer
-from memvouch.model.writing import new_file, unwritable
 
 if TYPE_CHECKING:
     from memvouch.api.store import Store

@@ -17,7 +17,7 @@ from memvouch.integrations.claude_code.project import Project, project_at
 from memvouch.integrations.claude_code.settings_file import Change
 from memvouch.integrations.extras import needing
 from memvouch.model.errors import InvalidInput
-from memvouch.model.writing import write_text
+from memvouch.model.files import write_text
 from memvouch.storage.addresses import shown
 
 _agent = click.argument("agent", type=click.Choice(list(settings.MCP_SETTINGS)))

@@ -19,7 +19,7 @@ from memvouch.cli import options, output, stores
 from memvouch.cli.audit import views as views
 from memvouch.cli.exits import Exit, leave
 from memvouch.model.errors import InvalidInput
-from memvouch.model.writing import write_text
+from memvouch.model.files import write_text
 
 _FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
 

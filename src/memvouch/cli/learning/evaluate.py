@@ -11,7 +11,7 @@ import click
 from memvouch.cli import options, output, stores
 from memvouch.cli.exits import Exit, leave
 from memvouch.model.errors import InvalidInput
-from memvouch.model.writing import write_text
+from memvouch.model.files import write_text
 
 if TYPE_CHECKING:
     from memvouch.evaluation import Report

@@ -12,8 +12,7 @@ from typing import Any
 from msgspec import Struct
 
 from memvouch.model.errors import Conflict, InvalidInput
-from memvouch.model.files import read_text
-from memvouch.model.writing import write_text
+from memvouch.model.files import read_text, write_text
 
 Settings = dict[str, Any]
 

@@ -16,7 +16,7 @@ from contextlib import contextmanager, suppress
 from io import FileIO
 
 from memvouch.model.errors import Unavailable
-from memvouch.model.writing import sync
+from memvouch.model.files import sync
 from memvouch.storage.sqlite.connections import LOG_BYTES, POLL_SECONDS, when_free
 from memvouch.storage.sqlite.pool import Pool
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from memvouch.model.errors import InvalidInput, Unavailable
-from memvouch.model.writing import new_file, unwritable
+from memvouch.model.files import new_file, unwritable
 from memvouch.storage import migrations
 from memvouch.storage.database import Database, Mode, Row, Transaction, encode
 from memvouch.storage.index_files import IndexFiles

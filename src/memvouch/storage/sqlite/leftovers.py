@@ -10,7 +10,7 @@ import struct
 from collections.abc import Iterable
 from io import FileIO
 
-from memvouch.model.writing import sync
+from memvouch.model.files import sync
 from memvouch.storage.sqlite.connections import when_free
 
 _HEADER_BYTES = {0x02: 12, 0x05: 12, 0x0A: 8, 0x0D: 8}
