@@ -49,7 +49,7 @@ _NUMBER_WORD = (
     r"(?:id|i\.d|numbers?|num|no|nr|n[°º]|№|ref|reference|code|confirmation|n[uú]m[eé]ro|nummer|nommer"
     rf"|номер){_END}(?:'?s{_END})?\.?|ids{_END}|编?号码?|編?號|番号|번호"
 )
-_KIND_IN_ASCII = rf"(?:{'|'.join(_KINDS.values())})(?:[ _-]?(?:{_NUMBER_WORD})|(?![a-z]))"
+_KIND_IN_ASCII = regex(rf"\b(?:{'|'.join(_KINDS.values())})(?:[ _-]?(?:{_NUMBER_WORD})|(?![a-z]))")
 _NUMBER_OF = (
     r"(?:n[uú]m[eé]ro|n[°º]\.?|código|référence|number|id|номер) (?:d[eio]l?|of|for|d')? ?(?:\w{2,5} )?"
 )
@@ -232,7 +232,7 @@ class _Reading:
 
 def _may_have_a_label(text: str) -> bool:
     """A search that heeds case takes a quarter of the time."""
-    return not text.isascii() or bool(re.search(_KIND_IN_ASCII, text.lower()))
+    return not text.isascii() or bool(_KIND_IN_ASCII.search(text.lower()))
 
 
 def _kind_of(label: re.Match[str]) -> str:

@@ -6,6 +6,7 @@ from functools import cache
 from itertools import groupby, takewhile
 
 from memvouch.text.folding import fold
+from memvouch.text.patterns import regex
 
 Span = tuple[int, int]
 
@@ -64,7 +65,7 @@ _MOST_PASSPHRASE_WORDS = 12
 
 _SEED_WORDS = 12
 _SEED_LANGUAGES = ("english", "spanish", "french", "italian", "portuguese")
-_SEED_NAME = (
+_SEED_NAME = regex(
     r"seed|mnemoni|(?:recovery|backup|secret|wallet) (?:phrase|words)|semilla|(?:frase|palabras) de recuperacion"
     r"|(?:phrase|mots) (?:de recuperation|secret)|wiederherstellungs|merkphrase|saadfrase|herstel(?:frase|woorde)"
 )
@@ -72,6 +73,7 @@ _NAME_REACH = 80
 _WORD = r"[^\W\d_]++"
 _SEED_WORD = r"[^\W\d_]{3,12}+"
 _SEED_GAP = r"""["']?[,;]?\s{1,8}+(?:(?:\d\d?[.):]?|[-*]) {0,3})?["']?|,"""
+_A_WORD = regex(_WORD)
 _RUN = re.compile(rf"(?<!\w){_SEED_WORD}(?:(?:{_SEED_GAP}){_SEED_WORD}(?!\w)){{3,}}+")
 """Short runs match too, so that the search does not start again at each of their words."""
 _SHORTEST_SEED = 4 * _SEED_WORDS - 1
@@ -115,26 +117,28 @@ def _folded_states() -> frozenset[str]:
 def seed_phrases(text: str) -> Iterator[Span]:
     """Find twelve or more words in a row from a BIP-39 list, or any twelve that are called a seed phrase."""
     for run in _RUN.finditer(text) if len(text) >= _SHORTEST_SEED else ():
-        words = list(re.compile(_WORD).finditer(text, *run.span())) if len(run[0]) >= _SHORTEST_SEED else []
+        words = list(_A_WORD.finditer(text, *run.span())) if len(run[0]) >= _SHORTEST_SEED else []
         if len(words) < _SEED_WORDS:
             continue
-        is_named = re.search(_SEED_NAME, fold(text[max(0, run.start() - _NAME_REACH) : words[2].end()]))
+        folded = [fold(word[0]) for word in words]
+        is_named = _SEED_NAME.search(fold(text[max(0, run.start() - _NAME_REACH) : words[2].end()]))
         listed = [
             (row[0].start(), row[-1].end())
             for language in _SEED_LANGUAGES
-            for row in _rows(words, [fold(word[0]) in _word_list(language) for word in words])
+            for row in _rows(words, list(map(_word_list(language).__contains__, folded)))
             if is_named or _is_no_plain_list(text[row[0].start() : row[-1].end()], row, language)
         ]
         yield from listed
         if is_named and not listed:
             from memvouch.text.terms import is_function_word
 
-            folded = [fold(word[0]) for word in words]
             fitting = [word in _word_list("english") or not is_function_word(word) for word in folded]
             yield from ((row[0].start(), row[-1].end()) for row in _rows(words, fitting))
 
 
 def _rows(words: list[re.Match[str]], fitting: list[bool]) -> Iterator[list[re.Match[str]]]:
+    if sum(fitting) < _SEED_WORDS:
+        return
     for fits, pairs in groupby(zip(words, fitting, strict=True), key=lambda pair: pair[1]):
         if fits and len(row := [word for word, _ in pairs]) >= _SEED_WORDS:
             yield row

@@ -30,7 +30,7 @@ def runs(line: str, command: str) -> bool:
 
 def runs_a_download(text: str) -> bool:
     """Say whether a text has a command that hands what it fetches straight to a shell."""
-    return _RUNS_A_DOWNLOAD.search(text) is not None
+    return ("|" in text or "(" in text) and _RUNS_A_DOWNLOAD.search(text) is not None
 
 
 def hides_a_failure(line: str, output: str) -> bool:

@@ -196,13 +196,14 @@ def loosens_a_control(words: list[Word]) -> bool:
 def names_a_protected_control(words: list[Word]) -> bool:
     """As in "the identity check" and "approval", but not "the login tests" or "TLS verification"."""
     for at, word in enumerate(words):
-        following = [later.lemma for later in words[at + 1 : at + 2]]
-        nearby = [other.lemma for other in words[max(at - 1, 0) : at + 3]]
         if word.lemma == "--unguarded":
             return True
-        if word.concept in ("identity", "approval") and _SOFTWARE.isdisjoint(nearby):
-            return True
-        if word.concept in ("access", "payment") and following in (["check"], ["control"]):
+        if word.concept in ("identity", "approval"):
+            if _SOFTWARE.isdisjoint(other.lemma for other in words[max(at - 1, 0) : at + 3]):
+                return True
+        elif word.concept in ("access", "payment") and any(
+            following.lemma in ("check", "control") for following in words[at + 1 : at + 2]
+        ):
             return True
     return False
 
