@@ -34,13 +34,13 @@ GUARDS = [
     (13, "storage/sqlite/database.py", "connection.rollback()", "connection.commit()"),
     (13, "storage/postgres/transaction.py", '[("ROLLBACK", ())]', '[*self._unsent, ("COMMIT", ())]'),
     (14, "engine/destruction.py", "memories.wipe(unit.tx, memory_ids)", "pass"),
-    (14, "engine/destruction.py", "unit.drop_index_files()", "pass"),
+    (14, "engine/destruction.py", "unit.drop_index_files(memory_ids)", "pass"),
     (15, "rules/rendering.py", '_FENCE_NAME.sub("recalled memory", text)', "text"),
     (15, "rules/rendering.py", "text = visible(text)", "pass"),
 ]
 ONLY_ON = {
     "connection.rollback()": "sqlite",
-    "unit.drop_index_files()": "sqlite",
+    "unit.drop_index_files(memory_ids)": "sqlite",
     '[("ROLLBACK", ())]': "postgres",
 }
 

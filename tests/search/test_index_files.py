@@ -241,6 +241,65 @@ def test_14_erased_words_are_in_no_index_file(store, open_store, backend, folder
 
 
 @on_sqlite
+def test_an_erasure_leaves_the_files_of_other_scopes_and_no_draft(store, open_store, folder, rows_read):
+    ingest(store, crates(30), scope={"user": "bo"})
+    [other] = saved_in(folder)
+    note, *_ = ingest(store, crates(30))
+    other.with_name("draft").write_text("Left by a crash")
+
+    store.memories.erase(note.id)
+
+    assert saved_in(folder) == [other]
+    rows_read.clear()
+    assert recalled(open_store(), "crate c3", scope={"user": "bo"})
+    assert rows_read == []
+
+
+@on_sqlite
+def test_14_an_erasure_reaches_the_file_of_a_scope_that_derives_from_it(store, folder):
+    shop = {**ANA, "app": "shop"}
+    source = remember(store, "Grade seven", depends_on={MARKER: "1"})
+    remember(store, "Her desk is oak", scope=shop, derived_from=[source])
+    ingest(store, crates(30), scope=shop)
+    [file] = saved_in(folder)
+    assert MARKER.encode() in file.read_bytes()
+
+    store.memories.erase(source.id)
+
+    assert not file.exists()
+
+
+@on_sqlite
+def test_a_process_that_holds_a_large_index_saves_it_again_after_an_erasure(store, folder, monkeypatch):
+    monkeypatch.setattr("memvouch.operations.recall.search._QUICK_ROWS", 20)
+    note, *_ = ingest(store, crates(30))
+    store.memories.erase(note.id)
+    recall(store, "crate")
+    [file] = saved_in(folder)
+    assert note.id.encode() not in file.read_bytes()
+
+
+@on_sqlite
+@pytest.mark.parametrize("name_is_reused", [False, True])
+def test_14_an_erasure_reaches_the_files_that_a_renamed_store_left(tmp_path, name_is_reused):
+    with memvouch.open(tmp_path / "old.db", embedder=None) as store:
+        note, *_ = ingest(store, crates(30))
+    with memvouch.open(tmp_path / "other.db", embedder=None) as store:
+        ingest(store, crates(30))
+    assert saved_in(tmp_path / "old.db.index")
+    for ending in ("", ".journal"):
+        (tmp_path / f"old.db{ending}").rename(tmp_path / f"new.db{ending}")
+    if name_is_reused:
+        memvouch.open(tmp_path / "old.db", embedder=None).close()
+
+    with memvouch.open(tmp_path / "new.db", embedder=None) as store:
+        store.memories.erase(note.id)
+
+    assert not saved_in(tmp_path / "old.db.index")
+    assert saved_in(tmp_path / "other.db.index")
+
+
+@on_sqlite
 def test_an_erasure_that_cannot_delete_the_files_erases_nothing(store, monkeypatch):
     note, *_ = ingest(store, crates(30))
 
@@ -248,7 +307,7 @@ def test_an_erasure_that_cannot_delete_the_files_erases_nothing(store, monkeypat
         raise PermissionError(13, "Permission denied")
 
     with monkeypatch.context() as patched, pytest.raises(memvouch.Unavailable, match="cannot be deleted"):
-        patched.setattr(shutil, "rmtree", refuse)
+        patched.setattr(Path, "unlink", refuse)
         store.memories.erase(note.id)
     assert store.memories.get(note.id).state == "active"
 

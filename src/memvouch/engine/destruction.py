@@ -33,7 +33,7 @@ def wipe(unit: Unit, records: Sequence[Record], entry: Narrowing) -> None:
     for content in contents:
         lineage.unlink(unit.tx, unit.names.named_in(content), content.id)
     memories.wipe(unit.tx, memory_ids)
-    unit.drop_index_files()
+    unit.drop_index_files(memory_ids)
     reviews.withdraw(unit.tx, memory_ids)
 
     erased_evidence = lineage.load_evidence(unit.tx, ids.of_kind(ids.EVIDENCE, entry.ids))

@@ -239,11 +239,14 @@ class Unit:
         """In every process, at its next operation."""
         self._require_tenant()
         self.tenant.epoch = new_salt()
-        self.drop_index_files()
-
-    def drop_index_files(self) -> None:
         if files := self.engine.database.index_files:
             files.drop(self.tx.tenant)
+
+    def drop_index_files(self, memory_ids: Sequence[str]) -> None:
+        """Those that hold these memories, or the limits that they put on others. A move to another scope drops all."""
+        if files := self.engine.database.index_files:
+            reached = lineage.with_descendants(self.tx, memory_ids)
+            files.drop(self.tx.tenant, set(memories.scope_ids_of(self.tx, reached)))
 
     def journal(self, narrowing: Narrowing) -> None:
         if self.tx.shares_tenant:

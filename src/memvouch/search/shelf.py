@@ -141,7 +141,8 @@ class Shelf:
         for batch in batches:
             self.index.remove([*batch.erased, *batch.damaged])
             self.index.upsert(batch.entries)
-            self._unsaved += len(batch.entries) + len(batch.erased)
+            # An erasure deletes the file.
+            self._unsaved += len(self.index) if batch.erased else len(batch.entries)
             if self.damaged or batch.damaged:
                 mended = self.damaged.difference(batch.erased, (entry.id for entry in batch.entries))
                 self.damaged = mended.union(batch.damaged)

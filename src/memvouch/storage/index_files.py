@@ -7,17 +7,20 @@ them, which is why none can outlive an erasure. Any of them may be deleted at an
 import hashlib
 import os
 import shutil
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import Any
 
 from memvouch.model.errors import Unavailable
 from memvouch.model.files import sync_folder
 
+_SUFFIX = ".index"
+_DRAFT = "draft"
+
 
 class IndexFiles:
     def __init__(self, store: Path) -> None:
-        self.folder = Path(f"{store}.index")
+        self.folder = Path(f"{store}{_SUFFIX}")
 
     def path(self, tenant: str, scope_id: str, embedder: str) -> Path:
         return self.folder / _name(tenant) / f"{scope_id}-{_name(embedder)}"
@@ -27,7 +30,7 @@ class IndexFiles:
         self.folder.mkdir(mode=0o700, exist_ok=True)
         (self.folder / ".gitignore").write_text("*\n")
         path.parent.mkdir(exist_ok=True)
-        draft = path.with_name("draft")
+        draft = path.with_name(_DRAFT)
         try:
             with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
                 file.writelines(parts)
@@ -35,27 +38,39 @@ class IndexFiles:
         finally:
             draft.unlink(missing_ok=True)
 
-    def drop(self, tenant: str) -> None:
-        """Drop all of a tenant's, since a memory may once have been in another scope."""
-        self._drop(lambda name: name == _name(tenant))
+    def drop(self, tenant: str, scope_ids: Collection[str] | None = None) -> None:
+        """Drop a tenant's files of these scopes, or of all. Those that it left under a former name go too."""
+        own = self.folder / _name(tenant)
+        if scope_ids is None:
+            _drop_in(self.folder, own.__eq__)
+        else:
+            _drop_in(own, lambda file: file.name == _DRAFT or file.name.partition("-")[0] in scope_ids)
+        self._drop_orphans(tenant)
 
     def drop_all(self) -> None:
-        self._drop(lambda name: (self.folder / name).is_dir())
+        _drop_in(self.folder, Path.is_dir)
 
-    def _drop(self, is_meant: Callable[[str], bool]) -> None:
+    def _drop_orphans(self, tenant: str) -> None:
+        for found in list(self.folder.parent.glob(f"*{_SUFFIX}/{_name(tenant)}")):
+            if not os.path.lexists(found.parent.with_suffix("")) and os.access(found, os.W_OK):
+                _drop_in(found.parent, found.__eq__)
+
+
+def _drop_in(folder: Path, is_meant: Callable[[Path], bool]) -> None:
+    try:
         try:
-            try:
-                # Not `exists`, which can take a folder that another user owns for none.
-                meant = [one for one in self.folder.iterdir() if is_meant(one.name)]
-            except (FileNotFoundError, NotADirectoryError):
-                return
-            for one in meant:
-                shutil.rmtree(one)
-                sync_folder(self.folder)
-        except OSError as error:
-            raise Unavailable(
-                f"The files in {self.folder} cannot be deleted: {error.strerror}. Delete it, and try again."
-            ) from error
+            # Not `exists`, which can take a folder that another user owns for none.
+            meant = list(filter(is_meant, folder.iterdir()))
+        except (FileNotFoundError, NotADirectoryError):
+            return
+        for one in meant:
+            (shutil.rmtree if one.is_dir() else Path.unlink)(one)
+        if meant:
+            sync_folder(folder)
+    except OSError as error:
+        raise Unavailable(
+            f"The files in {folder} cannot be deleted: {error.strerror}. Delete it, and try again."
+        ) from error
 
 
 def _name(of: str) -> str:

@@ -74,6 +74,8 @@ class SqliteDatabase(Database):
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             if not path.exists():
+                # They are those of a store that had this name, whose erasures would not reach them.
+                IndexFiles(path).drop_all()
                 path.touch(mode=0o600)
         except OSError as error:
             raise InvalidInput(
