@@ -12,7 +12,6 @@ from memvouch.storage.migrations import TENANT_SETTING, TEXT_COLUMNS, VERSION_TA
 # "C" sorts and compares by bytes, as SQLite does.
 TEXT = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
 NUMBER = sa.BigInteger()
-BLOB = sa.LargeBinary()
 
 _SAMPLES = {"TEXT": "{}::text", "BIGINT": "{}", "BYTEA": "''"}
 

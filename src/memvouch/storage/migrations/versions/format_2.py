@@ -4,22 +4,15 @@ Each `@_step` is one subject: its tables and columns, and what the rows of forma
 bottom, in one transaction, over all tenants at once. Backups and exports of format 1 pass through them too.
 """
 
-import re
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
-from typing import Any
 
-import msgspec
 from alembic.operations import Operations
 
+from memvouch.model.errors import StoreCorrupt
 from memvouch.model.ids import digest_of
-from memvouch.model.memory import Record
-from memvouch.model.search import FOREVER
-from memvouch.model.vocabulary import State
-from memvouch.rules.profile import stands
-from memvouch.rules.review import POLICY_ROLE
-from memvouch.storage.memories import unsealed
+from memvouch.storage.listings import listing_of
+from memvouch.storage.memories import COLUMNS, JOINED, record_from, unsealed
 from memvouch.storage.migrations import identities, namings
 from memvouch.storage.migrations.schema import NUMBER, TEXT, Schema
 from memvouch.storage.names import Names
@@ -30,8 +23,6 @@ down_revision = "1"
 
 _STEPS: list[Callable[[Schema], None]] = []
 _step = _STEPS.append
-_STANDING = 5
-"""Its place in a listing."""
 
 
 def upgrade(op: Operations) -> None:
@@ -94,55 +85,14 @@ def _vectors_as_bytes(schema: Schema) -> None:
 
 
 @_step
-def _longer_listings(schema: Schema) -> None:
-    """Add to each listing whether its memory steers, when it lost its key, and that it derives from no other."""
-    rows = schema.run(
-        "SELECT m.tenant, m.id, m.marks, m.risk != 'none' OR m.kind IN ('lesson', 'episode'),"
-        """ r.body NOT LIKE '%"derived_from"_["%' FROM memories m JOIN revisions r"""
-        " ON r.tenant = m.tenant AND r.memory_id = m.id AND r.number = m.revision WHERE m.listing LIKE '%]'"
-    )
-    endings = []
-    for tenant, memory_id, marks, steers, complete in map(tuple, rows):
-        held_until = 2**62
-        if lost := re.search(r'"held_key_until":"([^"]+)"', marks):
-            elapsed = datetime.fromisoformat(lost[1]) - datetime(1970, 1, 1, tzinfo=UTC)
-            held_until = elapsed // timedelta(microseconds=1)
-        ending = f",{bool(steers)},{held_until},{bool(complete)}]".lower()
-        endings.append({"tenant": tenant, "id": memory_id, "ending": ending})
-    if endings:
-        schema.run(
-            "UPDATE memories SET listing = substr(listing, 1, length(listing) - 1) || :ending"
-            " WHERE tenant = :tenant AND id = :id",
-            *endings,
-        )
-
-
-@_step
-def _standing_in_listings(schema: Schema) -> None:
-    """Say in each listing that its memory stands by its key, that it never can, or that its readings decide."""
-    rows = schema.run(
-        "SELECT m.tenant, m.id, m.listing, r.body, c.role FROM memories m"
-        " JOIN revisions r ON r.tenant = m.tenant AND r.memory_id = m.id AND r.number = m.revision"
-        " LEFT JOIN receipts c ON c.tenant = m.tenant AND c.memory_id = m.id AND c.revision = m.revision"
-        " AND c.act = 'release' WHERE m.listing LIKE '%]'"
-    )
+def _listings(schema: Schema) -> None:
+    """List each memory again: with its own date, whether it stands or steers, and when it lost its key."""
+    rows = schema.run(f"SELECT m.tenant, {COLUMNS} FROM {JOINED} WHERE m.state != 'erased'")
     listings = []
-    for tenant, memory_id, listing, body, role in map(tuple, rows):
-        content, intact = unsealed(memory_id, body, digest_of(body))
-        record = Record(
-            content=content,
-            digest="",
-            position=0,
-            state=State.ACTIVE,
-            reviewed=role not in (None, POLICY_ROLE),
-        )
-        # What is damaged stays so, for `reindex` to mend.
-        with suppress(msgspec.DecodeError, IndexError):
-            listed = msgspec.json.decode(listing, type=list[Any])
-            listed[_STANDING] = intact and stands(record)
-            listings.append(
-                {"tenant": tenant, "id": memory_id, "listing": msgspec.json.encode(listed).decode()}
-            )
+    for tenant, *row in map(tuple, rows):
+        # What is damaged stays so, for `verify` to report.
+        with suppress(StoreCorrupt):
+            listings.append({"tenant": tenant, "id": row[0], "listing": listing_of(record_from(tuple(row)))})
     if listings:
         schema.run("UPDATE memories SET listing = :listing WHERE tenant = :tenant AND id = :id", *listings)
 
@@ -167,21 +117,6 @@ def _bare_terms(schema: Schema) -> None:
             changed.append({"tenant": tenant, "id": memory_id, "terms": terms + bare})
     if changed:
         schema.run("UPDATE memories SET terms = :terms WHERE tenant = :tenant AND id = :id", *changed)
-
-
-@_step
-def _dates_in_listings(schema: Schema) -> None:
-    """List a preference with its own date, as any other memory that is asked about once it is due."""
-    rows = schema.run(
-        "SELECT tenant, id, listing, review_at FROM memories WHERE kind = 'preference' AND review_at IS NOT NULL"
-    )
-    listings = [
-        {"tenant": tenant, "id": memory_id, "listing": listing.replace(f"],{FOREVER},", f"],{review_at},", 1)}
-        for tenant, memory_id, listing, review_at in map(tuple, rows)
-        if isinstance(listing, str)
-    ]
-    if listings:
-        schema.run("UPDATE memories SET listing = :listing WHERE tenant = :tenant AND id = :id", *listings)
 
 
 # Finding one person's data without reading everyone's
