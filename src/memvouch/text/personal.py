@@ -1,4 +1,4 @@
-"""Masks personal details in text that is to leave its scope. It finds shapes and known names, not every name.
+"""Finds and masks personal details in text. It knows shapes and the names that it is given, not every name.
 
 It masks email addresses, IP addresses, IBANs, runs of eight digits or more, English street addresses, and the
 names that the store knows to be people's: requesters, speakers and the values of `privacy.person_keys`.
@@ -7,6 +7,8 @@ names that the store knows to be people's: requesters, speakers and the values o
 import re
 from collections.abc import Collection
 
+_LETTER = r"[^\W\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]"
+"""One that would make a name a part of another word. In Chinese or Thai, nothing separates it from the next."""
 _STREET = "street|st|road|rd|avenue|ave|lane|drive|boulevard|blvd|way|close|court|place|square"
 _SHAPES = (
     ("email", r"(?<![\w.+'-])[\w.+'-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63})+"),
@@ -21,14 +23,20 @@ _SHAPES = (
 )
 
 
+def names(text: str, person: str) -> bool:
+    """Say whether a text has this very name, and not only a longer one such as ana.silva for ana."""
+    alone = rf"(?<!{_LETTER})(?<![@.-]){re.escape(person)}(?![@-]|\.?{_LETTER})"
+    return bool(re.search(alone, text, re.IGNORECASE))
+
+
 def mask_personal(text: str, people: Collection[str] = ()) -> str:
     for kind, shape in _SHAPES:
         text = re.sub(shape, f"[{kind}]", text)
     parts = {part for name in people for part in (name, *re.findall(r"[^\W\d_]{3,}", name.partition("@")[0]))}
     if not parts:
         return text
-    names = "|".join(map(re.escape, sorted(parts, key=len, reverse=True)))
+    any_part = "|".join(map(re.escape, sorted(parts, key=len, reverse=True)))
     # Only letters that a name could run into: in Chinese or Japanese nothing separates it from the next word.
     return re.sub(
-        rf"(?<![0-9A-Za-zÀ-ӿ\[])(?:{names})(?![0-9A-Za-zÀ-ӿ])", "[person]", text, flags=re.IGNORECASE
+        rf"(?<![0-9A-Za-zÀ-ӿ\[])(?:{any_part})(?![0-9A-Za-zÀ-ӿ])", "[person]", text, flags=re.IGNORECASE
     )

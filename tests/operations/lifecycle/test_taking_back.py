@@ -293,3 +293,19 @@ def test_retention_waits_for_a_reviewed_memory_that_derives_from_an_old_one(open
     clock.advance(days=5)
     assert store.maintenance.sweep().erased == 0
     assert len(recalled(store, "visit")) == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "reason", "goes"),
+    [
+        ("ana", "Ana's refund was wrong.", True),
+        ("ana", "用户ana的退款有误", True),
+        ("李明", "给李明的退款有误", True),
+        ("ana", "A banana for Anaïs, ana.silva and ana@shop.example", False),
+    ],
+)
+def test_an_erasure_finds_a_persons_name_in_an_incident_in_any_script(store, name, reason, goes):
+    with store.run("support", scope={"team": "billing"}) as run:
+        incident = store.incidents.open([run.id], reason=reason)
+    store.memories.erase(person=name)
+    assert (store.incidents.get(incident.id).reason != reason) is goes

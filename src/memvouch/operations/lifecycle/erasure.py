@@ -1,6 +1,5 @@
 """Erasure and export: finding all that is held about a memory, a scope or a person."""
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import TypeVar
 
@@ -30,6 +29,7 @@ from memvouch.rules import access, erasure, training
 from memvouch.rules.scope import contains, require_scope
 from memvouch.storage import credentials, lineage, memories, runs, scopes, tenants
 from memvouch.storage.database import Mode
+from memvouch.text.personal import names
 
 _Report = TypeVar("_Report", Erasure, Forgotten)
 
@@ -161,11 +161,10 @@ def _naming(unit: Unit, person: str | None) -> list[Incident | Effect | Regressi
     """Give the incidents, follow-ups and regression cases whose words name a person, whoever's runs they are."""
     if person is None:
         return []
-    named = re.compile(rf"(?<![\w@.-]){re.escape(person)}(?![\w@-]|\.\w)", re.IGNORECASE).search
     return [
-        *(one for one in INCIDENTS.all(unit.tx) if named(one.reason)),
-        *(one for one in FOLLOW_UPS.all(unit.tx, "closed") if named(one.resolution or "")),
-        *(one for one in CASES.all(unit.tx) if named(f"{one.input} {one.situation}")),
+        *(one for one in INCIDENTS.all(unit.tx) if names(one.reason, person)),
+        *(one for one in FOLLOW_UPS.all(unit.tx, "closed") if names(one.resolution or "", person)),
+        *(one for one in CASES.all(unit.tx) if names(f"{one.input} {one.situation}", person)),
     ]
 
 
