@@ -1,4 +1,4 @@
-"""Finds and masks personal details in text. It knows shapes and the names that it is given, not every name.
+"""Masks personal details in text that is to leave its scope. It finds shapes and known names, not every name.
 
 It masks email addresses, IP addresses, IBANs, runs of eight digits or more, English street addresses, and the
 names that the store knows to be people's: requesters, speakers and the values of `privacy.person_keys`.
