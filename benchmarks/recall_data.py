@@ -57,7 +57,7 @@ def written_preferences(part: str) -> list[tuple[str, str]]:
 
 
 def written_conversations() -> list[Conversation]:
-    files = "recall-conversations.txt", "recall-chats.txt"
+    files = "recall-conversations.txt", "recall-chats.txt", "recall-long-chats.txt"
     return [_conversation(title, lines) for file in files for title, lines in _sections(file)]
 
 
