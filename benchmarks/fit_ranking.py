@@ -3,13 +3,15 @@
     python benchmarks/fit_ranking.py
 
 The weights bring the memories that answer each question into the first few places, and are then scaled to log odds.
-There is one set for stores with an embedder and one for those without. Each chat of two people is
-also told among four of the others, which makes it as long as a real one. Needs the `training` dependency group.
+There is one set for stores with an embedder, one for those without, and one for the second look at the best. Each
+chat of two people is told among four of the others, which makes it as long as a real one. Needs the `training`
+dependency group.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache, partial
+from typing import NamedTuple
 
 import numpy as np
 from locomo_data import Conversation, Question, Turn
@@ -24,24 +26,36 @@ from memvouch.model.search import FOREVER, Entry, Query
 from memvouch.model.times import to_micros
 from memvouch.search.corpus import Corpus
 from memvouch.search.index import ScopeIndex
-from memvouch.search.signals import WEIGHTS, Signals
+from memvouch.search.signals import LOOKED_AT_AGAIN, WEIGHTS, Signals, unasked
+from memvouch.search.vectors import first_of
 from memvouch.text.terms import analyse, bare_terms
 
-RIDGE = 1.0
-PLACES = 5
+RIDGE = 0.7
+PLACES = 10
 """The loss is the logarithm of an answer's rank plus this, so the order within the first few hardly counts."""
-RIVALS = 60
+RIVALS = LOOKED_AT_AGAIN
 AMONG = 1, 2, 4, 5
 VOICES = {"user": Voice.PERSON, "assistant": Voice.ASSISTANT}
-Example = tuple[np.ndarray, np.ndarray]
-"""The signals of every memory for one question, and each memory's share of the answer."""
+
+
+class Example(NamedTuple):
+    """One question."""
+
+    corpus: Corpus
+    signals: Signals
+    wanted: np.ndarray
+    """Each memory's share of the answer."""
+
+
+Case = tuple[np.ndarray, np.ndarray]
+"""The signals of some memories for one question, and the share of each."""
 
 embed = OnnxEmbedder()
 
 
 @cache
-def vector_of(text: str) -> bytes:
-    return embed([text]).tobytes()
+def vector_of(text: str, *, whole: bool = True) -> bytes:
+    return embed.packed([text], whole=whole)[0]
 
 
 def entry(id: str, position: int, text: str, at: int = 0, **fields: object) -> Entry:
@@ -88,8 +102,9 @@ def told_among(conversation: Conversation, others: list[Conversation]) -> Conver
 
 
 def conversations() -> Iterator[Conversation]:
-    yield from (every := written_conversations())
+    every = written_conversations()
     chats = [one for one in every if len(names := speakers_of(one)) == 2 and all(map(str.istitle, names))]
+    yield from (one for one in every if one not in chats)
     for at, chat in enumerate(chats):
         yield told_among(chat, [chats[(at + step) % len(chats)] for step in AMONG])
 
@@ -98,24 +113,18 @@ def examples(entries: list[Entry], questions: list[Question], has_model: bool) -
     index = ScopeIndex()
     index.upsert(entries)
     for question in questions:
-        vector = vector_of(question.text) if has_model else None
+        vector = vector_of(question.text, whole=False) if has_model else None
         query = Query(
             question.text,
             vector,
             lambda _: None,
             entries[-1].observed_at,
             embedder=embed.name,
-            vector_of_name=vector_of,
+            vector_of_name=lambda name: first_of(vector_of(name)),
         )
         corpus = Corpus([index], query)
-        signals = Signals(corpus, query)
-        values = signals.values | {
-            "substance": signals.traits.substance(),
-            "telling": signals.traits.telling(),
-        }
-        features = [values.get(name, np.zeros(corpus.size)) for name in WEIGHTS]
         wanted = np.array([id in question.evidence for id in corpus.ids(np.arange(corpus.size))])
-        yield np.stack(features, axis=1, dtype=float), wanted / len(question.evidence)
+        yield Example(corpus, Signals(corpus, query), wanted / len(question.evidence))
 
 
 def requests() -> Iterator[Example]:
@@ -143,8 +152,22 @@ def all_examples(has_model: bool) -> Iterator[Example]:
         yield from examples(entries, asked, has_model)
 
 
-def fit(cases: list[Example], in_use: np.ndarray) -> list[float]:
-    leads, shares = [], []
+def table(values: dict[str, np.ndarray], size: int) -> np.ndarray:
+    return np.stack([values.get(name, np.zeros(size)) for name in WEIGHTS], axis=1, dtype=float)
+
+
+def at_first(example: Example) -> Case:
+    values = example.signals.values | unasked(example.corpus)
+    return table(values, example.corpus.size), example.wanted
+
+
+def at_second(example: Example) -> Case:
+    slots, values = example.signals.values_at(np.argsort(-example.signals.score())[:LOOKED_AT_AGAIN])
+    return table(values, len(slots)), example.wanted[slots]
+
+
+def fit(cases: Iterable[Case], in_use: np.ndarray) -> list[float]:
+    cases, leads, shares = [case for case in cases if case[1].any()], [], []
     for features, wanted in cases:
         others = features[wanted == 0]
         rivals = others[np.resize(np.argsort(-others @ in_use), RIVALS)]
@@ -167,7 +190,8 @@ def fit(cases: list[Example], in_use: np.ndarray) -> list[float]:
 
 
 if __name__ == "__main__":
-    with_model, without = np.array(list(WEIGHTS.values())).T
-    fitted = fit(list(all_examples(True)), with_model), fit(list(all_examples(False)), without)
-    for name, *pair in zip(WEIGHTS, *fitted, strict=True):
-        print(f"{name}: {tuple(pair)} (in use: {WEIGHTS[name]})")
+    embedded = list(all_examples(True))
+    every = map(at_first, embedded), map(at_first, all_examples(False)), map(at_second, embedded)
+    fitted = map(fit, every, np.array(list(WEIGHTS.values())).T)
+    for name, *row in zip(WEIGHTS, *fitted, strict=True):
+        print(f"{name}: {tuple(row)} (in use: {WEIGHTS[name]})")

@@ -14,6 +14,7 @@ from memvouch.inference import models
 from memvouch.inference.embedding import DEFAULT_MODEL, OnnxEmbedder
 from memvouch.inference.multilingual import Multilingual
 from memvouch.inference.reranking import DEFAULT_RERANKER, OnnxReranker
+from memvouch.inference.words import without_words
 from memvouch.model.errors import ModelUnavailable
 
 
@@ -70,7 +71,7 @@ def test_without_the_second_model_english_is_still_embedded(embed, tmp_path, cap
     folder = tmp_path / "all-MiniLM-L6-v2"
     folder.symlink_to(models._cached(DEFAULT_MODEL))
     english, russian = Vectors(OnnxEmbedder(folder)).of(["Likes tea", "Склад закрыт"])
-    assert (english, russian) == (embed(["Likes tea"]).tobytes(), None)
+    assert (without_words(english), russian) == (embed(["Likes tea"]).tobytes(), None)
     assert "paraphrase-multilingual-MiniLM-L12-v2" in caplog.text
 
 

@@ -1,13 +1,16 @@
-"""Fit the three small things that search adds to its embedding models.
+"""Fit the four small things that search adds to its embedding models.
 
-    python -m training.meaning.train [bridge] [questions] [taste]
+    python -m training.meaning.train [bridge] [questions] [taste] [words]
 
 The bridge takes the multilingual model's vectors into the English model's space. It is a ridge regression on
 English sentences that both have embedded. The question head is a logistic regression from a question's vector to
 the file of this folder that it is in. The direction of taste is a logistic regression from a sentence's vector to
-whether it states a liking or a limit, on the lines that train the reader. Needs the `training` dependency group.
+whether it states a liking or a limit, on the lines that train the reader. The projection of word vectors takes their
+principal components, mixed at random into twice as many directions, whose signs then lose little.
+Needs the `training` dependency group.
 
-With no names, all three are fitted. A new bridge outdates the question head, and the stored vectors of other languages.
+With no names, all four are fitted. A new bridge outdates the question head, and the stored vectors of other languages.
+A new projection outdates all stored vectors.
 """
 
 import sys
@@ -17,7 +20,7 @@ from pathlib import Path
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from memvouch.inference import multilingual
+from memvouch.inference import multilingual, words
 from memvouch.inference.embedding import OnnxEmbedder
 from memvouch.inference.models import each
 from memvouch.search import purpose
@@ -29,6 +32,8 @@ EVERY = 3
 RIDGE = 0.3
 """The best of 0.03, 0.3 and 2 on sentences that were left out."""
 FREEDOM = 8
+SENTENCES_FOR_WORDS = 3000
+COMPONENTS = 128
 TASTES = ("like", "constraint", "diet", "allergy", "access_need")
 
 Embed = Callable[[Sequence[str]], np.ndarray]
@@ -84,6 +89,16 @@ def fit_taste(english: Embed, _: Embed, is_foreign: Callable[[str], bool]) -> No
     save(taste=unit(taste.coef_)[0])
 
 
+def fit_words(_: Embed, __: Embed, is_foreign: Callable[[str], bool]) -> None:
+    model, texts = OnnxEmbedder().minilm, sentences(is_foreign)
+    passes = each(model.pass_over, texts[:: len(texts) // SENTENCES_FOR_WORDS])
+    vectors = np.concatenate([words.words_in(model.spelled(one.ids), one.output)[1] for one in passes])
+    mean = vectors.mean(axis=0)
+    components = np.linalg.eigh(np.cov(vectors.T))[1][:, -COMPONENTS:]
+    turn = np.linalg.qr(np.random.default_rng(0).normal(size=(words.BITS, words.BITS)))[0][:COMPONENTS]
+    np.save(words.PROJECTION, np.vstack([mean, (components @ turn).T]).astype(np.float16))
+
+
 def save(**arrays: np.ndarray) -> None:
     with np.load(purpose.WEIGHTS) as saved:
         every = dict(saved) | arrays
@@ -91,7 +106,7 @@ def save(**arrays: np.ndarray) -> None:
 
 
 def main() -> None:
-    steps = {"bridge": fit_bridge, "questions": fit_questions, "taste": fit_taste}
+    steps = {"bridge": fit_bridge, "questions": fit_questions, "taste": fit_taste, "words": fit_words}
     embedder = OnnxEmbedder()
     second = multilingual.Multilingual(embedder.minilm)
     for name in sys.argv[1:] or steps:

@@ -8,6 +8,7 @@ from functools import lru_cache, partial
 import numpy as np
 
 from memvouch.inference.embedding import OnnxEmbedder, Share
+from memvouch.inference.words import without_words
 from memvouch.model.errors import EmbedderFailed, InvalidInput, ModelUnavailable
 from memvouch.model.reading import Embedder, Reading, Speaker
 from memvouch.model.vocabulary import Risk
@@ -77,7 +78,8 @@ class Vectors:
         """Embeds a speaker's name, once."""
 
     def _one(self, text: str) -> bytes | None:
-        return self.of([text])[0]
+        vector = self.of([text])[0]
+        return vector and without_words(vector)
 
     def of(
         self, texts: Sequence[str], share: Share | None = None, *, whole: bool = True
@@ -98,9 +100,7 @@ class Vectors:
         assert embed is not None
         try:
             if isinstance(embed, OnnxEmbedder):
-                return [
-                    rows.astype("<f4").tobytes() or None for rows in embed.rows_of(texts, share, whole=whole)
-                ]
+                return [vectors or None for vectors in embed.packed(texts, share, whole=whole)]
             matrix = np.asarray(embed(texts), dtype="<f4")
         except ModelUnavailable:
             raise

@@ -152,16 +152,17 @@ class _Remembered(Vectors):
         self.name = vectors.name
         self.of_name = vectors.of_name
         self._source = vectors
-        self._known: dict[str, bytes | None] = {}
+        self._known: dict[bool, dict[str, bytes | None]] = {True: {}, False: {}}
         self._lock = threading.Lock()
 
     def of(
         self, texts: Sequence[str], share: Share | None = None, *, whole: bool = True
     ) -> Sequence[bytes | None]:
         with self._lock:
-            new = [text for text in dict.fromkeys(texts) if text not in self._known]
-            self._known.update(zip(new, self._source.of(new), strict=True))
-            return [self._known[text] for text in texts]
+            known = self._known[whole]
+            new = [text for text in dict.fromkeys(texts) if text not in known]
+            known.update(zip(new, self._source.of(new, whole=whole), strict=True))
+            return [known[text] for text in texts]
 
 
 def _link(engine: Engine, tenant: str) -> EmbeddedLink:

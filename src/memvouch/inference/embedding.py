@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from memvouch.inference import words
 from memvouch.inference.models import OnnxModel, Pass, each
 from memvouch.inference.multilingual import Multilingual
 from memvouch.text.folding import sentences
@@ -63,14 +64,25 @@ class OnnxEmbedder:
     def __call__(self, texts: list[str], /) -> Floats:
         if not texts:
             return np.empty((0, 0), np.float32)
-        rows = self.rows_of(texts, whole=False)
+        rows = each(partial(self._rows, None, False), texts)
         return np.stack([one[0] if len(one) else np.zeros(_ITS_DIMENSIONS, np.float32) for one in rows])
 
-    def rows_of(self, texts: Sequence[str], share: Share | None = None, *, whole: bool) -> list[Floats]:
-        """Give each text a row for as much as the model reads at once and, if `whole`, one for each later passage."""
-        return each(partial(self._rows, share, whole), texts)
+    def packed(self, texts: Sequence[str], share: Share | None = None, *, whole: bool) -> list[bytes]:
+        """Give each text's vectors as a store keeps them if `whole`, and else as a query has them."""
+        return each(partial(self._packed, share, whole), texts)
 
-    def _rows(self, share: Share | None, whole: bool, text: str) -> Floats:
+    def _packed(self, share: Share | None, whole: bool, text: str) -> bytes:
+        passes: list[Pass] = []
+        vectors = self._rows(passes.append, whole, text).astype("<f4").tobytes()
+        for made in passes:
+            if share:
+                share(text, made)
+            if self.minilm and made.output.ndim == 2 and len(made.ids) < _MAX_TOKENS:
+                vectors += words.packed(self.minilm.spelled(made.ids), made.output, for_a_query=not whole)
+        return vectors
+
+    def _rows(self, keep: Callable[[Pass], None] | None, whole: bool, text: str) -> Floats:
+        """Give a row for as much as the model reads at once and, if `whole`, one for each later passage."""
         if self.multilingual and self.multilingual.is_needed_for(text):
             model, embed = self.multilingual.model, self.multilingual.vector
             if not self.multilingual.is_available():
@@ -78,8 +90,8 @@ class OnnxEmbedder:
             first, tokens = embed(text), model.tokens(text)
         else:
             model, embed, made = self._model, self._vector, self._model.pass_over(text)
-            if share:
-                share(text, made)
+            if keep:
+                keep(made)
             first, tokens = _pooled(made.output), made.ids
         later = _later_passages(text, model) if whole and len(tokens) == model.max_tokens else iter(())
         rows = np.stack([first, *map(embed, islice(later, _MOST_PASSAGES))])

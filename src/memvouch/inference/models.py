@@ -7,11 +7,13 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from http import HTTPStatus
 from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
 
+import msgspec
 import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
@@ -76,6 +78,7 @@ class _Loaded(Struct, frozen=True):
     run: Callable[[list[str], dict[str, NDArray[np.int64]]], Sequence[Any]]
     inputs: frozenset[str]
     outputs: list[str]
+    folder: Path
 
 
 class OnnxModel:
@@ -126,6 +129,10 @@ class OnnxModel:
     def tokens(self, text: str) -> list[int]:
         """The ids of a text's tokens, between the model's marks for its start and its end."""
         return list(self._encode([text]).ids)
+
+    def spelled(self, ids: Sequence[int]) -> list[str]:
+        """The letters of each token, for a model whose tokenizer is WordPiece."""
+        return list(map(_vocabulary((self._loaded or self._load_once()).folder).__getitem__, ids))
 
     def load_ahead(self) -> None:
         """Start to load it on another thread. A failure is raised by whatever uses it next."""
@@ -296,7 +303,9 @@ def _load(folder: Path, files: Sequence[str], max_tokens: int, layers: Sequence[
         encode = _encoder(folder / _TOKENIZER, max_tokens)
         if weights.name == _PLAIN_WEIGHTS:
             bert = Bert(weights)
-            return _Loaded(encode, lambda _, feed: [bert(feed["input_ids"])], frozenset({"input_ids"}), [])
+            return _Loaded(
+                encode, lambda _, feed: [bert(feed["input_ids"])], frozenset({"input_ids"}), [], folder
+            )
         session = session_of(_with_outputs(weights.read_bytes(), layers) if layers else weights)
     except Exception as error:  # The runtime's errors share no base class.
         raise ModelUnavailable(
@@ -309,7 +318,15 @@ def _load(folder: Path, files: Sequence[str], max_tokens: int, layers: Sequence[
         )
     outputs = [output.name for output in session.get_outputs()]
     output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
-    return _Loaded(encode, session.run, inputs, [output, *(name for name in layers if name in outputs)])
+    return _Loaded(
+        encode, session.run, inputs, [output, *(name for name in layers if name in outputs)], folder
+    )
+
+
+@lru_cache(maxsize=2)
+def _vocabulary(folder: Path) -> dict[int, str]:
+    tokens = msgspec.json.decode((folder / _TOKENIZER).read_bytes())["model"]["vocab"]
+    return dict(zip(tokens.values(), tokens, strict=True))
 
 
 def _encoder(file: Path, max_tokens: int) -> Callable[[list[str]], Any]:

@@ -26,7 +26,7 @@ class Entry(Struct, frozen=True, gc=False):
     observed_at: int
     terms: bytes
     vector: bytes | None
-    """Unit length, little-endian float32; then one for each later passage of a long text. None until embedded."""
+    """Unit length, little-endian float32; then those of its later passages or its words. None until embedded."""
     about: tuple[tuple[str, str], ...] = ()
     standing: bool | None = False
     """It applies to every request in its scope, whatever the words. None leaves that to its readings."""

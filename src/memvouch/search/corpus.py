@@ -113,15 +113,19 @@ class Corpus:
         return result
 
     def ids(self, slots: Rows) -> list[str]:
-        if len(self._parts) == 1:
-            index, view = self._parts[0]
-            return list(map(index.ids.__getitem__, view.rows[slots].tolist()))
-        ids = []
+        return self._picked([index.ids for index, _ in self._parts], slots)
+
+    def word_codes(self, slots: Rows) -> list[bytes]:
+        return self._picked([index.word_codes for index, _ in self._parts], slots)
+
+    def _picked(self, lists: list[list[T]], slots: Rows) -> list[T]:
+        if len(lists) == 1:
+            return list(map(lists[0].__getitem__, self._parts[0][1].rows[slots].tolist()))
+        picked = []
         for slot in slots.tolist():
             part = bisect_right(self._starts, slot) - 1
-            index, view = self._parts[part]
-            ids.append(index.ids[view.rows[slot - self._starts[part]]])
-        return ids
+            picked.append(lists[part][self._parts[part][1].rows[slot - self._starts[part]]])
+        return picked
 
     def column(self, name: str, slots: Rows | slice = slice(None)) -> NDArray[Any]:
         if len(self._parts) == 1:

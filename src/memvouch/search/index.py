@@ -14,6 +14,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
+from memvouch.inference.words import codes_in, without_words
 from memvouch.model.identifiers import Mentions
 from memvouch.model.search import FOREVER, Entry
 from memvouch.rules.recall import Facet
@@ -31,7 +32,7 @@ _PLACED_ONE_BY_ONE = 8
 _GROWTH = 1.25
 # What Python's own objects take, measured with tracemalloc.
 _EMPTY_BYTES = 5000
-_ROW_BYTES = 190
+_ROW_BYTES = 200
 _TAG_BYTES = 400
 
 
@@ -40,6 +41,7 @@ class IndexState(Struct, frozen=True, kw_only=True):
 
     ids: list[str]
     terms: list[bytes]
+    word_codes: list[bytes]
     facets: list[Facet]
     about: dict[str, tuple[bytes, list[str]]]
     mentions: dict[str, Mentions]
@@ -54,6 +56,7 @@ class ScopeIndex:
     def __init__(self) -> None:
         self.ids: list[str] = []
         self.terms: list[bytes] = []
+        self.word_codes: list[bytes] = []
         self.table: dict[str, NDArray[Any]] = {name: np.empty(0, dtype) for name, dtype in COLUMNS.items()}
         self.codes: Codes = np.empty((0, 0), np.int8)
         self.postings = Postings()
@@ -86,6 +89,7 @@ class ScopeIndex:
         state = IndexState(
             ids=self.ids,
             terms=self.terms,
+            word_codes=self.word_codes,
             facets=self._facet_of,
             about={name: (rows.tobytes(), values) for name, (rows, values) in self._about.items() if rows},
             mentions=self.mentions,
@@ -105,6 +109,7 @@ class ScopeIndex:
     def from_state(cls, state: IndexState, arrays: Arrays) -> Self:
         self = cls()
         self.ids, self.terms, self.mentions = state.ids, state.terms, state.mentions
+        self.word_codes = state.word_codes
         self.row_of = dict(zip(state.ids, count()))
         self.table = {name: arrays[name] for name in COLUMNS}
         self.codes, self.order = arrays["codes"], arrays["order"]
@@ -116,7 +121,7 @@ class ScopeIndex:
         self._about = {name: (array("q", rows), values) for name, (rows, values) in state.about.items()}
         self._about_pairs = sum(len(values) for _, values in state.about.values())
         self._unembedded = dict.fromkeys(state.unembedded)
-        self._term_bytes = sum(map(len, state.terms))
+        self._term_bytes = sum(map(len, state.terms)) + sum(map(len, state.word_codes))
         return self
 
     def __len__(self) -> int:
@@ -164,7 +169,8 @@ class ScopeIndex:
         for row, entry in enumerate(entries, start):
             self.ids.append(entry.id)
             self.terms.append(entry.terms)
-            self._term_bytes += len(entry.terms)
+            self.word_codes.append(codes_in(entry.vector) if entry.vector else b"")
+            self._term_bytes += len(entry.terms) + len(self.word_codes[row])
             self.row_of[entry.id] = row
             if entry.about:
                 self._tag(entry, row)
@@ -288,8 +294,8 @@ class ScopeIndex:
         self._refused_by_embedder.pop(id, None)
         self.passages.forget(row)
         self.holders.forget(row, self.table["reader"].item(row))
-        self._term_bytes -= len(self.terms[row])
-        self.terms[row] = b""
+        self._term_bytes -= len(self.terms[row]) + len(self.word_codes[row])
+        self.terms[row] = self.word_codes[row] = b""
         facet = int(self.table["facet"][row])
         self._facet_rows[facet] -= 1
         if not self._facet_rows[facet]:
@@ -303,7 +309,7 @@ class ScopeIndex:
             self.codes = _grown(self.codes, capacity)
 
     def _add_vectors(self, entries: list[Entry], start: int) -> None:
-        stored = {row: entry.vector for row, entry in enumerate(entries, start) if entry.vector}
+        stored = {row: without_words(one.vector) for row, one in enumerate(entries, start) if one.vector}
         if not stored:
             return
         sizes = {
@@ -358,6 +364,7 @@ class ScopeIndex:
         self.codes = self.codes[kept]
         self.ids = [self.ids[row] for row in kept.tolist()]
         self.terms = [self.terms[row] for row in kept.tolist()]
+        self.word_codes = [self.word_codes[row] for row in kept.tolist()]
         self.row_of = {id: row for row, id in enumerate(self.ids)}
         new_codes = np.zeros(len(self._facet_of), np.intp)
         new_codes[list(self.facets.values())] = np.arange(len(self.facets))

@@ -10,7 +10,8 @@ from memvouch.search import view as flag
 from memvouch.search.corpus import Corpus
 from memvouch.search.signals import Signals
 from memvouch.search.vectors import Floats, Mask, Rows
-from memvouch.text.terms import analyse, content_terms, is_function_word
+from memvouch.text.patterns import regex
+from memvouch.text.terms import analyse, content_terms, is_function_word, seems_english
 
 _LEADING = 3
 """How many of the best results are followed up."""
@@ -20,9 +21,13 @@ _SECOND_HOP = 4
 """In log odds, what naming the same person or thing as a leading result is worth."""
 _MOST_MENTIONS = 12
 _HOPPED_TO = 3
+_WORDS_OF_A_NAME = 4
+_DESCRIPTION = regex(r"(?i)(?:\b(?:my|our|his|her|their|the)|['’]s?) (?=(\w+(?: \w+)?))")
 
 
-def follow_names(corpus: Corpus, signals: Signals, leading: Rows, score: Floats, found: Mask) -> None:
+def follow_names(
+    corpus: Corpus, signals: Signals, text: str, leading: Rows, score: Floats, found: Mask
+) -> None:
     """Add what is said of a person or thing that the question describes and a leading result names.
 
     "Where does my sister live?" finds "My sister is Ingrid", and through that "Ingrid moved to Tromsø".
@@ -31,6 +36,8 @@ def follow_names(corpus: Corpus, signals: Signals, leading: Rows, score: Floats,
     for slot in leading[:_LEADING].tolist():
         names = [term for term in _names_in(corpus.said(slot)) if term not in words.terms]
         if not (names and 0 < np.count_nonzero(words.holds[:, slot]) < len(words.terms)):
+            continue
+        if not any(slot in corpus.holding(term) for term in _descriptions_in(text)):
             continue
         for mentions in map(corpus.holding, names):
             others = sorted(set(mentions[: _MOST_MENTIONS + 3].tolist()) - {leading.item(0), slot})
@@ -72,6 +79,12 @@ def _only_asks(signals: Signals, slot: int) -> bool:
     return signals.words.by_speaker is None or not signals.words.by_speaker[slot]
 
 
+def _descriptions_in(text: str) -> list[int]:
+    """Give the terms by which a question may point to someone without a name, as in "my older sister"."""
+    phrases = _DESCRIPTION.findall(text) if seems_english(text) else [text]
+    return [term for phrase in phrases for term in content_terms(analyse(phrase))]
+
+
 def _names_in(assertions: Sequence[Assertion]) -> dict[int, None]:
     """Give the term of the first word of each name that is a subject or a value."""
     return {
@@ -81,7 +94,7 @@ def _names_in(assertions: Sequence[Assertion]) -> dict[int, None]:
 
 @lru_cache(maxsize=1 << 10)
 def _first_name(words: str) -> list[int]:
-    name = next(filter(_is_a_name, words.split()), None)
+    name = next(filter(_is_a_name, words.split()), None) if len(words.split()) <= _WORDS_OF_A_NAME else None
     return content_terms(analyse(name))[:1] if name else []
 
 

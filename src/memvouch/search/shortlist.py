@@ -12,7 +12,7 @@ from memvouch.search import asking, linking
 from memvouch.search.corpus import Corpus
 from memvouch.search.index import ScopeIndex
 from memvouch.search.relevance import relevant
-from memvouch.search.signals import Signals
+from memvouch.search.signals import LOOKED_AT_AGAIN, Signals
 from memvouch.search.things import of_the_person, subject_of
 from memvouch.search.vectors import Floats, Mask, Rows
 
@@ -57,6 +57,8 @@ def shortlist(indexes: Sequence[ScopeIndex], query: Query) -> Shortlist:
         score[same] += _ABOUT_THE_SAME + subject.worth[same]
     else:
         found = relevant(corpus, signals, score, query)
+        if signals.can_look_again and np.count_nonzero(found) > 1:
+            signals.look_again(_best(corpus, found.nonzero()[0], score, LOOKED_AT_AGAIN), score)
 
     if query.nearest:
         found = score > -np.inf
@@ -66,7 +68,7 @@ def shortlist(indexes: Sequence[ScopeIndex], query: Query) -> Shortlist:
             score[slot] += _ANSWERS * sureness
     if not subject:  # An identified thing has its whole chat already.
         best = _best(corpus, found.nonzero()[0], score, _LINKED)
-        linking.follow_names(corpus, signals, best, score, found)
+        linking.follow_names(corpus, signals, query.text, best, score, found)
         linking.complete_exchanges(signals, best, score, found)
     slots = found.nonzero()[0]
     found[standing] = True

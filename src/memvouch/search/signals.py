@@ -7,6 +7,8 @@
   when.
 - `substance`, `telling`: it is longer than a greeting, or is a person's statement about themselves.
 - `advice_meaning`, `advice_taste`: for a request for advice, similarity again, and a stated liking or limit.
+- `close_words`, `close_words_nearby`: it, or a turn round it, has words that mean what the query's words mean. Only
+  the best by the other signs get this second look.
 """
 
 import math
@@ -18,13 +20,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from memvouch.inference.words import sought_in
 from memvouch.model.search import Query
 from memvouch.search import kinds, speaking, spread
 from memvouch.search import view as flag
+from memvouch.search.closeness import closeness
 from memvouch.search.corpus import Corpus, Traits
 from memvouch.search.dates import DAY, Period, period_in
 from memvouch.search.purpose import Purpose, purpose_of, taste
-from memvouch.search.vectors import Floats, Mask, Probe, first_of
+from memvouch.search.vectors import NO_ROWS, Floats, Mask, Probe, Rows, first_of
 from memvouch.text.terms import (
     CLASS_BITS,
     SPEAKER,
@@ -37,24 +41,27 @@ from memvouch.text.terms import (
 )
 
 WEIGHTS = {
-    "keywords": (0.8, 2.9),
-    "meaning": (8.1, 0.0),
-    "kind": (2.5, 6.2),
-    "nearby_keywords": (1.9, 3.0),
-    "question_before": (1.3, 2.3),
-    "best_of_session": (1.7, 2.3),
-    "speaker": (4.1, 2.9),
-    "date": (2.6, 2.9),
-    "tells_when": (1.0, 1.2),
-    "substance": (0.7, 0.9),
-    "telling": (0.9, 0.6),
-    "advice_meaning": (0.9, 0.0),
-    "advice_taste": (2.0, 0.0),
+    "keywords": (0.5, 2.7, 0.0),
+    "meaning": (8.3, 0.0, 5.8),
+    "kind": (2.7, 6.4, 2.5),
+    "nearby_keywords": (1.8, 3.0, 0.1),
+    "question_before": (1.1, 2.5, 0.9),
+    "best_of_session": (1.7, 2.2, 1.2),
+    "speaker": (4.2, 4.4, 3.8),
+    "date": (2.7, 3.4, 2.9),
+    "tells_when": (0.8, 1.3, 0.7),
+    "substance": (0.3, 0.0, 0.2),
+    "telling": (0.7, 0.6, 0.8),
+    "advice_meaning": (0.8, 0.0, 0.8),
+    "advice_taste": (2.3, 0.0, 2.3),
+    "close_words": (0.0, 0.0, 4.7),
+    "close_words_nearby": (0.0, 0.0, 3.6),
 }
-"""In log odds, with vectors and without; `benchmarks/fit_ranking.py` estimates them."""
+"""In log odds: with vectors, without, and at the second look. `benchmarks/fit_ranking.py` estimates them."""
+LOOKED_AT_AGAIN = 96
 
 # numpy takes half as long with an array of no dimensions as with a number.
-_FACTORS = [{name: np.array(pair[at], np.float32) for name, pair in WEIGHTS.items()} for at in (0, 1)]
+_FACTORS = [{name: np.array(row[at], np.float32) for name, row in WEIGHTS.items()} for at in (0, 1)]
 _MEANING_IN_MATCH = np.array(3, np.float32)
 _ZERO = np.array(0, np.float32)
 _MOST_TERMS = 24
@@ -96,6 +103,8 @@ class Signals:
     """One value a slot for each name in `WEIGHTS` that has something to say about this query."""
 
     def __init__(self, corpus: Corpus, query: Query) -> None:
+        self._corpus, self._sought = corpus, sought_in(query.vector or b"")
+        self.can_look_again = len(self._sought) > 0
         self.traits = traits = corpus.traits()
         self.words = words = _words(corpus, traits, query.text)
         named, purpose = kinds.named_by(words.terms), purpose_of(query)
@@ -156,6 +165,34 @@ class Signals:
         if self._spelled_out is not None:
             score[self._spelled_out] += _SPELLED_OUT
         return score
+
+    def values_at(self, slots: Rows) -> tuple[Rows, dict[str, NDArray[Any]]]:
+        """Give those of these slots whose words have vectors, and their values for the second look."""
+        words, sought = self.words, self._sought
+        rarities = {
+            term: rarity_of(words.known.get(term, 0), self._corpus.size)
+            for term in words.terms.intersection(sought["term"].tolist())
+            if term | SPEAKER not in words.speakers
+        }
+        if not rarities:
+            return NO_ROWS, {}
+        sought = sought[[term in rarities for term in sought["term"].tolist()]]
+        has_words, close = closeness(self._corpus, slots, sought, rarities)
+        slots, every = slots[has_words], self.values | self._corpus.once(unasked)
+        values = {name: values[slots] for name, values in every.items()}
+        return slots, values | {name: values[has_words] for name, values in close.items()}
+
+    def look_again(self, best: Rows, score: Floats) -> None:
+        """Share out anew the scores of these slots, so that any whose words have no vectors keeps its place."""
+        slots, values = self.values_at(best if self._spelled_out is None else best[~self._spelled_out[best]])
+        if len(slots) > 1:
+            second = sum(WEIGHTS[name][2] * one for name, one in values.items())
+            score[slots] = np.sort(score[slots])[np.sort(second).searchsorted(second)]
+
+
+def unasked(corpus: Corpus) -> dict[str, Floats]:
+    """Give the signs that depend on no query."""
+    return {"substance": corpus.traits().substance(), "telling": corpus.traits().telling()}
 
 
 def _prior(factors: Mapping[str, NDArray[np.float32]], corpus: Corpus) -> Floats:

@@ -12,6 +12,8 @@ import numkong
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from memvouch.inference.words import without_words
+
 Floats = NDArray[np.float32]
 Codes = NDArray[np.int8]
 Rows = NDArray[np.intp]
@@ -35,11 +37,11 @@ def zeros(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
 
 
 def first_of(stored: bytes) -> bytes:
-    """Give a text's own vector, without those of its later passages.
+    """Give a text's own vector, without those of its later passages and its words.
 
     All have unit length, so the sum of their squares tells how many there are.
     """
-    values = np.frombuffer(stored, "<f4")
+    values = np.frombuffer(stored := without_words(stored), "<f4")
     count = max(round(float(values.dot(values))), 1)
     return stored if len(values) % count else stored[: len(stored) // count]
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
+from memvouch.inference.words import without_words
 from memvouch.model.assertions import Readings
 from memvouch.model.errors import StoreCorrupt
 from memvouch.model.memory import Record
@@ -98,7 +99,9 @@ def _are_words(blobs: Sequence[object]) -> bool:
 def _are_vectors(blobs: Sequence[bytes | None]) -> bool:
     """Say whether each that is there could be a unit vector."""
     vectors = [blob for blob in blobs if blob is not None]
-    if not (_are_words(vectors) and all(vectors)):
+    if not (
+        _are_words(vectors) and _are_words(vectors := list(map(without_words, vectors))) and all(vectors)
+    ):
         return False
     values = np.frombuffer(b"".join(vectors), "<f4")
     return bool(values.min(initial=0) >= -_LARGEST_COMPONENT and values.max(initial=0) <= _LARGEST_COMPONENT)

@@ -133,6 +133,12 @@ def test_a_person_who_is_described_is_followed_by_name(store):
     assert set(found) >= {"My sister is called Ingrid.", "Ingrid just moved to Bergen."}
 
 
+def test_a_name_is_not_followed_when_the_question_describes_nobody(store):
+    say(store, *CHORES, "I live in Bergen and love baking.", "Bergen has seven mountains round it.")
+    say(store, "I made sourdough on Sunday.", "I tried a cinnamon bun recipe.")
+    assert "Bergen has seven mountains round it." not in recalled(store, "What have I been baking?", limit=3)
+
+
 def test_a_list_and_a_history_come_whole(store):
     pets = ["Our dog is called Biscuit.", "I adopted a cat, Miso.", "I have a tortoise named Gus."]
     homes = ["I used to live in Bath.", "I live in Leeds."]

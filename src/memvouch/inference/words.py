@@ -1,0 +1,90 @@
+"""A vector for each word of a text, from the pass of the default model that embeds it.
+
+A text's own vector blurs all that it says into one. A word's says what that word means where it stands, so
+"violin" in a turn about many things is still near "instruments".
+
+They follow the text's own vectors in the same bytes, so they are stored, renewed and erased with those. The last
+four bytes give their form and size, as a NaN, which no vector has.
+"""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memvouch.text.terms import analyse, content_terms, is_function_word
+
+PROJECTION = Path(__file__).with_name("words.npy")
+"""The mean of word vectors, and then the directions in which they differ most; `training/meaning` fits it."""
+BITS = 256
+CODE_BYTES = BITS // 8
+"""A memory keeps one bit a direction."""
+SOUGHT = np.dtype([("term", "<u4"), ("codes", np.int8, BITS)])
+"""A query keeps a byte a direction, with the word's term."""
+MOST_WORDS = 96
+"""A longer text gets none, since among so many words some are near anything."""
+
+_KEPT, _ASKED = b"\xc1\x7f", b"\xc2\x7f"
+
+Floats = NDArray[np.float32]
+
+
+def words_in(tokens: Sequence[str], output: Floats) -> tuple[list[str], Floats]:
+    """Give the words that carry meaning, and the unit vector of each."""
+    starts = [at for at, token in enumerate(tokens) if not token.startswith("##")]
+    ends = [*starts[1:], len(tokens)]
+    words = ["".join(tokens[start:end]).replace("##", "") for start, end in zip(starts, ends, strict=True)]
+    kept = [at for at, word in enumerate(words) if word[1:] and word.isalnum() and not is_function_word(word)]
+    return [words[at] for at in kept], _unit(np.add.reduceat(output, starts)[kept])
+
+
+def packed(tokens: Sequence[str], output: Floats, *, for_a_query: bool) -> bytes:
+    """Give what follows a text's vectors."""
+    words, vectors = words_in(tokens, output)
+    mean, directions = _projection()
+    if not (words or for_a_query):  # "Me too" stands as one word.
+        vectors = _unit(output.sum(axis=0, keepdims=True))
+    if len(words) > MOST_WORDS or vectors.shape[1] != len(mean):
+        return b""
+    values = (vectors - mean) @ directions
+    if for_a_query:
+        sought = np.empty(len(words), SOUGHT)
+        sought["term"] = [content_terms(analyse(word))[0] for word in words]
+        sought["codes"] = np.rint(values * (127 / np.abs(values).max(axis=1, keepdims=True)))
+        body, mark = sought.tobytes(), _ASKED
+    else:
+        body, mark = np.packbits(values > 0).tobytes(), _KEPT
+    return body + len(body).to_bytes(2, "little") + mark if body else b""
+
+
+def without_words(stored: bytes) -> bytes:
+    """Give the vectors of a text and its passages."""
+    return stored[: -4 - _size(stored)] if stored.endswith((_KEPT, _ASKED)) else stored
+
+
+def codes_in(stored: bytes) -> bytes:
+    """Give the codes of a memory's words, if it has any."""
+    size = _size(stored)
+    return stored[-4 - size : -4] if stored.endswith(_KEPT) and not size % CODE_BYTES else b""
+
+
+def sought_in(vector: bytes) -> NDArray[np.void]:
+    """Give a query's words, if it has any."""
+    return np.frombuffer(vector[-4 - _size(vector) : -4] if vector.endswith(_ASKED) else b"", SOUGHT)
+
+
+def _unit(vectors: Floats) -> Floats:
+    units: Floats = vectors / np.sqrt(np.vecdot(vectors, vectors))[:, None]
+    return units
+
+
+def _size(stored: bytes) -> int:
+    return int.from_bytes(stored[-4:-2], "little")
+
+
+@cache
+def _projection() -> tuple[Floats, Floats]:
+    rows = np.load(PROJECTION).astype(np.float32)
+    return rows[0], np.ascontiguousarray(rows[1:].T)
