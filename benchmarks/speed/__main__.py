@@ -80,8 +80,8 @@ class Bench:
         return json.loads(self.run([*command, shape.notes, shape.scopes], name).splitlines()[-1])
 
     def built(self, shape: Notes, name: str) -> Path:
-        # The vectors of real turns are MiniLM's, so one store serves with the model and without.
-        name = name.removesuffix(" with MiniLM") if isinstance(shape, Talk) else name
+        # The vectors of real turns are MiniLM's, and a baseline keeps nothing else of the model.
+        name = "baseline" if name == "baseline with MiniLM" and isinstance(shape, Talk) else name
         store = self.folder / f"{name}-{shape}".replace(" ", "-")
         if not (store / "built").exists():
             shutil.rmtree(store, ignore_errors=True)

@@ -70,6 +70,14 @@ class MemvouchWithModel(Memvouch):
     def embedder(self):
         return None
 
+    def read_each_text_once(self):
+        from memvouch.inference.embedding import OnnxEmbedder
+
+        super().read_each_text_once()
+        packed = partial(OnnxEmbedder.packed, OnnxEmbedder(), whole=True)
+        once = cache(lambda text: packed([text])[0])
+        OnnxEmbedder.packed = lambda _, texts, *__, **___: list(map(once, texts))
+
 
 class Baseline(Memvouch):
     """Another checkout, whose reader, if it has one, is left off."""
@@ -78,7 +86,7 @@ class Baseline(Memvouch):
         pass
 
 
-class BaselineWithModel(MemvouchWithModel, Baseline):
+class BaselineWithModel(Baseline, MemvouchWithModel):
     pass
 
 

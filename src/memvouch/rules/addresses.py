@@ -22,7 +22,7 @@ def has_street(address: str) -> bool:
 
 def speaks_of(text: str, address: str) -> bool:
     """Say whether a text names an address's street, with its house number or with none."""
-    if (parts := _house_and_street(address)) is None:
+    if (parts := _house_and_street(address)) is None or parts[1] not in text.casefold():
         return False
     house, street = parts
     found = re.finditer(rf"(?:\b({_HOUSE}),? )?\b{re.escape(street)}\b(?: ({_HOUSE})\b)?", text.casefold())

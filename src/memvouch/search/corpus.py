@@ -24,6 +24,7 @@ _LENGTH_NORMALISATION = 0.27
 _LONG_TURN = 30
 _TYPICAL_TURN = 15
 
+_SUBSTANCE = np.log1p(np.arange(_LONG_TURN + 1, dtype=np.float32))
 _ALL_FLAGS = np.arange(256)
 _TELLING = np.where(
     _ALL_FLAGS & (flag.HAS_SPEAKER | flag.TURN),
@@ -75,9 +76,8 @@ class Traits:
 
     def substance(self) -> Floats:
         """A short turn is mostly a greeting. A note was written to be kept, so its length says nothing."""
-        length = np.where(self.has(flag.HAS_SPEAKER), np.minimum(self.length, _LONG_TURN), _TYPICAL_TURN)
-        result: Floats = np.log1p(length)
-        return result
+        length = np.where(self.has(flag.HAS_SPEAKER), self.length.astype(np.intp), _TYPICAL_TURN)
+        return _SUBSTANCE.take(length, mode="clip")
 
     def telling(self) -> Floats:
         """1 for a note or for a person who speaks of themselves, less 1 for a turn that ends in a question."""
@@ -238,12 +238,12 @@ class Corpus:
 
 def _standing(corpus: Corpus) -> tuple[Rows, Floats]:
     weights = corpus.column("standing")
-    return weights.nonzero()[0], weights[weights > 0]
+    return (slots := (weights > 0).nonzero()[0]), weights[slots]
 
 
 def _several_speak(corpus: Corpus) -> bool:
-    named = (speakers := corpus.column("speaker"))[speakers > 0]
-    return bool(len(named) and named.min() < named.max())
+    speakers = corpus.column("speaker")
+    return bool(np.count_nonzero((speakers > 0) & (speakers < speakers.max())))
 
 
 def _joined(arrays: list[NDArray[Any]]) -> NDArray[Any]:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,6 @@ from memvouch.model.assertions import Voice
 from memvouch.model.search import Entry
 from memvouch.search import view as flag
 from memvouch.search.postings import Keys, postings_of, postings_of_row, rows_of, terms_of
-from memvouch.search.vectors import Mask
 from memvouch.text import terms as language
 from memvouch.text.filler import filler_terms
 from memvouch.text.terms import CLASS_BITS, SPEAKER
@@ -49,15 +48,17 @@ def tabulate(entries: Sequence[Entry], first_row: int) -> Tabulated:
     rows = np.arange(len(entries)).repeat([len(one) // 4 for one in packed])
     classes = terms & CLASS_BITS
     flags = np.array([_voice_flags(entry) for entry in entries], np.uint8)
+    indexed, content = np.ones(len(terms), np.bool_), classes < SPEAKER
     for mark, bit in _FLAG_OF_MARK.items():
-        flags[rows[terms == mark]] |= bit
+        marked = (terms == mark).nonzero()[0]
+        flags[rows[marked]] |= bit
+        indexed[marked] = False
     flags[rows[classes == SPEAKER]] |= flag.HAS_SPEAKER
-    indexed, content = ~_are_among(terms, _FLAG_OF_MARK), classes < SPEAKER
-    flags[rows[content & ~_are_among(terms, filler_terms())]] |= flag.SUBSTANTIAL
     postings = postings_of(terms[indexed], rows[indexed] + first_row)
     distinct = rows_of(postings[terms_of(postings) & CLASS_BITS < SPEAKER]) - first_row
-    rows, sketch = rows[content], np.zeros(len(entries), np.int64)
-    np.bitwise_or.at(sketch, rows, 1 << (terms[content] >> _CLASS_WIDTH) % SKETCH_BITS)
+    rows, terms, sketch = rows[content], terms[content], np.zeros(len(entries), np.int64)
+    flags[rows[_filler().take(_filler().searchsorted(terms), mode="clip") != terms]] |= flag.SUBSTANTIAL
+    np.bitwise_or.at(sketch, rows, 1 << (terms >> _CLASS_WIDTH & SKETCH_BITS - 1))
     return Tabulated(
         postings,
         flags,
@@ -67,11 +68,10 @@ def tabulate(entries: Sequence[Entry], first_row: int) -> Tabulated:
     )
 
 
-def _are_among(terms: Keys, few: Iterable[int]) -> Mask:
-    """`np.isin` would sort all the terms, and import `numpy.ma`."""
-    listed = np.array(sorted(few), np.int64)
-    found: Mask = listed.take(listed.searchsorted(terms), mode="clip") == terms
-    return found
+@cache
+def _filler() -> Keys:
+    """Give its terms in order. `np.isin` would sort those that are looked up, and import `numpy.ma`."""
+    return np.array(sorted(filler_terms()), np.int64)
 
 
 def _one(packed: bytes, row: int, flags: int) -> Tabulated:

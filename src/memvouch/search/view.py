@@ -69,8 +69,10 @@ class View:
             thread, at = index.table["thread"].take(self.rows), index.table["observed_at"].take(self.rows)
             self.follows[1:] = thread[1:] == thread[:-1]
             dated = (~index.table["borrows_date"].take(self.rows)).nonzero()[0]
-            pauses = (np.diff(thread[dated]) == 0) & (np.abs(np.diff(at[dated])) >= _SESSION_GAP)
-            self.follows[dated[1:][pauses]] = False
+            at = at.take(dated)
+            gaps = (np.abs(at[1:] - at[:-1]) >= _SESSION_GAP).nonzero()[0]
+            before, after = dated.take(gaps), dated.take(gaps + 1)
+            self.follows[after[thread.take(before) == thread.take(after)]] = False
             self.follows &= thread != 0
         self.identity = object()
         self.derived: tuple[list[object], Any] = [], None
