@@ -64,46 +64,42 @@ class OnnxEmbedder:
     def __call__(self, texts: list[str], /) -> Floats:
         if not texts:
             return np.empty((0, 0), np.float32)
-        rows = each(partial(self._rows, None, False), texts)
-        return np.stack([one[0] if len(one) else np.zeros(_ITS_DIMENSIONS, np.float32) for one in rows])
+        return np.stack(each(self._first, texts))
 
     def packed(self, texts: Sequence[str], share: Share | None = None, *, whole: bool) -> list[bytes]:
         """Give each text's vectors as a store keeps them if `whole`, and else as a query has them."""
         return each(partial(self._packed, share, whole), texts)
 
+    def _first(self, text: str) -> Floats:
+        if not (reader := self._reader_of(text)):
+            return np.zeros(_ITS_DIMENSIONS, np.float32)
+        return _pooled(reader.pass_over(text).output)
+
     def _packed(self, share: Share | None, whole: bool, text: str) -> bytes:
-        passes: list[Pass] = []
-        vectors = self._rows(passes.append, whole, text).astype("<f4").tobytes()
-        for made in passes:
-            if share:
-                share(text, made)
-            if self.minilm and made.output.ndim == 2 and len(made.ids) < _MAX_TOKENS:
-                vectors += words.packed(self.minilm.spelled(made.ids), made.output, for_a_query=not whole)
-        return vectors
+        """Give the vector of as much as the model reads at once, then those of the later passages or of the words."""
+        if not (reader := self._reader_of(text)):
+            return b""
+        model, made = reader.model if isinstance(reader, Multilingual) else reader, reader.pass_over(text)
+        if share and model is self._model:
+            share(text, made)
+        vectors = _pooled(made.output).tobytes()
+        if len(made.ids) == model.max_tokens:
+            later = islice(_later_passages(text, model), _MOST_PASSAGES * whole)
+            return b"".join([vectors, *(_pooled(reader.pass_over(one).output).tobytes() for one in later)])
+        if self.minilm is None or made.output.shape[1:] != (_ITS_DIMENSIONS,):
+            return vectors
+        tokens = model.spelled(made.ids) if model is self._model else None
+        return vectors + words.packed(tokens, made.output, for_a_query=not whole)
 
-    def _rows(self, keep: Callable[[Pass], None] | None, whole: bool, text: str) -> Floats:
-        """Give a row for as much as the model reads at once and, if `whole`, one for each later passage."""
+    def _reader_of(self, text: str) -> OnnxModel | Multilingual | None:
         if self.multilingual and self.multilingual.is_needed_for(text):
-            model, embed = self.multilingual.model, self.multilingual.vector
-            if not self.multilingual.is_available():
-                return np.empty((0, 0), np.float32)
-            first, tokens = embed(text), model.tokens(text)
-        else:
-            model, embed, made = self._model, self._vector, self._model.pass_over(text)
-            if keep:
-                keep(made)
-            first, tokens = _pooled(made.output), made.ids
-        later = _later_passages(text, model) if whole and len(tokens) == model.max_tokens else iter(())
-        rows = np.stack([first, *map(embed, islice(later, _MOST_PASSAGES))])
-        rows /= np.linalg.norm(rows, axis=1, keepdims=True)
-        return rows
-
-    def _vector(self, text: str) -> Floats:
-        return _pooled(self._model.run(text))
+            return self.multilingual if self.multilingual.is_available() else None
+        return self._model
 
 
 def _pooled(output: Floats) -> Floats:
-    pooled: Floats = np.atleast_2d(output).mean(axis=0)
+    mean = np.atleast_2d(output).mean(axis=0)
+    pooled: Floats = (mean / np.linalg.norm(mean, axis=0)).astype("<f4")
     return pooled
 
 

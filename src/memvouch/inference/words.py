@@ -1,4 +1,4 @@
-"""A vector for each word of a text, from the pass of the default model that embeds it.
+"""A vector for each word of a text, from the pass of the model that embeds it.
 
 A text's own vector blurs all that it says into one. A word's says what that word means where it stands, so
 "violin" in a turn about many things is still near "instruments".
@@ -23,6 +23,7 @@ CODE_BYTES = BITS // 8
 """A memory keeps one bit a direction."""
 SOUGHT = np.dtype([("term", "<u4"), ("codes", np.int8, BITS)])
 """A query keeps a byte a direction, with the word's term."""
+NO_TERM = 0
 MOST_WORDS = 96
 """A longer text gets none, since among so many words some are near anything."""
 
@@ -40,18 +41,18 @@ def words_in(tokens: Sequence[str], output: Floats) -> tuple[list[str], Floats]:
     return [words[at] for at in kept], _unit(np.add.reduceat(output, starts)[kept])
 
 
-def packed(tokens: Sequence[str], output: Floats, *, for_a_query: bool) -> bytes:
-    """Give what follows a text's vectors."""
-    words, vectors = words_in(tokens, output)
+def packed(tokens: Sequence[str] | None, output: Floats, *, for_a_query: bool) -> bytes:
+    """Give what follows a text's vector. Without the tokens' spelling, each stands as a word with `NO_TERM`."""
+    words, vectors = words_in(tokens, output) if tokens else ([""] * (len(output) - 2), _unit(output[1:-1]))
     mean, directions = _projection()
     if not (words or for_a_query):  # "Me too" stands as one word.
         vectors = _unit(output.sum(axis=0, keepdims=True))
-    if len(words) > MOST_WORDS or vectors.shape[1] != len(mean):
+    if len(words) > MOST_WORDS:
         return b""
     values = (vectors - mean) @ directions
     if for_a_query:
         sought = np.empty(len(words), SOUGHT)
-        sought["term"] = [content_terms(analyse(word))[0] for word in words]
+        sought["term"] = [content_terms(analyse(word))[0] if word else NO_TERM for word in words]
         sought["codes"] = np.rint(values * (127 / np.abs(values).max(axis=1, keepdims=True)))
         body, mark = sought.tobytes(), _ASKED
     else:

@@ -20,7 +20,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from memvouch.inference.words import sought_in
+from memvouch.inference.words import NO_TERM, sought_in
 from memvouch.model.search import Query
 from memvouch.search import kinds, speaking, spread
 from memvouch.search import view as flag
@@ -105,6 +105,7 @@ class Signals:
     def __init__(self, corpus: Corpus, query: Query) -> None:
         self._corpus, self._sought = corpus, sought_in(query.vector or b"")
         self.can_look_again = len(self._sought) > 0
+        self._is_foreign = self.can_look_again and self._sought["term"][0] == NO_TERM
         self.traits = traits = corpus.traits()
         self.words = words = _words(corpus, traits, query.text)
         named, purpose = kinds.named_by(words.terms), purpose_of(query)
@@ -174,6 +175,7 @@ class Signals:
             for term in words.terms.intersection(sought["term"].tolist())
             if term | SPEAKER not in words.speakers
         }
+        rarities |= {NO_TERM: 1} if self._is_foreign else {}
         if not rarities:
             return NO_ROWS, {}
         sought = sought[[term in rarities for term in sought["term"].tolist()]]
@@ -186,7 +188,9 @@ class Signals:
         """Share out anew the scores of these slots, so that any whose words have no vectors keeps its place."""
         slots, values = self.values_at(best if self._spelled_out is None else best[~self._spelled_out[best]])
         if len(slots) > 1:
-            second = sum(WEIGHTS[name][2] * one for name, one in values.items())
+            # The second model's word vectors are too blurred to take the place of the keywords.
+            kept = ("keywords", "nearby_keywords") if self._is_foreign else ()
+            second = sum(WEIGHTS[name][0 if name in kept else 2] * one for name, one in values.items())
             score[slots] = np.sort(score[slots])[np.sort(second).searchsorted(second)]
 
 
