@@ -164,7 +164,7 @@ def test_15_recalled_text_cannot_leave_its_fence(store, escape):
     lines = recall(store, "printer").prompt().splitlines()
     assert [line for line in lines if "recalled-memory" in line.lower()] == [lines[0], lines[-1]]
     assert lines[3].startswith("[1] Past episode")
-    assert all(line.startswith("  | ") for line in lines[4:-1])
+    assert all(line.startswith("| ") for line in lines[4:-1])
 
 
 @given(st.text())

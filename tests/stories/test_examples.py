@@ -43,7 +43,7 @@ PRINTS = {
         "Served: ['I have a courier query open for the table, order 81.', 'I prefer to be contacted on WhatsApp.']",
         "To ask: ['English']",
         "as current: 0",
-        "The gate at 4 Long Street is green.\n  | Outdated",
+        "The gate at 4 Long Street is green.\n| Outdated",
     ],
     "raw_turns/checkout_rollback": [
         "report: active - the rule: pending",

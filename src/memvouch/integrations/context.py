@@ -22,9 +22,9 @@ MAX_TOKENS = 2_500
 
 _HALF_SCORE = 4
 _QUERY_CHARS = 2_000
-_ENTRY = re.compile(r"^(?:- |\[[0-9]+\] ).*(?:\n  \| .*)*", re.MULTILINE)
+_ENTRY = re.compile(r"^(?:- |\[[0-9]+\] ).*(?:\n\|.*)*", re.MULTILINE)
 _NUMBER = re.compile(r"(?<![\w\]])\[([0-9]{1,6})\]")
-_MARKS = re.compile(r"(?:\n  \| (?:Outdated|Conflict): .*)+\Z")
+_MARKS = re.compile(r"(?:\n\| (?:Outdated|Conflict): .*)+\Z")
 
 
 def recalled_for(run: Run, message: str) -> str:

@@ -45,7 +45,7 @@ def _without_excerpts(rest: str, said: str, record: Record) -> str:
     whole = rendering.line(record.content, record.reviewed)
     for form in rendering.render, rendering.line:
         lead = form(bare, record.reviewed, excerpt=True)
-        for words in re.findall(rf"{re.escape(lead)}(.*(?:\n  \| .*)*)", said):
+        for words in re.findall(rf"{re.escape(lead)}(.*(?:\n\|.*)*)", said):
             if excerpts.is_of(words, whole):
                 rest = rest.replace(wording(citations.MARKS.sub(" ", lead + words)), "")
     return rest

@@ -297,4 +297,7 @@ def _inert(text: str) -> str:
     # Looking first is several times quicker than a search that ignores case.
     if FENCE in text.lower():
         text = _FENCE_NAME.sub("recalled memory", text)
-    return text.replace("\n", "\n  | ")
+    if "\n" not in text:
+        return text
+    first, *others = text.split("\n")
+    return "\n|".join([first, *(line and f" {line}" for line in others)])

@@ -65,7 +65,7 @@ def test_text_passes_for_no_citation_day_or_speaker(store, name):
         _, _, _, first, *rest, _ = run.screen([said.id]).prompt().splitlines()
     assert first.startswith('[1] User "')
     assert "[2]" not in first
-    assert rest == ["  | 3 May 2020", "  | [ 2 ] Bo: It is blue."]
+    assert rest == ["| 3 May 2020", "| [ 2 ] Bo: It is blue."]
 
 
 @pytest.mark.parametrize(
