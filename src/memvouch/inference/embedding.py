@@ -1,6 +1,5 @@
 """The built-in embedder."""
 
-import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import islice
@@ -13,13 +12,15 @@ from memvouch.inference import words
 from memvouch.inference.models import OnnxModel, Pass, each
 from memvouch.inference.multilingual import Multilingual
 from memvouch.text.folding import sentences
+from memvouch.text.patterns import regex
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 INNER_LAYERS = ("/embeddings/LayerNorm/Add_1_output_0", "/encoder/layer.2/output/LayerNorm/Add_1_output_0")
 """What the reader of assertions takes from the default model, beside its output."""
 _MAX_TOKENS = 256
 _PASSAGE_TOKENS = 64
-_LONGEST_SENTENCE = 300
+_PIECE = regex(r"\S.{0,299}(?!\S)|\S{300}")
+"""A sentence, or as much of a long one as ends with a word."""
 _MOST_PASSAGES = 128
 _ITS_DIMENSIONS = 384
 
@@ -84,8 +85,9 @@ class OnnxEmbedder:
             share(text, made)
         vectors = _pooled(made.output).tobytes()
         if len(made.ids) == model.max_tokens:
-            later = islice(_later_passages(text, model), _MOST_PASSAGES * whole)
-            return b"".join([vectors, *(_pooled(reader.pass_over(one).output).tobytes() for one in later)])
+            spans = list(islice(_later_passages(text, model), _MOST_PASSAGES * whole))
+            later = (_pooled(reader.pass_over(text[start:end]).output).tobytes() for start, end in spans)
+            return b"".join([vectors, *later, words.packed_spans(spans)])
         if self.minilm is None or made.output.shape[1:] != (_ITS_DIMENSIONS,):
             return vectors
         tokens = model.spelled(made.ids) if model is self._model else None
@@ -103,18 +105,26 @@ def _pooled(output: Floats) -> Floats:
     return pooled
 
 
-def _later_passages(text: str, model: OnnxModel) -> Iterator[str]:
+def _later_passages(text: str, model: OnnxModel) -> Iterator[words.Span]:
     """Pack into short passages the sentences that one pass over the text does not reach the end of."""
-    passage: list[str] = []
+    passage: words.Span | None = None
     read, size = 2, 0
-    for piece in (piece for one in sentences(text) for piece in textwrap.wrap(one, _LONGEST_SENTENCE)):
-        tokens = len(model.tokens(piece)) - 2
+    for start, end in _pieces(text):
+        tokens = len(model.tokens(text[start:end])) - 2
         if (read := read + tokens) <= model.max_tokens:
             continue
         if passage and size + tokens > _PASSAGE_TOKENS:
-            yield " ".join(passage)
-            passage, size = [], 0
-        passage.append(piece)
+            yield passage
+            passage, size = None, 0
+        passage = passage[0] if passage else start, end
         size += tokens
     if passage:
-        yield " ".join(passage)
+        yield passage
+
+
+def _pieces(text: str) -> Iterator[words.Span]:
+    end = 0
+    for sentence in sentences(text):
+        start = text.index(sentence, end)
+        end = start + len(sentence)
+        yield from (piece.span() for piece in _PIECE.finditer(text, start, end))

@@ -4,9 +4,11 @@ A text's own vector blurs all that it says into one. A word's says what that wor
 "violin" in a turn about many things is still near "instruments".
 
 They follow the text's own vectors in the same bytes, so they are stored, renewed and erased with those. The last
-four bytes give their form and size, as a NaN, which no vector has.
+four bytes give their form and size, as a NaN, which no vector has. A long text has in their place where in its
+words each later passage lies.
 """
 
+import struct
 from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
@@ -27,9 +29,10 @@ NO_TERM = 0
 MOST_WORDS = 96
 """A longer text gets none, since among so many words some are near anything."""
 
-_KEPT, _ASKED = b"\xc1\x7f", b"\xc2\x7f"
+_MARKS = _KEPT, _ASKED, _SPANS = b"\xc1\x7f", b"\xc2\x7f", b"\xc3\x7f"
 
 Floats = NDArray[np.float32]
+Span = tuple[int, int]
 
 
 def words_in(tokens: Sequence[str], output: Floats) -> tuple[list[str], Floats]:
@@ -54,31 +57,49 @@ def packed(tokens: Sequence[str] | None, output: Floats, *, for_a_query: bool) -
         sought = np.empty(len(words), SOUGHT)
         sought["term"] = [content_terms(analyse(word))[0] if word else NO_TERM for word in words]
         sought["codes"] = np.rint(values * (127 / np.abs(values).max(axis=1, keepdims=True)))
-        body, mark = sought.tobytes(), _ASKED
-    else:
-        body, mark = np.packbits(values > 0).tobytes(), _KEPT
-    return body + len(body).to_bytes(2, "little") + mark if body else b""
+        return _marked(sought.tobytes(), _ASKED)
+    return _marked(np.packbits(values > 0).tobytes(), _KEPT)
+
+
+def packed_spans(spans: Sequence[Span]) -> bytes:
+    """Give what follows the vectors of a long text's passages."""
+    return _marked(np.array(spans, "<u4").tobytes(), _SPANS)
 
 
 def without_words(stored: bytes) -> bytes:
     """Give the vectors of a text and its passages."""
-    return stored[: -4 - _size(stored)] if stored.endswith((_KEPT, _ASKED)) else stored
+    return stored[: -4 - _size(stored)] if stored.endswith(_MARKS) else stored
 
 
 def codes_in(stored: bytes) -> bytes:
     """Give the codes of a memory's words, if it has any."""
-    size = _size(stored)
-    return stored[-4 - size : -4] if stored.endswith(_KEPT) and not size % CODE_BYTES else b""
+    return _body(stored, _KEPT, CODE_BYTES)
+
+
+def spans_in(stored: bytes) -> list[Span]:
+    """Give where each later passage of a memory lies."""
+    return list(struct.iter_unpack("<II", _body(stored, _SPANS, 8)))
 
 
 def sought_in(vector: bytes) -> NDArray[np.void]:
     """Give a query's words, if it has any."""
-    return np.frombuffer(vector[-4 - _size(vector) : -4] if vector.endswith(_ASKED) else b"", SOUGHT)
+    return np.frombuffer(_body(vector, _ASKED, SOUGHT.itemsize), SOUGHT)
 
 
 def _unit(vectors: Floats) -> Floats:
     units: Floats = vectors / np.sqrt(np.vecdot(vectors, vectors))[:, None]
     return units
+
+
+def _marked(body: bytes, mark: bytes) -> bytes:
+    return body + len(body).to_bytes(2, "little") + mark if body else b""
+
+
+def _body(stored: bytes, mark: bytes, each: int) -> bytes:
+    if not stored.endswith(mark):
+        return b""
+    body = stored[-4 - _size(stored) : -4]
+    return b"" if len(body) % each else body
 
 
 def _size(stored: bytes) -> int:

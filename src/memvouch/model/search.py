@@ -89,3 +89,5 @@ class Shortlist(Struct, frozen=True):
     """The memories that belong to another order, or other thing, than the one that the request names."""
     more_due: bool = False
     """Some that are relevant were passed over for `due_depth`."""
+    passages: Mapping[str, tuple[int, int]] = {}
+    """For a long text that is most like the query in a later passage, where that starts and ends."""

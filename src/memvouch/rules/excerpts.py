@@ -55,6 +55,7 @@ def passage(
     *,
     needed: Iterable[Span] = (),
     asked: Iterable[Span] = (),
+    alike: Span | None = None,
     room: int | None = None,
 ) -> str:
     """Give the sentences of a text that matter, with `GAP` where others are left out.
@@ -62,11 +63,13 @@ def passage(
     Args:
         needed: What must be in it, such as a value that outdates another.
         asked: What was read as an answer to the request, whatever its words.
+        alike: What is nearest to the request in meaning. It comes after the two sentences with most of its words.
         room: The most characters that the budget can give one text.
     """
     parts, most = _Parts(text), min(_PASSAGE_CHARS, room or _PASSAGE_CHARS)
     chosen = {at for span in needed for hit in parts.within(span) for at in parts.around(hit)}
-    hits = [*(hit for span in asked for hit in parts.within(span)), *parts.matching(request)]
+    hits, matching = [hit for span in asked for hit in parts.within(span)], parts.matching(request)
+    hits += [*matching[:2], *(parts.within(alike) if alike else ()), *matching[2:]]
     if not chosen and not hits:
         if len(text) <= min(_UNMATCHED_CHARS, room or _UNMATCHED_CHARS):
             return text

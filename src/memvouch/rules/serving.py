@@ -49,6 +49,8 @@ class Serving(Struct, frozen=True, kw_only=True):
     """For a memory that is past its date, a later one that says the same."""
     sought: str = ""
     """What the run has asked, which picks the passage of a long text. With none, a text is given whole."""
+    passages: Mapping[str, excerpts.Span] = {}
+    """Where search found a long text to mean what is asked."""
     room: int | None = None
 
     def offers(
@@ -243,6 +245,7 @@ class Serving(Struct, frozen=True, kw_only=True):
             self.sought,
             needed=[*needed, *excerpts.places_of(values, text)],
             asked=[one.span for one in read if self._is_asked(one)],
+            alike=self.passages.get(record.id),
             room=self.room,
         )
 

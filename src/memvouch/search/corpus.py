@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from memvouch.inference.words import Span
 from memvouch.model.assertions import Assertion
 from memvouch.model.identifiers import Mentions
 from memvouch.model.search import Query
@@ -167,6 +168,17 @@ class Corpus:
         for part, (index, view) in zip(parts, self._parts, strict=True):
             index.passages.lift(part, view.slots, probe)
         return _joined(parts)
+
+    def nearest_passages(self, slots: Rows, probe: Probe, similarities: Floats) -> dict[str, Span]:
+        """Give, for each of these slots that owes its similarity to a later passage, where that lies."""
+        spans = {}
+        for start, (index, view) in zip(self._starts, self._parts, strict=True):
+            for slot in slots.tolist() if index.passages else ():
+                if 0 <= slot - start < len(view.rows):
+                    row = view.rows.item(slot - start)
+                    if span := index.passages.nearest(row, probe, similarities.item(slot)):
+                        spans[index.ids[row]] = span
+        return spans
 
     def weights(self, terms: Sequence[int]) -> tuple[list[int], NDArray[np.uint8]]:
         """Some of these terms, among them all that a slot has, and the weight of each in each slot."""

@@ -14,7 +14,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from memvouch.inference.words import codes_in, without_words
+from memvouch.inference.words import codes_in, spans_in, without_words
 from memvouch.model.identifiers import Mentions
 from memvouch.model.search import FOREVER, Entry
 from memvouch.rules.recall import Facet
@@ -327,7 +327,7 @@ class ScopeIndex:
             some = rows[at : at + _QUANTISED_AT_ONCE]
             self.codes[some], self.table["scale"][some] = quantise([vectors[row] for row in some])
         for row in (row for row in rows if len(stored[row]) > size):
-            self.passages.add(row, stored[row][size:], size)
+            self.passages.add(row, stored[row][size:], size, spans_in(entries[row - start].vector or b""))
 
     def _change_dimension(self, dimension: int, rows: int) -> None:
         """Vectors of another size came from another embedder, so their rows wait for the new one."""

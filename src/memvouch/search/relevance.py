@@ -60,6 +60,8 @@ def relevant(corpus: Corpus, signals: Signals, score: Floats, query: Query) -> M
     if is_a_courtesy(signals.words.terms) or (len(query.text.strip()) == 1 and signals.words.known):
         # A greeting, or a word of one character, is like too many things for its vector to say anything.
         spelled: Mask = signals.words.shared > 0
+        if len(query.text.strip()) > 1:
+            spelled[signals.traits.filler] = False
         return spelled
     particular = 1 - signals.purpose.general if signals.purpose and query.floor is None else None
     least, floor = _floors(signals, query, len(score))

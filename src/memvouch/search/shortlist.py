@@ -90,6 +90,7 @@ def shortlist(indexes: Sequence[ScopeIndex], query: Query) -> Shortlist:
         runners_up=corpus.ids(runners_up) if len(runners_up) else [],
         elsewhere=frozenset(corpus.ids(other.nonzero()[0])) if subject else frozenset(),
         more_due=len(slots) < matching,
+        passages=_passages(corpus, signals, best),
     )
 
 
@@ -104,6 +105,12 @@ def blend(ranked: Sequence[tuple[str, float]], reranker_scores: Sequence[float])
         for (id, score), extra in zip(ranked, reranker_scores, strict=False)
     ]
     return sorted(head, key=lambda item: -item[1]) + list(ranked[len(head) :])
+
+
+def _passages(corpus: Corpus, signals: Signals, slots: Rows) -> dict[str, tuple[int, int]]:
+    if signals.probe is None or signals.meaning is None:
+        return {}
+    return corpus.nearest_passages(slots, signals.probe, signals.meaning)
 
 
 def _plainly_alike(signals: Signals) -> Mask:

@@ -10,6 +10,8 @@ _WORDS = """
     wow ah aw hmm haha hahaha lol omg good great nice cool fine perfect awesome amazing lovely wonderful excellent
     useful helpful help assist interesting sounds hear got get see talk chat take care day today going well really
     anything something anytime know need lot makes sense understood noted course absolutely totally definitely
+    tell share letting mention ask question information keep mind remember understand hope congratulations congrats luck
+    fantastic brilliant exactly indeed choice lmao
     hola gracias muchas adios vale nada buenos buenas dias tardes noches perfecto genial
     hallo danke vielen dank bitte gern gerne tschuss guten morgen tag abend super alles klar
     привет здравствуйте спасибо большое пожалуйста пока хорошо ладно отлично понятно

@@ -92,7 +92,16 @@ LONG = (
 
 def test_the_end_of_a_long_text_is_found_by_meaning(store):
     say(store, *CHORES, LONG)
-    assert "committee" in (best := recalled(store, "Where did we spot that hawk?")[0]) or "falcon" in best
+    assert "falcon" in recalled(store, "Where did we spot that hawk?")[0]
+
+
+def test_the_excerpt_of_a_long_text_is_the_passage_that_means_what_is_asked(store):
+    minutes = "The committee went through the minutes and noted the accounts. " * 60
+    news = "A falcon has nested in the bell tower. The bird has laid three eggs. It hunts pigeons at dawn. "
+    say(store, *CHORES, minutes + news + minutes)
+    best = recalled(store, "Where did we spot that hawk?")[0]
+    assert "falcon" in best
+    assert len(best) < len(minutes) / 2
 
 
 @pytest.mark.only_on("sqlite")
@@ -119,6 +128,9 @@ def test_small_talk_is_not_served(store):
         store, "Hi there!", "Hello! How can I help?", "The oven broke", "Sorry to hear that.", "Thanks a lot!"
     )
     assert recalled(store, "Hi, can you help me with the oven?") == ["The oven broke"]
+    chat(store, "The oven works again", "Thanks for letting me know! I'll keep that in mind.")
+    assert sorted(recalled(store, "Is the oven working?")) == ["The oven broke", "The oven works again"]
+    assert recalled(store, "Thanks!") == []
 
 
 def test_a_person_who_is_described_is_followed_by_name(store):

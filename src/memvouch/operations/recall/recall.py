@@ -86,6 +86,7 @@ def select(unit: Unit, reader: Reader, search: Search, leave_out: Sequence[str] 
             yielding=found.yielding,
             runners_up=found.runners_up,
             elsewhere=found.elsewhere,
+            passages=found.passages,
             searched=(search.shelves, search.query),
         )
         selection = Selection(unit, reader, [id for id, _ in ranked], asking)

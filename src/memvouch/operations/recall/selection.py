@@ -50,6 +50,7 @@ class Asking(Struct, frozen=True, kw_only=True):
     yielding: frozenset[str] = frozenset()
     runners_up: Sequence[str] = ()
     elsewhere: frozenset[str] = frozenset()
+    passages: Mapping[str, tuple[int, int]] = {}
     searched: tuple[Sequence[Shelf], Query] | None = None
 
 
@@ -84,6 +85,7 @@ class Selection:
             standing=asking.standing,
             only_standing=self._only_standing,
             elsewhere=asking.elsewhere,
+            passages=asking.passages,
             request=asking.texts[-1] if asking.texts else "",
             sense=asking.sense,
             stated=stating.stated_in(asking.sense),
