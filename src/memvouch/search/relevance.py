@@ -49,6 +49,7 @@ _MULTILINGUAL_CHANCE = 0.04
 """As the only embedder, that model finds unrelated texts this much more alike."""
 _FAINTEST = 0.12
 """The least similarity to a particular question that makes a memory worth its place."""
+_FAINTEST_NOTE = 0.07
 _NEAR_BEST_FOR_A_REQUEST = 0.3
 _THE_PERSON = re.compile(r"\b(?:he|she|they|him|his|her|their|them)\b", re.I)
 _SHORT_REPLY = 3
@@ -74,15 +75,17 @@ def relevant(corpus: Corpus, signals: Signals, score: Floats, query: Query) -> M
     if signals.meaning is not None and particular is not None and not corpus.several_speak():
         best, doubt = _most(signals.meaning), max(math.log(_PARTICULAR / max(particular, 1e-6)), 0)
         if best >= _FAINTEST + _PRICE_OF_DOUBT * doubt:
-            faint = signals.meaning >= max(best - _NEAR_BEST_FOR_A_REQUEST, _FAINTEST)
-            found |= faint & corpus.once(_worth_a_guess)
+            found |= signals.meaning >= np.maximum(corpus.once(_faintest), best - _NEAR_BEST_FOR_A_REQUEST)
     return _without_filler(signals, found)
 
 
-def _worth_a_guess(corpus: Corpus) -> Mask:
-    """All but the assistant's short remarks, such as "What a job!", which are faintly like anything."""
+def _faintest(corpus: Corpus) -> Floats:
+    """Give the similarity at which each slot is worth a guess. A note was written to be kept, so it needs less."""
     traits = corpus.traits()
-    return ~(traits.has(flag.REPLY) & (traits.length <= _SHORT_REPLY))
+    least = np.where(traits.has(flag.TURN), _FAINTEST, _FAINTEST_NOTE).astype(np.float32)
+    # The assistant's short remarks, such as "What a job!", are faintly like anything.
+    least[traits.has(flag.REPLY) & (traits.length <= _SHORT_REPLY)] = np.inf
+    return least
 
 
 def _without_filler(signals: Signals, found: Mask) -> Mask:

@@ -134,6 +134,8 @@ class Signals:
             self.values["question_before"] = before = np.zeros(corpus.size, np.float32)
             np.multiply(match[:-1], traits.answers, out=before[1:])
         self.values["nearby_keywords"] = self.nearby * scale
+        self._literal = np.float32(1)
+        """How much the query's words count. What bears on a request seldom has its words, and other requests do."""
         self.purpose = None if self.meaning is None else purpose
         if (
             self.meaning is not None
@@ -147,8 +149,8 @@ class Signals:
                 )
             advice = np.float32(self.purpose.advice)
             self.values["advice_meaning"] = advice * self.meaning
-            # What bears on a request seldom has its words, and other requests do.
-            self.values["nearby_keywords"] *= 1 - advice
+            self._literal = 1 - advice
+            self.values["nearby_keywords"] *= self._literal
             self.values["advice_taste"] = advice * traits.taste
         if words.by_speaker is not None:
             self.values["speaker"] = words.by_speaker
@@ -182,7 +184,7 @@ class Signals:
         has_words, close = closeness(self._corpus, slots, sought, rarities)
         slots, every = slots[has_words], self.values | self._corpus.once(unasked)
         values = {name: values[slots] for name, values in every.items()}
-        return slots, values | {name: values[has_words] for name, values in close.items()}
+        return slots, values | {name: self._literal * values[has_words] for name, values in close.items()}
 
     def look_again(self, best: Rows, score: Floats) -> None:
         """Share out anew the scores of these slots, so that any whose words have no vectors keeps its place."""
