@@ -52,8 +52,8 @@ WEIGHTS = {
     "tells_when": (0.8, 1.3, 0.7),
     "substance": (0.3, 0.0, 0.2),
     "telling": (0.7, 0.6, 0.8),
-    "advice_meaning": (0.8, 0.0, 0.8),
-    "advice_taste": (2.3, 0.0, 2.3),
+    "advice_meaning": (0.8, 0.0, 1.4),
+    "advice_taste": (2.3, 0.0, 1.8),
     "close_words": (0.0, 0.0, 4.7),
     "close_words_nearby": (0.0, 0.0, 3.6),
 }
