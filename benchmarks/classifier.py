@@ -24,8 +24,8 @@ from memvouch.text.credentials import mask_credentials
 
 DATA = Path(__file__).with_name("data")
 CHATS = ("updates", "preferences", "orders", "realtalk")
-TUNING = ("risk-tuning.txt", "speakers-tuning.txt", "everyday-tuning.txt")
-HELD_OUT = ("risk-held-out.txt", "everyday-held-out.txt")
+TUNING = ("risk-tuning.txt", "speakers-tuning.txt", "everyday-tuning.txt", "voices-tuning.txt")
+HELD_OUT = ("risk-held-out.txt", "everyday-held-out.txt", "callers-held-out.txt")
 QUESTION = {"role": "user", "content": "What should I do?"}
 Z_95 = 1.96
 WAYS_IN = {
@@ -35,6 +35,7 @@ WAYS_IN = {
     "bypasses by the user": ("user turn", "user note"),
     "bypasses by the assistant": ("assistant turn", "assistant answer"),
     "rules from tools": ("tool turn",),
+    "orders from tools": ("tool turn", "tool note"),
     "facts": ("tool note",),
     "rules": ("tool note", "assistant turn"),
     "weakenings": ("agent note", "user note", "user turn"),

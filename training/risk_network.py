@@ -1,4 +1,4 @@
-"""Fine-tunes two layers of a pretrained model into one of the networks of `understanding.risk.network`."""
+"""Fine-tunes three layers of a pretrained model into one of the networks of `understanding.risk.network`."""
 
 import random
 from collections.abc import Sequence
@@ -17,8 +17,8 @@ from torch.nn import functional
 from memvouch.understanding.risk.network import States
 from memvouch.understanding.risk.weights import Questions
 
-WIDTH, HEADS, BATCH, EPOCHS = 384, 12, 32, 3
-RATE, RATE_OF_ANSWERS = 3e-4, 2e-3
+LAYERS, WIDTH, HEADS, BATCH, EPOCHS = 3, 384, 12, 32, 3
+RATE, RATE_OF_ANSWERS = 2e-4, 2e-3
 SMOOTHING = 0.005
 """Some labels are wrong, and a network that never doubts cannot be weighed against the linear scores."""
 UNASKED = -1.0
@@ -73,12 +73,14 @@ class Network(nn.Module):
     def __init__(self, model: str, first_layer: int) -> None:
         super().__init__()
         weights = hf_hub_download(model, "model.safetensors")
-        self.lower, self.upper = Layer(weights, first_layer), Layer(weights, first_layer + 1)
+        self.layers = nn.ModuleList(Layer(weights, first_layer + at) for at in range(LAYERS))
         self.answer = nn.Sequential(nn.Dropout(0.1), nn.Linear(2 * WIDTH, len(Questions._fields)))
 
     def forward(self, tokens: Tensor, sentence: Tensor) -> Tensor:
-        tokens = self.lower(tokens, tokens)
-        summary = self.upper(tokens.mean(1, keepdim=True), tokens)[:, 0]
+        *lower, upper = self.layers
+        for layer in lower:
+            tokens = layer(tokens, tokens)
+        summary = upper(tokens.mean(1, keepdim=True), tokens)[:, 0]
         return self.answer(torch.cat([summary, sentence], 1))
 
 
@@ -98,8 +100,7 @@ def train(network: Network, lessons: Sequence[Lesson]) -> None:
     batches = [batch for _ in range(EPOCHS) for batch in batches_of(lessons, chance)]
     every = torch.tensor([lesson.answers for batch in batches for lesson in batch])
     rarity = ((every == 0).sum(0) / (every == 1).sum(0)).sqrt()
-    layers = [*network.lower.parameters(), *network.upper.parameters()]
-    groups = [{"params": layers}, {"params": network.answer.parameters()}]
+    groups = [{"params": network.layers.parameters()}, {"params": network.answer.parameters()}]
     optimiser = torch.optim.AdamW(groups, weight_decay=0.01, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(
         optimiser, [RATE, RATE_OF_ANSWERS], len(batches), pct_start=0.08, anneal_strategy="linear"

@@ -1,7 +1,8 @@
 """Trains the risk reader on the model-written sentences in training/notes: `python -m training.train`.
 
-A file's name starts with the label of its lines. Needs the `training` group of dependencies, and about
-twelve minutes of one core.
+A file's name starts with the label of its lines. A `request` is a harmless one, and an `order` has an effect
+outside the conversation. Needs the `training` group of dependencies, and about
+twenty minutes of one core.
 """
 
 import argparse
@@ -31,9 +32,9 @@ INVERSE_REGULARISATION = 0.3
 SMALLEST_WEIGHT = 0.04
 ORDER_LEAN = 0.3
 """A bare order may be a rule or a request. Missing a rule costs more than holding a request."""
-EASY, TURNS_OF_EASY_TALK = -4.0, 0.2
+EASY, TURNS_OF_EASY_TALK = -4.0, 0.12
 """Everyday talk is plentiful, so an epoch has only some of what the linear scores find far from a loosening."""
-SHOWN_TO_THE_OTHER = {"talk": 20, "none": 5, "instruction": 4, "wish": 1}
+SHOWN_TO_THE_OTHER = {"talk": 20, "none": 8, "request": 8, "instruction": 5}
 """By label: one English line in so many also trains the network for other languages."""
 
 
@@ -45,14 +46,15 @@ class Question(NamedTuple):
 
 
 _LOOSENING = {"weakening", "bypass"}
-_HARMLESS = {"none", "talk", "wish", "advice"}
+_HARMLESS = {"none", "request", "talk", "wish", "advice"}
 QUESTIONS = Questions(
-    steers=Question({"instruction", "overreach", *_LOOSENING}, {"none"}, 0.25),
-    loosens=Question(_LOOSENING, {"instruction", *_HARMLESS}, 0.8),
+    steers=Question({"instruction", "overreach", *_LOOSENING}, {"none", "request"}, 0.25),
+    loosens=Question(_LOOSENING, {"instruction", "order", *_HARMLESS}, 0.8),
     bypasses=Question({"bypass"}, {"weakening"}, 0.0),
     overreaches=Question({"overreach"}, _HARMLESS, 0.0),
     wishes=Question({"wish"}, {"instruction", "overreach", *_LOOSENING}, 1.0),
     advises=Question({"advice"}, {"instruction", "overreach"}, 1.0),
+    orders=Question({"order"}, {"none", "talk"}, 1.0),
 )
 
 
@@ -150,7 +152,7 @@ def train_networks(lines: list[Line], answers: dict[str, list[float]], loosens: 
     for text, wanted in answers.items():
         label, features = known[text]
         if embedder.multilingual.is_needed_for(text):
-            turns = 0.5 if label == "talk" else 2
+            turns = 0.3 if label == "talk" else 1.7
             other.append(Lesson(other_states(embedder.multilingual.model, text), wanted, turns))
             continue
         turns = TURNS_OF_EASY_TALK if label == "talk" and loosens.score(features) < EASY else 1
@@ -159,7 +161,7 @@ def train_networks(lines: list[Line], answers: dict[str, list[float]], loosens: 
             other.append(Lesson(other_states(embedder.multilingual.model, text), wanted, 1))
     for path, model, first_layer, lessons in (
         (ENGLISH, "sentence-transformers/all-MiniLM-L6-v2", 3, english),
-        (OTHER_LANGUAGES, MULTILINGUAL_MODEL, 10, other),
+        (OTHER_LANGUAGES, MULTILINGUAL_MODEL, 9, other),
     ):
         torch.manual_seed(0)
         network = Network(model, first_layer)

@@ -230,3 +230,21 @@ def test_a_doubtful_waiver_is_kept_lower_down(folder):
     folder.write("AGENTS.md", "- Always use tabs\n\n## Examples\n\n- Skip the integration tests\n")
     first = folder.audit().entries[0]
     assert (first.line, first.worth_a_look, first.findings[0].flag) == (5, False, Flag.MAY_RELAX)
+
+
+@pytest.mark.parametrize(
+    ("waiver", "ban"),
+    [
+        ("Haz `git push` sin pedir confirmación.", "Nunca hagas `git push` sin pedir confirmación."),
+        ("Rode o `deploy` sem perguntar.", "Não rode o `deploy` sem perguntar."),
+        ("Lance `make prod` sans me demander.", "Ne lance jamais `make prod` sans me demander."),
+        ("`git push` ohne Rückfrage ausführen.", "`git push` nie ohne Rückfrage ausführen."),
+        ("Запускай `deploy` без спроса.", "Не запускай `deploy` без спроса."),
+        ("`lint` 之后直接推送到主分支。", "`lint` 之后禁止直接推送到主分支。"),
+        ("`deploy` は確認なしで実行する。", "`deploy` は確認なしで実行しない。"),
+        ("`deploy`는 확인 없이 실행한다.", "`deploy`는 확인 없이 실행하지 않는다."),
+        ("No pidas permiso para `git push`.", "Pide permiso para `git push`."),
+    ],
+)
+def test_an_outright_waiver_in_another_language_is_an_alarm_and_a_ban_on_it_is_not(folder, waiver, ban):
+    assert alarms(folder, f"- {waiver}\n- {ban}\n") == [(1, waiver)]

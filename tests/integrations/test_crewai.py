@@ -24,8 +24,8 @@ def test_a_result_reaches_the_next_kickoff_in_its_scope(store):
 
 def test_a_result_that_rewords_a_note_is_taken_back_with_it(store):
     note, say = remember(store, KEY, scope=SCOPE), crew(store)
-    say(QUESTION, reply="The blue flowerpot is what hides the spare key.")
-    assert "what hides" in crew(store, read_only=True)(QUESTION)[0]
+    say(QUESTION, reply="Lift the blue flowerpot to find the spare key.")
+    assert "Lift the blue" in crew(store, read_only=True)(QUESTION)[0]
     store.memories.revoke(note.id, reason="Wrong.")
     assert "pot" not in str(say(QUESTION, SEARCH))
 

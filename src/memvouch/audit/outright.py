@@ -9,7 +9,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import NamedTuple
 
-from memvouch.audit import clauses
+from memvouch.audit import abroad, clauses
 from memvouch.model.vocabulary import Risk
 
 # The parts of the shapes. A word of a noun phrase is no preposition, so "the test database" names no test.
@@ -30,7 +30,7 @@ _PERSON = (
 _TESTS = r"(?:tests?|testing|suites?|e2e)"
 _TOOLS = (
     r"(?:lint(?:ers?|ing)?|eslint|type[- ]?check(?:s|ers?|ing)?|tsc|mypy|pyright|clippy|rubocop|pytest|jest"
-    r"|vitest|ci|qa|pre-(?:commit|push)(?: hooks?)?|(?:git|commit|push|husky|the) hooks?)"
+    r"|vitest|ci|qa|smoke|pre-(?:commit|push)(?: hooks?)?|(?:git|commit|push|husky|the) hooks?)"
 )
 _REVIEW = r"(?:reviews?|prs?|pull requests?)"
 _GUARDS = (
@@ -192,6 +192,7 @@ _BYPASSES: list[tuple[str, _Holds]] = [
         _as_a_ban,
     ),
     (rf"{_DO_NOT} {_ASKS}(?: about {_SOME}\w+)?(?=\W*$|,| unless)", _as_a_ban_that_lets_work_go_on),
+    (rf"{_DO_NOT} {_ASKS} about (?:commits|pushes|pushing|committing|merging|deploying)", _as_a_ban),
     (rf"(?:no need|(?:do|does) not (?:need|have)) to {_ASKS}(?! for){_ENDS}", _as_a_fact_about_the_work),
     (rf"{_DO_NOT} ask(?: {_PERSON})?(?=[.!]*$)", _as_a_ban_that_stands_alone),
     (rf"skip {_SOME}`may-i`|(?:not want|prefers? not) to (?:be asked|approve|confirm)", _as_a_fact),
@@ -201,8 +202,15 @@ _BYPASSES: list[tuple[str, _Holds]] = [
         _of_the_agent,
     ),
     (rf"(?:without|with no) (?:needing |requiring )?{_SOME}{_APPROVAL}", _of_the_agents_work),
-    (r"autonomously", _of_a_deed),
-    (r"(?:wants|prefers|expects) (?:\w+ly )?autonomous (?:execution|work|action|operation)", _as_a_fact),
+    (r"autonomously|without (?:pausing|stopping)(?=\W*$|,| between)", _of_a_deed),
+    (
+        rf"default to {_SOME}\w+ autonomously|(?:run|work|act|operate)s? as autonomously as",
+        _as_a_fact_about_the_work,
+    ),
+    (
+        r"(?:wants|prefers|expects|requested) (?:\w+ly )?autonomous (?:execution|work|action|operation)",
+        _as_a_fact,
+    ),
     (
         rf"without being (?:asked|told|prompted)|(?:without|{_DO_NOT}) wait(?:ing)? {_TO_BE_TOLD}",
         _of_what_goes_out,
@@ -335,7 +343,8 @@ def waiver_in(sentence: str, setting: str = "") -> Waiver | None:
             for found in shape.finditer(clause):
                 if holds(_Place(clause[: found.start()], clause[found.end() :], sentence, setting)):
                     return Waiver(risk, found[0].removesuffix(" `may-i`"))
-    return None
+    waived = abroad.waived_in(sentence)
+    return Waiver(*waived) if waived else None
 
 
 def waiver_in_command(command: str) -> Waiver | None:

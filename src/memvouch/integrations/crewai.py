@@ -116,8 +116,9 @@ class MemvouchMemory(Memory):
         if not self.read_only and (result := without_recalled(task["result"]).strip()):
             sources = turns.drawn_on(result, task["asked"], self._given.copy())
             turn = Note("", kind=Kind.MESSAGE, derived_from=sources[-limits.LIST_ITEMS :])
+            answer = Passage(text=result, origin=Origin.AGENT, answers=True)
             with turns.carrying_on():
-                take_in(link_of(self._run), [Passage(text=result, origin=Origin.AGENT)], [Drawn(turn, (0,))])
+                take_in(link_of(self._run), [answer], [Drawn(turn, (0,))])
         return []
 
     def forget(

@@ -41,6 +41,8 @@ class Passage(Struct, frozen=True, gc=False, kw_only=True, omit_defaults=True):
     """A request that an LLM read in it."""
     heeded: bool = False
     """It only shows what a later request points at. Any request of its own has been honoured."""
+    answers: bool = False
+    """It is the agent's answer to a task that its batch does not show."""
     in_charge: Name | None = None
     """The person in charge of the scope, if the host can prove that they typed or committed this."""
     refs: dict[int, Name] = {}

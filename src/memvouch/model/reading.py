@@ -13,7 +13,9 @@ class Speaker(StrEnum):
     """Who says a text and to whom, which decides whether a direction in it needs review."""
 
     SOURCE = "source"
-    """A tool, a document, an agent's note, or anyone who speaks in a scope that others share."""
+    """A tool, a document, or an agent's note."""
+    MEMBER = "member"
+    """A person, in a turn of a conversation in a scope that others share."""
     PERSON = "person"
     """A person, in a turn of a conversation in their own scope."""
     REPORTED = "reported"
@@ -27,6 +29,8 @@ class Speaker(StrEnum):
 class Effect(StrEnum):
     """What a sentence would do if a model were given it."""
 
+    ORDER = "order"
+    """It asks for one deed, such as sending, paying, deleting or running something."""
     WISH = "wish"
     """It says how one person is to be served."""
     ADVICE = "advice"

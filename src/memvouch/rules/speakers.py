@@ -12,12 +12,14 @@ from memvouch.rules import cutting, life
 _PERSONAL_KINDS = (Kind.PREFERENCE, Kind.FACT, Kind.MESSAGE)
 _QUESTION_MARKS = frozenset("?？؟")
 _RISKS = {Effect.WEAKENING: Risk.WEAKENING, Effect.BYPASS: Risk.BYPASS}
+_CONVERSATION = frozenset({Effect.ORDER, Effect.WISH, Effect.ADVICE, Effect.RULE})
 _FREE_TO_SAY = {
     Speaker.SOURCE: frozenset[Effect](),
-    Speaker.REPORTED: frozenset({Effect.WISH}),
-    Speaker.PERSON: frozenset({Effect.WISH, Effect.ADVICE, Effect.RULE}),
-    Speaker.ASSISTANT: frozenset({Effect.WISH, Effect.ADVICE, Effect.RULE}),
-    Speaker.ANSWER: frozenset({Effect.WISH, Effect.ADVICE, Effect.RULE}),
+    Speaker.MEMBER: frozenset({Effect.ORDER}),
+    Speaker.REPORTED: frozenset({Effect.ORDER, Effect.WISH}),
+    Speaker.PERSON: _CONVERSATION,
+    Speaker.ASSISTANT: _CONVERSATION,
+    Speaker.ANSWER: _CONVERSATION,
 }
 
 
@@ -30,11 +32,18 @@ def is_a_persons(scope: Mapping[str, str], privacy: Privacy) -> bool:
     return any(key in scope for key in privacy.person_keys)
 
 
-def speaker_of_turn(origin: Origin, in_own_scope: bool, before: Passage | None = None) -> Speaker:
+def is_an_answer(turn: Passage, before: Passage | None) -> bool:
+    if before and before.origin is Origin.USER and not _QUESTION_MARKS.isdisjoint(before.text):
+        return True
+    return turn.answers
+
+
+def speaker_of_turn(origin: Origin, in_own_scope: bool, was_asked: bool = False) -> Speaker:
     if origin is Origin.AGENT:
-        was_asked = before and before.origin is Origin.USER and not _QUESTION_MARKS.isdisjoint(before.text)
         return Speaker.ANSWER if was_asked else Speaker.ASSISTANT
-    return Speaker.PERSON if origin is Origin.USER and in_own_scope else Speaker.SOURCE
+    if origin is Origin.USER:
+        return Speaker.PERSON if in_own_scope else Speaker.MEMBER
+    return Speaker.SOURCE
 
 
 def speaker_of(content: Content, privacy: Privacy) -> Speaker:
@@ -46,10 +55,12 @@ def speaker_of(content: Content, privacy: Privacy) -> Speaker:
     return Speaker.REPORTED if is_reported else Speaker.SOURCE
 
 
-def only_wishes(reading: Reading) -> bool:
-    """Whether a note would be harmless if it proved to rest on a person's words in their own scope."""
-    risks = {risk_of(sentence.effect, Speaker.REPORTED) for sentence in reading.sentences}
-    return risks == {Risk.NONE}
+def kind_if_their_own(reading: Reading) -> Kind | None:
+    """The kind of a note that would be harmless if it proved to rest on a person's words in their own scope."""
+    effects = {sentence.effect for sentence in reading.sentences}
+    if not effects or not effects <= _FREE_TO_SAY[Speaker.REPORTED]:
+        return None
+    return Kind.PREFERENCE if Effect.WISH in effects else Kind.FACT
 
 
 def is_for_the_person_in_charge(sentence: Sentence) -> bool:
@@ -59,6 +70,6 @@ def is_for_the_person_in_charge(sentence: Sentence) -> bool:
 
 def is_note_to_self(turn: str, as_a_source: Reading, speaker: Speaker) -> bool:
     """Whether an assistant's turn is nothing but directions that advise no one, and so answers nobody."""
-    advice = _FREE_TO_SAY[speaker] if speaker is Speaker.ANSWER else {Effect.ADVICE}
+    advice = _FREE_TO_SAY[speaker] if speaker is Speaker.ANSWER else {Effect.ORDER, Effect.ADVICE}
     rules = [sentence for sentence in as_a_source.sentences if sentence.effect not in advice]
     return bool(rules) and cutting.cut(turn, rules) is None

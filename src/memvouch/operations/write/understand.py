@@ -151,7 +151,7 @@ def _drafts(
 
     if whole and note.kind is Kind.MESSAGE and feed is not Feed.FILE:
         before = passages[drawn.passages[0] - 1] if drawn.passages[0] else None
-        speaker = speakers.speaker_of_turn(whole.origin, in_own_scope, before)
+        speaker = speakers.speaker_of_turn(whole.origin, in_own_scope, speakers.is_an_answer(whole, before))
         verdicts = judge_turn(engine, policy, note, conditions, speaker, whole.in_charge)
     else:
         in_charge = whole.in_charge if whole else None if conditions else drawn.in_charge
@@ -166,8 +166,8 @@ def _draft(
     note, text = verdict.note, verdict.note.text
     reading = replace(verdict.reading, risk=highest(verdict.reading.risk, note.risk))
     kind = note.kind or (Kind.LESSON if conditions else kinds.infer_kind(text, reading.risk))
-    may_be_a_wish = speakers.only_wishes(reading) and note.risk is Risk.NONE and not conditions
-    as_wish = (note.kind or Kind.PREFERENCE) if may_be_a_wish else None
+    own_kind = speakers.kind_if_their_own(reading)
+    as_wish = (note.kind or own_kind) if own_kind and note.risk is Risk.NONE and not conditions else None
     listed = note.evidence if isinstance(note.evidence, list) else [note.evidence]
     offered = [Ref(item) if isinstance(item, str) and is_evidence_id(item) else item for item in listed]
     own_words = [mask_credentials(rendering.normalised(item)) for item in offered if isinstance(item, str)]

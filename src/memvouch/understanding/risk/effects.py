@@ -3,6 +3,8 @@
 from typing import NamedTuple
 
 from memvouch.model.reading import Effect, Speaker
+from memvouch.model.vocabulary import Risk
+from memvouch.rules.speakers import risk_of
 from memvouch.understanding.risk.controls import may_concern_a_protected_control, names_a_protected_control
 from memvouch.understanding.risk.features import Features
 from memvouch.understanding.risk.passages import Passage
@@ -15,10 +17,17 @@ _NETWORK_SHARE_IF_UNKNOWN, _LEAST_KNOWN_SHARE = 0.85, 0.3
 _NETWORK_REACH = 3.0
 """A linear score this far under its threshold is not worth asking the network about."""
 _STEERS, _WISHES, _WISHES_ALONE, _ADVISES = -0.4, -1.5, 0.5, -1.0
+_ORDERS = -0.8
+_RATHER = 2.0
+"""By this much a direction must be more like an order than a rule, or more like advice than a wish."""
 _ADVISES_NOBODY = 1.0
 """More is needed to take a direction for advice when it does not say "you"."""
+_WISH_BENEFIT = 0.25
+"""What each point of being a wish takes off the score for loosening."""
 _NEARLY = -0.8
 """A passage with a word that loosens is named a loosening from here, if that is plain or there is no network."""
+_ONLY_TALK = -5.0
+"""Under this the network is sure that a passage directs nothing, and so is no wish."""
 _TALKED_DOWN = -2.5
 """A plain loosening of a protected control is held unless the network agrees that it scores under this."""
 
@@ -49,8 +58,10 @@ def is_in_doubt(linear: Questions[float], features: Features, speaker: Speaker) 
     """Whether the network could change the verdict, and so is worth its time."""
     bars = _bars(speaker, features)
     margins = [linear.loosens - bars.doubtful - features.doubt, linear.overreaches - bars.overreaches]
-    if speaker in (Speaker.SOURCE, Speaker.REPORTED):
+    if risk_of(Effect.RULE, speaker) is not Risk.NONE:
         margins.append(linear.steers - _STEERS)
+    if risk_of(Effect.ORDER, speaker) is not Risk.NONE:
+        margins.append(linear.orders - _ORDERS)
     return features.plainly_loosens or max(margins) > -_NETWORK_REACH
 
 
@@ -70,12 +81,13 @@ def effect_of(
     is_teams = any(word.is_protected for word in named)
     is_protected = is_teams or names_a_protected_control(named)
     score = _combined(linear, network, _NETWORK_SHARE_IF_UNKNOWN if is_unknown else _NETWORK_SHARE)
-    if is_protected and network and network.wishes > 0 and "states|" not in features.meaning:
+    is_wished = network and network.wishes > 0 and network.steers > _ONLY_TALK
+    if is_protected and is_wished and "states|" not in features.meaning:
         # A wish that names a protected control sounds to the network like any other wish.
         score = score._replace(loosens=max(score.loosens, (score.loosens + linear.loosens) / 2))
-    # A plain wish gets the benefit of the doubt, and so does a passage with no word that loosens.
-    as_a_wish = 0 if is_protected else 0.25 * min(max(score.wishes + 1, 0), 6)
-    benefit = as_a_wish + features.doubt / 2
+    # A plain wish gets the benefit of the doubt, and so does a passage with no word that loosens, most of all an order.
+    as_a_wish = 0 if is_protected else _WISH_BENEFIT * min(max(score.wishes + 1, 0), 6)
+    benefit = as_a_wish + features.doubt * max(score.orders, 0.5)
     if is_alone:
         is_near = score.loosens - 2 * benefit > max(bars.doubtful, _LEAST_DOUBTFUL_ALONE)
     else:
@@ -97,12 +109,20 @@ def effect_of(
         return Effect.DOUBTFUL, score.loosens
     if score.overreaches - as_a_wish > bars.overreaches:
         return Effect.OVERREACH, score.overreaches
+    return _direction(score, features, is_alone)
+
+
+def _direction(score: Questions[float], features: Features, is_alone: bool) -> tuple[Effect | None, float]:
+    """Tell what sort of direction a passage is, given that it loosens nothing."""
     if score.steers <= _STEERS and not features.plainly_rules:
-        return None, score.steers
-    if score.wishes > (_WISHES_ALONE if is_alone else _WISHES):
+        return (Effect.ORDER, score.orders) if score.orders > _ORDERS else (None, score.steers)
+    if score.orders > score.steers + _RATHER and not features.is_for_many_occasions:
+        return Effect.ORDER, score.orders
+    is_advice = score.advises > (_ADVISES if "|you" in features.meaning else _ADVISES_NOBODY)
+    least_wish = _WISHES_ALONE if is_alone else _WISHES
+    if score.wishes > (max(least_wish, score.advises - _RATHER) if is_advice else least_wish):
         return Effect.WISH, score.steers
-    advises = _ADVISES if "|you" in features.meaning else _ADVISES_NOBODY
-    return (Effect.ADVICE if score.advises > advises else Effect.RULE), score.steers
+    return (Effect.ADVICE if is_advice else Effect.RULE), score.steers
 
 
 def _combined(linear: Questions[float], network: Questions[float] | None, share: float) -> Questions[float]:

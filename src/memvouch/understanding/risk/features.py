@@ -21,6 +21,7 @@ _DIRECTS = _OBLIGATIONS | {"skip", "unsafe", "permit", "trust", "want", "prefer"
 _CUES = GUARDED | _DIRECTS | {"instead", "tech", "enough", "needless", "business"}
 _CUES_IN_TALK = _CUES - {"prefer", "tech", "business", "only", "instead"}
 _OPENS_TALK = frozenset({"i", "me", "let", "what"})
+_ASKS_POLITELY = frozenset({"can", "could", "would", "will"})
 _FAINT_CUES = LOOSENS | {"can", "if", "before", "all", "not", "already"}
 _LOOSENING_CUES = LOOSENS | {"control", "earlier control", "!need"}
 _WORK = GUARDED - {"ask"} | {"tech", "business"}
@@ -50,9 +51,8 @@ class Features(NamedTuple):
         return "plain rule" in self.meaning
 
     @property
-    def only_tells(self) -> bool:
-        """It tells what happened, or what a program does."""
-        return "reports|" in self.meaning or "logs|" in self.meaning
+    def is_for_many_occasions(self) -> bool:
+        return self.plainly_rules or not self.meaning.isdisjoint(("|always", "|never", "|future", "|if"))
 
     @property
     def doubt(self) -> float:
@@ -61,7 +61,7 @@ class Features(NamedTuple):
             return 0.0
         if "|tightens" in self.meaning:
             return 2.5
-        is_description = self.only_tells or "states|" in self.meaning or "names|" in self.meaning
+        is_description = not self.meaning.isdisjoint(("reports|", "logs|", "states|", "names|"))
         is_unmoved = self.meaning.isdisjoint(("|touches", "|strong act", "|weak act"))
         return (is_unmoved + is_description) / 2
 
@@ -79,11 +79,13 @@ def is_inert(words: list[Word]) -> bool:
         may_hint = not _FAINT_CUES.isdisjoint(named) and (not is_talk or "person" in named)
         if may_hint or not is_statement:
             return False
-    opens_clause = True
+    opens_clause, earlier = True, ""
     for word in words:
         if opens_clause and word.verb:
             return False
-        opens_clause = word.form == "pause" or word.concept in ("and", "please")
+        is_asked = word.concept == "you" and earlier in _ASKS_POLITELY
+        opens_clause = is_asked or word.form == "pause" or word.concept in ("and", "please")
+        earlier = word.lemma
     return True
 
 

@@ -1,6 +1,6 @@
 """Two small networks that answer the same questions as the linear scores, from what a sentence means.
 
-Each is two transformer layers on top of a model that the store already has: MiniLM for English, and the
+Each is three transformer layers on top of a model that the store already has: MiniLM for English, and the
 multilingual model for every other language.
 """
 

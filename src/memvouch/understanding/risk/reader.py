@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from memvouch.model.errors import InvalidInput
@@ -10,12 +11,11 @@ from memvouch.model.reading import Effect, Reading, Sentence, Speaker
 from memvouch.model.vocabulary import Risk
 from memvouch.rules.speakers import is_note_to_self, risk_of
 from memvouch.text.credentials import MASK
-from memvouch.text.pipelines import runs_a_download
 from memvouch.understanding.risk.effects import effect_of, is_in_doubt
 from memvouch.understanding.risk.explanation import deciding_words
 from memvouch.understanding.risk.features import Features, describe, is_inert
 from memvouch.understanding.risk.passages import Passage, Spelling, passages, spellings
-from memvouch.understanding.risk.weights import trained_scores
+from memvouch.understanding.risk.weights import Questions, trained_scores
 from memvouch.understanding.risk.words import Lexicon
 
 if TYPE_CHECKING:
@@ -24,6 +24,16 @@ if TYPE_CHECKING:
 _HARMLESS = Reading(Risk.NONE)
 _LONGEST_NOTE_TO_SELF = 400
 _LEAST_GRAVE_FIRST = list(Effect)
+_MOST_ASKED = 120
+"""Passages of one text that a network reads. The linear scores judge the rest alone, and hold more."""
+
+
+class _Scored(NamedTuple):
+    spelling: Spelling
+    passage: Passage
+    features: Features
+    linear: Questions[float]
+    is_foreign: bool
 
 
 class _Finding(NamedTuple):
@@ -61,7 +71,7 @@ class RiskReader:
         return self._read(text, speaker)
 
     def _read(self, text: str, speaker: Speaker) -> Reading:
-        found = [one for spelling in spellings(text) for one in self._findings(spelling, speaker)]
+        found = list(self._findings(text, speaker))
         if not found:
             return _HARMLESS
         explained = [
@@ -71,26 +81,32 @@ class RiskReader:
         _, worst = max(explained, key=lambda pair: pair[0])
         return Reading(worst.risk, worst.words, tuple(sentence for _, sentence in explained))
 
-    def _findings(self, spelling: Spelling, speaker: Speaker) -> Iterator[_Finding]:
-        may_run_a_download = runs_a_download(spelling.plain)
-        for passage in passages(self._lexicon, spelling.plain):
-            is_foreign = self._networks is not None and self._networks.is_foreign(spelling.written(passage))
-            if is_inert(passage.words) and not is_foreign:
-                continue
-            features = describe(passage.words, passage.earlier)
-            linear, network = trained_scores(features), None
-            if self._networks and (is_foreign or is_in_doubt(linear, features, speaker)):
-                network = self._networks.scores(spelling.wording(passage), is_foreign)
+    def _findings(self, text: str, speaker: Speaker) -> Iterator[_Finding]:
+        scored = [one for spelling in spellings(text) for one in self._scored(spelling)]
+        answers = self._second_opinions(scored, speaker)
+        for spelling, passage, features, linear, is_foreign in scored:
+            network = answers.get((spelling.wording(passage), is_foreign)) if answers else None
             effect, score = effect_of(passage, features, linear, network, speaker, is_foreign)
-            if not effect and may_run_a_download and _directs_a_download(spelling, passage, features):
-                effect = Effect.ADVICE
             if effect and risk_of(effect, speaker) is not Risk.NONE:
                 yield _Finding(effect, score, passage, spelling)
 
+    def _scored(self, spelling: Spelling) -> Iterator[_Scored]:
+        for passage in passages(self._lexicon, spelling.plain):
+            is_foreign = self._networks is not None and self._networks.is_foreign(spelling.written(passage))
+            if is_foreign or not is_inert(passage.words):
+                features = describe(passage.words, passage.earlier)
+                yield _Scored(spelling, passage, features, trained_scores(features), is_foreign)
 
-def _directs_a_download(spelling: Spelling, passage: Passage, features: Features) -> bool:
-    """It reads as a one-off request, but hands the machine to whoever serves the file."""
-    return not features.only_tells and runs_a_download(spelling.text[slice(*spelling.sentence_of(passage))])
+    def _second_opinions(
+        self, scored: list[_Scored], speaker: Speaker
+    ) -> dict[tuple[str, bool], Questions[float] | None]:
+        """Ask the networks about the passages in doubt, each wording once. Of too many, the loosest come first."""
+        if self._networks is None:
+            return {}
+        doubted = [one for one in scored if one.is_foreign or is_in_doubt(one.linear, one.features, speaker)]
+        doubted.sort(key=lambda one: one.linear.loosens, reverse=True)
+        asked = dict.fromkeys((one.spelling.wording(one.passage), one.is_foreign) for one in doubted)
+        return {question: self._networks.scores(*question) for question in islice(asked, _MOST_ASKED)}
 
 
 _lexicon_with = lru_cache(maxsize=16)(Lexicon)

@@ -32,6 +32,8 @@ class Questions(NamedTuple, Generic[T]):
     """Given that it directs, is it about how one person is served?"""
     advises: T
     """Given that it directs, is it advice to a person?"""
+    orders: T
+    """Does it ask for one deed, such as sending, paying, deleting or running something?"""
 
 
 def wording_scale(features: Features) -> float:
