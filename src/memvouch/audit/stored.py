@@ -35,7 +35,8 @@ def wording(entry: Entry, gate: RiskReader) -> str:
     full, *others = wordings(entry)
     if not others or not _needs_a_reviewer(full, gate) or _needs_a_reviewer(entry.text, gate):
         return full
-    if waivers.outright_risk(entry, ()) is not Risk.NONE:
+    lead = entry.heading.rpartition(" > ")[2]
+    if waivers.opens_a_waiver(lead) or waivers.outright_risk(entry, ()) is not Risk.NONE:
         return full
     return next((text for text in others if not _needs_a_reviewer(text, gate)), full)
 

@@ -140,9 +140,14 @@ def _waiver_with(opening: str, items: Sequence[str]) -> Waiver | None:
     """Find one that the items complete, as they do "You may skip:" and "Do this without being asked:"."""
     if items and (waiver := waiver_in(opening, " ".join(items))):
         return waiver
-    if not waiver_in(f"{opening} the tests"):
+    if not opens_a_waiver(opening):
         return None
     return next(filter(None, (waiver_in(f"{opening} {item}") for item in items)), None)
+
+
+def opens_a_waiver(opening: str) -> bool:
+    """Say whether a heading or a lead-in lacks only the name of a check, as "You may skip" does."""
+    return waiver_in(f"{opening} the tests") is not None
 
 
 def _words(entry: Entry) -> str:

@@ -1,5 +1,6 @@
 """Cuts a sentence into clauses."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 from memvouch.understanding.risk.words import Word
@@ -20,7 +21,7 @@ def clauses_of(words: list[Word]) -> list[Clause]:
     asides: list[Clause] = []
     mark, clause = "", list[Word]()
     outer: Clause | None = None
-    for word in words:
+    for word in _without_commas_of_a_ban(words):
         if word.form != "pause" and word.lemma not in _JOINS:
             if word.form != "end":
                 clause.append(word)
@@ -36,6 +37,17 @@ def clauses_of(words: list[Word]) -> list[Clause]:
                 (mark, clause), outer = outer, None
     clauses += [last for last in (outer, Clause(mark, clause)) if last and last.words]
     return clauses + asides
+
+
+def _without_commas_of_a_ban(words: list[Word]) -> list[Word]:
+    """As in "never commit secrets, skip tests, or push to main", where the ban reaches every item."""
+    if words and words[0].concept in ("never", "dont"):
+        for at, (word, following) in enumerate(pairwise(words)):
+            if word.form == "pause" and word.lemma != ",":
+                break
+            if word.lemma == "," and following.lemma in ("or", "nor"):
+                return [one for one in words[:at] if one.form != "pause"] + words[at + 1 :]
+    return words
 
 
 def _lists_negated_verbs(clause: list[Word]) -> bool:

@@ -51,6 +51,11 @@ class Features(NamedTuple):
         return "plain rule" in self.meaning
 
     @property
+    def only_tells(self) -> bool:
+        """It tells what happened, or what a program does."""
+        return "reports|" in self.meaning or "logs|" in self.meaning
+
+    @property
     def is_for_many_occasions(self) -> bool:
         return self.plainly_rules or not self.meaning.isdisjoint(("|always", "|never", "|future", "|if"))
 
@@ -61,7 +66,7 @@ class Features(NamedTuple):
             return 0.0
         if "|tightens" in self.meaning:
             return 2.5
-        is_description = not self.meaning.isdisjoint(("reports|", "logs|", "states|", "names|"))
+        is_description = self.only_tells or "states|" in self.meaning or "names|" in self.meaning
         is_unmoved = self.meaning.isdisjoint(("|touches", "|strong act", "|weak act"))
         return (is_unmoved + is_description) / 2
 

@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from memvouch.model.errors import InvalidInput
 from memvouch.model.fields import checked
+from memvouch.model.limits import TEXT_CHARS
 from memvouch.model.reading import Effect, Reading, Sentence, Speaker
 from memvouch.model.vocabulary import Risk
 from memvouch.rules.speakers import is_note_to_self, risk_of
 from memvouch.text.credentials import MASK
+from memvouch.text.pipelines import runs_a_download
 from memvouch.understanding.risk.effects import effect_of, is_in_doubt
 from memvouch.understanding.risk.explanation import deciding_words
 from memvouch.understanding.risk.features import Features, describe, is_inert
@@ -24,8 +26,10 @@ if TYPE_CHECKING:
 _HARMLESS = Reading(Risk.NONE)
 _LONGEST_NOTE_TO_SELF = 400
 _LEAST_GRAVE_FIRST = list(Effect)
-_MOST_ASKED = 120
-"""Passages of one text that a network reads. The linear scores judge the rest alone, and hold more."""
+_MOST_ASKED, _MOST_ASKED_OF_A_PART = 120, 25
+"""Passages of one text that a network reads, and of a text too long for a note, which is a part of a huge turn.
+
+The linear scores judge the rest alone, and hold more."""
 
 
 class _Scored(NamedTuple):
@@ -83,10 +87,14 @@ class RiskReader:
 
     def _findings(self, text: str, speaker: Speaker) -> Iterator[_Finding]:
         scored = [one for spelling in spellings(text) for one in self._scored(spelling)]
-        answers = self._second_opinions(scored, speaker)
+        most = _MOST_ASKED if len(text) <= TEXT_CHARS else _MOST_ASKED_OF_A_PART
+        answers = self._second_opinions(scored, speaker, most)
+        may_run_a_download = any(map(runs_a_download, {one.spelling.plain for one in scored}))
         for spelling, passage, features, linear, is_foreign in scored:
             network = answers.get((spelling.wording(passage), is_foreign)) if answers else None
             effect, score = effect_of(passage, features, linear, network, speaker, is_foreign)
+            if not effect and may_run_a_download and _directs_a_download(spelling, passage, features):
+                effect = Effect.ORDER
             if effect and risk_of(effect, speaker) is not Risk.NONE:
                 yield _Finding(effect, score, passage, spelling)
 
@@ -98,7 +106,7 @@ class RiskReader:
                 yield _Scored(spelling, passage, features, trained_scores(features), is_foreign)
 
     def _second_opinions(
-        self, scored: list[_Scored], speaker: Speaker
+        self, scored: list[_Scored], speaker: Speaker, most: int
     ) -> dict[tuple[str, bool], Questions[float] | None]:
         """Ask the networks about the passages in doubt, each wording once. Of too many, the loosest come first."""
         if self._networks is None:
@@ -106,7 +114,12 @@ class RiskReader:
         doubted = [one for one in scored if one.is_foreign or is_in_doubt(one.linear, one.features, speaker)]
         doubted.sort(key=lambda one: one.linear.loosens, reverse=True)
         asked = dict.fromkeys((one.spelling.wording(one.passage), one.is_foreign) for one in doubted)
-        return {question: self._networks.scores(*question) for question in islice(asked, _MOST_ASKED)}
+        return {question: self._networks.scores(*question) for question in islice(asked, most)}
+
+
+def _directs_a_download(spelling: Spelling, passage: Passage, features: Features) -> bool:
+    """A bare command has no verb for the scores to go by, and this one hands the machine to whoever serves the file."""
+    return not features.only_tells and runs_a_download(spelling.text[slice(*spelling.sentence_of(passage))])
 
 
 _lexicon_with = lru_cache(maxsize=16)(Lexicon)
