@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from enum import Enum, auto
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import msgspec
 
@@ -136,7 +136,7 @@ def _insert_statement(table: str, columns: tuple[str, ...], on_conflict: str) ->
     return f"{sql} ON CONFLICT {on_conflict}" if on_conflict else sql
 
 
-_decoder: Callable[[type[T]], msgspec.json.Decoder[T]] = cache(msgspec.json.Decoder)
+_decoder = cast("Callable[[object], msgspec.json.Decoder[Any]]", cache(msgspec.json.Decoder))
 
 
 def encode(value: object) -> str:
@@ -161,9 +161,10 @@ def encode_readable(value: T, shape: type[T]) -> str:
 
 def decode(body: str, shape: type[T]) -> T:
     try:
-        return _decoder(shape).decode(body)
+        value: T = _decoder(shape).decode(body)
     except (msgspec.DecodeError, TypeError) as error:
         raise corrupt(str(error)) from error
+    return value
 
 
 def column_as(convert: Callable[[Any], T], stored: object) -> T:
