@@ -2,7 +2,7 @@ import pytest
 
 from memvouch.model.errors import FormatTooNew, InvalidInput, LimitExceeded
 from memvouch.model.policy import Life, Policy, Review, Write
-from memvouch.rules.policy import policy_from
+from memvouch.rules.policy import agrees_with, policy_from, succeeding
 from tests.rules.values import refusal
 
 
@@ -44,3 +44,16 @@ def test_a_policy_from_a_later_memvouch_is_refused_as_such():
 def test_no_policy_makes_a_waiver_last():
     assert refusal(policy_from, {"life": {"waiver": 3.1}}) is LimitExceeded
     assert refusal(policy_from, {"review": {"waiver_renewals": 3}}) is LimitExceeded
+
+
+@pytest.mark.parametrize(
+    ("stored", "agrees"),
+    [
+        ({"life": {"steering": 90, "verified_lesson": 30}}, True),
+        ({"life": {"steering": 200}}, False),
+        ({"write": {"release_verified_lessons": False}}, False),
+    ],
+)
+def test_a_profile_opens_a_store_that_kept_its_shorter_periods(stored, agrees):
+    current = succeeding(policy_from({"profile": "solo", **stored}), None)
+    assert agrees_with(policy_from({"profile": "solo"}), current) == agrees

@@ -35,3 +35,17 @@ def succeeding(policy: Policy, current: Policy | None) -> Policy:
         return policy
     days = ROUTINE_DAYS if current is None else current.retention.routine_trace_days
     return replace(policy, retention=replace(policy.retention, routine_trace_days=days))
+
+
+def agrees_with(policy: Policy, current: Policy) -> bool:
+    """Say whether a store has the policy that its opener expects.
+
+    A store keeps its periods when a profile's grow longer, and that profile still opens it.
+    """
+    lengthened, usual = PROFILES[policy.profile].get("life", {}), Policy().life
+    kept = {
+        name: getattr(usual, name)
+        for name, days in lengthened.items()
+        if (getattr(policy.life, name), getattr(current.life, name)) == (days, getattr(usual, name))
+    }
+    return succeeding(replace(policy, life=replace(policy.life, **kept)), current) == current

@@ -11,7 +11,7 @@ from memvouch.model.policy import Policy
 from memvouch.model.vocabulary import Role
 from memvouch.operations.admin.policy import put_in_force
 from memvouch.rules.ledger import EMPTY
-from memvouch.rules.policy import succeeding
+from memvouch.rules.policy import agrees_with, succeeding
 from memvouch.storage import tenants
 from memvouch.storage.database import Database, Mode
 from memvouch.storage.journal import Journal, missing
@@ -35,7 +35,7 @@ def set_up(context: Context, policy: Policy | None, *, create: bool = True) -> N
                 put_in_force(unit, succeeding(policy or Policy(), None))
                 unit.finish()
     with context.reading() as unit:
-        if policy is not None and succeeding(policy, unit.policy) != unit.policy:
+        if policy is not None and not agrees_with(policy, unit.policy):
             raise Conflict(
                 "This store already has another policy. Open it without `policy=`, or change the policy "
                 "with `store.policy.apply(...)` or `memvouch policy apply`."
