@@ -149,6 +149,9 @@ class Told:
             scores.add("order: its turns served", len(set[int]().union(*own)))
         elif kind == "evidence":
             scores.add("recall@10", len(wanted & served) / len(wanted))
+            scores.add(
+                "items marked as outdated", sum(bool(getattr(item, "outdated_by", None)) for item in items)
+            )
         elif kind == "unrelated":
             scores.add("items for an unrelated question", len(items))
         else:

@@ -4,7 +4,8 @@ from msgspec.structs import replace
 from memvouch.model.assertions import Assertion, Change, Enquiry, ReadBy, Readings, Sense
 from memvouch.model.attributes import CATALOGUE
 from memvouch.model.vocabulary import Origin
-from memvouch.rules.outdating import Outdating, Setting
+from memvouch.rules.heeding import Setting
+from memvouch.rules.outdating import Outdating
 from tests.rules.values import record
 
 NEW = {"change": Change.REPLACES}

@@ -1,87 +1,189 @@
+"""The two opinions on a pair of sentences. The readings are given, so that no model decides a result."""
+
+import math
+
+import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from memvouch.model.assertions import Assertion, Change, Holds, ReadBy, Readings, Sense
+from memvouch.model.assertions import Assertion, Change, Enquiry, Holds, ReadBy, Readings, Sense, Statement
 from memvouch.model.attributes import CATALOGUE
-from memvouch.rules.pairing import Said, verdict_on
-from memvouch.rules.readings import assertions_of
-from memvouch.rules.updates import Outdates
+from memvouch.model.vocabulary import Kind, Origin
+from memvouch.rules.heeding import Setting
+from memvouch.rules.outdating import Outdating, outdated_by_any
+from memvouch.rules.statements import MATTER_SCALE, MATTER_WIDTH, ROLE_WIDTH, SIGNS
 from tests.rules.values import record
 
-NEW, NOT, PAST = {"change": Change.REPLACES}, {"affirmed": False}, {"holds": Holds.PAST}
+NEW = {"change": Change.REPLACES}
 
 
-def said(text, attribute, value, beside=None, **fields):
-    own = Assertion(attribute=attribute, value=value, reader=ReadBy.BUILT_IN, span=(0, len(text)), **fields)
-    others = [replace(own, change=Change.UNSAID, **beside)] if beside else []
-    readings = Readings(sense=Sense((own, *others)))
-    return Said(replace(record(text=text), readings=readings), own, 0)
+def statement(text, matter=0, replaces=0.01):
+    """A statement that replaces any earlier one of its matter with the given chance."""
+    direction, weights = np.zeros(MATTER_WIDTH, np.int8), np.zeros(2 * ROLE_WIDTH, "<f2")
+    direction[matter] = MATTER_SCALE
+    weights[[ROLE_WIDTH, ROLE_WIDTH + SIGNS]] = 20, math.log(replaces / (1 - replaces))
+    return Statement((0, len(text)), direction.tobytes(), weights.tobytes())
 
 
-JIRA = said("We track work in Jira.", "choice", "Jira", topic="track work")
-HOLIDAY = said("The holiday starts on 12 July.", "date", "12 July", topic="holiday")
-EMAIL = said("My email is jo@home.example.", "email", "jo@home.example")
-POSTGRES = said("We store it all in Postgres.", "database", "Postgres")
+def turn(text, *values, matter=0, replaces=0.01, version="v", **fields):
+    read = tuple(
+        Assertion(
+            attribute=attribute, value=value, span=(0, len(text)), **{"reader": ReadBy.BUILT_IN, **more}
+        )
+        for attribute, value, more in values
+    )
+    sense = Sense(read, statements=(statement(text, matter, replaces),))
+    return record(text=text, kind=Kind.MESSAGE, readings=Readings(version=version, sense=sense), **fields)
+
+
+def in_order(*turns):
+    return [
+        replace(one, position=at, content=replace(one.content, id=f"mem_{at}", evidence=(f"evd_{at}",)))
+        for at, one in enumerate(turns)
+    ]
+
+
+def updates(*turns, of=0, asked=True, **setting):
+    records, question = in_order(*turns), statement("?") if asked else None
+    usual = {"catalogue": CATALOGUE, "person_keys": (), "as_of": None, "several_speak": False}
+    outdating = Outdating(Setting(question=question, **usual | setting))
+    outdating.show(records)
+    return [(one.old, one.new, one.sure) for one in outdating.updates_of(records[of])]
+
+
+SMOKES = turn("I smoke ten a day.")
+BATH = turn("I live in Bath.", ("home", "Bath", {}))
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "is_outdated"),
+    ("chance", "asked", "sure"),
+    [(0.95, False, [True]), (0.6, False, []), (0.6, True, [False]), (0.05, True, [])],
+)
+def test_a_sentence_with_no_value_is_outdated_whole_and_doubted_only_if_it_is_asked_about(
+    chance, asked, sure
+):
+    found = updates(SMOKES, turn("I gave it up.", replaces=chance), asked=asked)
+    assert found == [("I smoke ten a day", "I gave it up", one) for one in sure]
+
+
+@pytest.mark.parametrize("fields", [{"matter": 1}, {"version": "other"}, {"origin": Origin.TOOL}])
+def test_a_statement_of_another_matter_reader_or_lower_authority_outdates_nothing(fields):
+    assert updates(SMOKES, turn("I gave it up.", replaces=0.99, **fields)) == []
+
+
+def test_a_correction_sets_the_statements_aside():
+    later = turn("I gave it up.", replaces=0.99)
+    assert updates(SMOKES, replace(later, readings=replace(later.readings, corrected=()))) == []
+
+
+def test_the_newest_statement_is_the_current_one_and_a_doubtful_one_is_not():
+    later = [turn("Down to five.", replaces=0.9), turn("Just two.", replaces=0.9), turn("Hm.", replaces=0.2)]
+    assert updates(SMOKES, *later) == [("I smoke ten a day", "Just two", True)]
+
+
+def test_a_value_is_quoted_only_if_it_is_of_the_old_ones_kind():
+    misread = turn("Unpacked in York.", ("place", "York", {"confidence": 0.3}), replaces=0.9)
+    doubtful = turn("Unpacked in York.", ("home", "York", {"confidence": 0.4}), replaces=0.9)
+    assert updates(BATH, misread) == [("Bath", "Unpacked in York", True)]
+    assert updates(BATH, doubtful) == [("Bath", "York", True)]
+
+
+@pytest.mark.parametrize(("reader", "sure"), [(ReadBy.BUILT_IN, False), (ReadBy.LLM, True)])
+def test_the_statements_can_belie_only_the_built_in_reader(reader, sure):
+    later = turn("The studio is in York.", ("home", "York", {"reader": reader}), replaces=0.001)
+    assert updates(BATH, later) == [("Bath", "York", sure)]
+
+
+@pytest.mark.parametrize(("later", "is_ended"), [("Now it's shellfish.", False), ("Peanuts are fine.", True)])
+def test_an_allergy_is_ended_only_by_name(later, is_ended):
+    allergic = turn("I'm allergic to peanuts.", ("allergy", "peanuts", {}))
+    assert bool(updates(allergic, turn(later, replaces=0.99))) == is_ended
+
+
+def test_of_several_values_in_a_sentence_only_the_one_meant_is_outdated():
+    both = turn("I live in Bath and work at Arup.", ("home", "Bath", {}), ("employer", "Arup", {}))
+    later = turn("All unpacked up north.", replaces=0.9)
+    assert updates(both, later) == []
+    assert [old for old, *_ in updates(both, later, enquiries=[Enquiry(attribute="home")])] == ["Bath"]
+
+
+@pytest.mark.parametrize(
+    "value",
     [
-        (JIRA, said("We dropped Jira.", "choice", "Jira", **NOT), True),
-        (JIRA, said("I can't stand Jira.", "like", "Jira", **NOT), False),
-        (JIRA, said("No Jira for hiring.", "choice", "Jira", topic="hiring", **NOT), False),
-        (JIRA, said("From Jira to Linear.", "ci", "Linear", {"value": "Jira", **PAST}), True),
-        (
-            JIRA,
-            said("Jira was slow, so tickets are in Linear.", "choice", "Linear", topic="tickets", **NEW),
-            True,
-        ),
-        (
-            JIRA,
-            said("Jira stays, docs go to Coda.", "choice", "Coda", {"value": "Jira"}, topic="docs", **NEW),
-            False,
-        ),
-        (HOLIDAY, said("The holiday slipped to 19 July.", "date", "19 July", **NEW), True),
-        (HOLIDAY, said("Before the holiday I'm off on 2 July.", "date", "2 July"), False),
-        (
-            HOLIDAY,
-            said("For the holiday, jabs moved to 2 July.", "date", "2 July", topic="jabs", **NEW),
-            False,
-        ),
-        (HOLIDAY, said("I can't do 12 July.", "date", "12 July", **NOT), False),
-        (EMAIL, said("My work email is jo@firm.example.", "email", "jo@firm.example"), False),
-        (EMAIL, said("Use my work email instead, jo@firm.example.", "email", "jo@firm.example", **NEW), True),
-        (POSTGRES, said("We moved Postgres to AWS.", "hosting", "AWS", **NEW), False),
-        (POSTGRES, said("We use Redis for caching.", "database", "Redis"), False),
-        (POSTGRES, said("We store it all in MySQL.", "database", "MySQL"), True),
+        ("home", "York", {"holds": Holds.PAST}),
+        ("home", "York", {"holds": Holds.TEMPORARY}),
+        ("home", "York", {"change": Change.ADDS}),
+        ("hometown", "York", {}),
     ],
 )
-def test_the_sentences_say_whether_two_values_are_of_one_thing(old, new, is_outdated):
-    assert (verdict_on(new, old, CATALOGUE) is Outdates.SURE) == is_outdated
+def test_a_firm_reading_that_leaves_the_value_standing_belies_any_chance(value):
+    assert [sure for *_, sure in updates(BATH, turn("York it is.", value, replaces=0.99))] == [False]
 
 
-@pytest.mark.parametrize(("follows_on", "verdict"), [(True, Outdates.SURE), (False, Outdates.NO)])
-def test_a_change_with_no_topic_is_of_the_last_such_value(follows_on, verdict):
-    new = said("Make that 19 July.", "date", "19 July", **NEW)
-    assert verdict_on(new, HOLIDAY, CATALOGUE, follows_on=follows_on) is verdict
+@pytest.mark.parametrize(
+    ("attribute", "earlier", "later", "change", "sure"),
+    [
+        ("email", "My email is a@x.example", "My work email is b@x.example", {}, False),
+        ("email", "My email is a@x.example", "Use my work email instead, b@x.example", NEW, True),
+        ("database", "We store it all in Postgres", "For caching we use Redis", {}, False),
+        ("database", "We store it all in Postgres", "We store it all in MySQL", {}, True),
+        ("date", "The flight out is Monday", "The flight back is Friday", {}, False),
+    ],
+)
+def test_two_things_of_one_kind_both_stand(attribute, earlier, later, change, sure):
+    old = turn(earlier, (attribute, earlier.split()[-1], {}))
+    [(*_, found)] = updates(old, turn(later, (attribute, later.split()[-1], change), replaces=0.99))
+    assert found == sure
 
 
-def test_a_doubtful_reading_can_be_outdated_and_counts_for_nothing_else():
-    old = said("Bath is lovely.", "home", "Bath", confidence=0.25)
-    later = [said("York now.", "home", "York", **fields) for fields in (NEW, {})]
-    assert [verdict_on(new, old, CATALOGUE) for new in later] == [Outdates.SURE, Outdates.UNSURE]
-    assert (assertions_of(old.record), assertions_of(old.record, doubtful_too=True)) == ((), (old.assertion,))
+@pytest.mark.parametrize(("chance", "sure"), [(0.3, False), (0.9, True)])
+def test_a_figure_in_a_long_turn_needs_both_opinions(chance, sure):
+    old = turn("The odds are 1 in 2." + " And so on." * 15, ("amount", "1 in 2", {"topic": "odds"}))
+    new = turn("The odds are now 1 in 8.", ("amount", "1 in 8", {"topic": "odds", **NEW}), replaces=chance)
+    assert updates(old, new) == [("1 in 2", "1 in 8", sure)]
 
 
-def test_a_long_sentence_does_not_lend_its_words_to_a_figures_topic():
-    def verdict(more):
-        old = said(f"Rent on the flat comes to 900{more}.", "amount", "900", topic="rent")
-        new = said(f"The flat costs 950 in rent{more}.", "amount", "950", topic="flat")
-        return verdict_on(new, old, CATALOGUE)
+def test_between_friends_a_remark_on_the_same_subject_outdates_nothing():
+    assert updates(SMOKES, turn("Smoking is so dear.", replaces=0.99), several_speak=True) == []
 
-    assert (verdict(""), verdict(", and so on" * 15)) == (Outdates.SURE, Outdates.NO)
+
+def test_what_was_said_of_the_past_is_never_outdated():
+    once = turn("I used to live in Bath.", ("home", "Bath", {"holds": Holds.PAST}))
+    assert updates(once, turn("All unpacked up north.", replaces=0.99)) == []
+
+
+@pytest.mark.parametrize(("reply", "is_marked"), [("Ten a day is a lot to smoke.", True), ("Thanks!", False)])
+def test_a_reply_that_repeats_an_outdated_sentence_is_outdated_with_it(reply, is_marked):
+    echo = record(text=reply, kind=Kind.MESSAGE, origin=Origin.AGENT)
+    assert bool(updates(SMOKES, echo, turn("I gave it up.", replaces=0.9), of=1)) == is_marked
+
+
+def test_a_revocation_finds_what_a_statement_outdates():
+    old, other, new = in_order(SMOKES, turn("I jog.", matter=1), turn("I gave it up.", replaces=0.9))
+    assert outdated_by_any([new], [old, other], CATALOGUE, ()) == [old]
+
+
+@pytest.mark.parametrize(("between", "wanted"), [(False, [("12 July", "19 July", True)]), (True, [])])
+def test_a_change_with_no_topic_is_of_the_last_such_value(between, wanted):
+    holiday = turn("The holiday starts on 12 July.", ("date", "12 July", {"topic": "holiday"}))
+    jabs = turn("Jabs are on 2 July.", ("date", "2 July", {"topic": "jabs"}), matter=1)
+    bare = turn("Make that 19 July.", ("date", "19 July", NEW), matter=2)
+    asked = [Enquiry(attribute="date", topic="holiday")]
+    assert updates(holiday, *[jabs] * between, bare, enquiries=asked) == wanted
+
+
+def test_a_doubtful_reading_is_outdated_only_by_an_announced_change():
+    old = turn("Bath is lovely.", ("home", "Bath", {"confidence": 0.25}))
+    later = [turn("York now.", ("home", "York", fields), replaces=0.1) for fields in (NEW, {})]
+    asked = [Enquiry(attribute="home")]
+    assert [updates(old, new, enquiries=asked) for new in later] == [
+        [("Bath", "York", sure)] for sure in (True, False)
+    ]
 
 
 def test_a_fraction_is_no_later_value_of_a_duration():
-    old = said("The drive is 4 hours.", "amount", "4 hours", topic="drive")
-    assert not verdict_on(said("The drive is 3/4 done.", "amount", "3/4", topic="drive"), old, CATALOGUE)
+    old = turn("The drive is 4 hours.", ("amount", "4 hours", {"topic": "drive"}))
+    assert (
+        updates(old, turn("The drive is 3/4 done.", ("amount", "3/4", {"topic": "drive"}), replaces=0.1))
+        == []
+    )

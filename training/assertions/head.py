@@ -1,20 +1,18 @@
-"""The reader's two networks, which err in different places, and writing their weighted mean as ONNX."""
+"""The reader's network, and writing it as ONNX."""
 
 import io
 from pathlib import Path
 
-import numpy as np
 import onnx
 import torch
 from huggingface_hub import hf_hub_download
-from onnx import numpy_helper
-from onnx.compose import add_prefix
-from onnx.helper import make_graph, make_model, make_node, set_model_props
+from onnx.helper import set_model_props
 from onnxruntime.quantization import quantize_dynamic
 from safetensors.torch import load_file
 from torch import Tensor, nn
 from torch.nn import functional
 
+from memvouch.rules.statements import MATTER_WIDTH, ROLE_WIDTH
 from memvouch.understanding.assertions import network
 from memvouch.understanding.assertions.words import HASHED_ROWS, HASHES_PER_WORD
 
@@ -23,8 +21,7 @@ TUNED_LAYERS = (3, 4)
 """Those that follow the middle one of the three depths at which the reader sees MiniLM's states."""
 DEPTH, HEADS = 384, 12
 WIDTH, HIDDEN, SPELLING = 192, 112, 48
-TUNED_SHARE = 0.6
-_INPUTS, _OUTPUTS = ["states", "hashes"], ["own", "peak", "mean"]
+_INPUTS, _OUTPUTS = ["states", "hashes"], ["own", "peak", "mean", "stated"]
 _PARTS = {
     "attended": "attention.output.dense",
     "first_norm": "attention.output.LayerNorm",
@@ -69,11 +66,15 @@ class Layer(nn.Module):
         return self.second_norm(words + dropped(self.down(widened), 0.1, self.training))
 
 
-class Tuned(nn.Module):
+class Head(nn.Module):
     """Two of MiniLM's layers, tuned, and a bidirectional LSTM over their states and each word's spelling."""
 
-    def __init__(self, edges: Tensor) -> None:
-        """`edges` are MiniLM's states for the start and the end of a text, which its attention expects."""
+    def __init__(self, edges: Tensor, meanings: Tensor) -> None:
+        """`edges` are MiniLM's states for the start and the end of a text, which its attention expects.
+
+        `meanings` are its vectors of many sentences. A matter starts as their principal components, so that it
+        tells apart the subjects that no training line has.
+        """
         super().__init__()
         pretrained = load_file(hf_hub_download(PRETRAINED, "model.safetensors"))
         self.edges = nn.Parameter(edges)
@@ -89,8 +90,19 @@ class Tuned(nn.Module):
         self.peak = nn.Linear(2 * HIDDEN, network.SENTENCE_COLUMNS)
         self.mean = nn.Linear(2 * DEPTH, network.SENTENCE_COLUMNS)
         nn.init.constant_(self.peak.bias, -3)
+        self.shares = nn.Linear(2 * HIDDEN + DEPTH, 2)
+        self.roles = nn.Linear(2 * HIDDEN + DEPTH, 2 * ROLE_WIDTH)
+        self.matter = nn.Linear(2 * HIDDEN + 2 * DEPTH, MATTER_WIDTH)
+        components = torch.linalg.svd(meanings - meanings.mean(0), full_matrices=False).Vh[:MATTER_WIDTH]
+        with torch.no_grad():
+            self.shares.weight *= 0.1
+            self.roles.weight *= 0.1
+            # The first test starts as one of likeness alone.
+            self.roles.bias[[1, ROLE_WIDTH + 1]] = 1
+            self.matter.weight.zero_()[:, -DEPTH:] = components
+            self.matter.bias[:] = -components @ meanings.mean(0)
 
-    def forward(self, states: Tensor, hashes: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    def forward(self, states: Tensor, hashes: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         training, spelling = self.training, _spelled(self.spelling, hashes)
         first, middle, last = states.split(DEPTH, -1)
         tuned = dropped(middle, 0.1, training) + 0.3 * self.spelling_to_layers(spelling)
@@ -103,37 +115,9 @@ class Tuned(nn.Module):
         words = self.from_states(torch.cat([dropped(first, 0.2, training), tuned, last], -1))
         words = dropped(self.norm(words + self.from_spelling(spelling)), 0.15, training)
         read = dropped(self.lstm(words)[0], 0.2, training)
-        return (
-            self.own(torch.cat([read, tuned], -1)),
-            self.peak(read),
-            self.mean(torch.cat([tuned, last], -1)),
-        )
-
-
-class Plain(nn.Module):
-    """Two bidirectional LSTM layers over MiniLM's states and each word's spelling."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.spelling = nn.Embedding(HASHED_ROWS, SPELLING)
-        nn.init.normal_(self.spelling.weight, std=0.02)
-        self.from_spelling = nn.Linear(SPELLING, WIDTH, bias=False)
-        self.from_states = nn.Linear(3 * DEPTH, WIDTH)
-        self.norm = nn.LayerNorm(WIDTH)
-        self.first = nn.LSTM(WIDTH, HIDDEN, batch_first=True, bidirectional=True)
-        self.second = nn.LSTM(2 * HIDDEN, HIDDEN, batch_first=True, bidirectional=True)
-        self.own = nn.Linear(2 * HIDDEN + WIDTH, network.WORD_COLUMNS)
-        self.peak = nn.Linear(2 * HIDDEN, network.SENTENCE_COLUMNS)
-        self.mean = nn.Linear(DEPTH, network.SENTENCE_COLUMNS)
-        nn.init.constant_(self.peak.bias, -3)
-
-    def forward(self, states: Tensor, hashes: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        training = self.training
-        states, spelling = dropped(states, 0.2, training), _spelled(self.spelling, hashes)
-        words = dropped(self.norm(self.from_states(states) + self.from_spelling(spelling)), 0.15, training)
-        first = dropped(self.first(words)[0], 0.2, training)
-        both = first + dropped(self.second(first)[0], 0.2, training)
-        return self.own(torch.cat([both, words], -1)), self.peak(both), self.mean(states[..., -DEPTH:])
+        both = torch.cat([read, tuned], -1)
+        stated = [self.shares(both), self.matter(torch.cat([0.3 * both, last], -1)), self.roles(both)]
+        return self.own(both), self.peak(read), self.mean(torch.cat([tuned, last], -1)), torch.cat(stated, -1)
 
 
 def _spelled(table: nn.Embedding, hashes: Tensor) -> Tensor:
@@ -141,7 +125,8 @@ def _spelled(table: nn.Embedding, hashes: Tensor) -> Tensor:
     return (rows * (torch.rand(*hashes.shape, 1) > 0.15) if table.training else rows).sum(2)
 
 
-def as_onnx(head: nn.Module) -> onnx.ModelProto:
+def export(head: Head, path: Path) -> None:
+    """Write the network as ONNX, with its weights in eight bits."""
     written = io.BytesIO()
     torch.onnx.export(
         head,
@@ -153,25 +138,7 @@ def as_onnx(head: nn.Module) -> onnx.ModelProto:
         opset_version=17,
         dynamo=False,
     )
-    return onnx.load_from_string(written.getvalue())
-
-
-def export(tuned: onnx.ModelProto, plain: onnx.ModelProto, path: Path) -> None:
-    """Write one network that gives the weighted mean of the scores of both, with its weights in eight bits."""
-    nodes, weights = [], []
-    for prefix, model, share in (("tuned/", tuned, TUNED_SHARE), ("plain/", plain, 1 - TUNED_SHARE)):
-        graph = add_prefix(model, prefix).graph
-        nodes += [*(make_node("Identity", [name], [prefix + name]) for name in _INPUTS), *graph.node]
-        nodes += [
-            make_node("Mul", [prefix + name, f"{prefix}share"], [f"{prefix}{name}.part"]) for name in _OUTPUTS
-        ]
-        weights += [
-            *graph.initializer,
-            numpy_helper.from_array(np.array(share, np.float32), f"{prefix}share"),
-        ]
-    nodes += [make_node("Add", [f"tuned/{name}.part", f"plain/{name}.part"], [name]) for name in _OUTPUTS]
-    graph = make_graph(nodes, "reader", tuned.graph.input, tuned.graph.output, weights)
-    both = make_model(graph, opset_imports=tuned.opset_import, ir_version=tuned.ir_version)
-    set_model_props(both, {"attributes": " ".join(network.ATTRIBUTES)})
+    model = onnx.load_from_string(written.getvalue())
+    set_model_props(model, {"attributes": " ".join(network.ATTRIBUTES)})
     # With all eight bits, sums overflow on processors that lack VNNI.
-    quantize_dynamic(both, path, ["MatMul", "LSTM", "Gather"], per_channel=True, reduce_range=True)
+    quantize_dynamic(model, path, ["MatMul", "LSTM", "Gather"], per_channel=True, reduce_range=True)

@@ -51,6 +51,8 @@ class Line:
     acts: frozenset[str]
     """The words of its prefix."""
     language: str
+    sign: str = ""
+    """Its part in a block of lines about one matter."""
 
     @property
     def text(self) -> str:
@@ -94,11 +96,27 @@ def read_lines() -> list[Line]:
     return list(dict.fromkeys(lines))
 
 
+def read_blocks() -> list[list[Line]]:
+    """Read the blocks of lines about one matter each."""
+    blocks = [
+        [replace(parse(row[2:], file.suffixes[0][1:]), sign=row[0]) for row in block.strip().splitlines()]
+        for file in sorted(FOLDER.glob("matters/*.*.txt"))
+        for block in re.sub(r"(?m)^#.*\n", "", file.read_text(encoding="utf-8")).strip().split("\n\n")
+    ]
+    for block in blocks:
+        if not re.fullmatch(r"\?=[-=>~!]+", "".join(line.sign for line in block)):
+            raise ValueError(f"Wrong signs in the block that starts: {block[0].text}")
+    return blocks
+
+
 class Variations:
     """Makes texts of lines as people would type them: other values, no full stop, several run together."""
 
     def __init__(self, lines: list[Line], chance: random.Random) -> None:
         self._chance = chance
+        self._small_talk = [
+            line for line in lines if len(line.parts) == 1 and not line.acts and line.voice == "person"
+        ]
         self._words: dict[tuple[str, str], list[str]] = defaultdict(list)
         for line in lines:
             for part in line.parts:
@@ -117,8 +135,32 @@ class Variations:
                 del group[-size:]
         return texts
 
+    def block(self, block: list[Line]) -> list[list[Line]]:
+        """Return a text for each line, some with small talk. A value is swapped in all of them or in none."""
+        swaps: dict[str, str] = {}
+        for line in block:
+            for part in line.values:
+                # A value that is also written in part, or unmarked, would not be swapped there.
+                words = set(part.text.lower().split())
+                others = (one.text for other in block for one in other.parts if one.text != part.text)
+                is_free = not any(word in text.lower() for text in others for word in words)
+                if part.text not in swaps:
+                    is_swapped = is_free and part.attribute not in OPEN and self._chance.random() < 0.6
+                    swaps[part.text] = self._swapped(line, part).text if is_swapped else part.text
+        talk = [line for line in self._small_talk if line.language == block[0].language]
+        texts = []
+        for line in block:
+            parts = [replace(part, text=swaps.get(part.text, part.text)) for part in line.parts]
+            texts.append([self._loosely_typed(line, parts)])
+            if line.voice == "person" and line.sign != "?" and self._chance.random() < 0.2:
+                texts[-1].insert(self._chance.randrange(2), self._chance.choice(talk))
+        return texts
+
     def _varied(self, line: Line) -> Line:
         parts = [self._swapped(line, part) if self._chance.random() < 0.6 else part for part in line.parts]
+        return self._loosely_typed(line, parts)
+
+    def _loosely_typed(self, line: Line, parts: list[Part]) -> Line:
         if self._chance.random() < 0.25 and not parts[-1].kind:
             parts[-1] = replace(
                 parts[-1], text=parts[-1].text.rstrip(".?!。？") + self._chance.choice(("", "", ",", "!"))

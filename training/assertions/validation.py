@@ -1,9 +1,11 @@
 """Scoring a reader on marked lines that it was not trained on."""
 
 from collections import Counter, defaultdict
+from itertools import product
 
 from memvouch.model.assertions import Assertion, Change, Holds, Sense, Utterance, Voice
 from memvouch.model.attributes import CATALOGUE
+from memvouch.rules.statements import chance_of_replacing, signs_in_words, wording_of
 from memvouch.understanding.assertions.reader import AssertionReader
 from training.assertions.lines import Line, Part
 
@@ -59,11 +61,35 @@ def outcomes(line: Line, sense: Sense) -> list[tuple[str, bool]]:
     return [*results, (name, sense.forget is not None)]
 
 
-def report(reader: AssertionReader, lines: list[Line]) -> None:
+def replacements(block: list[Line], senses: list[Sense]) -> list[tuple[str, bool]]:
+    """Judge each later line of a block against the first value, by their statements alone."""
+    question = next(iter(senses[0].statements), None)
+    results = []
+    for line, sense in zip(block[2:], senses[2:], strict=True):
+        chances = (
+            chance_of_replacing(
+                new,
+                old,
+                signs_in_words(wording_of(new, line.text, sense), wording_of(old, block[1].text, senses[1])),
+                question,
+            )
+            for new, old in product(sense.statements, senses[1].statements)
+        )
+        results.append((f"lines with the sign {line.sign} taken to replace", max(chances, default=0) >= 0.5))
+    return results
+
+
+def report(reader: AssertionReader, lines: list[Line], blocks: list[list[Line]]) -> None:
+    def read(line: Line) -> Sense:
+        return reader.read(
+            Utterance(line.text, Voice.QUESTION if "ask" in line.acts else Voice(line.voice)), {}
+        )
+
     counts: dict[str, Counter[tuple[bool, bool]]] = defaultdict(Counter)
-    for line in lines:
-        voice = Voice.QUESTION if "ask" in line.acts else Voice(line.voice)
-        for name, counted in outcomes(line, reader.read(Utterance(line.text, voice), {})):
+    results = [(line, outcomes(line, read(line))) for line in lines]
+    results += [(block[0], replacements(block, list(map(read, block)))) for block in blocks]
+    for line, found in results:
+        for name, counted in found:
             counts[name][line.language == "en", counted] += 1
     print(f"{len(lines)} lines{'English':>56}{'others':>16}")
     for name, count in sorted(counts.items(), key=lambda item: item[0].strip()):

@@ -111,12 +111,23 @@ class ForgetRequest(Struct, frozen=True, gc=False, kw_only=True, omit_defaults=T
     confidence: float = 1.0
 
 
+class Statement(Struct, frozen=True, gc=False, array_like=True):
+    """One sentence that tells something, in numbers that only the same version of the reader can compare."""
+
+    span: tuple[int, int]
+    matter: bytes
+    """What it is about, whatever its value."""
+    weights: bytes
+    """What it takes for it to replace another, and to be replaced."""
+
+
 class Sense(Struct, frozen=True, gc=False, omit_defaults=True):
     """All that a reader found in one turn, note or question."""
 
     assertions: tuple[Assertion, ...] = ()
     enquiries: tuple[Enquiry, ...] = ()
     forget: ForgetRequest | None = None
+    statements: tuple[Statement, ...] = ()
 
 
 class Readings(Struct, frozen=True, gc=False, kw_only=True, omit_defaults=True):

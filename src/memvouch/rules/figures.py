@@ -11,10 +11,11 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from memvouch.model.assertions import Holds
+from memvouch.model.assertions import Holds, Statement
 from memvouch.model.attributes import OPEN
 from memvouch.model.memory import Record
-from memvouch.rules.readings import assertions_of
+from memvouch.rules.readings import assertions_of, statements_in
+from memvouch.rules.statements import CLOSELY_ALIKE, likeness
 from memvouch.text.figures import DATE, VERSION, Figure, figures_in
 from memvouch.text.patterns import regex
 from memvouch.text.terms import analyse, content_terms
@@ -73,6 +74,7 @@ class Answer(NamedTuple):
     nearness: float
     is_own: bool | None = None
     """Whether it was read as the speaker's own or as another person's, if as either."""
+    statement: Statement | None = None
 
     @property
     def is_a_change(self) -> bool:
@@ -85,8 +87,8 @@ def kinds_asked(question: str) -> frozenset[str]:
     return next((kinds for pattern, kinds in _ASKS if pattern.search(question)), frozenset[str]())
 
 
-def answers_in(record: Record, question: str) -> list[Answer]:
-    """Give a memory's best figure of each kind that the question asks for."""
+def answers_in(record: Record, question: str, matter: Statement | None) -> list[Answer]:
+    """Give a memory's best figure of each kind that the question asks for. `matter` is the question's."""
     kinds, asked = kinds_asked(question), frozenset(_terms(question)) - _ASKING
     not_now = [
         a.value for a in assertions_of(record) if a.holds is not Holds.NOW and a.confidence >= _SURELY_READ
@@ -101,7 +103,11 @@ def answers_in(record: Record, question: str) -> list[Answer]:
             continue
         if figure.kind == "count" and not figure.counted and len(figure.before) > _BARE_NUMBER_CHARS:
             continue
-        answer = _fit(figure, asked)._replace(is_own=_is_own(figure, record))
+        answer = _fit(figure, asked)._replace(
+            is_own=_is_own(figure, record), statement=_statement_of(figure, record)
+        )
+        if not _are_of_one_matter(answer.statement, matter):
+            continue
         if len(answer.shared) >= min(2, len(asked)) > 0 and 4 * len(answer.shared) >= len(asked):
             best[figure.kind] = max(best.get(figure.kind, answer), answer, key=lambda one: one.nearness)
     return list(best.values())
@@ -110,6 +116,8 @@ def answers_in(record: Record, question: str) -> list[Answer]:
 def replaces(later: Answer, earlier: Answer, question: str) -> bool:
     new, old = later.figure, earlier.figure
     if not new.measures_the_same(old) or new.value == old.value:
+        return False
+    if not _are_of_one_matter(later.statement, earlier.statement):
         return False
     if _ANOTHERS.search(new.before) and not _ANOTHERS.search(old.before):
         return False
@@ -124,6 +132,17 @@ def replaces(later: Answer, earlier: Answer, question: str) -> bool:
     return not missing or (
         len(later.shared) >= max(3, least) and not _qualified_otherwise(later, missing, question)
     )
+
+
+def _statement_of(figure: Figure, record: Record) -> Statement | None:
+    text = record.content.text
+    return next(
+        (one for one in statements_in(record.readings) if figure.words in text[slice(*one.span)]), None
+    )
+
+
+def _are_of_one_matter(one: Statement | None, other: Statement | None) -> bool:
+    return one is None or other is None or likeness(one, other) >= CLOSELY_ALIKE
 
 
 def _is_own(figure: Figure, record: Record) -> bool | None:

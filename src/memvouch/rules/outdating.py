@@ -6,42 +6,42 @@
 4. An assistant's turn that echoes an outdated value is outdated with it.
 """
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 from itertools import islice
 from typing import NamedTuple
 
-from msgspec import Struct
+from msgspec.structs import replace
 
-from memvouch.model.assertions import Assertion, Change, Enquiry, Holds, ReadBy
+from memvouch.model.assertions import Assertion, Enquiry, Holds
 from memvouch.model.attributes import OPEN, Attribute, Catalogue
 from memvouch.model.memory import Content, Record
 from memvouch.model.vocabulary import Kind, Origin
 from memvouch.rules import authority, figures, life
-from memvouch.rules.pairing import CLEARLY_READ, PLAINLY_READ, Said, verdict_on
-from memvouch.rules.readings import assertions_of
+from memvouch.rules.heeding import PLAINLY_READ, SHORT_CHARS, Setting, may_outdate
+from memvouch.rules.pairing import Rival, Said, is_a_sentence, outdatable, rivals_of
+from memvouch.rules.readings import assertions_of, statements_in
 from memvouch.rules.scope import about_the_same, contains
+from memvouch.rules.statements import LEAST_ALIKE, likeness
 from memvouch.rules.updates import (
     Outdates,
     are_akin,
     bears_on,
     gives_a_value,
-    is_specific,
     mentions,
+    outdates,
     reaffirms,
+    stems_of,
     takes_the_place,
     topic_of,
-    topic_overlap,
 )
 
 _PEOPLE = (Origin.USER, Origin.OPERATOR)
 _OF_AN_ORDER = ("delivery_address", "payment_method")
 """Each order may have its own."""
 _QUOTED_CHARS = 160
-_SHORT_CHARS = 160
 _ECHO_CHARS = 600
-_READ_AS_A_CHANGE = 0.45
-_LEAST_ASKED = 0.3
+_ECHOED_SHARE = 0.6
 
 
 class Update(NamedTuple):
@@ -58,18 +58,6 @@ class Update(NamedTuple):
     def ends(self, assertion: Assertion) -> bool:
         """Say whether this is the value that no longer holds. Its memory may assert others that still do."""
         return self.sure and (self.assertion == assertion or mentions(self.old, assertion.value))
-
-
-class Setting(Struct, frozen=True, kw_only=True):
-    catalogue: Catalogue
-    person_keys: Collection[str]
-    as_of: datetime | None
-    several_speak: bool
-    """More than one person speaks by name, so words without a name may be anyone's."""
-    questions: Sequence[str] = ()
-    enquiries: Sequence[Enquiry] = ()
-    are_apart: Callable[[str, str], bool] = lambda one, other: False
-    """Says of two memories whether they belong to different orders, or other things of one kind."""
 
 
 def is_reply(content: Content) -> bool:
@@ -93,14 +81,6 @@ class Outdating:
             for one in () if is_reply(record.content) else assertions_of(record):
                 self._said.setdefault(one.attribute, []).append(Said(record, one, at))
 
-    def checked(self, record: Record) -> list[Assertion]:
-        """List the assertions to find updates for. A reader errs more in long turns, and in talk between people."""
-        return [
-            one
-            for one in assertions_of(record, doubtful_too=True)
-            if one.holds is Holds.NOW and self._counts(one, one, record)
-        ]
-
     def updates_of(self, record: Record) -> list[Update]:
         """List a memory's updates. Those that the question picked out come first."""
         own = self._own_updates(record)
@@ -117,7 +97,7 @@ class Outdating:
         at = next(at for at, other in enumerate(self._records) if other.id == record.id)
         asserted = [one for one in assertions_of(record) if one.holds is Holds.NOW]
         # A long text says more than was read in it.
-        if not asserted or len(record.content.text) > _SHORT_CHARS:
+        if not asserted or len(record.content.text) > SHORT_CHARS:
             return None
         for later in reversed(self._records[at + 1 :]):
             repeats = all(any(reaffirms(new, old) for new in assertions_of(later)) for old in asserted)
@@ -129,46 +109,26 @@ class Outdating:
         if record.id not in self._own:
             at = next(at for at, other in enumerate(self._records) if other.id == record.id)
             found = [u for question in self._setting.questions for u in self._of_figures(at, question)]
-            for old in self.checked(record):
-                update = _newest(Said(record, old, at), self._later_than(old, at), self._setting)
-                if update and not any(
-                    mentions(update.old, u.old) or mentions(u.old, update.old) for u in found
-                ):
-                    found.append(update)
+            for old in (Said(record, one, at) for one in outdatable(record, self._setting)):
+                update = _newest(old, self._later_than(old), self._setting)
+                if update and not any(_is_the_same(update, u) and u.sure >= update.sure for u in found):
+                    found = [*(u for u in found if not _is_the_same(update, u)), update]
             self._own[record.id] = found
         return self._own[record.id]
 
-    def _later_than(self, old: Assertion, at: int) -> list[Said]:
-        follows = self._setting.catalogue.get(old.attribute, Attribute()).follows
-        asked = is_asked(old, self._setting.enquiries, self._setting.catalogue)
-        later = (
+    def _later_than(self, old: Said) -> list[Rival]:
+        setting, attribute = self._setting, old.assertion.attribute
+        follows = setting.catalogue.get(attribute, Attribute()).follows
+        akin = [
             new
             for name, said in self._said.items()
-            if name in follows or are_akin(name, old.attribute) or (name, old.attribute) == ("amount", "date")
+            if name in follows or are_akin(name, attribute)
             for new in said
-            if new.at > at and self._counts(new.assertion, old, self._records[at])
-            if asked or not _is_in_passing(new)
-        )
+            if new.at > old.at and may_outdate(new.assertion, new.record, old.assertion, old.record, setting)
+        ]
+        later = rivals_of(old, akin, self._records, setting)
         # Within a memory, a value of the same attribute is the likeliest to take its place.
-        return sorted(later, key=lambda new: (new.at, new.assertion.attribute != old.attribute))
-
-    def _counts(self, assertion: Assertion, old: Assertion, holder: Record) -> bool:
-        """Say whether a reading is good enough to outdate `old`, or for `old` itself to be outdated."""
-        if self._setting.several_speak and old.attribute == "name":
-            # Each has a name already, and those in their turns are mostly each other's.
-            return assertion.reader is not ReadBy.BUILT_IN
-        if is_asked(old, self._setting.enquiries, self._setting.catalogue):
-            return assertion.confidence >= (PLAINLY_READ if self._setting.several_speak else 0)
-        if len(holder.content.text) <= _SHORT_CHARS and not self._setting.several_speak:
-            # An earlier value is checked if an announced change could outdate it.
-            is_announced = assertion.change is Change.REPLACES or assertion is old
-            return min(assertion.confidence, old.confidence) >= (
-                _READ_AS_A_CHANGE if is_announced else PLAINLY_READ
-            )
-        if assertion is old and old.attribute not in OPEN and not self._setting.several_speak:
-            # The later value must be clear, which bears the earlier out.
-            return old.confidence >= PLAINLY_READ
-        return _is_clear(assertion)
+        return sorted(later, key=lambda new: (new.said.at, new.said.assertion.attribute != attribute))
 
     def _of_figures(self, at: int, question: str) -> Iterator[Update]:
         record = self._records[at]
@@ -194,7 +154,7 @@ class Outdating:
         ):
             return []
         if (record.id, question) not in self._answers:
-            self._answers[record.id, question] = figures.answers_in(record, question)
+            self._answers[record.id, question] = figures.answers_in(record, question, self._setting.question)
         return self._answers[record.id, question]
 
 
@@ -204,6 +164,7 @@ def outdated_by_any(
     """List the others that one of `updates` outdates for everyone who may be given them."""
     asserted = [one for update in updates for one in assertions_of(update)]
     speakers = {r.content.speaker for r in (*updates, *others) if r.content.origin in _PEOPLE} - {None}
+    stated = [one for update in updates for one in statements_in(update.readings)]
     enquiries = [Enquiry(attribute=one.attribute, topic=one.topic) for one in asserted]
     setting = Setting(
         catalogue=catalogue,
@@ -214,38 +175,24 @@ def outdated_by_any(
     )
 
     def is_outdated(old: Record) -> bool:
-        if not any(bears_on(new, one, catalogue) for one in assertions_of(old) for new in asserted):
+        # They are judged as for a question about them, which is when most is outdated.
+        alike = [
+            one
+            for one in statements_in(old.readings)
+            if any(likeness(one, new) >= LEAST_ALIKE for new in stated)
+        ]
+        if not (
+            alike or any(bears_on(new, one, catalogue) for one in assertions_of(old) for new in asserted)
+        ):
             return False
         seen = [
             r for r in updates if r.audience <= old.audience and r.content.uses in (None, old.content.uses)
         ]
-        outdating = Outdating(setting)
+        outdating = Outdating(replace(setting, question=next(iter(alike), None)))
         outdating.show([old, *seen])
         return any(update.sure for update in outdating.updates_of(old))
 
     return list(filter(is_outdated, others))
-
-
-def is_asked(assertion: Assertion, enquiries: Sequence[Enquiry], catalogue: Catalogue) -> bool:
-    return any(
-        assertion.attribute in (one.attribute, *catalogue.get(one.attribute, Attribute()).answered_by)
-        and (assertion.attribute not in OPEN or topic_overlap(assertion.topic, one.topic) > 0.5)
-        for one in enquiries
-        if one.confidence >= _LEAST_ASKED
-    )
-
-
-def _is_in_passing(new: Said) -> bool:
-    """Say whether the built-in reader found a value in a long text, where no word calls it a change."""
-    later = new.assertion
-    is_unannounced = gives_a_value(later) and later.change is not Change.REPLACES
-    return is_unannounced and later.reader is ReadBy.BUILT_IN and len(new.record.content.text) > _SHORT_CHARS
-
-
-def _is_clear(assertion: Assertion) -> bool:
-    """In passing, "the budget" may be any budget."""
-    is_named = assertion.attribute not in OPEN or assertion.subject or is_specific(assertion.topic)
-    return assertion.confidence >= CLEARLY_READ and bool(is_named)
 
 
 def quoted(assertion: Assertion, content: Content) -> str:
@@ -264,12 +211,15 @@ def _when(record: Record, as_of: datetime | None) -> tuple[datetime, str, int]:
     return record.observed_at, max(evidence, default=""), record.position
 
 
-def _newest(old: Said, later: Sequence[Said], setting: Setting) -> Update | None:
+def _is_the_same(one: Update, other: Update) -> bool:
+    return mentions(one.old, other.old) or mentions(other.old, one.old)
+
+
+def _newest(old: Said, later: Sequence[Rival], setting: Setting) -> Update | None:
     current, doubt = old, None
-    asked = is_asked(old.assertion, setting.enquiries, setting.catalogue)
-    alike = [new.at for new in later if new.assertion.attribute == old.assertion.attribute]
-    for new in later:
-        if not (weight := _weight(new.record, old.record, setting, old.assertion.attribute in OPEN)):
+    is_open = old.assertion.attribute in OPEN or is_a_sentence(old.assertion)
+    for new, verdict in later:
+        if not (weight := _weight(new.record, old.record, setting, is_open)):
             continue
         if new.assertion.attribute in _OF_AN_ORDER and setting.are_apart(new.record.id, old.record.id):
             continue
@@ -279,10 +229,13 @@ def _newest(old: Said, later: Sequence[Said], setting: Setting) -> Update | None
             if weight is Outdates.SURE and _may_follow(new.record, current.record) and not is_misread:
                 current, doubt = old, None
             continue
-        follows_on = asked and not any(current.at < at < new.at for at in alike)
-        verdict = verdict_on(new, old, setting.catalogue, follows_on=follows_on)
-        if current is not old and new.record is not current.record and _keeps_to_topic(new, old, current):
-            verdict = max(verdict, verdict_on(new, current, setting.catalogue))
+        if (
+            current is not old
+            and new.record is not current.record
+            and _keeps_to_topic(new, old, current)
+            and setting.is_plain(new.record)
+        ):
+            verdict = max(verdict, outdates(new.assertion, current.assertion, setting.catalogue))
         verdict = min(verdict, weight)
         if verdict is Outdates.SURE and _may_follow(new.record, current.record):
             # "Not Bath any more, York" ends one value and gives the next, in either order.
@@ -304,7 +257,7 @@ def _newest(old: Said, later: Sequence[Said], setting: Setting) -> Update | None
 def _keeps_to_topic(new: Said, *before: Said) -> bool:
     """After "the travel budget" and then "the budget", "the food budget" is not the next value."""
     if new.assertion.attribute not in OPEN:
-        return True
+        return not is_a_sentence(new.assertion)
     return topic_of(new.assertion) <= frozenset().union(*(topic_of(one.assertion) for one in before))
 
 
@@ -362,4 +315,7 @@ def _echoes(reply: Record, source: Record, update: Update) -> bool:
     says_it = old is not None and any(reaffirms(one, old) for one in assertions_of(reply))
     if not update.sure or not (says_it or _answers(reply, source)):
         return False
+    if old is not None and is_a_sentence(old):
+        said = stems_of(update.old)
+        return len(said & stems_of(text)) > _ECHOED_SHARE * len(said)
     return mentions(text, update.old) and not (update.new and mentions(text, update.new))

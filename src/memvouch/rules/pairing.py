@@ -1,64 +1,55 @@
-"""Whether a later assertion outdates an earlier one, judged with the sentences round them.
+"""Whether a later sentence outdates an earlier one, on the two opinions that the reader gives.
 
-1. A topic that the reader missed, or cut otherwise, is the same if each sentence has the other's.
-2. A change that names the old value is a change of that value, whatever either was read as.
-3. A change with no topic ("make that the 18th") is of the last such value, if the question is about that.
-4. Sentences about different sorts of one thing, such as a work and a private email, leave both standing.
+1. One compares their assertions, by the rules in `updates`. The other is the chance that their statements give.
+2. The less the assertions say for it, the higher that chance must be. If they say the opposite, none is enough.
+3. A reading by the host, an LLM or a person needs no second opinion.
+4. Of an attribute with many values, such as an allergy, a statement ends only a value that it names.
+5. Where no value was read, the sentence stands for it.
+6. A change with no topic ("make that the 18th") is of the last such value, if the question is about that.
 """
 
-import re
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from memvouch.model.assertions import Assertion, Change
-from memvouch.model.attributes import OPEN, Attribute, Catalogue, Values
+from memvouch.model.assertions import Assertion, Change, Holds, ReadBy, Statement
+from memvouch.model.attributes import OPEN, Attribute, Values
 from memvouch.model.memory import Record
-from memvouch.rules.readings import assertions_of
+from memvouch.rules import heeding
+from memvouch.rules.heeding import Setting
+from memvouch.rules.readings import assertions_of, statements_in
+from memvouch.rules.siblings import are_siblings
+from memvouch.rules.statements import (
+    LEAST_ALIKE,
+    Wording,
+    chance_of_replacing,
+    likeness,
+    signs_in_words,
+    wording_of,
+)
 from memvouch.rules.updates import (
-    NAMING,
-    SURE_CONFIDENCE,
-    TOOLS,
     Outdates,
     are_akin,
     ends,
     gives_a_value,
+    is_bare_change,
     mentions,
     outdates,
     stems_of,
-    topic_of,
 )
-from memvouch.text.patterns import regex
 
-CLEARLY_READ, PLAINLY_READ = 0.8, 0.6
-_ONE_TOPIC_CHARS = 160
-"""A longer sentence has the words of many topics."""
-_SUBJECT = regex(r"(?!(?:it|that|this|there|he|she|i|we|they)\b)((?:[\w-]+ ){1,4}?)is ", re.IGNORECASE)
-_CHANGED = regex(
-    r"\b(?:upgrad|downgrad|updat|bump|migrat|mov|switch|pinn)ed ((?:[\w-]+ ){1,3}?)(?:from|to) ",
-    re.IGNORECASE,
-)
-_OWNED = regex(
-    r"\b(?:for|in|on) (?:the|our) |\bfor \w|^(?!(?:we|i|it)\b)(?:[\w-]+ ){1,3}(?:runs|uses|is on)\b",
-    re.IGNORECASE,
-)
-_ANY_PART = frozenset(("the", "our", "my", "service", "server", "app"))
-_EVERY_PART = frozenset(("it", "that", "them", "us", "everything", "all", "over", "up", "back"))
-_SORTS_OF_BELONGINGS = regex(
-    r"\b(?:(work|office|business|company|school|home|gaming)"
-    r"(?= (?:e-?mail|phone|number|line|mobile|laptop|computer|pc|car|card|account))"
-    r"|for (work|business)|(landline|backup|spare|second|savings|joint))\b",
-    re.IGNORECASE,
-)
-_SORTS_OF_TOOLS = regex(
-    r"\b(?:(front|back)[ -]?end|(cach)(?:e|ing)|(session|server|worker|script)s?"
-    r"|(mobile|staging|analytics|search|integration|e2e|end-to-end|browser|desktop|docs))\b",
-    re.IGNORECASE,
-)
-_SORTS = {
-    **dict.fromkeys(("email", "phone", "phone_model", "computer", "car", "bank"), _SORTS_OF_BELONGINGS),
-    **dict.fromkeys(TOOLS, _SORTS_OF_TOOLS),
-}
+_POSSIBLE = 0.15
+_BORNE_OUT = {True: 0.01, False: 0.2}
+"""The chance that it takes where the assertions are sure, by whether a word announces the change."""
+_IN_PASSING = 0.5
+"""The same for a figure in a long turn, whose topic is often misread."""
+_ALONE = {(True, True): 0.3, (True, False): 0.5, (False, True): 0.6, (False, False): 0.8}
+"""Where they are not: by whether a word announces it, and whether a value of the old one's kind is given."""
+_UNASKED = 0.8
+_FIRMLY_READ = 0.5
+
+Span = tuple[int, int]
 
 
 class Said(NamedTuple):
@@ -72,96 +63,166 @@ class Said(NamedTuple):
         return self.record.content.text[slice(*self.assertion.span)]
 
 
-def verdict_on(new: Said, old: Said, catalogue: Catalogue, *, follows_on: bool = False) -> Outdates:
-    """`follows_on` says that the question is about `old`, and that no such value was given between the two."""
-    verdict = outdates(new.assertion, old.assertion, catalogue)
-    if verdict is not Outdates.SURE and (
-        (names_it := _names_the_old(new, old, catalogue)) or _has_its_topic(new, old, follows_on)
-    ):
-        earlier = replace(old.assertion, topic=old.assertion.topic or "same")
-        later = replace(new.assertion, attribute=earlier.attribute, topic=earlier.topic)
-        if names_it:
-            later = replace(later, change=Change.REPLACES)
-        verdict = max(verdict, outdates(later, earlier, catalogue))
-    return _by_sorts(verdict, new, old) or _by_subjects(verdict, new, old)
+class Rival(NamedTuple):
+    said: Said
+    verdict: Outdates
 
 
-def _names_the_old(new: Said, old: Said, catalogue: Catalogue) -> bool:
-    later, earlier = new.assertion, old.assertion
-    if not (gives_a_value(later) and are_akin(later.attribute, earlier.attribute)):
-        return False
-    if catalogue.get(earlier.attribute, Attribute()).values is Values.MANY or later.change is Change.ADDS:
-        return False
-    beside = [one for one in assertions_of(new.record) if mentions(one.value, earlier.value)]
-    if any(gives_a_value(one) and one.confidence >= PLAINLY_READ for one in beside):
-        return False
-    ours, theirs = topic_of(later), topic_of(earlier)
-    # A tool's use has many names, but one person or day may serve for several things.
-    is_a_tool = earlier.attribute in TOOLS or earlier.attribute == "choice"
-    if not (is_a_tool or ours <= theirs or theirs <= ours):
-        return False
-    before = new.record.content.text.partition(later.value)[0]
-    is_alike = later.attribute == earlier.attribute and later.attribute in NAMING
-    return any(map(ends, beside)) or (
-        is_alike and later.change is Change.REPLACES and mentions(before, earlier.value)
-    )
+def is_a_sentence(assertion: Assertion) -> bool:
+    """Say whether it is a whole sentence that stands for its own value."""
+    return not assertion.attribute
 
 
-def _has_its_topic(new: Said, old: Said, follows_on: bool) -> bool:
-    later, earlier = new.assertion, old.assertion
-    if later.attribute not in OPEN or later.confidence < SURE_CONFIDENCE:
-        return False
-    ours, theirs = topic_of(later), topic_of(earlier)
-    is_announced = later.change is Change.REPLACES
-    if later.attribute != earlier.attribute:
-        # "Moved to 10" may be read as an amount.
-        fits = are_akin(later.attribute, earlier.attribute) or (later.value.isdigit() and is_announced)
-        is_there = ours == theirs or (is_announced and not theirs and ours <= stems_of(old.sentence))
-        return fits and bool(ours) and is_there
-    here, there = (stems_of(one.sentence) - stems_of(one.assertion.value) for one in (new, old))
-    if not (ours or theirs):
-        return is_announced and len(here & there) * 2 >= min(len(here), len(there)) > 0
-    if ours <= stems_of(old.sentence) and theirs <= stems_of(new.sentence):
-        is_brief = max(len(new.sentence), len(old.sentence)) <= _ONE_TOPIC_CHARS
-        return is_announced or (is_brief and bool(ours and (theirs or follows_on)))
-    return follows_on and is_announced and not ours and later.confidence >= PLAINLY_READ
+def outdatable(record: Record, setting: Setting) -> list[Assertion]:
+    """List what to find updates for: a memory's assertions, and then its sentences that have none."""
+    checked = heeding.checked_assertions(record, setting)
+    for statement in heeding.checked_statements(record, setting):
+        read = [one for one in assertions_of(record) if one.span == statement.span]
+        checked += [one for one in read if one.holds is Holds.NOW and one not in checked]
+        is_long = statement.span[1] - statement.span[0] > heeding.SHORT_CHARS
+        checked += [] if read or is_long else [_as_a_value(statement.span, record)]
+    return checked
 
 
-def _by_sorts(verdict: Outdates, new: Said, old: Said) -> Outdates | None:
-    """Let the sorts that the sentences name settle it, if they do: the frontend has one framework."""
-    later, earlier = new.assertion, old.assertion
-    if not verdict or not (sorts := _SORTS.get(earlier.attribute)) or ends(later):
-        return None
-    ours, theirs = ({"".join(found).lower() for found in sorts.findall(one.sentence)} for one in (new, old))
-    if ours and ours.isdisjoint(theirs) and (theirs or later.change is not Change.REPLACES):
-        return Outdates.UNSURE
-    is_clear = min(later.confidence, earlier.confidence) >= CLEARLY_READ and later.subject == earlier.subject
-    return Outdates.SURE if ours and ours == theirs and is_clear else None
+def rivals_of(old: Said, akin: Sequence[Said], records: Sequence[Record], setting: Setting) -> list[Rival]:
+    """Judge the later assertions of a kindred attribute, and the statements of the records after `old`."""
+    chances = dict(_chances(old, records, setting))
+    rivals = [
+        Rival(
+            new,
+            Outdates.SURE if _follows_on(new, old, akin, setting) else _by_rules(new, old, chances, setting),
+        )
+        for new in akin
+    ]
+    if (own := _statement_of(old)) and own in heeding.checked_statements(old.record, setting):
+        is_asked = setting.is_about(own) or setting.asks(old.assertion)
+        for (at, span), chance in chances.items():
+            if chance >= _POSSIBLE and (is_asked or setting.is_plain(records[at])):
+                read = [one for one in assertions_of(records[at]) if one.span == span]
+                new = Said(
+                    records[at], _in_the_place_of(old.assertion, read) or _as_a_value(span, records[at]), at
+                )
+                if _is_what_changes(old, new, setting):
+                    rivals.append(Rival(new, _by_chance(chance, new, old, is_asked, setting)))
+    return rivals
 
 
-def _by_subjects(verdict: Outdates, new: Said, old: Said) -> Outdates:
-    """Let two sentences of the form "X is ..." settle it: staging is not production, and one X has one value."""
-    later, earlier = new.sentence, old.sentence
-    if old.assertion.attribute == "version" and _changes_another_part(later, earlier):
-        return min(verdict, Outdates.UNSURE)
-    ours, theirs = _SUBJECT.match(later), _SUBJECT.match(earlier)
-    if not (verdict and ours and theirs):
+def _by_rules(new: Said, old: Said, chances: dict[tuple[int, Span], float], setting: Setting) -> Outdates:
+    verdict = outdates(new.assertion, old.assertion, setting.catalogue)
+    if verdict is not Outdates.SURE or new.assertion.reader is not ReadBy.BUILT_IN:
         return verdict
-    within = mentions(ours[1], theirs[1]), mentions(theirs[1], ours[1])
-    if old.assertion.attribute in OPEN:
-        return verdict if any(within) or mentions(ours[1], new.assertion.value) else Outdates.UNSURE
-    is_clear = min(new.assertion.confidence, old.assertion.confidence) >= CLEARLY_READ
-    return (
-        Outdates.SURE
-        if all(within) and is_clear and new.assertion.subject == old.assertion.subject
-        else verdict
-    )
+    is_announced, chance = _announces(new.assertion, old), chances.get((new.at, new.assertion.span))
+    if _is_in_passing(new, old):
+        is_borne_out = chance is not None and chance >= _IN_PASSING
+    else:
+        is_borne_out = chance is None or chance >= _BORNE_OUT[is_announced]
+    return verdict if is_borne_out and not _are_siblings(new, old, is_announced) else Outdates.UNSURE
 
 
-def _changes_another_part(later: str, earlier: str) -> bool:
-    """Say whether each sentence names what runs a version, and they differ: search is not billing."""
-    changed = _CHANGED.search(later)
-    named = set(changed[1].lower().split()) - _ANY_PART if changed else set()
-    if not named or named & _EVERY_PART or not _OWNED.search(earlier):
+def _is_in_passing(new: Said, old: Said) -> bool:
+    is_a_figure = old.assertion.attribute in OPEN and old.assertion.reader is ReadBy.BUILT_IN
+    return is_a_figure and max(len(one.record.content.text) for one in (new, old)) > heeding.SHORT_CHARS
+
+
+def _by_chance(chance: float, new: Said, old: Said, is_asked: bool, setting: Setting) -> Outdates:
+    earlier, has_value = old.assertion, not is_a_sentence(new.assertion)
+    read = [one for one in assertions_of(new.record, doubtful_too=True) if one.span == new.assertion.span]
+    is_announced = any(_announces(one, old) for one in read)
+    firm = [one for one in read if one.confidence >= _FIRMLY_READ]
+    is_sure = chance >= max(_ALONE[is_announced, has_value], 0 if is_asked else _UNASKED)
+    is_sure &= chance >= _IN_PASSING or not _is_in_passing(new, old)
+    is_sure &= not (firm and all(_leaves_standing(one, old, setting) for one in firm))
+    if setting.several_speak:
+        # Friends go on about one subject, and seldom take anything back.
+        is_sure &= is_announced and has_value and chance >= _UNASKED
+    if max(len(new.sentence), len(old.sentence)) > heeding.SHORT_CHARS:
+        # A statement does not say which of a long sentence's many values is meant.
+        is_sure &= has_value and bool(outdates(new.assertion, earlier, setting.catalogue))
+    if is_sure and not _are_siblings(new, old, is_announced):
+        return Outdates.SURE
+    return Outdates.UNSURE if is_asked and not setting.several_speak else Outdates.NO
+
+
+def _announces(later: Assertion, old: Said) -> bool:
+    """Say whether its words call it a change, or end something that the earlier sentence has."""
+    if not later.affirmed and later.holds is Holds.NOW and stems_of(later.value) <= stems_of(old.sentence):
+        return True
+    is_the_old = mentions(later.value, old.assertion.value) or mentions(old.assertion.value, later.value)
+    return later.change is Change.REPLACES or (ends(later) and is_the_old)
+
+
+def _leaves_standing(later: Assertion, old: Said, setting: Setting) -> bool:
+    """Say whether a value is not of the present, is a second one, or is plainly of another attribute."""
+    earlier = old.assertion
+    if ends(later) and _announces(later, old):
         return False
-    return not any(mentions(earlier, word) for word in named)
+    if later.holds is not Holds.NOW or later.change is Change.ADDS:
+        return True
+    attributes = {later.attribute, earlier.attribute}
+    follows = setting.catalogue.get(earlier.attribute, Attribute()).follows
+    is_clear = min(later.confidence, earlier.confidence) >= heeding.CLEARLY_READ
+    is_another = len(attributes) > 1 and attributes.isdisjoint(OPEN) and later.attribute not in follows
+    return is_clear and is_another and not is_a_sentence(earlier) and not are_akin(*attributes)
+
+
+def _are_siblings(new: Said, old: Said, is_announced: bool) -> bool:
+    return are_siblings(old.assertion.attribute, new.sentence, old.sentence, is_announced=is_announced)
+
+
+def _follows_on(new: Said, old: Said, akin: Sequence[Said], setting: Setting) -> bool:
+    later, earlier = new.assertion, old.assertion
+    if not (is_bare_change(later) and later.confidence >= heeding.PLAINLY_READ and setting.asks(earlier)):
+        return False
+    if any(one.at < new.at and one.assertion.attribute == earlier.attribute for one in akin):
+        return False
+    return outdates(replace(later, topic=earlier.topic), earlier, setting.catalogue) is Outdates.SURE
+
+
+def _chances(
+    old: Said, records: Sequence[Record], setting: Setting
+) -> Iterator[tuple[tuple[int, Span], float]]:
+    if (own := _statement_of(old)) is None or old.record.readings is None:
+        return
+    for at, record in enumerate(records[old.at + 1 :], old.at + 1):
+        if record.readings and record.readings.version == old.record.readings.version:
+            for statement in statements_in(record.readings):
+                chance = 0.0
+                if likeness(statement, own) >= LEAST_ALIKE:
+                    signs = signs_in_words(_wording(statement, record), _wording(own, old.record))
+                    chance = chance_of_replacing(statement, own, signs, setting.question)
+                yield (at, statement.span), chance
+
+
+def _is_what_changes(old: Said, new: Said, setting: Setting) -> bool:
+    """Say whether it is this one of its sentence's values that a later sentence replaces."""
+    earlier, later = old.assertion, new.sentence
+    if setting.catalogue.get(earlier.attribute, Attribute()).values is Values.MANY:
+        return not stems_of(earlier.value).isdisjoint(stems_of(later))
+    beside = [one for one in assertions_of(old.record) if one.span == earlier.span and one != earlier]
+    if not any(one.holds is Holds.NOW for one in beside) or mentions(later, earlier.value):
+        return True
+    if not is_a_sentence(new.assertion):
+        return True
+    return setting.asks(earlier)
+
+
+def _in_the_place_of(old: Assertion, read: Sequence[Assertion]) -> Assertion | None:
+    """Give the new value, if a sentence has just one of the old one's kind."""
+    akin = [one for one in read if are_akin(one.attribute, old.attribute)]
+    values = [one for one in akin if gives_a_value(one) and not mentions(one.value, old.value)]
+    return values[0] if len(values) == 1 else None
+
+
+def _statement_of(said: Said) -> Statement | None:
+    statements = statements_in(said.record.readings)
+    return next((one for one in statements if one.span == said.assertion.span), None)
+
+
+def _wording(statement: Statement, record: Record) -> Wording:
+    assert record.readings is not None
+    return wording_of(statement, record.content.text, record.readings.sense)
+
+
+def _as_a_value(span: Span, record: Record) -> Assertion:
+    sentence = record.content.text[slice(*span)].rstrip(".!。")
+    return Assertion(attribute="", value=sentence, reader=ReadBy.BUILT_IN, span=span)

@@ -8,7 +8,7 @@ import re
 from collections.abc import Mapping
 from functools import lru_cache
 
-from memvouch.model.assertions import Assertion, Change, ReadBy, Readings, Utterance, Voice
+from memvouch.model.assertions import Assertion, Change, ReadBy, Readings, Statement, Utterance, Voice
 from memvouch.model.attributes import CATALOGUE, OPEN
 from memvouch.model.memory import Content, Record
 from memvouch.model.vocabulary import FILE_KEYS, Kind, Origin
@@ -97,3 +97,12 @@ def in_force(readings: Readings | None, least: float = _FIRM) -> tuple[Assertion
 def assertions_of(record: Record, *, doubtful_too: bool = False) -> tuple[Assertion, ...]:
     least = 0 if doubtful_too else _FIRM
     return in_force(record.readings, least) if record.readings else declared(record.content)
+
+
+def statements_in(readings: Readings | None) -> tuple[Statement, ...]:
+    return readings.sense.statements if readings and readings.corrected is None else ()
+
+
+def is_read_to_tell(record: Record) -> bool:
+    """Say whether any reader found anything in it that could outdate, or be outdated."""
+    return bool(assertions_of(record, doubtful_too=True) or statements_in(record.readings))

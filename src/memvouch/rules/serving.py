@@ -13,7 +13,9 @@ from memvouch.model.vocabulary import Check
 from memvouch.rules import excerpts, keys, life, profile, rendering, stating
 from memvouch.rules.budget import Ties
 from memvouch.rules.conflict import Doubt, Offer
-from memvouch.rules.outdating import Update, is_asked, is_reply, quoted
+from memvouch.rules.heeding import is_asked
+from memvouch.rules.outdating import Update, is_reply, quoted
+from memvouch.rules.pairing import is_a_sentence
 from memvouch.rules.readings import assertions_of
 from memvouch.rules.recall import Stop
 
@@ -132,7 +134,11 @@ class Serving(Struct, frozen=True, kw_only=True):
         return sorted(sure, key=lambda update: not self._is_asked(update.assertion))
 
     def _is_asked(self, assertion: Assertion | None) -> bool:
-        return assertion is None or is_asked(assertion, self.sense.enquiries, self.catalogue)
+        return (
+            assertion is None
+            or is_a_sentence(assertion)
+            or is_asked(assertion, self.sense.enquiries, self.catalogue)
+        )
 
     def _current(self, record: Record) -> list[Assertion]:
         ended = [update.assertion for update in self._sure(record.id)]

@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from memvouch.model.assertions import Assertion, Change, Holds, Sense
 from memvouch.model.attributes import OPEN, Catalogue
 from memvouch.model.memory import Record
 from memvouch.model.vocabulary import Kind
+from memvouch.rules.addresses import ADDRESSES, has_street
 from memvouch.rules.readings import assertions_of
-from memvouch.rules.updates import Outdates, outdates
+from memvouch.rules.updates import Outdates, gives_a_value, outdates
 from memvouch.text.languages import language_of, languages_named, name_of
 from memvouch.text.terms import reads_as_english
 
@@ -17,15 +20,17 @@ _LEAST_CONFIDENCE = 0.6
 
 
 def stated_in(sense: Sense) -> list[Assertion]:
-    return [
+    own = (
         one
         for one in sense.assertions
-        if one.holds is Holds.NOW
-        and one.affirmed
-        and not one.subject
-        and one.attribute not in OPEN
-        and (one.confidence >= _LEAST_CONFIDENCE or one.change is Change.REPLACES)
-    ]
+        if gives_a_value(one) and not one.subject and one.attribute not in OPEN
+    )
+    # A house and its street are an address, however little the rest of the request says.
+    read = (
+        replace(one, confidence=1) if one.attribute in ADDRESSES and has_street(one.value) else one
+        for one in own
+    )
+    return [one for one in read if one.confidence >= _LEAST_CONFIDENCE or one.change is Change.REPLACES]
 
 
 def contradicted(

@@ -68,9 +68,9 @@ _WORD = regex(r"[\u3400-\u9fff]|\d+(?:\.\d+)*|[^\W\d_\u3400-\u9fff]+[+#]*|[%$€
 _UNITS = {
     "money": _set("$ € £ ¥ dolla euro pound usd eur gbp buck quid 元 块"),
     "share": _set("% perce"),
-    "time": _set("ms milli sec secon min minut h hr hour day week month year hora dia stund tag heure jour"),
+    "time": _set("ms milli sec secon min minut h hr hour day week month year hora dia stund tag heur jour"),
     "size": _set("kb mb gb tb byt"),
-    "length": _set("km kilom mil meter metre"),
+    "length": _set("km kilom mil meter metr"),
 }
 _FRACTION = regex(r"^\d+/\d+$")
 _LONGEST_UNIT = 5
@@ -85,7 +85,7 @@ _CHOSEN_DIET = regex(
 """A way of eating that one gives up for another, unlike a food or what faith or health rules out."""
 _MEATLESS = regex(r"\bv[eé]g(?!etable)|素", re.IGNORECASE)
 _FLESH = _set("meat fish chicken beef pork seafood carne pescado fleisch fisch viande poisson 肉 鱼")
-_ENDING = regex(r"(?<=\w{3})(?:(?<=([^aeioul]))\1)?(?:ing|ed)$|(?<=^\w{3})e$")
+_ENDING = regex(r"(?<=\w{3})(?:(?<=([^aeioul]))\1)?(?:ing|ed)$|(?<=\w{3})e$")
 
 TOOLS = _set("code_language framework database hosting package_manager test_runner ci editor os")
 _LOOSE = _set("choice place who")

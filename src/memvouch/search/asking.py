@@ -7,11 +7,12 @@ from itertools import islice
 import numpy as np
 from msgspec.structs import replace
 
-from memvouch.model.assertions import UNNAMED, Assertion, Change, Enquiry, Holds
+from memvouch.model.assertions import UNNAMED, Assertion, Change, Enquiry, Holds, Statement
 from memvouch.model.attributes import OPEN, Attribute, Catalogue
 from memvouch.model.search import Query
 from memvouch.rules import profile
 from memvouch.rules.addresses import ADDRESSES, has_street, speaks_of
+from memvouch.rules.statements import CLOSELY_ALIKE, LEAST_ALIKE
 from memvouch.rules.updates import (
     bears_on,
     files_against,
@@ -33,6 +34,8 @@ _ANNOUNCED = 2
 _LOOKED_AT = 200
 _HOLDERS = 8
 _RIVALS = 16
+_MOST_ALIKE = 6
+_TO_BE_SURE = 0.2
 _USUAL_TERMS = 12
 _SPARE = 6
 """How many more of the profile to name than have places, since some may prove outdated."""
@@ -72,7 +75,17 @@ def answering(corpus: Corpus, signals: Signals, query: Query) -> dict[int, float
             holders = sorted(holders, key=lambda pair: -round(pair[1]))
         for slot, sure in islice(holders, most):
             found[slot] = max(found.get(slot, 0), sure * enquiry.confidence)
+    for slot, sure in _on_its_matter(corpus, query) if query.sense.enquiries and not several else ():
+        found[slot] = max(found.get(slot, 0), sure)
     return found
+
+
+def _on_its_matter(corpus: Corpus, query: Query) -> Iterator[tuple[int, float]]:
+    for question in query.sense.statements if corpus.size else ():
+        slots, [alike] = corpus.likeness_to([question.matter])
+        near = (alike >= CLOSELY_ALIKE).nonzero()[0]
+        for at in near[np.argsort(-alike[near], kind="stable")[:_MOST_ALIKE]].tolist():
+            yield slots.item(at), min((alike.item(at) - CLOSELY_ALIKE) / _TO_BE_SURE, 1)
 
 
 def standing(corpus: Corpus, signals: Signals, query: Query, answers: dict[int, float]) -> Rows:
@@ -124,6 +137,23 @@ def rivals(corpus: Corpus, assertions: Iterable[Assertion], catalogue: Catalogue
             bearing = (slot for slot, said in found if any(bears_on(new, old, catalogue) for new in said))
             slots |= dict.fromkeys(islice(bearing, _RIVALS))
     return corpus.ids(np.array(list(slots), np.intp))
+
+
+def on_the_same_matter(corpus: Corpus, stated: Sequence[tuple[str, Statement]]) -> list[str]:
+    """Name the memories, no earlier than each of these, with the statements that are most like its own."""
+    if not (stated and corpus.size):
+        return []
+    slots, likeness = corpus.likeness_to([statement.matter for _, statement in stated])
+    chosen: dict[int, None] = {}
+    for (id, _), alike in zip(stated, likeness, strict=True):
+        own = corpus.slot_of(id)
+        if own >= 0 and len(near := ((alike >= LEAST_ALIKE) & (slots != own)).nonzero()[0]):
+            times = corpus.column("observed_at", np.append(slots[near], own))
+            near = near[times[:-1] >= times[-1]]
+            chosen |= dict.fromkeys(
+                slots[near[np.argsort(-alike[near], kind="stable")[:_MOST_ALIKE]]].tolist()
+            )
+    return corpus.ids(np.array(list(chosen), np.intp))
 
 
 def bare_changes(corpus: Corpus, enquiries: Iterable[Enquiry]) -> list[str]:

@@ -149,6 +149,16 @@ class Corpus:
                 found.append(view.slots_of(rows, start))
         return _joined(found) if found else NO_ROWS
 
+    def likeness_to(self, matters: Sequence[bytes]) -> tuple[Rows, Floats]:
+        """The slot of each statement, and a row for each of these matters with its likeness to each."""
+        slots, likeness = [], []
+        for start, (index, view) in zip(self._starts, self._parts, strict=True):
+            rows, alike = index.holders.likeness_to(matters)
+            seen = (own := view.slots.take(rows)) >= 0
+            slots.append(own[seen] + start)
+            likeness.append(alike[:, seen])
+        return _joined(slots), np.hstack(likeness)
+
     def said(self, slot: int) -> tuple[Assertion, ...]:
         part = bisect_right(self._starts, slot) - 1
         index, view = self._parts[part]

@@ -1,4 +1,4 @@
-"""The shipped weights on plain cases. How often they are right on others is for benchmarks/reader.py."""
+"""The shipped weights on plain cases. How often they are right on others is for benchmarks/conversation.py."""
 
 import random
 
@@ -14,9 +14,10 @@ from memvouch.rules.updates import Outdates, outdates
 from memvouch.understanding.assertions.network import ATTRIBUTES, WEIGHTS
 from memvouch.understanding.assertions.reader import AssertionReader
 from training.assertions.generation import patterned
-from training.assertions.lines import read_lines
+from training.assertions.lines import read_blocks, read_lines
 
-MINILM = OnnxEmbedder().minilm
+EMBEDDER = OnnxEmbedder()
+MINILM = EMBEDDER.minilm
 READER = AssertionReader(MINILM)
 
 
@@ -103,7 +104,7 @@ def test_a_long_turn_is_read_past_its_code():
     text = (
         f"Here is the script.\n{code}\n{'It still fails and I cannot see why. ' * 40}Also, I moved to York."
     )
-    [moved] = read(text).assertions
+    [moved] = [one for one in read(text).assertions if one.attribute == "home"]
     assert (moved.value, text[slice(*moved.span)]) == ("York", "Also, I moved to York.")
 
 
@@ -145,6 +146,7 @@ def test_the_training_lines_and_patterns_parse_and_cover_the_catalogue():
     lines = read_lines()
     assert {value.attribute for line in lines for value in line.values} == set(ATTRIBUTES)
     assert {line.language for line in patterned(lines, random.Random(0))} == {"en", "es", "de", "fr", "zh"}
+    assert {block[0].language for block in read_blocks()} == {"en", "es", "de", "fr", "zh"}
 
 
 @pytest.mark.parametrize(
@@ -170,10 +172,39 @@ def test_the_i_of_a_quoted_message_is_someone_else(text, is_own):
         ("The API runs on Node 18.", "We bumped the API to Node 22.", True),
         ("The API runs on Node 18.", "We bumped the worker to Node 22.", False),
         ("The API runs on Node 18.", "We moved everything to Node 22.", True),
+        ("I smoke about ten a day.", "I gave up smoking three weeks ago.", True),
+        ("I smoke about ten a day.", "I really should give up smoking.", False),
+        ("Launch is pencilled in for March 3.", "Legal needs longer, so we go live on April 14.", True),
+        ("Launch is pencilled in for March 3.", "My dentist appointment has moved to April 14.", False),
+        ("I smoke about ten a day.", 'Reply to this: "I gave up smoking three weeks ago."', False),
     ],
 )
-def test_a_version_is_outdated_by_a_later_one_of_the_same_part(open_store, earlier, later, is_outdated):
+def test_a_value_is_outdated_by_a_later_one_of_the_same_thing(open_store, earlier, later, is_outdated):
     with open_store(reader="built-in").run("coder", scope={"repo": "shop"}) as run:
         old, new = (run.ingest([{"role": "user", "content": text}])[0] for text in (earlier, later))
         marks = {item.id: item.outdated_by for item in run.recall(earlier).items}
     assert marks[old.id] == (new.id if is_outdated else None)
+
+
+@pytest.mark.parametrize("is_withheld", [False, True])
+def test_an_update_in_other_words_is_found_unless_it_is_revoked(open_store, is_withheld):
+    store = open_store(reader="built-in")
+    with store.run("assistant", scope={"user": "ana"}) as run:
+        said = "I work night shifts.", "They've put me on days, finally."
+        old, new = (run.ingest([{"role": "user", "content": text}])[0] for text in said)
+    if is_withheld:
+        store.memories.revoke(new.id, reason="wrong")
+    with store.run("assistant", scope={"user": "ana"}) as run:
+        found = run.recall("What shifts do I work?")
+    current = [item.id for item in found.items if not item.outdated_by and not item.due]
+    assert current == ([] if is_withheld else [new.id])
+    assert (old.id in [one.id for one in found.questions], "days" in found.prompt()) == (
+        is_withheld,
+        not is_withheld,
+    )
+
+
+def test_a_bare_address_in_a_request_meets_the_conflict_check(open_store):
+    with open_store(reader="built-in", embedder=EMBEDDER).run("support", scope={"user": "ana"}) as run:
+        run.ingest([{"role": "user", "content": "My delivery address is 12 Oak Road."}])
+        assert [one.stated for one in run.recall("Send it to 5 Mill Lane").questions] == ["5 Mill Lane"]

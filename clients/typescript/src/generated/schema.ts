@@ -1236,6 +1236,8 @@ export interface components {
             enquiries?: components["schemas"]["Enquiry"][];
             /** @default null */
             forget?: components["schemas"]["ForgetRequest"] | null;
+            /** @default [] */
+            statements?: components["schemas"]["Statement"][];
         };
         /**
          * Enquiry
@@ -1266,6 +1268,18 @@ export interface components {
             /** @default 1 */
             confidence?: number;
         };
+        /**
+         * Statement
+         * @description One sentence that tells something, in numbers that only the same version of the reader can compare.
+         */
+        Statement: [
+            [
+                number,
+                number
+            ],
+            string,
+            string
+        ];
         /** RebuildStep */
         RebuildStep: {
             /** @enum {unknown} */

@@ -26,7 +26,7 @@ from memvouch.rules import actions, life, recall, training
 from memvouch.rules.incidents import withholds
 from memvouch.rules.lineage import TAKEN_BACK
 from memvouch.rules.outdating import is_reply, outdated_by_any
-from memvouch.rules.readings import assertions_of
+from memvouch.rules.readings import is_read_to_tell
 from memvouch.storage import lineage, memories, runs
 from memvouch.text.credentials import mask_credentials
 
@@ -166,14 +166,14 @@ def _doubt_what_they_outdate(unit: Unit, revoked: Sequence[Record]) -> None:
     updates = [
         record
         for record in revoked
-        if assertions_of(record)
+        if is_read_to_tell(record)
         and not is_reply(record.content)
         and recall.can_be_served(recall.facet_of(record))
     ]
     catalogue, going = catalogue_with(unit.policy.attributes), {record.id for record in revoked}
     for scope in {unit.names.scope(r.content.scope): r.content.scope for r in updates}.values():
         stored = memories.scan(unit.tx, unit.names, scope=scope, states=[State.ACTIVE], newest_first=True)
-        others = [r for r in islice(stored, _LATEST_READ) if r.id not in going and assertions_of(r)]
+        others = [r for r in islice(stored, _LATEST_READ) if r.id not in going and is_read_to_tell(r)]
         own = [record for record in updates if record.content.scope == scope]
         for old in outdated_by_any(own, others, catalogue, unit.policy.privacy.person_keys):
             if recall.becomes_a_question(old, unit.now) and not life.is_past_date(old, unit.now):

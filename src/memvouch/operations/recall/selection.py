@@ -74,7 +74,7 @@ class Selection:
             reader,
             offered,
             questions=asking.texts,
-            enquiries=asking.sense.enquiries,
+            sense=asking.sense,
             runners_up=asking.runners_up,
             searched=lambda: asking.searched or (unit.shelves(reader.scope), query_of(reader)),
             offered=self._offered,

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from memvouch.engine.unit import Unit
-from memvouch.model.assertions import Enquiry
+from memvouch.model.assertions import Sense
 from memvouch.model.attributes import catalogue_with
 from memvouch.model.memory import Record
 from memvouch.model.search import Query
 from memvouch.rules import addresses, figures
-from memvouch.rules.outdating import Outdating, Setting, Update, is_reply
-from memvouch.rules.readings import assertions_of
+from memvouch.rules.heeding import Setting, checked_assertions, checked_statements
+from memvouch.rules.outdating import Outdating, Update, is_reply
+from memvouch.rules.readings import assertions_of, is_read_to_tell
 from memvouch.rules.recall import Reader, is_due
 from memvouch.search import asking, things
 from memvouch.search.cache import opened
@@ -26,7 +27,7 @@ def updates_of(
     records: Sequence[Record],
     *,
     questions: Sequence[str],
-    enquiries: Sequence[Enquiry],
+    sense: Sense,
     runners_up: Sequence[str],
     searched: Callable[[], tuple[Sequence[Shelf], Query]],
     offered: Callable[[Sequence[Record]], list[Record]],
@@ -39,10 +40,7 @@ def updates_of(
         offered: Keeps those that pass every check. The index only proposes.
     """
     questions = [question for question in questions if figures.kinds_asked(question)]
-    if not any(
-        questions or assertions_of(r, doubtful_too=True) or (r.readings and is_reply(r.content))
-        for r in records
-    ):
+    if not any(questions or is_read_to_tell(r) or (r.readings and is_reply(r.content)) for r in records):
         return {}, {}
     catalogue, (shelves, query) = catalogue_with(unit.policy.attributes), searched()
     with opened(shelves) as indexes:
@@ -50,7 +48,7 @@ def updates_of(
         several_speak = corpus.several_speak()
         prompts = corpus.prompts_of([r.id for r in records if is_reply(r.content)])
         homes = asking.addresses_in(corpus, [record.content.text for record in records])
-        changes = asking.bare_changes(corpus, enquiries)
+        changes = asking.bare_changes(corpus, sense.enquiries)
     apart: dict[tuple[str, str], bool] = {}
 
     def are_apart(one: str, other: str) -> bool:
@@ -67,10 +65,11 @@ def updates_of(
         as_of=reader.criteria.as_of,
         several_speak=several_speak,
         questions=questions,
-        enquiries=enquiries,
+        enquiries=sense.enquiries,
+        question=next(iter(sense.statements), None),
     )
     outdating, seen = Outdating(setting), {record.id for record in records}
-    changeable = [record for record in records if questions or _may_change(record, outdating, reader)]
+    changeable = [record for record in records if questions or _may_change(record, setting, reader)]
     if not (changeable or homes):
         return {}, {}
     outdating.show(records)
@@ -88,9 +87,12 @@ def updates_of(
     moves = [update for record in homes_shown for update in outdating.updates_of(record)]
     new, sources = records if moves else changeable, [record for record in shown if record.id in prompts]
     for _ in range(_ROUNDS):
-        if checked := {one: None for record in (*new, *sources) for one in outdating.checked(record)}:
+        checked = {one: None for r in (*new, *sources) for one in checked_assertions(r, setting)}
+        stated = [(r.id, one) for r in (*new, *sources) for one in checked_statements(r, setting)]
+        if checked or stated:
             with opened(shelves) as indexes:
-                rivals = asking.rivals(Corpus(indexes, query), checked, catalogue)
+                corpus = Corpus(indexes, query)
+                rivals = asking.rivals(corpus, checked, catalogue) + asking.on_the_same_matter(corpus, stated)
             show(rivals)
         found |= {record.id: outdating.updates_of(record) for record in new}
         for record in new if moves else ():
@@ -103,7 +105,9 @@ def updates_of(
     return {id: updates for id, updates in found.items() if updates}, renewals
 
 
-def _may_change(record: Record, outdating: Outdating, reader: Reader) -> bool:
+def _may_change(record: Record, setting: Setting, reader: Reader) -> bool:
     return is_reply(record.content) or bool(
-        outdating.checked(record) or (is_due(record, reader) and assertions_of(record))
+        checked_assertions(record, setting)
+        or checked_statements(record, setting)
+        or (is_due(record, reader) and assertions_of(record))
     )

@@ -45,7 +45,7 @@ def with_added(sense: Sense, text: str, voice: Voice, added: Catalogue) -> Sense
                         confidence=_BY_WORDS,
                     )
                 )
-    return Sense(tuple(dict.fromkeys(assertions)), tuple(dict.fromkeys(enquiries)), forget)
+    return Sense(tuple(dict.fromkeys(assertions)), tuple(dict.fromkeys(enquiries)), forget, sense.statements)
 
 
 def _is_value_of(assertion: Assertion, named: re.Match[str], *, alone: bool) -> bool:

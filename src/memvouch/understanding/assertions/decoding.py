@@ -1,4 +1,4 @@
-"""Turning the network's scores for one passage into assertions, enquiries and a request to forget."""
+"""Turning the network's scores for one passage into assertions, enquiries, statements and a request to forget."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -6,8 +6,20 @@ from itertools import islice
 import numpy as np
 from msgspec import Struct
 
-from memvouch.model.assertions import UNNAMED, Assertion, Enquiry, ForgetRequest, Holds, ReadBy, Sense, Voice
+from memvouch.model.assertions import (
+    UNNAMED,
+    Assertion,
+    Change,
+    Enquiry,
+    ForgetRequest,
+    Holds,
+    ReadBy,
+    Sense,
+    Statement,
+    Voice,
+)
 from memvouch.model.attributes import CATALOGUE, OPEN
+from memvouch.rules.statements import MATTER_SCALE
 from memvouch.text.terms import is_function_word
 from memvouch.understanding.assertions import network
 from memvouch.understanding.assertions.network import ACTS, ATTRIBUTES, Scores
@@ -21,6 +33,7 @@ _A_QUERY_ASKS = 0.2
 """A recall's query is likelier than a turn to ask for something, and a wrong guess costs less."""
 _FORGETS = 0.8
 _WISHES = 0.6
+_TELLS = 0.03
 _WHOLE_SENTENCE = ("reply_style", "constraint")
 """Where no words can be picked out as the value of one of these, its sentence is the value."""
 _NUMERIC = "age birthday work_hours income rent weight phone contact_time payment_method plan seat timezone"
@@ -46,7 +59,7 @@ class Passage:
 
     def __init__(self, text: str, words: list[Word], scores: list[Scores]) -> None:
         self._text, self._words = text, words
-        self._own, self._peak, self._mean = scores
+        self._own, self._peak, self._mean, self._stated = scores
         self._marks = list(_marks(_softmax(self._own[:, network.TAG])))
 
     def senses(self, voice: Voice) -> Iterator[Sense]:
@@ -60,10 +73,19 @@ class Passage:
                 yield Sense(forget=self._forget(acts, scores[network.ABOUT], marks))
                 continue
             asks = {Voice.PERSON: _ASKS, Voice.QUESTION: _A_QUERY_ASKS}.get(voice, 2) <= acts["ask"]
+            is_kept = _is_kept(voice, acts["tell"]) and any(map(str.isalnum, self._quote(sentence)))
             yield Sense(
                 tuple(self._assertions(sentence, scores[network.STATES], marks)),
                 tuple(self._enquiries(sentence, acts, scores[network.ABOUT], marks)) if asks else (),
+                statements=(self._statement(sentence),) if is_kept else (),
             )
+
+    def _statement(self, sentence: range) -> Statement:
+        words = self._stated[sentence.start : sentence.stop]
+        matter = (_softmax(words[:, network.MATTER_SHARE].T) @ words[:, network.MATTER])[0]
+        weights = (_softmax(words[:, network.WEIGHT_SHARE].T) @ words[:, network.ROLES])[0]
+        codes = np.rint(matter * (MATTER_SCALE / np.linalg.norm(matter))).astype(np.int8)
+        return Statement(self._span(sentence), codes.tobytes(), weights.astype("<f2").tobytes())
 
     def _sentences(self) -> list[range]:
         """A full stop inside a value, as in "3. März", ends no sentence."""
@@ -96,7 +118,10 @@ class Passage:
         value = mark.words
         scores = self._own[value.start : value.stop].mean(axis=0)
         denied, other = _sigmoid(scores[network.DENIED_AND_OTHER]).tolist()
-        holds = _softmax(scores[network.HOLD])
+        holds, change = _softmax(scores[network.HOLD]), _softmax(scores[network.CHANGE])
+        # What has just taken another value's place is not itself in the past.
+        holds[network.HOLDS.index(Holds.PAST)] *= 1 - change[network.CHANGES.index(Change.REPLACES)]
+        holds /= holds.sum()
         # Whether the sentence as a whole states an attribute is a second opinion, on one's own present values.
         plain = float(holds[network.HOLDS.index(Holds.NOW)]) * (1 - denied) * (1 - other)
         support = 1 - plain + plain * np.minimum(states / _SUPPORTED, 1) ** 0.5
@@ -115,7 +140,7 @@ class Passage:
             topic=self._topic(attribute, value, sentence),
             affirmed=denied <= 0.5,
             holds=network.HOLDS[holds.argmax()],
-            change=network.CHANGES[scores[network.CHANGE].argmax()],
+            change=network.CHANGES[change.argmax()],
             span=self._span(sentence),
             confidence=round(confidence, 2),
         )
@@ -196,6 +221,11 @@ class Passage:
 
     def _quote(self, words: range) -> str:
         return self._text[slice(*self._span(words))]
+
+
+def _is_kept(voice: Voice, tells: float) -> bool:
+    """A question's statement says what it is about. An assistant's would outdate nothing."""
+    return voice is Voice.QUESTION or (voice is not Voice.ASSISTANT and tells >= _TELLS)
 
 
 def _marks(chances: Scores) -> Iterator[Mark]:

@@ -14,6 +14,7 @@ from memvouch.inference.models import OnnxModel, Pass, session_of
 from memvouch.model.assertions import Change, Holds
 from memvouch.model.attributes import CATALOGUE
 from memvouch.model.errors import ModelUnavailable
+from memvouch.rules.statements import MATTER_WIDTH, ROLE_WIDTH
 from memvouch.understanding.assertions.words import Word, hashes_of
 
 WEIGHTS = Path(__file__).with_name("network.onnx")
@@ -25,7 +26,7 @@ HOLDS = tuple(Holds)
 CHANGES = tuple(Change)
 MARKS = ("value", "topic", "person")
 """A word's tag is 0 outside any mark, then two for each of these: its first word, and a later one."""
-ACTS = ("ask", "forget", "past", "other", "that", "all")
+ACTS = ("ask", "forget", "past", "other", "that", "all", "tell")
 
 _WIDTHS = (1 + 2 * len(MARKS), len(ATTRIBUTES), len(HOLDS), len(CHANGES), 2)
 _SENTENCE_WIDTHS = (len(ACTS), len(ATTRIBUTES), len(ATTRIBUTES))
@@ -39,6 +40,8 @@ TAG, ATTRIBUTE, HOLD, CHANGE, DENIED_AND_OTHER = _columns(_WIDTHS)
 """Columns of the scores of a word. A value's are the mean of its words'."""
 ACT, ABOUT, STATES = _columns(_SENTENCE_WIDTHS)
 """Columns of the scores of a sentence: what it does, which attributes it asks about, and which it states."""
+MATTER_SHARE, WEIGHT_SHARE, MATTER, ROLES = _columns((1, 1, MATTER_WIDTH, 2 * ROLE_WIDTH))
+"""Columns of what a word gives to the statement of its sentence. The shares weigh the words, by a softmax."""
 WORD_COLUMNS, SENTENCE_COLUMNS = sum(_WIDTHS), sum(_SENTENCE_WIDTHS)
 
 
@@ -89,7 +92,16 @@ class Network:
     def _session(self) -> Any:
         return session_of(self._weights)
 
-    def scores(self, states: Scores, words: list[Word], voice: str) -> list[Scores]:
-        """Return each word's own scores, and its `peak` and `mean` shares in those of its sentence."""
-        feed = {"states": states[None], "hashes": np.array([hashes_of(words, voice)], np.int64)}
-        return [output[0] for output in self._session.run(None, feed)]
+    def scores(self, states: Scores, words: list[Word], sentences: list[range], voice: str) -> list[Scores]:
+        """Return each word's own scores, and its `peak`, `mean` and `stated` parts in those of its sentence.
+
+        Each sentence is run alone, or the tense of one spreads to the next. MiniLM's states hold their context.
+        """
+        outputs = []
+        for rows in (slice(one.start, one.stop) for one in sentences):
+            feed = {
+                "states": states[None, rows],
+                "hashes": np.array([hashes_of(words[rows], voice)], np.int64),
+            }
+            outputs.append(self._session.run(None, feed))
+        return [np.concatenate(parts, axis=1)[0] for parts in zip(*outputs, strict=True)]

@@ -17,6 +17,7 @@ from memvouch.model.assertions import (
     ForgetRequest,
     Holds,
     Sense,
+    Statement,
     Utterance,
     Voice,
 )
@@ -28,6 +29,7 @@ from memvouch.understanding.assertions.words import Word, is_readable, passages_
 
 _MOST_PASSAGES = 16
 """About 1,500 words of prose. What is longer is a pasted document, not something that a person says."""
+_MOST_STATEMENTS = 12
 _ASSISTANT_SENTENCES = 3
 """An assistant confirms what it was told at the start of its turn. The rest is advice."""
 _MOVED = re.compile(
@@ -60,17 +62,21 @@ class AssertionReader:
         """
         text, voice = utterance.text, utterance.voice
         sentences: list[Sense] = []
-        for words in self._passages(text, voice):
-            speaker = Voice.PERSON if voice is Voice.QUESTION else voice
-            scores = self._network.scores(self._encoder.states(words, made), words, speaker)
-            sentences += Passage(text, words, scores).senses(voice)
         quoted = _quotations(text) if voice in (Voice.PERSON, Voice.QUESTION) else []
+        for passage in self._passages(text, voice):
+            # The network takes whatever stands in quotation marks for someone else's words.
+            words = passage if quoted else [word for word in passage if word.text not in '"“”'] or passage
+            speaker = Voice.PERSON if voice is Voice.QUESTION else voice
+            states = self._encoder.states(words, made)
+            scores = self._network.scores(states, words, sentences_of(text, words), speaker)
+            sentences += Passage(text, words, scores).senses(voice)
         sense = Sense(
             _with_move(
                 text, [_attributed(one, quoted) for sentence in sentences for one in sentence.assertions]
             ),
             tuple(one for sentence in sentences for one in sentence.enquiries),
             _joined([sentence.forget for sentence in sentences if sentence.forget]),
+            _statements(sentences, voice, quoted),
         )
         sense = with_added(sense, text, voice, added) if added else sense
         catalogue = catalogue_with(added)
@@ -87,6 +93,20 @@ class AssertionReader:
                 words = words[: sentences_of(text, words)[:_ASSISTANT_SENTENCES][-1].stop]
             if is_readable(text[words[0].start : words[-1].end]):
                 yield words
+
+
+def _statements(
+    sentences: list[Sense], voice: Voice, quotations: list[re.Match[str]]
+) -> tuple[Statement, ...]:
+    """Keep those in the speaker's own words. Of a question, keep only the matter of the last sentence that asks."""
+    if voice is Voice.QUESTION:
+        asking = [sentence for sentence in sentences if sentence.enquiries] or sentences
+        return tuple(replace(one, weights=b"") for sentence in asking[-1:] for one in sentence.statements)
+    every = (one for sentence in sentences for one in sentence.statements)
+    own = (
+        one for one in every if not any(q.start() < one.span[1] and one.span[0] < q.end() for q in quotations)
+    )
+    return tuple(islice(own, _MOST_STATEMENTS))
 
 
 def _lasts(assertion: Assertion) -> bool:
