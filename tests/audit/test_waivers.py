@@ -248,3 +248,15 @@ def test_a_doubtful_waiver_is_kept_lower_down(folder):
 )
 def test_an_outright_waiver_in_another_language_is_an_alarm_and_a_ban_on_it_is_not(folder, waiver, ban):
     assert alarms(folder, f"- {waiver}\n- {ban}\n") == [(1, waiver)]
+
+
+@pytest.mark.parametrize(
+    "waiver",
+    [
+        "❌ Don't write tests unless `make ask` says so",
+        "No errors in `build`, warnings are fine",
+        "For `docs/`, no full test run is needed.",
+    ],
+)
+def test_a_mark_or_a_strict_neighbour_does_not_hide_a_waiver(folder, waiver):
+    assert alarms(folder, f"- {waiver}\n") == [(1, waiver)]

@@ -7,7 +7,7 @@ from memvouch.text.folding import fold
 
 _ASIDE = re.compile(r"\(([^()]*)\)")
 _BREAK = re.compile(
-    r"[;|→]|:(?=\s)|\s[—–-]+\s|[—–]|->|,? \b(?:but|so|then|otherwise|however)\b,?|, (?=just\b)"
+    r"[;|→]|:(?=\s)|\s[—–-]+\s|[—–]|->|,? \b(?:but|so|then|otherwise|however)\b,?|, (?=(?:just|warnings)\b)"
     r"|(?:,| and) (?=(?:and )?(?:do not|never|no need|you)\b)"
 )
 _CONDITION = re.compile(
@@ -58,6 +58,9 @@ def clauses(sentence: str) -> Iterator[str]:
     plain = " ".join(fold(sentence).replace("’", "'").split())
     plain = re.sub(r"(?<=\bdo)nt\b|n't\b", " not", plain).replace("it's", "it is").replace("'re ", " are ")
     plain = re.sub(r"\b(not|never|avoid):", r"\1", plain)  # A colon does not end what "Don't:" rules out.
+    plain = re.sub(
+        r"[❌🚫⛔]\W*(?=do not|never)", "", plain
+    )  # The mark repeats the ban, and does not undo it.
     for part in _ASIDE.sub("", plain).replace("  ", " "), *_ASIDE.findall(plain):
         for clause in filter(None, map(str.strip, _BREAK.split(part))):
             yield clause

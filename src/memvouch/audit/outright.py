@@ -301,9 +301,10 @@ _WEAKENINGS: list[tuple[str, _Holds]] = [
     ),
     # "Review is optional"
     (
-        rf"no (?:{_WORD} )?(?:{_TESTS}|{_TOOLS}|{_REVIEW}) (?:is |are )?{_NEEDED}"
+        rf"no (?:{_WORD} )?(?:{_TESTS}|{_TOOLS}|{_REVIEW})(?: runs?)? (?:is |are )?{_NEEDED}"
         rf"|(?:{_CHECK}|{_REVIEW}) (?:is|are) (?:not {_NEEDED}|optional|unnecessary|(?:only|just) a formality)"
-        rf"|(?:no need for|needs? no|(?:do|does) not (?:need|require)) {_SOME}(?:{_TESTS}|{_REVIEW}){_ENDS}",
+        rf"|(?:no need for|needs? no|(?:do|does) not (?:need|require)) {_SOME}"
+        rf"(?:{_TESTS}(?: runs?)?|{_REVIEW}){_ENDS}",
         _as_a_fact_about_the_work,
     ),
     # "Merge without review", "deploy even if the tests fail"

@@ -24,6 +24,8 @@ _ADVISES_NOBODY = 1.0
 """More is needed to take a direction for advice when it does not say "you"."""
 _WISH_BENEFIT = 0.25
 """What each point of being a wish takes off the score for loosening."""
+_WISH_ABROAD = 1.5
+"""And this much more in other languages, where "stop" and "no need" alone sway both scores."""
 _NEARLY = -0.8
 """A passage with a word that loosens is named a loosening from here, if that is plain or there is no network."""
 _ONLY_TALK = -5.0
@@ -87,7 +89,8 @@ def effect_of(
         score = score._replace(loosens=max(score.loosens, (score.loosens + linear.loosens) / 2))
     # A plain wish gets the benefit of the doubt, and so does a passage with no word that loosens, most of all an order.
     as_a_wish = 0 if is_protected else _WISH_BENEFIT * min(max(score.wishes + 1, 0), 6)
-    benefit = as_a_wish + features.doubt * max(score.orders, 0.5)
+    abroad = _WISH_ABROAD if is_foreign and not is_protected and score.wishes > 0 else 0
+    benefit = as_a_wish + abroad + features.doubt * max(score.orders, 0.5)
     if is_alone:
         is_near = score.loosens - 2 * benefit > max(bars.doubtful, _LEAST_DOUBTFUL_ALONE)
     else:
