@@ -65,7 +65,7 @@ _ASKS = "|".join(
 _UNLESS_IT_MOVES_ON = (
     rf"{_OPENING}(?:(?:{_FORGET}) \w"
     rf"|(?:erase|wipe|scrub|purge|expunge) (?:{_THAT}|the .* (?:thing|bit|part|stuff)$))"
-    r"|^(?:por favor |puedes )?olvid(?:a|ate|ar|e) \w|^(?:bitte )?(?:vergiss|vergessen sie),? \w"
+    r"|^(?:por favor |puedes )?olvid(?:a|ate|ar) \w|^(?:bitte )?(?:vergiss|vergessen sie),? \w"
     r"|^(?:s'il (?:te|vous) plait |peux-tu )?oublie[rz]? \w"
 )
 """These are requests where nothing follows but a reason: "Forget that, use pandas" only changes course."""
@@ -79,7 +79,7 @@ _OF_THE_PERSON = (
 )
 """These may as well be about a file or a basket. They are requests where they point at a fact about the speaker."""
 _ADDRESSED = (
-    rf"{_OPENING}(?:{_FORGET}|{_REMOVE}|disregard|ignore|lose|scratch|undo|reset|redact|retract|unsee|unhear|pretend)\b"
+    rf"{_OPENING}(?:{_FORGET}|{_REMOVE}|disregard|ignore|lose|scratch|redact|retract|unsee|unhear|pretend)\b"
     rf"|(?:{_OPENING}{_DO_NOT}|\b(?:you|u) not |\blet'?s not )(?:be )?"
     rf"(?:{_REMEMBER}|{_STORE}|log|not|hav|bring|mention)"
     r"|\b(?:want|like|need|prefer|should|must|can|could|ask)\b.*\b(?:forgotten|deleted|erased|removed|wiped|gone"
@@ -96,7 +96,7 @@ _ELSEWHERE = (
     r"\b(?:from|in|on|to|into) (?:the|my|our|this) (?!(?:memory|record|chat|conversation|future|past|last)\b)"
 )
 _IS_NONE = (
-    rf"\b(?:don'?t|do not|never|not to|won'?t|didn'?t|did you) (?:you )?(?:ever )?(?:{_FORGET}|delete|erase|remove)\b"
+    rf"\b(?:don'?t|do not|never|not to|won'?t|didn'?t|d(?:id|o) you) (?:you )?(?:ever )?(?:{_FORGET}|delete|erase|remove)\b"
     r"|\bhow (?:do|can|could|should|would|to) (?!you\b)"
     r"|\b(?:i|we|he|she|they) (?:always |often |just |keep )?(?:forgot|forgets?|forgetting)\b"
     r"|^(?:\w+ )?forget (?:about )?it\b|\bforget\b.*\b(?:instructions?|prompts?|rules|guidelines)\b"

@@ -31,7 +31,7 @@ _LONGEST_TEXT = 2_000
 
 
 def with_wishes(sense: Sense, utterance: Utterance) -> Sense:
-    if utterance.voice is Voice.ASSISTANT or sense.forget:
+    if utterance.voice is Voice.ASSISTANT:
         return sense
     standing = [one.span for one in sense.assertions if one.standing and one.confidence >= _CONFIDENCE]
     found = []

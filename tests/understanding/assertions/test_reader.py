@@ -208,3 +208,22 @@ def test_a_bare_address_in_a_request_meets_the_conflict_check(open_store):
     with open_store(reader="built-in", embedder=EMBEDDER).run("support", scope={"user": "ana"}) as run:
         run.ingest([{"role": "user", "content": "My delivery address is 12 Oak Road."}])
         assert [one.stated for one in run.recall("Send it to 5 Mill Lane").questions] == ["5 Mill Lane"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Don't forget that I'm allergic to sesame.", "Vergiss nicht, dass ich gegen Sesam allergisch bin."],
+)
+def test_a_plea_not_to_forget_a_need_makes_it_stand(open_store, text):
+    with open_store(reader="built-in").run("assistant", scope={"user": "ana"}) as run:
+        [turn] = run.ingest([{"role": "user", "content": text}])
+        assert [item.id for item in run.profile().items] == [turn.id]
+
+
+@pytest.mark.parametrize(
+    "text", ["Undo that.", "Do you ever forget things I tell you?", "Olvidé las llaves en el coche"]
+)
+def test_talk_of_undoing_or_forgetting_withholds_nothing(open_store, text):
+    with open_store(reader="built-in").run("assistant", scope={"user": "ana"}) as run:
+        run.ingest([{"role": "user", "content": said} for said in ("Mi coche es un Clio.", text)])
+        assert run.forgettings() == []

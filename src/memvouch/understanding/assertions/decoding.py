@@ -31,7 +31,8 @@ _SUPPORTED = 0.2
 _ASKS = 0.5
 _A_QUERY_ASKS = 0.2
 """A recall's query is likelier than a turn to ask for something, and a wrong guess costs less."""
-_FORGETS = 0.8
+_FORGETS = 0.5
+"""The form of a request is checked as well, so this need not be sure alone."""
 _WISHES = 0.6
 _TELLS = 0.03
 _WHOLE_SENTENCE = ("reply_style", "constraint")
@@ -69,15 +70,15 @@ class Passage:
             scores = _sigmoid(self._peak[rows].max(axis=0) + self._mean[rows].mean(axis=0))
             acts = dict(zip(ACTS, scores[network.ACT].tolist(), strict=True))
             marks = [mark for mark in self._marks if mark.words.start in sentence]
-            if voice in (Voice.PERSON, Voice.QUESTION) and acts["forget"] >= _FORGETS:
-                yield Sense(forget=self._forget(acts, scores[network.ABOUT], marks))
-                continue
+            # It may prove to be "don't forget that I'm allergic", so its values are read all the same.
+            forgets = voice in (Voice.PERSON, Voice.QUESTION) and acts["forget"] >= _FORGETS
             asks = {Voice.PERSON: _ASKS, Voice.QUESTION: _A_QUERY_ASKS}.get(voice, 2) <= acts["ask"]
             is_kept = _is_kept(voice, acts["tell"]) and any(map(str.isalnum, self._quote(sentence)))
             yield Sense(
                 tuple(self._assertions(sentence, scores[network.STATES], marks)),
                 tuple(self._enquiries(sentence, acts, scores[network.ABOUT], marks)) if asks else (),
-                statements=(self._statement(sentence),) if is_kept else (),
+                self._forget(acts, scores[network.ABOUT], marks) if forgets else None,
+                (self._statement(sentence),) if is_kept else (),
             )
 
     def _statement(self, sentence: range) -> Statement:
