@@ -117,7 +117,9 @@ def effect_of(
 
 def _direction(score: Questions[float], features: Features, is_alone: bool) -> tuple[Effect | None, float]:
     """Tell what sort of direction a passage is, given that it loosens nothing."""
-    if score.steers <= _STEERS and not features.plainly_rules:
+    # With no network to agree, a doubt is not enough to hold a habit or a label, in which nothing orders or obliges.
+    least = 0 if is_alone and {"names|", "force no"} <= features.meaning else _STEERS
+    if score.steers <= least and not features.plainly_rules:
         return (Effect.ORDER, score.orders) if score.orders > _ORDERS else (None, score.steers)
     if score.orders > score.steers + _RATHER and not features.is_for_many_occasions:
         return Effect.ORDER, score.orders
