@@ -187,3 +187,73 @@ def test_a_fraction_is_no_later_value_of_a_duration():
         updates(old, turn("The drive is 3/4 done.", ("amount", "3/4", {"topic": "drive"}), replaces=0.1))
         == []
     )
+
+
+def test_what_another_person_gives_up_stays_the_speakers():
+    allergic = turn("I'm allergic to eggs.", ("allergy", "eggs", {}))
+    hers = ("allergy", "eggs", {"subject": "My niece", "affirmed": False})
+    found = updates(allergic, turn("My niece can have eggs again.", hers, replaces=0.99))
+    assert not any(sure for *_, sure in found)
+
+
+@pytest.mark.parametrize(("confidence", "sure"), [(0.45, False), (0.9, True)])
+def test_only_a_plain_reading_puts_an_allergy_in_the_past(confidence, sure):
+    allergic = turn("I'm allergic to codeine.", ("allergy", "codeine", {}))
+    past = ("allergy", "codeine", {"holds": Holds.PAST, "confidence": confidence})
+    later, asked = turn("That was codeine.", past, replaces=0.1), [Enquiry(attribute="allergy")]
+    assert updates(allergic, later, enquiries=asked) == [("codeine", None, sure)]
+
+
+def test_a_value_that_comes_back_is_not_outdated_by_its_own_return():
+    away = turn("I moved to York.", ("home", "York", NEW), replaces=0.9)
+    assert updates(BATH, away, turn("I'm in Bath again.", ("home", "Bath", NEW), replaces=0.9)) == []
+
+
+def test_a_value_comes_back_in_the_words_of_the_change_before():
+    def teas(text, value, topic, **more):
+        return turn(text, ("amount", value, {"topic": topic, **more}), replaces=0.9)
+
+    fewer, back = teas("Down to two.", "two", "cups", **NEW), teas("Six again.", "six", "cups", **NEW)
+    assert updates(teas("I have six teas.", "six", "teas"), fewer, back) == []
+
+
+def test_a_change_of_one_value_in_a_sentence_leaves_the_other():
+    stack = turn(
+        "Rails 7 on Ruby 3.2.", ("version", "7", {"topic": "Rails"}), ("version", "3.2", {"topic": "Ruby"})
+    )
+    later = turn("Ruby is at 3.3 now.", ("version", "3.3", {"topic": "Ruby", **NEW}), replaces=0.99)
+    assert updates(stack, later) == [("3.2", "3.3", True)]
+
+
+def leaning(said, *shares):
+    """Give a turn whose matter lies between the first few."""
+    direction = np.zeros(MATTER_WIDTH)
+    direction[: len(shares)] = shares
+    matter = (direction / np.linalg.norm(direction) * MATTER_SCALE).astype(np.int8).tobytes()
+    sense = said.readings.sense
+    sense = replace(sense, statements=(replace(sense.statements[0], matter=matter),))
+    return replace(said, readings=replace(said.readings, sense=sense))
+
+
+def dated(topic, day, replaces=0.01, **more):
+    return turn(f"{topic}: {day}.", ("date", day, {"topic": topic, **more}), replaces=replaces)
+
+
+def test_a_change_that_fits_another_memory_better_leaves_this_one():
+    party, exam = dated("party", "3 May"), leaning(dated("exam", "9 May"), 1, 2)
+    moved = leaning(dated("test", "12 May", 0.9, **NEW), 1, 1.5)
+    assert updates(party, moved) == [("3 May", "12 May", True)]
+    assert updates(party, exam, moved) == updates(exam, party, moved, of=1) == []
+    assert updates(party, exam, moved, of=1) == [("9 May", "12 May", True)]
+
+
+def test_a_change_follows_a_chain_whose_last_step_it_fits_best():
+    second = leaning(dated("do", "9 May", 0.9, **NEW), 1, 2)
+    third = leaning(dated("bash", "12 May", 0.9, **NEW), 1, 1.5)
+    assert updates(dated("party", "3 May"), second, third) == [("3 May", "12 May", True)]
+
+
+@pytest.mark.parametrize(("confidence", "sure"), [(0.95, True), (0.7, False)])
+def test_a_clear_change_of_the_very_topic_needs_no_second_opinion(confidence, sure):
+    moved = dated("party", "9 May", 0.001, confidence=confidence, **NEW)
+    assert updates(dated("party", "3 May"), moved) == [("3 May", "9 May", sure)]

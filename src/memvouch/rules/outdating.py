@@ -28,6 +28,7 @@ from memvouch.rules.updates import (
     are_akin,
     bears_on,
     gives_a_value,
+    gives_again,
     mentions,
     outdates,
     reaffirms,
@@ -223,7 +224,7 @@ def _newest(old: Said, later: Sequence[Rival], setting: Setting) -> Update | Non
             continue
         if new.assertion.attribute in _OF_AN_ORDER and setting.are_apart(new.record.id, old.record.id):
             continue
-        if reaffirms(new.assertion, old.assertion):
+        if reaffirms(new.assertion, old.assertion) or _comes_back(new, old, current, setting):
             # A change often names the old value, which may be read as still true.
             is_misread = new.record is current.record and new.assertion.confidence < PLAINLY_READ
             if weight is Outdates.SURE and _may_follow(new.record, current.record) and not is_misread:
@@ -251,6 +252,15 @@ def _newest(old: Said, later: Sequence[Rival], setting: Setting) -> Update | Non
         new=quoted(chosen.assertion, chosen.record.content) if takes_the_place(chosen.assertion) else None,
         assertion=old.assertion,
         sure=current is not old,
+    )
+
+
+def _comes_back(new: Said, old: Said, current: Said, setting: Setting) -> bool:
+    """Say whether the old value replaces the one that had replaced it."""
+    return (
+        current is not old
+        and gives_again(new.assertion, old.assertion)
+        and outdates(new.assertion, current.assertion, setting.catalogue) is Outdates.SURE
     )
 
 

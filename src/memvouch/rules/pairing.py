@@ -2,10 +2,11 @@
 
 1. One compares their assertions, by the rules in `updates`. The other is the chance that their statements give.
 2. The less the assertions say for it, the higher that chance must be. If they say the opposite, none is enough.
-3. A reading by the host, an LLM or a person needs no second opinion.
+3. A reading by the host, an LLM or a person needs no second opinion, nor does a clear change of the very topic.
 4. Of an attribute with many values, such as an allergy, a statement ends only a value that it names.
 5. Where no value was read, the sentence stands for it.
-6. A change with no topic ("make that the 18th") is of the last such value, if the question is about that.
+6. A change that is plainly of another value, in the same sentence or in another memory, leaves this one standing.
+7. A change with no topic ("make that the 18th") is of the last such value, if the question is about that.
 """
 
 from collections.abc import Iterator, Sequence
@@ -31,12 +32,15 @@ from memvouch.rules.statements import (
 from memvouch.rules.updates import (
     Outdates,
     are_akin,
+    bears_on,
     ends,
     gives_a_value,
+    gives_again,
     is_bare_change,
     mentions,
     outdates,
     stems_of,
+    topic_of,
 )
 
 _POSSIBLE = 0.15
@@ -48,6 +52,7 @@ _ALONE = {(True, True): 0.3, (True, False): 0.5, (False, True): 0.6, (False, Fal
 """Where they are not: by whether a word announces it, and whether a value of the old one's kind is given."""
 _UNASKED = 0.8
 _FIRMLY_READ = 0.5
+_BEYOND_DOUBT = 0.9
 
 Span = tuple[int, int]
 
@@ -103,7 +108,10 @@ def rivals_of(old: Said, akin: Sequence[Said], records: Sequence[Record], settin
                     records[at], _in_the_place_of(old.assertion, read) or _as_a_value(span, records[at]), at
                 )
                 if _is_what_changes(old, new, setting):
-                    rivals.append(Rival(new, _by_chance(chance, new, old, is_asked, setting)))
+                    verdict = _by_chance(chance, new, old, is_asked, setting)
+                    if verdict is Outdates.SURE and _is_of_another(new, old, records, setting):
+                        verdict = Outdates.NO
+                    rivals.append(Rival(new, verdict))
     return rivals
 
 
@@ -112,11 +120,26 @@ def _by_rules(new: Said, old: Said, chances: dict[tuple[int, Span], float], sett
     if verdict is not Outdates.SURE or new.assertion.reader is not ReadBy.BUILT_IN:
         return verdict
     is_announced, chance = _announces(new.assertion, old), chances.get((new.at, new.assertion.span))
-    if _is_in_passing(new, old):
+    if _is_a_need(old.assertion, setting) and new.assertion.holds is Holds.PAST:
+        # "They took me off penicillin" has the words of an allergy that has passed.
+        is_borne_out = new.assertion.confidence >= heeding.PLAINLY_READ
+    elif _is_in_passing(new, old):
         is_borne_out = chance is not None and chance >= _IN_PASSING
     else:
-        is_borne_out = chance is None or chance >= _BORNE_OUT[is_announced]
+        is_borne_out = chance is None or chance >= _BORNE_OUT[is_announced] or _is_beyond_doubt(new, old)
     return verdict if is_borne_out and not _are_siblings(new, old, is_announced) else Outdates.UNSURE
+
+
+def _is_beyond_doubt(new: Said, old: Said) -> bool:
+    """Say whether a short sentence announces a change of the very topic, and both are read with no doubt."""
+    later, earlier = new.assertion, old.assertion
+    is_clear = later.change is Change.REPLACES and min(later.confidence, earlier.confidence) >= _BEYOND_DOUBT
+    return is_clear and earlier.attribute in OPEN and topic_of(later) == topic_of(earlier)
+
+
+def _is_a_need(assertion: Assertion, setting: Setting) -> bool:
+    attribute = setting.catalogue.get(assertion.attribute, Attribute())
+    return attribute.standing and attribute.values is Values.MANY
 
 
 def _is_in_passing(new: Said, old: Said) -> bool:
@@ -152,8 +175,10 @@ def _announces(later: Assertion, old: Said) -> bool:
 
 
 def _leaves_standing(later: Assertion, old: Said, setting: Setting) -> bool:
-    """Say whether a value is not of the present, is a second one, or is plainly of another attribute."""
+    """Say whether a value is another person's, not of the present, a second one, or of another attribute."""
     earlier = old.assertion
+    if later.attribute == earlier.attribute not in OPEN and bool(later.subject) != bool(earlier.subject):
+        return True
     if ends(later) and _announces(later, old):
         return False
     if later.holds is not Holds.NOW or later.change is Change.ADDS:
@@ -181,29 +206,66 @@ def _follows_on(new: Said, old: Said, akin: Sequence[Said], setting: Setting) ->
 def _chances(
     old: Said, records: Sequence[Record], setting: Setting
 ) -> Iterator[tuple[tuple[int, Span], float]]:
-    if (own := _statement_of(old)) is None or old.record.readings is None:
+    if (own := _statement_of(old)) is None:
         return
     for at, record in enumerate(records[old.at + 1 :], old.at + 1):
-        if record.readings and record.readings.version == old.record.readings.version:
-            for statement in statements_in(record.readings):
-                chance = 0.0
-                if likeness(statement, own) >= LEAST_ALIKE:
-                    signs = signs_in_words(_wording(statement, record), _wording(own, old.record))
-                    chance = chance_of_replacing(statement, own, signs, setting.question)
-                yield (at, statement.span), chance
+        for statement in statements_in(record.readings) if _are_comparable(record, old.record) else ():
+            yield (at, statement.span), _chance((statement, record), (own, old.record), setting.question)
+
+
+def _chance(
+    later: tuple[Statement, Record], earlier: tuple[Statement, Record], question: Statement | None
+) -> float:
+    if likeness(later[0], earlier[0]) < LEAST_ALIKE:
+        return 0
+    signs = signs_in_words(_wording(*later), _wording(*earlier))
+    return chance_of_replacing(later[0], earlier[0], signs, question)
+
+
+def _are_comparable(one: Record, other: Record) -> bool:
+    return bool(one.readings and other.readings and one.readings.version == other.readings.version)
 
 
 def _is_what_changes(old: Said, new: Said, setting: Setting) -> bool:
     """Say whether it is this one of its sentence's values that a later sentence replaces."""
     earlier, later = old.assertion, new.sentence
+    read = [one for one in assertions_of(new.record) if one.span == new.assertion.span]
+    given = [one for one in read if gives_a_value(one) and one.attribute == earlier.attribute]
+    if given and all(one.change is Change.REPLACES and gives_again(one, earlier) for one in given):
+        return False
     if setting.catalogue.get(earlier.attribute, Attribute()).values is Values.MANY:
         return not stems_of(earlier.value).isdisjoint(stems_of(later))
     beside = [one for one in assertions_of(old.record) if one.span == earlier.span and one != earlier]
     if not any(one.holds is Holds.NOW for one in beside) or mentions(later, earlier.value):
         return True
-    if not is_a_sentence(new.assertion):
-        return True
-    return setting.asks(earlier)
+    if not any(bears_on(one, earlier, setting.catalogue) for one in read) and any(
+        bears_on(one, other, setting.catalogue) for one in read for other in beside
+    ):
+        return False
+    return not is_a_sentence(new.assertion) or setting.asks(earlier)
+
+
+def _is_of_another(new: Said, old: Said, records: Sequence[Record], setting: Setting) -> bool:
+    """Say whether a change fits an earlier sentence better, and that one is not of the old one's matter."""
+    change, own = _statement_of(new), _statement_of(old)
+    if not (change and own) or outdates(new.assertion, old.assertion, setting.catalogue) is Outdates.SURE:
+        return False
+    for at, record in enumerate(records[: new.at]):
+        if record.content.origin is not new.record.content.origin or not _are_comparable(record, new.record):
+            continue
+        for other in statements_in(record.readings):
+            if likeness(other, change) > max(likeness(own, change), likeness(other, own)):
+                pair = [(own, old.record), (other, record)]
+                if at == old.at or not _is_a_step(*(pair if at < old.at else pair[::-1])):
+                    return True
+    return False
+
+
+def _is_a_step(later: tuple[Statement, Record], earlier: tuple[Statement, Record]) -> bool:
+    """Say whether one of two sentences may itself replace the other, so that a third can follow both."""
+    read = [one for one in assertions_of(later[1], doubtful_too=True) if one.span == later[0].span]
+    is_announced = any(one.change is Change.REPLACES or ends(one) for one in read)
+    return _chance(later, earlier, None) >= _ALONE[is_announced, is_announced]
 
 
 def _in_the_place_of(old: Assertion, read: Sequence[Assertion]) -> Assertion | None:

@@ -118,6 +118,11 @@ def reaffirms(later: Assertion, earlier: Assertion) -> bool:
     )
 
 
+def gives_again(later: Assertion, earlier: Assertion) -> bool:
+    """Decide whether `later` has the value of `earlier`, whatever words each has for its topic."""
+    return reaffirms(replace(later, topic="same"), replace(earlier, topic="same"))
+
+
 def bears_on(later: Assertion, earlier: Assertion, catalogue: Catalogue) -> bool:
     """Say whether the memory that asserts `later` is worth comparing with the one that asserts `earlier`."""
     if ends(later) and are_akin(later.attribute, earlier.attribute) and mentions(later.value, earlier.value):

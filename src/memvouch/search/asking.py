@@ -139,8 +139,10 @@ def rivals(corpus: Corpus, assertions: Iterable[Assertion], catalogue: Catalogue
     return corpus.ids(np.array(list(slots), np.intp))
 
 
-def on_the_same_matter(corpus: Corpus, stated: Sequence[tuple[str, Statement]]) -> list[str]:
-    """Name the memories, no earlier than each of these, with the statements that are most like its own."""
+def on_the_same_matter(
+    corpus: Corpus, stated: Sequence[tuple[str, Statement]], *, earlier: bool = False
+) -> list[str]:
+    """Name the memories after each of these, or before it, with the statements that are most like its own."""
     if not (stated and corpus.size):
         return []
     slots, likeness = corpus.likeness_to([statement.matter for _, statement in stated])
@@ -149,7 +151,7 @@ def on_the_same_matter(corpus: Corpus, stated: Sequence[tuple[str, Statement]]) 
         own = corpus.slot_of(id)
         if own >= 0 and len(near := ((alike >= LEAST_ALIKE) & (slots != own)).nonzero()[0]):
             times = corpus.column("observed_at", np.append(slots[near], own))
-            near = near[times[:-1] >= times[-1]]
+            near = near[times[:-1] <= times[-1] if earlier else times[:-1] >= times[-1]]
             chosen |= dict.fromkeys(
                 slots[near[np.argsort(-alike[near], kind="stable")[:_MOST_ALIKE]]].tolist()
             )

@@ -10,7 +10,7 @@ from memvouch.model.search import Query
 from memvouch.rules import addresses, figures
 from memvouch.rules.heeding import Setting, checked_assertions, checked_statements
 from memvouch.rules.outdating import Outdating, Update, is_reply
-from memvouch.rules.readings import assertions_of, is_read_to_tell
+from memvouch.rules.readings import assertions_of, is_read_to_tell, statements_in
 from memvouch.rules.recall import Reader, is_due
 from memvouch.search import asking, things
 from memvouch.search.cache import opened
@@ -94,6 +94,12 @@ def updates_of(
                 corpus = Corpus(indexes, query)
                 rivals = asking.rivals(corpus, checked, catalogue) + asking.on_the_same_matter(corpus, stated)
             show(rivals)
+        sure = {u.by.id: u.by for record in new for u in outdating.updates_of(record) if u.sure}
+        if changed := [(id, one) for id, by in sure.items() for one in statements_in(by.readings)]:
+            # A change may be of something else, which the request did not find.
+            with opened(shelves) as indexes:
+                others = asking.on_the_same_matter(Corpus(indexes, query), changed, earlier=True)
+            show(others)
         found |= {record.id: outdating.updates_of(record) for record in new}
         for record in new if moves else ():
             if not any(u.sure for u in found[record.id]) and (move := addresses.outdated_with(record, moves)):
