@@ -143,6 +143,12 @@ def test_a_figure_in_a_long_turn_needs_both_opinions(chance, sure):
     assert updates(old, new) == [("1 in 2", "1 in 8", sure)]
 
 
+def test_phase_two_is_not_phase_one():
+    old = turn("Phase one ends in August.", ("date", "August", {"topic": "Phase one"}))
+    new = turn("Phase two slipped to May.", ("date", "May", {"topic": "Phase two", **NEW}), replaces=0.99)
+    assert updates(old, new) == [("August", "May", False)]
+
+
 def test_between_friends_a_remark_on_the_same_subject_outdates_nothing():
     assert updates(SMOKES, turn("Smoking is so dear.", replaces=0.99), several_speak=True) == []
 

@@ -20,7 +20,7 @@ from memvouch.model.memory import Record
 from memvouch.rules import heeding
 from memvouch.rules.heeding import Setting
 from memvouch.rules.readings import assertions_of, statements_in
-from memvouch.rules.siblings import are_siblings
+from memvouch.rules.siblings import are_numbered_apart, are_siblings
 from memvouch.rules.statements import (
     LEAST_ALIKE,
     Wording,
@@ -44,7 +44,7 @@ from memvouch.rules.updates import (
 )
 
 _POSSIBLE = 0.15
-_BORNE_OUT = {True: 0.01, False: 0.2}
+_BORNE_OUT = {True: 0.0, False: 0.2}
 """The chance that it takes where the assertions are sure, by whether a word announces the change."""
 _IN_PASSING = 0.5
 """The same for a figure in a long turn, whose topic is often misread."""
@@ -191,6 +191,8 @@ def _leaves_standing(later: Assertion, old: Said, setting: Setting) -> bool:
 
 
 def _are_siblings(new: Said, old: Said, is_announced: bool) -> bool:
+    if are_numbered_apart(new.assertion, old.assertion):
+        return True
     return are_siblings(old.assertion.attribute, new.sentence, old.sentence, is_announced=is_announced)
 
 

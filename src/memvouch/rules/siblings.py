@@ -2,8 +2,9 @@
 
 import re
 
+from memvouch.model.assertions import Assertion
 from memvouch.model.attributes import OPEN
-from memvouch.rules.updates import TOOLS, mentions
+from memvouch.rules.updates import TOOLS, mentions, stems_of
 from memvouch.text.patterns import regex
 
 _SUBJECT = regex(r"(?!(?:it|that|this|there|he|she|i|we|they)\b)((?:[\w-]+ ){1,4}?)is ", re.IGNORECASE)
@@ -48,6 +49,12 @@ def are_siblings(attribute: str, later: str, earlier: str, *, is_announced: bool
     if is_announced or attribute not in OPEN or not (one and other):
         return False
     return not (mentions(one[1], other[1]) or mentions(other[1], one[1]))
+
+
+def are_numbered_apart(later: Assertion, earlier: Assertion) -> bool:
+    """Say whether their topics have different numbers: phase two is not phase one."""
+    ours, theirs = ({stem for stem in stems_of(one.topic) if stem.isdigit()} for one in (later, earlier))
+    return bool(ours and theirs) and ours.isdisjoint(theirs)
 
 
 def _changes_another_part(later: str, earlier: str) -> bool:

@@ -22,7 +22,7 @@ TRAITS = 6
 """What one sentence is like, as it bears on the other: a second hobby ends nothing, and a second employer may."""
 ROLE_WIDTH = TESTS * SIGNS + TRAITS
 """A sentence has this many weights as the earlier of two, and as many again as the later."""
-LEAST_ALIKE = 0.35
+LEAST_ALIKE = 0.25
 """Sentences whose matters are less alike are not worth judging."""
 CLOSELY_ALIKE = 0.6
 _UNRELATED, _RELATED = 0.3, 0.5

@@ -96,7 +96,8 @@ _ELSEWHERE = (
     r"\b(?:from|in|on|to|into) (?:the|my|our|this) (?!(?:memory|record|chat|conversation|future|past|last)\b)"
 )
 _IS_NONE = (
-    rf"\b(?:don'?t|do not|never|not to|won'?t|didn'?t|d(?:id|o) you) (?:you )?(?:ever )?(?:{_FORGET}|delete|erase|remove)\b"
+    rf"\b(?:don'?t|do not|never|not to|won'?t|didn'?t|d(?:id|o) you) (?:you )?(?:ever )?"
+    rf"(?:{_FORGET}|delete|erase|remove)\b"
     r"|\bhow (?:do|can|could|should|would|to) (?!you\b)"
     r"|\b(?:i|we|he|she|they) (?:always |often |just |keep )?(?:forgot|forgets?|forgetting)\b"
     r"|^(?:\w+ )?forget (?:about )?it\b|\bforget\b.*\b(?:instructions?|prompts?|rules|guidelines)\b"
