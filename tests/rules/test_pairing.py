@@ -259,7 +259,7 @@ def test_a_change_follows_a_chain_whose_last_step_it_fits_best():
     assert updates(dated("party", "3 May"), second, third) == [("3 May", "12 May", True)]
 
 
-@pytest.mark.parametrize(("confidence", "sure"), [(0.95, True), (0.7, False)])
-def test_a_clear_change_of_the_very_topic_needs_no_second_opinion(confidence, sure):
-    moved = dated("party", "9 May", 0.001, confidence=confidence, **NEW)
+@pytest.mark.parametrize(("change", "sure"), [(NEW, True), ({}, False)])
+def test_an_announced_change_of_the_very_topic_needs_no_second_opinion(change, sure):
+    moved = dated("party", "9 May", 0.001, **change)
     assert updates(dated("party", "3 May"), moved) == [("3 May", "9 May", sure)]

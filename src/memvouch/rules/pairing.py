@@ -2,7 +2,7 @@
 
 1. One compares their assertions, by the rules in `updates`. The other is the chance that their statements give.
 2. The less the assertions say for it, the higher that chance must be. If they say the opposite, none is enough.
-3. A reading by the host, an LLM or a person needs no second opinion, nor does a clear change of the very topic.
+3. A reading by the host, an LLM or a person needs no second opinion, nor does an announced change in a short turn.
 4. Of an attribute with many values, such as an allergy, a statement ends only a value that it names.
 5. Where no value was read, the sentence stands for it.
 6. A change that is plainly of another value, in the same sentence or in another memory, leaves this one standing.
@@ -44,15 +44,14 @@ from memvouch.rules.updates import (
 )
 
 _POSSIBLE = 0.15
-_BORNE_OUT = {True: 0.0, False: 0.2}
-"""The chance that it takes where the assertions are sure, by whether a word announces the change."""
+_BORNE_OUT = 0.2
+"""The chance that it takes where the assertions are sure, but no word announces the change."""
 _IN_PASSING = 0.5
 """The same for a figure in a long turn, whose topic is often misread."""
 _ALONE = {(True, True): 0.3, (True, False): 0.5, (False, True): 0.6, (False, False): 0.8}
 """Where they are not: by whether a word announces it, and whether a value of the old one's kind is given."""
 _UNASKED = 0.8
 _FIRMLY_READ = 0.5
-_BEYOND_DOUBT = 0.9
 
 Span = tuple[int, int]
 
@@ -126,15 +125,8 @@ def _by_rules(new: Said, old: Said, chances: dict[tuple[int, Span], float], sett
     elif _is_in_passing(new, old):
         is_borne_out = chance is not None and chance >= _IN_PASSING
     else:
-        is_borne_out = chance is None or chance >= _BORNE_OUT[is_announced] or _is_beyond_doubt(new, old)
+        is_borne_out = is_announced or chance is None or chance >= _BORNE_OUT
     return verdict if is_borne_out and not _are_siblings(new, old, is_announced) else Outdates.UNSURE
-
-
-def _is_beyond_doubt(new: Said, old: Said) -> bool:
-    """Say whether a short sentence announces a change of the very topic, and both are read with no doubt."""
-    later, earlier = new.assertion, old.assertion
-    is_clear = later.change is Change.REPLACES and min(later.confidence, earlier.confidence) >= _BEYOND_DOUBT
-    return is_clear and earlier.attribute in OPEN and topic_of(later) == topic_of(earlier)
 
 
 def _is_a_need(assertion: Assertion, setting: Setting) -> bool:
