@@ -202,6 +202,21 @@ def test_what_another_person_gives_up_stays_the_speakers():
     assert not any(sure for *_, sure in found)
 
 
+@pytest.mark.parametrize(
+    ("attribute", "subject", "later"),
+    [
+        ("allergy", "", []),
+        ("condition", "", []),
+        ("allergy", "", [("diet", "eggs", {"affirmed": False})]),
+        ("allergy", "My niece", [("allergy", "eggs", {"subject": "My aunt", "affirmed": False})]),
+        ("condition", "", [("allergy", "eggs", {"subject": "Kit", "affirmed": False, "confidence": 0.4})]),
+    ],
+)
+def test_a_need_is_not_ended_by_a_sentence_that_only_has_its_word(attribute, subject, later):
+    need = turn("Allergic to eggs.", (attribute, "eggs", {"subject": subject}))
+    assert updates(need, turn("No more eggs.", *later, replaces=0.99)) == [("eggs", "No more eggs", False)]
+
+
 @pytest.mark.parametrize(("confidence", "sure"), [(0.45, False), (0.9, True)])
 def test_only_a_plain_reading_puts_an_allergy_in_the_past(confidence, sure):
     allergic = turn("I'm allergic to codeine.", ("allergy", "codeine", {}))
@@ -263,3 +278,9 @@ def test_a_change_follows_a_chain_whose_last_step_it_fits_best():
 def test_an_announced_change_of_the_very_topic_needs_no_second_opinion(change, sure):
     moved = dated("party", "9 May", 0.001, **change)
     assert updates(dated("party", "3 May"), moved) == [("3 May", "9 May", sure)]
+
+
+def test_one_food_that_is_ruled_out_does_not_end_another():
+    first = turn("No wheat for me.", ("diet", "wheat", {"affirmed": False}))
+    second = turn("No more wheat beer.", ("diet", "wheat beer", {"affirmed": False}), replaces=0.99)
+    assert not any(sure for *_, sure in updates(first, second))

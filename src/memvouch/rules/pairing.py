@@ -4,6 +4,7 @@
 2. The less the assertions say for it, the higher that chance must be. If they say the opposite, none is enough.
 3. A reading by the host, an LLM or a person needs no second opinion, nor does an announced change in a short turn.
 4. Of an attribute with many values, such as an allergy, a statement ends only a value that it names.
+   If the attribute is standing, the sentence must also be read as speaking of it, for the same person.
 5. Where no value was read, the sentence stands for it.
 6. A change that is plainly of another value, in the same sentence or in another memory, leaves this one standing.
 7. A change with no topic ("make that the 18th") is of the last such value, if the question is about that.
@@ -37,6 +38,7 @@ from memvouch.rules.updates import (
     gives_a_value,
     gives_again,
     is_bare_change,
+    may_be_of_one,
     mentions,
     outdates,
     stems_of,
@@ -134,6 +136,13 @@ def _is_a_need(assertion: Assertion, setting: Setting) -> bool:
     return attribute.standing and attribute.values is Values.MANY
 
 
+def _speaks_of_the_need(new: Said, need: Assertion) -> bool:
+    """Whoever gives up a food is as allergic to it as before. A new dose is often read as a bare amount."""
+    kinds = (need.attribute, "amount") if need.attribute == "medication" else (need.attribute,)
+    read = (one for one in assertions_of(new.record) if one.span == new.assertion.span)
+    return any(one.attribute in kinds and may_be_of_one(one, need) for one in read)
+
+
 def _is_in_passing(new: Said, old: Said) -> bool:
     is_a_figure = old.assertion.attribute in OPEN and old.assertion.reader is ReadBy.BUILT_IN
     return is_a_figure and max(len(one.record.content.text) for one in (new, old)) > heeding.SHORT_CHARS
@@ -147,6 +156,8 @@ def _by_chance(chance: float, new: Said, old: Said, is_asked: bool, setting: Set
     is_sure = chance >= max(_ALONE[is_announced, has_value], 0 if is_asked else _UNASKED)
     is_sure &= chance >= _IN_PASSING or not _is_in_passing(new, old)
     is_sure &= not (firm and all(_leaves_standing(one, old, setting) for one in firm))
+    if _is_a_need(earlier, setting):
+        is_sure &= _speaks_of_the_need(new, earlier)
     if setting.several_speak:
         # Friends go on about one subject, and seldom take anything back.
         is_sure &= is_announced and has_value and chance >= _UNASKED
@@ -169,7 +180,9 @@ def _announces(later: Assertion, old: Said) -> bool:
 def _leaves_standing(later: Assertion, old: Said, setting: Setting) -> bool:
     """Say whether a value is another person's, not of the present, a second one, or of another attribute."""
     earlier = old.assertion
-    if later.attribute == earlier.attribute not in OPEN and bool(later.subject) != bool(earlier.subject):
+    if later.attribute == earlier.attribute not in OPEN and not may_be_of_one(later, earlier):
+        return True
+    if later.attribute == earlier.attribute == "diet" and not (later.affirmed or earlier.affirmed):
         return True
     if ends(later) and _announces(later, old):
         return False

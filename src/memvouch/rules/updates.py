@@ -123,6 +123,11 @@ def gives_again(later: Assertion, earlier: Assertion) -> bool:
     return reaffirms(replace(later, topic="same"), replace(earlier, topic="same"))
 
 
+def may_be_of_one(later: Assertion, earlier: Assertion) -> bool:
+    """Say whether two assertions may have one subject."""
+    return bool(_same_subject(later.subject, earlier.subject))
+
+
 def bears_on(later: Assertion, earlier: Assertion, catalogue: Catalogue) -> bool:
     """Say whether the memory that asserts `later` is worth comparing with the one that asserts `earlier`."""
     if ends(later) and are_akin(later.attribute, earlier.attribute) and mentions(later.value, earlier.value):
