@@ -20,6 +20,7 @@ LEAST = 0.1
 _INSTRUCTIONS = ("reply_style", "constraint")
 _NEEDS_FOR_A_LOOKUP = 2
 _PARTS_FOR_A_LOOKUP = 3
+_AT_ALL_ALIKE = 0.15
 _LEAST_CONFIDENCE = 0.3
 _KINDS = (Kind.MESSAGE, Kind.PREFERENCE, Kind.FACT)
 _WHOLE_CHARS = 300
@@ -51,23 +52,23 @@ def weight_of_all(assertions: Iterable[Assertion]) -> float:
     return max(map(weight_of, assertions), default=0)
 
 
-def kept_for_a_lookup(parts: Sequence[tuple[float, Sequence[Assertion]]]) -> list[bool]:
+def kept_for_a_lookup(parts: Sequence[tuple[float, float, Sequence[Assertion]]]) -> list[bool]:
     """Say which parts of the profile keep a place before the matches, when a question only looks up a fact.
 
     An allergy changes what to recommend, and seldom the answer to "When does my lease end?". What was declared to
-    stand, and the language to reply in, always keep theirs, as does the first part. Any other does while fewer than
-    two are kept, or three if it says how to reply.
+    stand, and the language to reply in, always keep theirs. How to reply does while fewer than three are kept. Any
+    other does while fewer than two are, if it is at all like the question.
 
     Args:
-        parts: The weight and the assertions of each, those that bear most on the question first.
+        parts: The weight, the similarity to the question and the assertions of each, those that bear most first.
     """
-    says = [{one.attribute for one in said if weight_of(one)} for _, said in parts]
-    kept = [
-        weight >= DECLARED or "reply_language" in said for (weight, _), said in zip(parts, says, strict=True)
-    ]
-    for at, said in enumerate(says):
-        most = _PARTS_FOR_A_LOOKUP if "reply_style" in said else _NEEDS_FOR_A_LOOKUP
-        kept[at] = kept[at] or not at or sum(kept) < most
+    says = [{one.attribute for one in said if weight_of(one)} for _, _, said in parts]
+    kept = [part[0] >= DECLARED or "reply_language" in said for part, said in zip(parts, says, strict=True)]
+    for at, (_, likeness, _) in enumerate(parts):
+        if "reply_style" in says[at]:
+            kept[at] |= sum(kept) < _PARTS_FOR_A_LOOKUP
+        elif likeness >= _AT_ALL_ALIKE:
+            kept[at] |= not at or sum(kept) < _NEEDS_FOR_A_LOOKUP
     return kept
 
 

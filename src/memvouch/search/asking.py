@@ -47,6 +47,8 @@ _OVER_TIME = re.compile(
     re.I,
 )
 _PERHAPS_ADVICE = 0.25
+_SURELY_GENERAL = 0.9
+_SOMEWHAT_ALIKE = 0.3
 _REQUEST = re.compile(r"\b(?:(?:can|could|would|will) you|should|shall|please)\b", re.I)
 _OF_THE_HOUSEHOLD = ("pet", "child")
 """In "our dog is Biscuit", the reader may take the dog for the subject."""
@@ -77,7 +79,15 @@ def answering(corpus: Corpus, signals: Signals, query: Query) -> dict[int, float
             found[slot] = max(found.get(slot, 0), sure * enquiry.confidence)
     for slot, sure in _on_its_matter(corpus, query) if query.sense.enquiries and not several else ():
         found[slot] = max(found.get(slot, 0), sure)
-    return found
+    return {slot: sure for slot, sure in found.items() if not _is_misread(signals, slot)}
+
+
+def _is_misread(signals: Signals, slot: int) -> bool:
+    """The reader may take "How far away is the moon?" to ask for an address, which is in no other way like it."""
+    if signals.purpose is None or signals.meaning is None or signals.words.by_speaker is not None:
+        return False
+    is_alike = signals.words.shared.item(slot) > 0 or signals.meaning.item(slot) >= _SOMEWHAT_ALIKE
+    return signals.purpose.general >= _SURELY_GENERAL and not is_alike
 
 
 def _on_its_matter(corpus: Corpus, query: Query) -> Iterator[tuple[int, float]]:
@@ -115,9 +125,10 @@ def _declared(corpus: Corpus) -> tuple[Rows, Floats]:
 
 def yielding(corpus: Corpus, signals: Signals, query: Query, slots: Rows) -> frozenset[str]:
     """Name those of the profile that take only the places that matches leave."""
-    if not len(slots) or not _looks_up(signals, query.text):
+    if not len(slots) or signals.meaning is None or not _looks_up(signals, query.text):
         return frozenset()
-    parts = zip(corpus.column("standing", slots).tolist(), map(corpus.said, slots.tolist()), strict=True)
+    weights, likeness = corpus.column("standing", slots).tolist(), signals.meaning[slots].tolist()
+    parts = zip(weights, likeness, map(corpus.said, slots.tolist()), strict=True)
     return frozenset(corpus.ids(slots[~np.array(profile.kept_for_a_lookup(list(parts)))]))
 
 

@@ -170,9 +170,8 @@ def test_the_profile_leaves_more_places_to_a_question_of_fact_than_to_a_request(
         assert len(items) <= options.get("limit", 10)
         return [item.text for item in items if item.standing]
 
-    for_a_fact = profile_for("What was painted, mended or swept?")
-    assert len(for_a_fact) == 2
-    assert language in for_a_fact
+    assert profile_for("What was painted, mended or swept?") == [language]
+    assert needs[0] in recalled(store, "What snacks were left by the painted, mended or swept shed?")
     assert len(profile_for("Can you arrange for what was painted, mended or swept to be checked?")) == 4
     assert len(profile_for("What was painted, mended or swept?", limit=30)) == 5
 
@@ -180,3 +179,12 @@ def test_the_profile_leaves_more_places_to_a_question_of_fact_than_to_a_request(
 def test_the_assistants_short_remarks_do_not_fill_the_limit(store):
     chat(store, "I started playing padel on Thursdays", "Have fun!", "My brother is a diver", "What a job!")
     assert not {"Have fun!", "What a job!"}.intersection(recalled(store, "What sports do I do?"))
+
+
+@pytest.mark.parametrize(
+    "question", ["¿Cómo se forma un volcán?", "月亮离地球有多远？", "哈姆雷特是谁写的？"]
+)
+@pytest.mark.usefixtures("multilingual")
+def test_a_question_of_general_knowledge_asks_for_no_attribute_of_the_person(store, question):
+    say(store, "I drive a Skoda Octavia.", "I live in Leeds.", "I work as a physiotherapist.", *CHORES)
+    assert recalled(store, question) == []
