@@ -42,7 +42,6 @@ from memvouch.rules.updates import (
     mentions,
     outdates,
     stems_of,
-    topic_of,
 )
 
 _POSSIBLE = 0.15
