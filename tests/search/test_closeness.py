@@ -49,6 +49,22 @@ def test_a_word_in_the_turn_before_counts_but_not_from_another_conversation():
     assert place_of_the_reply("a") < 0 < place_of_the_reply("b")
 
 
+def test_of_two_equal_matches_the_one_that_is_like_the_best_comes_first():
+    def leaning(text, position, likeness, towards):
+        own = unit(likeness * TOPIC + (1 - likeness) * np.frombuffer(random_vector(towards), "<f4"))
+        return entry(text, position, vector=own + vector(text)[len(own) :])
+
+    def last_two(best_are_like):
+        best = [
+            leaning(f"zither {name}", at, 0.6, best_are_like) for at, name in enumerate(["red", "old", "big"])
+        ]
+        rest = [leaning("plain reed", 3, 0.45, "music"), leaning("plain pan", 4, 0.45, "cooking")]
+        return order(index_of(best + rest), "which instrument")[3:]
+
+    assert last_two("music") == ["plain reed", "plain pan"]
+    assert last_two("cooking") == ["plain pan", "plain reed"]
+
+
 def test_a_memory_whose_words_have_no_vectors_keeps_its_place():
     plain = entry("bought lamp", 2, vector=words.without_words(vector("bought lamp", 0.52)))
     index = index_of([note("bought zither", 0), note("bought kettle", 1, 0.55), plain])

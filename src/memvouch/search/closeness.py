@@ -1,4 +1,4 @@
-"""How closely a few memories, with the turns round them, say each word of a query in any words."""
+"""How closely a few memories, with the turns round them, say each word of a query, and how alike they are."""
 
 import math
 from collections.abc import Mapping
@@ -46,6 +46,13 @@ def closeness(
         "close_words": _summed((window * _FADING[:, None, None]).max(axis=0), rarity),
         "close_words_nearby": _summed(window.max(axis=0), rarity),
     }
+
+
+def likeness_to(corpus: Corpus, slots: Rows, leaders: Rows) -> Floats:
+    """Give the mean similarity of each of these slots to those at some places among them."""
+    codes, scales = corpus.codes(slots), corpus.column("scale", slots)
+    products = np.asarray(numkong.cdist(codes, codes[leaders], "dot", out_dtype="float32"))
+    return _summed(products, scales[leaders] / len(leaders)) * scales
 
 
 def _nearest(codes: bytes, starts: Rows, sought: NDArray[np.int8]) -> Floats:

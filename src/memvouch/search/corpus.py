@@ -16,7 +16,7 @@ from memvouch.model.search import Query
 from memvouch.search import view as flag
 from memvouch.search.index import ScopeIndex
 from memvouch.search.postings import ONCE, rows_of, weights_of
-from memvouch.search.vectors import NO_ROWS, Floats, Mask, Probe, Rows
+from memvouch.search.vectors import NO_ROWS, Codes, Floats, Mask, Probe, Rows
 from memvouch.search.view import View, view_of
 
 T = TypeVar("T")
@@ -118,6 +118,15 @@ class Corpus:
 
     def word_codes(self, slots: Rows) -> list[bytes]:
         return self._picked([index.word_codes for index, _ in self._parts], slots)
+
+    def codes(self, slots: Rows) -> Codes:
+        """The vectors of these slots. Those of a scope that waits for another embedder are zero."""
+        codes = np.zeros((len(slots), max(index.codes.shape[1] for index, _ in self._parts)), np.int8)
+        for start, (index, view) in zip(self._starts, self._parts, strict=True):
+            if index.codes.shape[1] == codes.shape[1]:
+                own = (slots >= start) & (slots < start + len(view.rows))
+                codes[own] = index.codes[view.rows[slots[own] - start]]
+        return codes
 
     def _picked(self, lists: list[list[T]], slots: Rows) -> list[T]:
         if len(lists) == 1:

@@ -9,6 +9,7 @@
 - `advice_meaning`, `advice_taste`: for a request for advice, similarity again, and a stated liking or limit.
 - `close_words`, `close_words_nearby`: it, or a turn round it, has words that mean what the query's words mean. Only
   the best by the other signs get this second look.
+- `like_the_best`: at that look, it is like the three that lead, as the other parts of a list or a story are.
 """
 
 import math
@@ -24,7 +25,7 @@ from memvouch.inference.words import NO_TERM, sought_in
 from memvouch.model.search import Query
 from memvouch.search import kinds, speaking, spread
 from memvouch.search import view as flag
-from memvouch.search.closeness import closeness
+from memvouch.search.closeness import closeness, likeness_to
 from memvouch.search.corpus import Corpus, Traits
 from memvouch.search.dates import DAY, Period, period_in
 from memvouch.search.purpose import Purpose, purpose_of, taste
@@ -42,20 +43,21 @@ from memvouch.text.terms import (
 
 WEIGHTS = {
     "keywords": (0.5, 2.7, 0.0),
-    "meaning": (8.3, 0.0, 5.8),
-    "kind": (2.7, 6.4, 2.5),
+    "meaning": (8.3, 0.0, 4.8),
+    "kind": (2.7, 6.4, 2.0),
     "nearby_keywords": (1.8, 3.0, 0.1),
     "question_before": (1.1, 2.5, 0.9),
-    "best_of_session": (1.7, 2.2, 1.2),
-    "speaker": (4.2, 4.4, 3.8),
-    "date": (2.7, 3.4, 2.9),
-    "tells_when": (0.8, 1.3, 0.7),
+    "best_of_session": (1.7, 2.2, 0.9),
+    "speaker": (4.2, 4.4, 3.5),
+    "date": (2.7, 3.4, 2.3),
+    "tells_when": (0.8, 1.3, 0.5),
     "substance": (0.3, 0.0, 0.2),
-    "telling": (0.7, 0.6, 0.8),
-    "advice_meaning": (0.8, 0.0, 1.4),
-    "advice_taste": (2.3, 0.0, 1.8),
-    "close_words": (0.0, 0.0, 4.7),
-    "close_words_nearby": (0.0, 0.0, 3.6),
+    "telling": (0.7, 0.6, 0.6),
+    "advice_meaning": (0.8, 0.0, 1.6),
+    "advice_taste": (2.3, 0.0, 1.6),
+    "close_words": (0.0, 0.0, 3.9),
+    "close_words_nearby": (0.0, 0.0, 3.3),
+    "like_the_best": (0.0, 0.0, 2.4),
 }
 """In log odds: with vectors, without, and at the second look. `benchmarks/fit_ranking.py` estimates them."""
 LOOKED_AT_AGAIN = 96
@@ -65,6 +67,7 @@ _FACTORS = [{name: np.array(row[at], np.float32) for name, row in WEIGHTS.items(
 _MEANING_IN_MATCH = np.array(3, np.float32)
 _ZERO = np.array(0, np.float32)
 _MOST_TERMS = 24
+_LEADERS = 3
 _DAYS_TO_FADE = 7
 _PERHAPS_ADVICE = 0.1
 _PLAIN_TASTE = 0.2
@@ -184,16 +187,23 @@ class Signals:
         has_words, close = closeness(self._corpus, slots, sought, rarities)
         slots, every = slots[has_words], self.values | self._corpus.once(unasked)
         values = {name: values[slots] for name, values in every.items()}
-        return slots, values | {name: self._literal * values[has_words] for name, values in close.items()}
+        values |= {name: self._literal * values[has_words] for name, values in close.items()}
+        if len(slots) > _LEADERS:
+            leaders = np.argsort(-self._at_second_look(values), kind="stable")[:_LEADERS]
+            values["like_the_best"] = self._literal * likeness_to(self._corpus, slots, leaders)
+        return slots, values
 
     def look_again(self, best: Rows, score: Floats) -> None:
         """Share out anew the scores of these slots, so that any whose words have no vectors keeps its place."""
         slots, values = self.values_at(best if self._spelled_out is None else best[~self._spelled_out[best]])
         if len(slots) > 1:
-            # The second model's word vectors are too blurred to take the place of the keywords.
-            kept = ("keywords", "nearby_keywords") if self._is_foreign else ()
-            second = sum(WEIGHTS[name][0 if name in kept else 2] * one for name, one in values.items())
+            second = self._at_second_look(values)
             score[slots] = np.sort(score[slots])[np.sort(second).searchsorted(second)]
+
+    def _at_second_look(self, values: Mapping[str, NDArray[Any]]) -> Floats:
+        # The second model's word vectors are too blurred to take the place of the keywords.
+        kept = ("keywords", "nearby_keywords") if self._is_foreign else ()
+        return np.asarray(sum(WEIGHTS[name][0 if name in kept else 2] * one for name, one in values.items()))
 
 
 def unasked(corpus: Corpus) -> dict[str, Floats]:
