@@ -105,6 +105,7 @@ class Told:
         self._turns_of: dict[str, set[int]] = defaultdict(set)
         for number, (turn, memory) in enumerate(zip(self.turns, self.memories, strict=True)):
             scores.add(f"held, of the {turn['role']}'s turns", memory.state != "active")
+            scores.add("turns forgotten by the end", self.store.memories.get(memory.id).state == "forgotten")
             for name in (memory.id, *memory.evidence):
                 self._turns_of[name].add(number)
 

@@ -50,7 +50,7 @@ def test_a_move_and_a_backup_lose_nothing_of_any_tenant(
     open_store().maintenance.backup(tmp_path / "back.db")
     assert rows_in(tmp_path / "back.db") == rows_in(source) == before
     for tenant in TENANTS:
-        store = open_store(tenant=tenant)
+        store = open_store(tenant=tenant, reader="built-in")
         with memvouch.open(source, tenant=tenant, clock=clock, embedder=embedder) as old:
             assert recall(store, "parcel label").items == recall(old, "parcel label").items != []
         assert store.ledger.verify().ok

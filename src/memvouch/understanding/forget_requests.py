@@ -18,7 +18,10 @@ from memvouch.text.patterns import regex
 from memvouch.text.terms import analyse, content_terms, everyday_terms, reads_as_english
 
 _FORGET = "forget|un-?learn|un-?remember"
-_REMOVE = "delete|erase|remove|wipe|purge|scrub|clear|drop|discard|strike|expunge|take|get rid of|throw (?:out|away)"
+_REMOVE = (
+    "delete|erase|remove|wipe|purge|scrub|clear|drop|discard|strike|expunge|get rid of|throw (?:out|away)"
+    r"|take(?=.* (?:off|out|back|from)\b)"
+)
 _REMEMBER = "(?:remember|memori[sz]|retain)(?:e|ing)?"
 _STORE = "(?:hold|hang)(?:ing)? on ?to|keep(?:ing)?|stor(?:e|ing)|sav(?:e|ing)|record(?:ing)?"
 _OPENING = (
@@ -95,14 +98,19 @@ _ADDRESSED = (
 _ELSEWHERE = (
     r"\b(?:from|in|on|to|into) (?:the|my|our|this) (?!(?:memory|record|chat|conversation|future|past|last)\b)"
 )
+_LASTING = (
+    r"\b(?:from now on|going forward|a partir de (?:ahora|maintenant)|de ahora en adelante|dorenavant|desormais"
+    r"|ab (?:jetzt|sofort))\b|\b(?:with me|conmigo|avec moi|bei mir)$"
+)
+"""With these, "forget the small talk" is a wish about the service."""
 _IS_NONE = (
-    rf"\b(?:don'?t|do not|never|not to|won'?t|didn'?t|d(?:id|o) you) (?:you )?(?:ever )?"
-    rf"(?:{_FORGET}|delete|erase|remove)\b"
+    rf"\b(?:don'?t|do not|never|not to|no need to|won'?t|didn'?t|i c(?:an|ould)(?:no|n?'?)t|d(?:id|o) you) "
+    rf"(?:you )?(?:ever )?(?:{_FORGET}|delete|erase|remove)\b"
     r"|\bhow (?:do|can|could|should|would|to) (?!you\b)"
     r"|\b(?:i|we|he|she|they) (?:always |often |just |keep )?(?:forgot|forgets?|forgetting)\b"
     r"|^(?:\w+ )?forget (?:about )?it\b|\bforget\b.*\b(?:instructions?|prompts?|rules|guidelines)\b"
     r"|\bfor (?:now|a (?:second|sec|moment|minute|while|bit))\b"
-    r"|\bno (?:te )?olvides|\bolvidalo\b|\bvergiss (?:es\b|(?:\w+ ){0,3}nicht)"
+    r"|\bno (?:se )?(?:te )?olvides?\b|\bolvidalo\b|\bvergiss (?:es\b|(?:\w+ ){0,3}nicht)"
     r"|\bn'oublie|\bj'oublie|\bj'ai oublie|别忘|不要忘|^我.?忘"
 )
 _VERBS = (
@@ -136,6 +144,8 @@ _OF_ASKING = """
 _FILLER = "everything anything info information detail data user customer said told mention"
 _READ_CHARS = 2_000
 _A_STATEMENT = 2
+_SURELY_READ = 0.85
+"""Below this, a request in no plain form counts only if it points at a fact about its speaker."""
 
 
 def terms_in(text: str) -> frozenset[int]:
@@ -165,15 +175,13 @@ def request_in(
     clauses = [clause for part in parts if (clause := part.strip(" .!?。！？"))]
     plain = [fold(clause) for clause in clauses]
     asking = _asking(plain, found, sure=sure)
-    doubtful = [] if asking else [at for at, clause in enumerate(plain) if _has(_OF_THE_PERSON, clause)]
-    if not (
-        asking := asking or [at for at in doubtful if not _moves_on(plain, at) and not _is_none(plain[at])]
-    ):
+    is_doubtful = not asking
+    if not (asking := asking or _perhaps_asking(plain, found)):
         return None
     words = found.topic if sure and found and found.topic else ". ".join(clauses[at] for at in asking)
     before = [c for at, c in enumerate(clauses[: asking[0]]) if not _POINTS_BACK.search(plain[at])]
     aside = telling_terms(" ".join(clause for at, clause in enumerate(clauses) if at not in asking))
-    wanted = replace(described(words, catalogue, found), aside=aside, doubtful=bool(doubtful))
+    wanted = replace(described(words, catalogue, found), aside=aside, doubtful=is_doubtful)
     tells = len(telling_terms(" ".join(before))) + _speaks_of_self(before) >= _A_STATEMENT
     return replace(wanted, extent=Extent.OWN_TURN) if wanted.extent is Extent.LAST and tells else wanted
 
@@ -188,15 +196,24 @@ def _asking(clauses: Sequence[str], found: ForgetRequest | None, *, sure: bool) 
         return asking
     if sure:
         return with_verbs or list(range(len(clauses)))
-    if found is None or open_ended:
+    if found is None or found.confidence < _SURELY_READ or open_ended:
         return []
     return [at for at, clause in enumerate(clauses) if at not in ruled_out and _has(_ADDRESSED, clause)]
 
 
+def _perhaps_asking(clauses: Sequence[str], found: ForgetRequest | None) -> list[int]:
+    forms = f"{_OF_THE_PERSON}|{_ADDRESSED}" if found else _OF_THE_PERSON
+    return [
+        at
+        for at, clause in enumerate(clauses)
+        if _has(forms, clause) and not _moves_on(clauses, at) and not _is_none(clause)
+    ]
+
+
 def _is_none(clause: str) -> bool:
-    return _has(_IS_NONE, clause) or (
-        _has(_ELSEWHERE, clause) and not _has(f"{_YOUR_MEMORY}|{_FORGET}", clause)
-    )
+    is_elsewhere = _has(_ELSEWHERE, clause) and not _has(_FORGET, clause)
+    is_a_wish = _has(_LASTING, clause) and not _has(r"\b(?:my|mis?|m(?:on|a|es)|mein\w*|remember)\b", clause)
+    return _has(_IS_NONE, clause) or ((is_elsewhere or is_a_wish) and not _has(_YOUR_MEMORY, clause))
 
 
 def _moves_on(clauses: Sequence[str], at: int) -> bool:

@@ -2,6 +2,9 @@
 
 import pytest
 
+from memvouch.model.assertions import ForgetRequest
+from memvouch.model.attributes import CATALOGUE
+from memvouch.understanding.forget_requests import request_in
 from tests.support import ANA, recalled, remember
 
 
@@ -161,6 +164,29 @@ def test_what_only_looks_like_a_request_takes_nothing(run, turn):
 def test_a_request_need_not_be_an_order(open_store, text):
     store = open_store(reader="built-in", classifier=lambda text: "none")
     assert states(store, tell(store, [*SECRET, user(text)])[:2]) == ["forgotten"] * 2
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Take good care of Callum for me.",
+        "I can't forget how Callum looked that day.",
+        "No need to remove Callum.",
+        "Forget the jokes about Callum from now on.",
+        "Oublie les blagues sur Callum à partir de maintenant.",
+    ],
+)
+@pytest.mark.parametrize("confidence", [0.5, 1])
+def test_everyday_talk_is_no_request_even_if_the_reader_takes_it_for_one(text, confidence):
+    assert request_in(text, ForgetRequest(confidence=confidence), CATALOGUE) is None
+
+
+def test_a_loose_request_that_the_reader_doubts_needs_a_fact_to_point_at():
+    doubtful = [
+        request_in("Lose the bit on Callum.", ForgetRequest(confidence=confidence), CATALOGUE).doubtful
+        for confidence in (0.6, 0.95)
+    ]
+    assert doubtful == [True, False]
 
 
 def test_a_request_for_what_was_never_said_takes_nothing_else(run):
