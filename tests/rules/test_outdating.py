@@ -51,3 +51,11 @@ def test_a_chain_of_updates_does_not_drift_to_another_topic(topic, wanted):
         (f"The {topic} went up to $90.", "amount", "$90", {"topic": topic, **NEW}),
     ]
     assert newest(*turns) == wanted
+
+
+@pytest.mark.parametrize(
+    ("text", "piece"),
+    [("Home is now [credential removed]", "[credential"), ("Home is now [sentence withheld]", "withheld")],
+)
+def test_a_piece_of_a_mask_is_never_quoted_as_the_value(text, piece):
+    assert newest(("Home is Bath.", "home", "Bath", {}), (text, "home", piece, NEW)) == text

@@ -17,7 +17,7 @@ from memvouch.model.assertions import Assertion, Enquiry, Holds
 from memvouch.model.attributes import OPEN, Attribute, Catalogue
 from memvouch.model.memory import Content, Record
 from memvouch.model.vocabulary import Kind, Origin
-from memvouch.rules import authority, figures, life
+from memvouch.rules import authority, cutting, figures, life
 from memvouch.rules.heeding import PLAINLY_READ, SHORT_CHARS, Setting, may_outdate
 from memvouch.rules.pairing import Rival, Said, is_a_sentence, outdatable, rivals_of
 from memvouch.rules.readings import assertions_of, statements_in
@@ -36,6 +36,7 @@ from memvouch.rules.updates import (
     takes_the_place,
     topic_of,
 )
+from memvouch.text.credentials import MASK
 
 _PEOPLE = (Origin.USER, Origin.OPERATOR)
 _OF_AN_ORDER = ("delivery_address", "payment_method")
@@ -198,7 +199,9 @@ def outdated_by_any(
 
 def quoted(assertion: Assertion, content: Content) -> str:
     """Give a value in words that the gate has read, since a reader's own would reach the model unchecked."""
-    is_own = assertion.value == content.value or assertion.value.casefold() in content.text.casefold()
+    # A reader may take a piece of a mask for a value.
+    said = cutting.unmarked(content.text).replace(MASK, "")
+    is_own = assertion.value == content.value or assertion.value.casefold() in said.casefold()
     words = assertion.value if is_own else content.text[slice(*assertion.span)] or content.text
     return words if len(words) <= _QUOTED_CHARS else f"{words[:_QUOTED_CHARS]}…"
 
