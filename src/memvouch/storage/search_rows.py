@@ -168,7 +168,20 @@ def ids_unread(tx: Transaction, version: str, most: int) -> list[str]:
         "SELECT id FROM memories WHERE tenant = :tenant AND state = 'active' AND readings NOT LIKE :read"
         " ORDER BY position DESC LIMIT :most"
     )
-    return tx.column(sql, read=f'{{"version":{as_pattern(version)}%', most=most)
+    return tx.column(sql, read=_read_by(version), most=most)
+
+
+def ids_unread_in(tx: Transaction, version: str, scope_ids: Sequence[str]) -> list[str]:
+    """Name all that it has not read in some scopes, in use or not."""
+    sql = (
+        "SELECT id FROM memories WHERE tenant = :tenant AND scope_id IN :ids AND state <> 'erased'"
+        " AND readings NOT LIKE :read ORDER BY position"
+    )
+    return tx.column(sql, ids=scope_ids, read=_read_by(version))
+
+
+def _read_by(version: str) -> str:
+    return f'{{"version":{as_pattern(version)}%'
 
 
 def put_readings(tx: Transaction, memory_id: str, readings: Readings) -> None:

@@ -116,3 +116,21 @@ def test_erasing_or_revoking_a_turn_by_id_takes_its_echo(store, one_run):
     assert states(store, turns) == ["erased", "erased", "active", "active"]
     store.memories.revoke(turns[2].id, reason="Not hers")
     assert states(store, turns)[2:] == ["revoked", "revoked"]
+
+
+@pytest.mark.parametrize(
+    "forget",
+    [
+        lambda run: run.forget(attribute="home"),
+        lambda run: run.forget("my address", erase=False),
+        lambda run: run.ingest([{"role": "user", "content": "Please forget my address."}]),
+    ],
+)
+def test_it_reaches_a_memory_that_was_stored_unread(tmp_path, clock, forget):
+    said = ["I moved to Leeds.", "Which trains run on Sundays?"]
+    with memvouch.open(tmp_path / "old.db", clock=clock, reader=None) as store:
+        turns = store.run("support", scope=ANA).ingest([{"role": "user", "content": text} for text in said])
+    clock.advance(days=30)
+    with memvouch.open(tmp_path / "old.db", clock=clock) as store:
+        forget(store.run("support", scope=ANA))
+        assert [state == "active" for state in states(store, turns)] == [False, True]

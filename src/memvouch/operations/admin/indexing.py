@@ -112,6 +112,18 @@ def read_batch(context: Context) -> int:
     return _read_again(context, records, added)
 
 
+def read_all(context: Context, scope_ids: Callable[[Unit], Sequence[str]]) -> None:
+    """Read all that is unread in some scopes, for a caller that must miss nothing."""
+    with context.reading() as unit:
+        added = unit.policy.attributes
+        version = context.engine.senses.version_with(added)
+        unread = search_rows.ids_unread_in(unit.tx, version, scope_ids(unit)) if version else []
+    for start in range(0, len(unread), _REINDEXED_AT_ONCE):
+        with context.reading() as unit:
+            records = unit.records(unread[start : start + _REINDEXED_AT_ONCE])
+        _read_again(context, records, added)
+
+
 def _read_again(context: Context, records: Sequence[Record], added: Catalogue) -> int:
     """Returns how many were read. Where the same pass gives a vector, that is renewed too."""
     senses = context.engine.senses

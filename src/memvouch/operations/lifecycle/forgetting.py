@@ -20,6 +20,7 @@ from memvouch.model.forgetting import Extent, Forgetting, Forgotten, Wanted
 from memvouch.model.ledger import Narrow, Narrowing
 from memvouch.model.memory import Evidence, Record
 from memvouch.model.vocabulary import State
+from memvouch.operations.admin import indexing
 from memvouch.operations.lifecycle.descendants import as_said, with_all_drawn_from
 from memvouch.operations.lifecycle.erasure import Holdings, clear_remains, erase_exactly, with_copies
 from memvouch.operations.recall.numbering import Citations
@@ -44,12 +45,12 @@ class Remembered:
                 scope, run.info, unit.policy.privacy, final=final, everything=everything
             )
         ]
+        self.scope_ids = [unit.names.scope(scope) for scope in self._scopes]
 
     @cached_property
     def said(self) -> list[Said]:
-        unit = self._unit
-        stored = memories.ids_in_scopes(unit.tx, [unit.names.scope(scope) for scope in self._scopes])
-        return as_said(filter(self.holds, unit.records(stored)))
+        stored = memories.ids_in_scopes(self._unit.tx, self.scope_ids)
+        return as_said(filter(self.holds, self._unit.records(stored)))
 
     def sees(self, record: Record) -> bool:
         scope = record.content.scope
@@ -207,6 +208,13 @@ def unforget(context: Context, id: Name) -> Forgetting:
         return own
 
 
+def read_first(context: Context, *, final: bool) -> None:
+    """Have the reader read what the run may forget, since "my address" finds a home only by its reading."""
+    indexing.read_all(
+        context, lambda unit: Remembered(unit, CurrentRun(context, unit), final=final).scope_ids
+    )
+
+
 def withhold(
     unit: Unit, run: CurrentRun, id: str, records: Sequence[Record], evidence: Sequence[str]
 ) -> None:
@@ -226,6 +234,8 @@ def _forget(
     dry_run: bool = False,
     only: Callable[[Record], bool] = lambda record: True,
 ) -> Forgotten:
+    if not everything:
+        read_first(context, final=erase)
     with context.reading() if dry_run else context.writing() as unit:
         run = CurrentRun(context, unit)
         remembered = Remembered(unit, run, final=erase, everything=everything)

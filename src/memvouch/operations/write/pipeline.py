@@ -12,6 +12,7 @@ from memvouch.model.fields import Ref, names_of
 from memvouch.model.memory import Memory, Record
 from memvouch.model.vocabulary import Origin
 from memvouch.operations.admin import indexing
+from memvouch.operations.lifecycle.forgetting import read_first
 from memvouch.operations.recall.runs import CurrentRun
 from memvouch.operations.write.commit import commit
 from memvouch.operations.write.load import load, policy_for_writes, queue_lengths
@@ -54,6 +55,8 @@ def write(
             # The agent's word is compared with the scope's index. A first load must not keep others waiting.
             unit.shelves(scope)
     batch = understand(context.engine, policy, notes, passages, feed, is_a_persons(scope, policy.privacy))
+    if batch.requests:
+        read_first(context, final=False)
 
     def under_lock(unit: Unit) -> tuple[list[Memory], bool]:
         run, before = CurrentRun(context, unit), unit.position
