@@ -94,6 +94,7 @@ def learned_from(run, said, note, quote=None):
         ("The flat cost 1.2 million", "The flat cost 1,200,000"),
         ("I am twenty-one and a nurse", "Is a nurse aged 21"),
         ("The team meets at 3pm", "The team meets at 15:00"),
+        ("The team meets at 3:30 p.m.", "The team meets at 15:30"),
         ("I don't eat meat", "Does not eat meat"),
         ("I don't eat meat, I am vegetarian", "Is vegetarian"),
         ("I can't eat nuts", "Is allergic to nuts"),
@@ -118,6 +119,8 @@ def test_a_note_may_say_the_same_in_other_words(run, said, note):
         ("I have two daughters", "Has one daughter", None),
         ("I have two daughters and five cats", "Has five daughters", "I have two daughters"),
         ("My rent is 1,500 euros", "Her rent is 500 euros", None),
+        ("I need 2 seats", "Needs 2,000 seats", None),
+        ("The team meets at 3:05pm", "The team meets at 15:17", None),
         ("I do not eat meat", "Eats meat", None),
         ("I do not eat meat", "Eats meat", "eat meat"),
         ("I eat meat", "Doesn't eat meat", None),
@@ -137,6 +140,20 @@ def test_a_note_that_changes_a_number_or_a_denial_is_dropped(run, said, note, qu
 )
 def test_a_translated_note_is_kept_in_the_speakers_words(run, said):
     assert learned_from(run, f"Hola!\n{said}", "Is allergic to nuts", said[1:]) == [said]
+
+
+@pytest.mark.parametrize(
+    ("said", "note"),
+    [
+        ("My budget is two grand", "Her budget is 2,000"),
+        ("I start at half past nine", "Starts at 9:30"),
+        ("I was born on 4 July 1990", "Was born on 1990-07-04"),
+        ("The lease ends on 30 June", "The lease ends on 30 June 2027"),
+        ("My phone is 07700 900123", "Her phone is 07700900123"),
+    ],
+)
+def test_a_number_that_cannot_be_checked_is_kept_in_the_speakers_words(run, said, note):
+    assert learned_from(run, said, note) == [said]
 
 
 def test_the_model_is_told_the_day_and_may_write_it_out(run):

@@ -78,3 +78,56 @@ def test_a_turn_that_gave_no_note_at_first_stays_forgotten(store):
     chat = ("I live in Bath", "Please forget that.")
     learn(store, Model(), *chat)
     assert [m.state for m in learn(store, Model(BATH), *chat).memories] == ["forgotten"]
+
+
+def test_the_model_is_not_shown_an_outdated_value(store, clock):
+    learn(store, Model(BATH), "I live in Bath")
+    clock.advance(days=9)
+    learn(store, Model(YORK), "We moved to York")
+    learn(store, model := Model(), "Hello")
+    assert ("York" in model.prompt, "Bath" in model.prompt) == (True, False)
+
+
+def test_a_translated_sentence_keeps_every_assertion_that_the_model_read(store):
+    said = "Я живу в Вене, и у меня аллергия на креветки"
+    home = {"text": "Lives in Vienna", "quote": "живу в Вене", "attribute": "home", "value": "Vienna"}
+    need = {"text": "Reacts to shrimp", "quote": "на креветки", "attribute": "allergy", "value": "shrimp"}
+    [note] = learn(store, Model(home, need), said).memories
+    assert [one.value for one in store.memories.why(note.id).assertions] == ["Vienna", "shrimp"]
+    assert [item.text for item in store.run("support", scope=ANA).profile().items] == [said]
+
+
+@pytest.mark.parametrize(
+    ("fields", "state"),
+    [
+        ({}, "superseded"),
+        ({"subject": "sister"}, "active"),
+        ({"holds": "past"}, "active"),
+        ({"denied": True}, "active"),
+        ({"change": None}, "active"),
+    ],
+)
+def test_a_models_key_ends_a_memory_only_for_an_update_of_it(store, clock, fields, state):
+    old = remember(store, "Lives in Bath", key="home", value="Bath")
+    clock.advance(days=9)
+    learn(store, Model(YORK | {"key": "home"} | fields), "We moved to York")
+    assert store.memories.get(old.id).state == state
+
+
+def test_a_key_that_the_model_makes_up_does_not_let_one_allergy_end_another(store, clock):
+    for food in ("nuts", "eggs"):
+        said = f"I am allergic to {food}"
+        note = {"text": said, "quote": said, "attribute": "allergy", "value": food, "key": "allergy"}
+        learn(store, Model(note), said)
+        clock.advance(days=1)
+    assert len(store.run("support", scope=ANA).profile().items) == 2
+
+
+@pytest.mark.parametrize(("subject", "wanted"), [("Mara", ""), ("Jon", "Jon")])
+@pytest.mark.parametrize("speaker", ["Mara", None])
+def test_a_subject_that_is_the_speakers_name_is_the_speaker(store, speaker, subject, wanted):
+    if not speaker:
+        remember(store, "Is called Mara", key="name", value="Mara")
+    turn = {"role": "user", "name": speaker, "content": "We moved to York"}
+    [note] = store.run("support", scope=ANA).learn([turn], model=Model(YORK | {"subject": subject})).memories
+    assert [one.subject for one in store.memories.why(note.id).assertions] == [wanted]

@@ -48,14 +48,18 @@ def distil(
     known = slots.known(link, audience=audience)
     found = extract(turns, model, known.now, known.attributes, known.slots)
     requests = {item.turn: item.request for item in found if isinstance(item, Requested)}
+    # Several notes come to the same words where the speaker's own sentence is kept.
+    alike: dict[tuple[int, str, str | None], list[Supported]] = {}
+    for item in found:
+        if isinstance(item, Supported):
+            alike.setdefault((item.turn, item.proposal.text, item.proposal.key), []).append(item)
     notes = [
         Drawn(
-            _note(item, turns[item.turn]),
-            _supporting(item, turns),
-            tuple(filter(None, [assertion_of(item.proposal, known.attributes)])),
+            _note(items[0], turns[turn]),
+            _supporting(items[0], turns),
+            tuple(filter(None, [assertion_of(item.proposal, known.attributes) for item in items])),
         )
-        for item in found
-        if isinstance(item, Supported)
+        for (turn, _, _), items in alike.items()
     ]
     dropped = [replace(d, text=mask_credentials(d.text)) for d in found if isinstance(d, Dropped)]
     return [replace(turn, forget=requests.get(number)) for number, turn in enumerate(said)], notes, dropped
@@ -70,8 +74,9 @@ def learn(
     them, or pass on a user's request to forget them.
 
     A note must quote the words that support it, and keep their numbers and any "not", or it is dropped. A
-    translation is kept in the speaker's own words. A note takes the origin and date of its message, and goes
-    through the write gate. All are written or none. If the model fails, `ModelUnavailable` is raised.
+    translation, or a number that cannot be checked, is kept in the speaker's own words. A note takes the origin
+    and date of its message, and goes through the write gate. All are written or none. If the model fails,
+    `ModelUnavailable` is raised.
 
     Args:
         model: A `memvouch.ChatEndpoint`, or a function from a prompt to the reply's text. The default is

@@ -33,7 +33,7 @@ _OTHER_WORDS = (
 )
 _SUFFIXES = {"k": 1000, "m": 10**6, "bn": 10**9}
 _TOKEN = re.compile(
-    r"(\d{1,3}(?:[ ']\d{3})+(?!\d)|\d+(?:[.,]\d+)*)(?:(k|m|bn)\b|(?: ?(pm))\b)?|[^\W\d_]+|[^\s-]"
+    r"(\d{1,3}(?:[ ']\d{3})+(?!\d)|\d+(?:[.,]\d+)*)(?:(k|m|bn)\b|(?<!:\d\d)(?=(?::\d\d)? ?(p\.?m)\b))?|[^\W\d_]+|[^\s-]"
 )
 _GROUPED = re.compile(
     r"[1-9]\d{0,2}(?:(?:,\d\d)*,\d{3}(?:,\d{3})*(?:\.\d+)?|(?:\.\d{3})+(?:,\d+)?|(?:[ ']\d{3})+)"
@@ -68,13 +68,13 @@ def _written(digits: str, suffix: str | None, *, afternoon: bool) -> list[set[De
     if _GROUPED.fullmatch(digits):
         mark = re.findall(r"\D", digits)[0]
         values.add(Decimal(digits.replace(mark, "").replace(",", ".")))
-    if re.fullmatch(r"\d+(?:[.,]\d+)?", digits):
+    if re.fullmatch(r"\d+(?:[.,]\d+)?", digits) and not (values and digits.endswith("000")):
         values.add(Decimal(digits.replace(",", ".")))
     if not values:  # A version, an address or a date.
         return [{Decimal(part)} for part in re.findall(r"\d+", digits)]
     if suffix:
         values |= {value * _SUFFIXES[suffix] for value in values}
-    return [values | {value + 12 for value in values if afternoon}]
+    return [values | {value + 12 for value in values if afternoon and value < 12}]
 
 
 def _spelled(words: list[str]) -> Iterator[int]:

@@ -18,10 +18,11 @@ from memvouch.model.attributes import OPEN, Catalogue
 from memvouch.model.errors import InvalidInput, ModelUnavailable
 from memvouch.model.fields import Name, Text
 from memvouch.model.vocabulary import Origin
+from memvouch.rules.readings import attribute_of
 from memvouch.text.folding import fold, sentences
 from memvouch.text.identifiers import without_identifiers
 from memvouch.text.terms import TELLS_TIME, analyse, content_terms, is_function_word, reads_as_english, unpack
-from memvouch.understanding.faithfulness import numbers_lacking, reverses, swaps_a_number
+from memvouch.understanding.faithfulness import may_respell, numbers_lacking, reverses, swaps_a_number
 
 Complete = Callable[[str], str]
 """A language model: a prompt in, the reply's text out."""
@@ -67,7 +68,8 @@ _FULL_DATE = re.compile(
     r"\b\d{4}-\d\d(?:-\d\d)?\b|(?:\b\d\d? )?\b[A-Z][a-z]+ (?:\d\d?, )?(?:19|20)\d\d\b|\bin 20\d\d\b"
 )
 _ALSO_NOT_ENGLISH = frozenset({"a", "am", "an", "as", "do", "i", "in", "me", "no", "on", "so", "to", "was"})
-_THE_USER = ("", "user", "the user", "self", "me", "i", "speaker")
+_THE_USER = ("", "user", "the user", "self", "me", "i", "speaker", "customer", "the customer")
+_OTHER_NUMBER = "It has a number that the quoted message does not."
 _EXCERPT_CHARS = 300
 _NEARBY_TURNS = 2
 
@@ -175,7 +177,31 @@ def extract(
         dated = [replace(turn, at=turn.at or today) for turn in turns]
         found += [_checked(raw, dated, window) for raw in notes]
         found += [_checked_request(raw, turns, window, catalogue) for raw in requests]
-    return found
+    return [
+        replace(one, proposal=_with_safe_key(_of_the_user(one.proposal, turns[one.turn], slots), slots))
+        if isinstance(one, Supported)
+        else one
+        for one in found
+    ]
+
+
+def _of_the_user(proposal: Proposal, turn: Turn, slots: Sequence[Slot]) -> Proposal:
+    """Leave out a subject that is only a word for the speaker, such as their name."""
+    own = [slot.value for slot in slots if slot.attribute == "name" and not slot.subject]
+    names = [turn.speaker] if turn.speaker and turn.origin is Origin.USER else own[:1]
+    is_theirs = fold(proposal.subject or "") in (*_THE_USER, *map(fold, names))
+    return replace(proposal, subject=None) if is_theirs else proposal
+
+
+def _with_safe_key(proposal: Proposal, slots: Sequence[Slot]) -> Proposal:
+    """A key ends the memory that holds it. Where an attribute says the same, only an update keeps its key."""
+    if (key := proposal.key) is None:
+        return proposal
+    is_present = proposal.holds in (None, "now") and not proposal.denied and proposal.change != "adds"
+    is_update = proposal.change == "replaces" and any(slot.key == key for slot in slots)
+    is_anothers = proposal.subject and proposal.attribute in (None, attribute_of(key))
+    keeps = is_present and not is_anothers and (is_update or not proposal.attribute)
+    return proposal if keeps else replace(proposal, key=None)
 
 
 def assertion_of(proposal: Proposal, catalogue: Catalogue) -> Assertion | None:
@@ -187,7 +213,7 @@ def assertion_of(proposal: Proposal, catalogue: Catalogue) -> Assertion | None:
         attribute=proposal.attribute,
         value=str(proposal.value),
         reader=ReadBy.LLM,
-        subject="" if fold(proposal.subject or "") in _THE_USER else proposal.subject or "",
+        subject=proposal.subject or "",
         topic=(proposal.topic or "") if proposal.attribute in OPEN else "",
         affirmed=not proposal.denied,
         holds=holds,
@@ -304,10 +330,10 @@ def _checked(raw: object, turns: Sequence[Turn], window: range) -> Supported | D
     lenders = _lenders(claim, turn, turns, window)
     if (fault := _fault(proposal, claim, said, has_its_numbers=lenders is not None)) is None:
         return Supported(proposal, turn, lenders or ())
-    if proposal.text.strip() and _may_be_foreign(said) and len(said) <= limits.TEXT_CHARS:
-        # A translation cannot be checked word by word, so the speaker's own words are kept.
-        value = proposal.value if _comparable(str(proposal.value)) in _comparable(said) else None
-        return Supported(replace(proposal, text=said, key=None, value=value), turn)
+    may_be_true = _may_be_foreign(said) or (fault is _OTHER_NUMBER and may_respell(claim, said))
+    if proposal.text.strip() and may_be_true and len(said) <= limits.TEXT_CHARS:
+        # It cannot be checked word by word, so the speaker's own words are kept. A value is never shown by itself.
+        return Supported(replace(proposal, text=said, key=None), turn)
     return Dropped(proposal.text, fault)
 
 
@@ -342,7 +368,7 @@ def _fault(proposal: Proposal, claim: str, said: str, *, has_its_numbers: bool) 
     if not _shares_a_word(f"{proposal.text} {claim}", quote):
         return "It has no word in common with its quote."
     if not has_its_numbers or swaps_a_number(claim, quote):
-        return "It has a number that the quoted message does not."
+        return _OTHER_NUMBER
     # A lesson turns what went wrong into what not to do, and a reviewer reads it.
     if proposal.kind != "lesson" and not proposal.conditions and reverses(proposal.text, said):
         return "It denies what its quote says, or says what its quote denies."

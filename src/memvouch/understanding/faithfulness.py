@@ -29,6 +29,10 @@ _OPPOSITE_SIDES = (
     (r"\b(?:before|until|till|earlier|by)\b", r"\b(?:after|later|onwards?)\b"),
     (r"\b(?:less|fewer|under|below|within|at most|up to)\b", r"\b(?:more|over|above|beyond|at least)\b"),
 )
+_IMPLIES_A_NUMBER = regex(
+    r"\b(?:half|quarter|third|point|grand|noon|midday|midnight|o'clock|fortnight|decade|first|second|\w+(?:teen|tie)th"
+    r"|(?:four|fif|six|seven|eigh|nin|ten)th|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:\w*(?:ry|ber)|ch|il|e|y|ust|t)?)\b"
+)
 _CLAUSE_END = regex(r"[,;:()—]| - |\b(?:and|but|because|so|though|although|while|pero|aber|und|mais|maar)\b")
 
 
@@ -54,6 +58,13 @@ def swaps_a_number(note: str, quote: str) -> bool:
     said = set().union(*numbers_in(quote, loosely=True))
     compared = note if mentions_in(quote).named else without_identifiers(note)
     return is_lost and any(number.isdisjoint(said) for number in numbers_in(compared))
+
+
+def may_respell(note: str, said: str) -> bool:
+    """Say whether a note's numbers may be those that were said: "half past nine" as 9:30, or digits regrouped."""
+    ours, theirs = (re.findall(r"\d+", text) for text in (note, said))
+    is_regrouped = bool(ours) and "".join(dict.fromkeys(ours)) == "".join(dict.fromkeys(theirs))
+    return is_regrouped or bool(_IMPLIES_A_NUMBER.search(fold(said)))
 
 
 def reverses(note: str, said: str) -> bool:

@@ -7,7 +7,6 @@ from msgspec import Struct
 from memvouch.engine.context import Context
 from memvouch.engine.operation import operation
 from memvouch.model.access import Duty
-from memvouch.model.assertions import Holds
 from memvouch.model.attributes import Attribute, catalogue_with
 from memvouch.model.fields import Names, names_of
 from memvouch.model.recall import Criteria
@@ -16,6 +15,7 @@ from memvouch.operations.recall.search import reader_of
 from memvouch.operations.recall.selection import Asking, Selection
 from memvouch.rules import recall
 from memvouch.rules.readings import assertions_of
+from memvouch.rules.updates import gives_a_value
 from memvouch.storage import memories
 from memvouch.understanding.extraction import Slot
 
@@ -44,7 +44,8 @@ def known(context: Context, *, audience: Names = ()) -> Known:
         asserting = [r for r in unit.records(sorted(stored, reverse=True)[:_LATEST_READ]) if assertions_of(r)]
         unit.load_ancestors(asserting)
         proposed = [r.id for r in asserting if recall.judge(r, unit.known, reader) is None][:_MOST_SHOWN]
-        items = Selection(unit, reader, proposed, Asking()).trace(run, "", "slots").items if proposed else []
+        selection = Selection(unit, reader, proposed, Asking())
+        items = selection.trace(run, "", "slots").items if proposed else []
         slots = [
             Slot(
                 attribute=one.attribute,
@@ -56,6 +57,6 @@ def known(context: Context, *, audience: Names = ()) -> Known:
             )
             for item in items
             for one in assertions_of(unit.known[item.id])
-            if one.holds is Holds.NOW and one.affirmed
+            if gives_a_value(one) and not any(u.ends(one) for u in selection.updates.get(item.id, ()))
         ]
         return Known(unit.now, dict(catalogue_with(unit.policy.attributes)), slots[: 2 * _MOST_SHOWN])
