@@ -125,6 +125,13 @@ def test_a_revoked_update_leaves_the_old_value_to_be_confirmed(store, clock, bat
     assert (bath, None) in marks(store, "flat")
 
 
+def test_an_erased_update_leaves_the_old_value_to_be_confirmed(store, bath):
+    tell(store, "Settled in York at last", home="York")
+    store.run("support", scope=ANA).forget("York")
+    found = recall(store, "flat")
+    assert (found.items, [question.id for question in found.questions]) == ([], [bath])
+
+
 def test_a_turn_with_more_to_say_is_served_for_that(store, clock):
     both = tell(store, "A nurse, living in Bath", job="nurse", home="Bath")
     york = tell(store, "Settled in York at last", home="York")

@@ -134,6 +134,7 @@ def erase_exactly(unit: Unit, holdings: Holdings, dry_run: bool = False) -> Eras
     exposed = {exposure.run_id for exposure in runs.exposures_to(unit.tx, memory_ids)}
     redacted = sorted(exposed.union(record.content.run_id for record in records).difference(erased_runs))
     if not dry_run:
+        revocation.doubt_what_they_outdate(unit, records)
         narrowing.narrow(unit, Narrowing(Narrow.REVOKE_KEY, tuple(holdings.keys)))
         entry = Narrowing(
             Narrow.ERASE,

@@ -69,7 +69,7 @@ def revoke(context: Context, id: Name, *, reason: Reason, dry_run: bool = False)
             return impact
         REVOCATIONS.put(unit.tx, id, unit.caller.name, unit.now)
 
-        _doubt_what_they_outdate(unit, unit.records(revoked))
+        doubt_what_they_outdate(unit, unit.records(revoked))
         entry = Narrowing(Narrow.REVOKE, (*revoked, *evidence), exposed_runs=narrowing.holding(unit, revoked))
         narrowing.narrow(unit, entry, f"It was revoked: {mask_credentials(reason)}")
         for effect in effects:
@@ -158,10 +158,10 @@ def close_follow_up(context: Context, id: Name, *, resolution: Reason) -> Effect
         return follow_up
 
 
-def _doubt_what_they_outdate(unit: Unit, revoked: Sequence[Record]) -> None:
+def doubt_what_they_outdate(unit: Unit, revoked: Sequence[Record]) -> None:
     """Make the values that these replaced something to confirm: a revocation does not make them true again.
 
-    Call it before these are revoked.
+    Call it before these are revoked or erased.
     """
     updates = [
         record
