@@ -11,6 +11,7 @@ from datetime import datetime, timedelta
 
 from msgspec import Struct
 
+from memvouch.model.assertions import Change
 from memvouch.model.attributes import OPEN, Catalogue, Values
 from memvouch.model.forgetting import Extent, Wanted
 from memvouch.model.memory import Record
@@ -18,12 +19,19 @@ from memvouch.model.policy import Privacy
 from memvouch.model.run import RunInfo
 from memvouch.model.vocabulary import Kind, Origin
 from memvouch.rules import life
+from memvouch.rules.readings import assertions_of
+from memvouch.rules.updates import gives_a_value, mentions, outdates
+from memvouch.text.folding import fold
+from memvouch.text.patterns import regex
 
 JUST_NOW = timedelta(hours=3)
 WATCHED_FOR = timedelta(days=1)
 _RECENT = 10
 _ALIKE_IF_RECENT, _ALIKE = 0.3, 0.55
 _REPEATED_SHARE = 0.6
+_FORMER = regex(
+    r"\b(?:old|previous|former|antigu[oa]|anterior|alte[ns]?|fruhere[ns]?|ancien(?:ne)?)\b|旧|以前|原来"
+)
 
 Terms = frozenset[int]
 
@@ -100,8 +108,15 @@ def meant_by(
     last: Sequence[Said],
     catalogue: Catalogue,
     likeness: Callable[[Said], float],
+    own: Sequence[Said] = (),
 ) -> list[Said]:
-    """Find what a request most likely means, among all that its speaker has `said` and what they said `last`."""
+    """Find what a request most likely means, among all that its speaker has `said` and what they said `last`.
+
+    `own` has the memories of the turn that asks.
+    """
+    if _FORMER.search(fold(wanted.words)):
+        present = _with_the_present_value(wanted, [*said, *own], catalogue)
+        said = [one for one in said if one.id not in present]
     match wanted.extent:
         case Extent.EVERYTHING | Extent.CONVERSATION:
             return [] if wanted.doubtful else list(said)
@@ -121,6 +136,22 @@ def meant_by(
     codes = frozenset[int]().union(*(one.codes for one in found))
     again = [one for one in said if codes & one.codes or any(terms <= one.terms for terms in secrets)]
     return _in_order(said, [*found, *again])
+
+
+def _with_the_present_value(wanted: Wanted, said: Sequence[Said], catalogue: Catalogue) -> set[str]:
+    """Name those that give the latest value, if it took another's place: "my old address" is not that one."""
+    values = [
+        (one.id, read)
+        for one in sorted(said, key=lambda one: one.record.observed_at)
+        for read in assertions_of(one.record)
+        if read.attribute in wanted.attributes and gives_a_value(read) and not (read.subject or one.is_agents)
+    ]
+    if not values:
+        return set()
+    _, latest = values[-1]
+    if latest.change is Change.REPLACES or any(outdates(latest, old, catalogue) for _, old in values):
+        return {id for id, read in values if mentions(read.value, latest.value)}
+    return set()
 
 
 def just_said(said: Sequence[Said], run_id: str, now: datetime) -> list[Said]:

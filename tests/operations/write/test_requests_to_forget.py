@@ -209,3 +209,21 @@ def test_a_reply_first_read_after_its_turn_was_erased_does_not_bring_it_back(sto
     turns = run.ingest([*TRAINS, *SECRET, assistant("Anything else?"), user("A taxi, please.")])
     assert [turn.state for turn in turns] == ["active", "active", "erased", "erased", "active", "active"]
     assert recalled(store, "Callum") == []
+
+
+@pytest.mark.parametrize(
+    ("said", "asking", "wanted"),
+    [
+        (["I live in Bath.", "I moved to York."], "Forget my old address.", ["forgotten", "active"]),
+        (["I live in Bath.", "I moved to York."], "Forget my address.", ["forgotten", "forgotten"]),
+        (["I live in Bath."], "Forget my old address.", ["forgotten"]),
+        (["I moved to York."], "I now live in Leeds. Forget my old address.", ["forgotten"]),
+    ],
+)
+def test_a_request_to_forget_an_old_value_spares_the_present_one(open_store, clock, said, asking, wanted):
+    store, turns = open_store(reader="built-in"), []
+    for text in said:
+        turns += tell(store, [user(text)])
+        clock.advance(days=7)
+    tell(store, [user(asking)])
+    assert states(store, turns) == wanted

@@ -91,8 +91,8 @@ class Requests:
         said = self._said_before(number, evidence, wanted, remembered)
         last = self._last(number, evidence, said)
         catalogue = catalogue_with(self._loaded.policy.attributes)
-        secrets = forgetting.meant_by(wanted, said, last, catalogue, remembered.likeness_to(wanted, said))
-        own = as_said(unit.records(self._drawn[number]))
+        own, likeness = as_said(unit.records(self._drawn[number])), remembered.likeness_to(wanted, said)
+        secrets = forgetting.meant_by(wanted, said, last, catalogue, likeness, own)
         secrets += [one for one in own if forgetting.gives_away(one, wanted, secrets)]
         later = {m for n, drawn in self._drawn.items() if n > number for m in drawn} - {s.id for s in secrets}
         covered = [m for m in remembered.with_echoes(secrets) if m not in later]
