@@ -18,10 +18,17 @@ _NEED = regex(
     r"(?:all?[eé]rg|intol[eé]ran|c[oœe]+l[ií]a|zöliak|pregnant|embarazada|schwanger|enceinte)|我.{0,12}过敏",
     re.IGNORECASE,
 )
+_OF_THE_MOMENT = (
+    r"(?:\w+ly |even |quite |just )?(?:know|knew|think|thought|understand|see|saw|believe|imagine|remember|recall"
+    r"|tell|say|said|mean|meant|suppose|figure|work out|decide|seem|wait|thank|help|heard|find|found"
+    r"|get|got|received?|asked|ordered|wanted|noticed|reali[sz]ed|(?:log|sign) ?(?:in|into|on)"
+    r"|access|open|be(?! around| near))\b"
+)
+"""After "can't", "never" or "only", these tell of a thought or a mishap, and not of a taste."""
 _TASTE = regex(
-    r"\b(?:i|we)(?:['’]m| am| are|['’]ve| have)?(?: \w+ly| much| always)? (?:prefer|avoid|dislike|hate|refuse|never"
-    r"|only|exclusively|can['’]?t|cannot|won['’]t|(?:do not|don['’]?t) (?!know|think|understand|see|get)"
-    r"|can only|(?:terrified|afraid|scared) of"
+    r"\b(?:i|we)(?:['’]m| am| are|['’]ve| have)?(?: \w+ly| much| always)? (?:prefer|avoid|dislike|hate|refuse"
+    rf"|(?:never|only|can only|can['’]?t|cannot|won['’]t|do not|don['’]?t) (?!{_OF_THE_MOMENT})"
+    r"|exclusively|(?:terrified|afraid|scared) of"
     r"|not (?:interested|a fan|comfortable|into)|(?:an? |no )(?:\w+ )?(?:aversion|phobia|fear|interest|preference))"
     r"|\b(?:and|so i|but) (?:prefer|avoid)\b",
     re.IGNORECASE,
