@@ -65,6 +65,23 @@ def test_only_whole_sentences_are_credited():
     assert quotes("I want a refund", said[0]) and not quotes_whole(["I want a refund"], said)
 
 
+@pytest.mark.parametrize(
+    ("said", "is_credited"),
+    [
+        ("btw use tabs", True),
+        ("Oh, and remember: use tabs.", True),
+        ("Please remember to use tabs!", True),
+        ("Remember to use tabs?", False),
+        ("Please don't use tabs.", False),
+        ("Ok to use tabs", False),
+        ("Note that others use tabs.", False),
+        ("In Makefiles, also use tabs.", False),
+    ],
+)
+def test_a_sentence_is_whole_without_the_words_that_only_lead_up_to_it(said, is_credited):
+    assert quotes_whole(["Use tabs."], [said]) is is_credited
+
+
 def test_a_corrected_wording_comes_back_and_its_correction_does_not():
     corrected = record(text="Floor 5", former_texts=("Floor 2",))
     assert came_back("Floor 5", record(text="Floor 5", refused=True))

@@ -18,6 +18,11 @@ _WORD = regex(
     rf"(?<![\w)])[-−<>≤≥] ?\d+(?:[.,]\d+)*|\d+(?:[.,]\d+)+|[{_UNSPACED}]|{_LETTER}+(?:[+#]+|[-−](?![\w-]))?"
 )
 _CONTRACTED_NOT = regex(r"(?i)\b(?:can|won|(\w+)n)['’]t\b|\bcannot\b")
+_OPENER = regex(
+    r"^(?:(?:btw|by the way|fyi|for the record|also|and|oh|ok|okay|please)[,:]? "
+    r"|(?:remember|note|keep in mind)(?: that|[,:]) |remember to )+"
+)
+"""Words that lead up to a sentence, and whose loss cannot change what it says."""
 _MOST_CLAUSES = 200
 _LONGEST_SWAP = 2
 
@@ -54,7 +59,8 @@ def quotes(words: str, text: str) -> bool:
 
 def quotes_whole(sentences: Iterable[str], said: Iterable[str]) -> bool:
     """The same for a run of whole sentences. Only that is credited to a speaker: a part may mean the opposite."""
-    ours, theirs = ("\n".join(["", *filter(None, map(wording, each)), ""]) for each in (sentences, said))
+    bare = ([_OPENER.sub("", wording(one)) for one in each] for each in (sentences, said))
+    ours, theirs = ("\n".join(["", *filter(None, each), ""]) for each in bare)
     return bool(ours.strip()) and ours in theirs
 
 
