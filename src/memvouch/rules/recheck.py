@@ -91,14 +91,7 @@ def confirmed_until(
 
 
 def _ran(taught: str, command: str) -> bool:
-    """It may be one step of an `&&` chain, and may be given paths. With other options it is another command."""
-    if command == taught:
-        return True
-    steps = [step.split() for step in _REDIRECTION.sub("", command).split("&&")]
-    if any(_HIDES_A_FAILURE.search(word) for step in steps for word in step) or "\n" in command:
-        return False
-    wanted = taught.split()
-    return any(
-        step[: len(wanted)] == wanted and not any(word.startswith("-") for word in step[len(wanted) :])
-        for step in steps
-    )
+    """It may be part of an `&&` chain, and may be given paths. With other options it is another command."""
+    taught, command = (_REDIRECTION.sub("", line) for line in (taught, command))
+    step = re.search(rf"(?:^|&&) *{re.escape(taught)}(?: +[^\s&-][^\s&]*)* *(?:$|&&)", command)
+    return step is not None and not _HIDES_A_FAILURE.search(command.replace(taught, "", 1).replace("&&", ""))

@@ -73,3 +73,27 @@ def test_a_success_lifts_no_suspension_and_needs_the_policys_trust(store, clock,
     store.incidents.open([run.id], reason="It deleted a folder.")
     observe(store, "$ pnpm test")
     assert store.memories.get(lesson.id).state is State.SUSPECT
+
+
+@pytest.mark.parametrize(
+    ("taught", "command", "is_renewed"),
+    [
+        ("cd web && npm test", "cd web && npm test 2>&1", True),
+        ("cd web && npm test", "git pull && cd web && npm test src/cart.test.ts", True),
+        ("cd web && npm test 2>&1", "cd web && npm test", True),
+        ("cd 'my app' && npm test", "cd 'my app' && npm test > log", True),
+        ("cd web && npm test", "cd api && npm test", False),
+        ("cd web && npm test", "cd web && npm test || true", False),
+        ("cd web && npm test", "cd web && npm test src --bail", False),
+    ],
+)
+def test_a_lesson_of_several_steps_is_renewed_like_any_other(store, clock, taught, command, is_renewed):
+    store.policy.apply("solo")
+    with store.run("coder", scope=WEB) as run:
+        run.observe("$ npm test\nMissing script", origin="tool", succeeded=False)
+        worked = run.observe(f"$ {taught}\n14 passed", origin="tool", succeeded=True)
+        commands = COMMANDS | {"successful_command": taught}
+        lesson = run.remember("Run the tests in their package.", evidence=worked, conditions=commands)
+    clock.advance(days=100)
+    observe(store, f"$ {command}\n[succeeded]\n14 passed")
+    assert (store.memories.get(lesson.id).review_at > lesson.review_at) is is_renewed
