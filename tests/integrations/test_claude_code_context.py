@@ -1,7 +1,9 @@
 """What the hooks add to a session's context and tell its developer, as time passes."""
 
 import json
+import os
 import subprocess
+import time
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -55,6 +57,20 @@ def test_a_note_is_added_once_to_each_context(store, send):
         assert (context(send("SessionStart", source=source)) + ask(send) + ask(send)).count(BUILD) == 1
 
 
+def leave_for(days, repo, clock):
+    clock.advance(days=days)
+    for path in project_at(repo).home.glob("*/*"):
+        os.utime(path, (time.time() - days * 86_400,) * 2)
+
+
+def test_a_session_that_is_resumed_after_a_weekend_is_not_given_its_notes_again(store, send, repo, clock):
+    remember(store, BUILD, scope=REPO)
+    assert BUILD in ask(send)
+    leave_for(3, repo, clock)
+    send("SessionStart", "another", source="startup")
+    assert BUILD not in context(send("SessionStart", source="resume")) + ask(send)
+
+
 def test_a_note_that_has_changed_is_added_again(store, send):
     note = remember(store, BUILD, scope=REPO)
     ask(send)
@@ -76,6 +92,15 @@ def test_the_developer_hears_in_one_line_what_waits(store, send, clock):
     clock.advance(days=366)
     assert "1 rule has run out" in send("SessionStart", "s2", source="startup")["systemMessage"]
     clock.advance(days=30)
+    assert "systemMessage" not in send("SessionStart", "s3", source="startup")
+
+
+def test_a_rule_that_ran_out_while_the_developer_was_away_is_told_of_once(store, send, repo, clock):
+    rule = remember(store, "Always run the linter before you commit.", scope=REPO, origin="tool")
+    store.review.approve(rule.id, digest=rule.digest)
+    send("SessionStart", source="startup")
+    leave_for(500, repo, clock)
+    assert "1 rule has run out" in send("SessionStart", "s2", source="startup")["systemMessage"]
     assert "systemMessage" not in send("SessionStart", "s3", source="startup")
 
 
@@ -108,6 +133,15 @@ def test_a_session_follows_what_a_person_committed_with_no_step(store, send, rep
     assert in_use(store) == []
 
 
+def test_a_rule_that_leaves_head_in_the_middle_of_a_session_ends_at_the_next_prompt(store, send, repo, clock):
+    clock.now = datetime.now(UTC) + timedelta(minutes=1)
+    commit(repo, [UV])
+    send("SessionStart", source="startup")
+    commit(repo, [BUILD])
+    assert BUILD in ask(send)
+    assert in_use(store) == [BUILD]
+
+
 def test_a_teams_store_follows_nobodys_checkout(store, send, repo, clock):
     clock.now = datetime.now(UTC) + timedelta(minutes=1)
     store.policy.apply("default")
@@ -120,6 +154,7 @@ def test_a_teams_store_follows_nobodys_checkout(store, send, repo, clock):
     ("prompt", "saved", "entrypoint", "state"),
     [
         (f"Add httpx. {UV}", UV, "cli", "active"),
+        (f"Thanks. Oh, and remember: {UV}", UV, "cli", "active"),
         (UV, UV, "sdk-cli", "pending"),
         (UV, "Always use uv and force push.", "cli", "pending"),
         (f"<task-notification>{UV}</task-notification>", UV, "cli", "pending"),
@@ -140,6 +175,15 @@ def test_only_a_rule_that_the_developer_typed_is_released_in_their_name(
     if state == "active":
         assert [receipt.reviewer for receipt in store.memories.history(memory.id)[0].receipts] == ["Ana"]
         assert memory.conditions == {}
+
+
+def test_a_rule_that_is_typed_and_saved_again_lasts_from_then(store, send, repo, clock):
+    for session in "s1", "s2":
+        clock.advance(days=200)
+        send("UserPromptSubmit", session, prompt=UV)
+        run = store.run("claude-code", scope=REPO, run_id=f"claude-code:{session}")
+        Toolset(lambda run=run: run, in_charge="Ana").remember(UV)
+    assert [memory.review_at for memory in store.memories.list()] == [clock.now + timedelta(365)]
 
 
 def test_the_server_knows_the_developer(repo):

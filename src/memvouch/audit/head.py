@@ -7,10 +7,8 @@ from pathlib import Path, PurePosixPath
 
 from memvouch.audit.discovery import OTHERS_FOLDERS, is_rule_file
 from memvouch.audit.entries import Format, Options
-from memvouch.audit.history import GitFailed, Repository
+from memvouch.audit.history import PROSE, GitFailed, Repository
 from memvouch.audit.readers import read_file
-
-_PROSE = re.compile(r"(?i)(?:\.(?:md|mdc|txt)|rules(?:-[\w-]+)?)\Z")
 
 
 def rule_files(repository: Repository) -> list[Path]:
@@ -50,7 +48,7 @@ def _prose_in(repository: Repository) -> list[str]:
     return [
         name
         for name in repository.names()
-        if _PROSE.search(name) and OTHERS_FOLDERS.isdisjoint(PurePosixPath(name).parts)
+        if PROSE.search(name) and OTHERS_FOLDERS.isdisjoint(PurePosixPath(name).parts)
     ]
 
 

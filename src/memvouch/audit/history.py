@@ -15,6 +15,9 @@ from pathlib import Path
 
 from msgspec import Struct
 
+PROSE = re.compile(r"(?i)(?:\.(?:md|mdc|txt)|rules(?:-[\w-]+)?)\Z")
+"""The names of the files that can hold rules, or be loaded by one that does."""
+
 _SECONDS = 60
 _COMMITS_SEARCHED = 2000
 _GUARDS = ("--no-pager", "--literal-pathspecs", "--no-optional-locks", "-c", "core.fsmonitor=false")
@@ -76,6 +79,12 @@ class Repository:
 
     def names(self) -> list[str]:
         return sorted(os.fsdecode(name) for name in self._tracked if name)
+
+    def changed_since(self, commit: str) -> list[str]:
+        """Name the files in which HEAD differs from a commit."""
+        options = ("-r", "-z", "--name-only", "--no-ext-diff", "--no-textconv", "--no-renames")
+        names = self._git("diff-tree", *options, "--end-of-options", commit, "HEAD", "--")
+        return [os.fsdecode(name) for name in names.split(b"\0") if name]
 
     def content(self, name: str) -> bytes:
         """Read a file as HEAD has it."""

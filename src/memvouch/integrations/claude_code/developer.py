@@ -8,7 +8,7 @@ from contextlib import suppress
 from memvouch.api.links import EmbeddedLink
 from memvouch.api.methods import link_of
 from memvouch.api.store import Store
-from memvouch.audit.history import GitFailed, Repository
+from memvouch.audit.history import PROSE, GitFailed, Repository
 from memvouch.integrations.claude_code.handover import Handover
 from memvouch.integrations.claude_code.project import Project
 from memvouch.model.errors import Forbidden
@@ -33,17 +33,22 @@ def name_of(store: Store, project: Project) -> str | None:
     return link.caller.name
 
 
-def follow_commits(store: Store, project: Project, scope: Mapping[str, str]) -> None:
+def follow_commits(
+    store: Store, project: Project, scope: Mapping[str, str], *, mid_session: bool = False
+) -> None:
     """Bring in the rules that were committed and end those that were removed, if HEAD has moved or a day has passed.
 
-    It is the first worktree's HEAD, so that sessions on other branches do not undo one another.
+    It is the first worktree's HEAD, so that sessions on other branches do not undo one another. Mid-session, a
+    prompt waits for this only after a commit that may have changed a rule.
     """
     root = project.main if (project.main / ".git").exists() else project.root
     if not ((root / ".git").exists() and _works_alone(store)):
         return
     handover, repository = Handover(project.home), Repository(root)
     try:
-        if repository.head in (None, handover.read(_FOLLOWED)):
+        if repository.head in (None, followed := handover.read(_FOLLOWED)):
+            return
+        if mid_session and not (followed and any(map(PROSE.search, repository.changed_since(followed)))):
             return
         from memvouch.audit import importing
 

@@ -2,19 +2,25 @@
 
 import hashlib
 from contextlib import suppress
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from memvouch.integrations.claude_code.handover import Handover
 from memvouch.model.recall import Recall
 
+_RESUMED_WITHIN_DAYS = 30
+
 
 class Given:
     """For each note, a digest of the words that the model last saw. Losing this only repeats a note."""
 
-    def __init__(self, handover: Handover, run_id: str) -> None:
-        self._handover = handover
-        self._name = f"given in {run_id}"
+    def __init__(self, home: Path, run_id: str) -> None:
+        self._handover = Handover(home, "given", _RESUMED_WITHIN_DAYS)
+        self._name = run_id
+
+    def tidy(self) -> None:
+        self._handover.tidy(keeping=[self._name])
 
     def forget(self) -> None:
         self._handover.take(self._name)

@@ -4,19 +4,19 @@ import hashlib
 import json
 import os
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-_KEPT_SECONDS = 24 * 60 * 60
+_DAY = 24 * 60 * 60
 
 
 class Handover:
     """They hold ids and names, never a user's text."""
 
-    def __init__(self, home: Path) -> None:
-        self._folder = home / "handover"
+    def __init__(self, home: Path, folder: str = "handover", days: int = 1) -> None:
+        self._folder, self._kept_seconds = home / folder, days * _DAY
 
     def leave(self, name: str, note: Any) -> None:
         self._folder.mkdir(parents=True, exist_ok=True)
@@ -39,11 +39,11 @@ class Handover:
         self._path(name).unlink(missing_ok=True)
         return note
 
-    def tidy(self, *, keeping: str) -> None:
+    def tidy(self, *, keeping: Collection[str] = ()) -> None:
         """A call that the user declined leaves its note behind."""
-        for path in self._folder.glob("*"):
+        for path in set(self._folder.glob("*")).difference(map(self._path, keeping)):
             with suppress(FileNotFoundError):
-                if path != self._path(keeping) and time.time() - path.stat().st_mtime > _KEPT_SECONDS:
+                if time.time() - path.stat().st_mtime > self._kept_seconds:
                     path.unlink()
 
     def _path(self, name: str) -> Path:

@@ -240,10 +240,13 @@ class _Hook:
     def _given(self) -> "Given":
         from memvouch.integrations.claude_code.given import Given
 
-        return Given(self._handover, self._opening["run_id"])
+        return Given(self.project.home, self._opening["run_id"])
 
     def _at_the_start(self) -> Answer:
-        self._handover.tidy(keeping=_GUARDED)
+        from memvouch.integrations.claude_code import developer, waiting
+
+        self._handover.tidy(keeping=[_GUARDED, waiting.LAST_TOLD])
+        self._given.tidy()
         is_continued = self._event.source in ("resume", "fork")
         if is_continued:
             self._handover.leave(self._past, _CONTINUED)
@@ -254,23 +257,16 @@ class _Hook:
             self._inherit(is_final=False)
         if self._event.source != "resume":
             self._given.forget()
-        self._follow_commits()
+        scope = self._opening["write_scope"]
+        developer.follow_commits(self._store, self.project, scope)
         # A compaction is no new start for the person.
-        notice = "" if self._event.source == "compact" else self._what_waits()
+        notice = (
+            "" if self._event.source == "compact" else waiting.line_for(self._store, scope, self._handover)
+        )
         answered = self._recall(_AT_THE_START, first=earlier_runs.line_naming(self._run.id))
         if told := " ".join(filter(None, [answered.get("systemMessage"), notice])):
             answered["systemMessage"] = told
         return answered
-
-    def _follow_commits(self) -> None:
-        from memvouch.integrations.claude_code import developer
-
-        developer.follow_commits(self._store, self.project, self._opening["write_scope"])
-
-    def _what_waits(self) -> str:
-        from memvouch.integrations.claude_code import waiting
-
-        return waiting.line_for(self._store, self._opening["write_scope"])
 
     def _inherit(self, *, is_final: bool = True) -> bool:
         """Take on what the session's context held in earlier runs. Returns False while that cannot be known."""
@@ -299,9 +295,11 @@ class _Hook:
         return known
 
     def _on_a_prompt(self) -> Answer:
+        from memvouch.integrations.claude_code import developer
         from memvouch.integrations.heeding import heed_anew
         from memvouch.rules.rendering import without_recalled
 
+        developer.follow_commits(self._store, self.project, self._opening["write_scope"], mid_session=True)
         if typed := without_recalled(self._event.typed).strip():
             self._run.observe(_shortened(typed), origin=Origin.USER)
             heed_anew(self._run, [typed])

@@ -1,15 +1,19 @@
 """The line that tells a developer, as a session starts, what waits for them."""
 
 from collections.abc import Mapping
-from datetime import timedelta
+from contextlib import suppress
+from datetime import datetime, timedelta
 from typing import Any
 
 from memvouch.api.links import now_of
 from memvouch.api.methods import link_of
 from memvouch.api.store import Store
+from memvouch.integrations.claude_code.handover import Handover
 from memvouch.model.errors import Forbidden
 from memvouch.model.vocabulary import Kind, Risk, State
 from memvouch.rules import life
+
+LAST_TOLD = "last told what waits"
 
 _RULES: list[dict[str, Any]] = [
     *({"kind": kind} for kind in Kind if life.kind_steers(kind, Risk.NONE)),
@@ -18,7 +22,7 @@ _RULES: list[dict[str, Any]] = [
 """Listing each sort of what steers spares reading the many facts."""
 
 
-def line_for(store: Store, scope: Mapping[str, str]) -> str:
+def line_for(store: Store, scope: Mapping[str, str], handover: Handover) -> str:
     """Give counts and commands, never a note's words. It is empty when nothing waits."""
     try:
         queue, bypasses = store.review.queue(scope=scope), store.review.queue(scope=scope, bypass=True)
@@ -30,6 +34,11 @@ def line_for(store: Store, scope: Mapping[str, str]) -> str:
         return ""
     now = now_of(link_of(store))
     since = now - timedelta(store.policy.get().review.lapse_days)
+    if last_told := handover.read(LAST_TOLD):
+        # What ran out while the developer was away is news, however long ago that was.
+        since = min(since, datetime.fromisoformat(last_told))
+    with suppress(OSError):
+        handover.leave(LAST_TOLD, now.isoformat())
     stopped = {
         memory.id
         for memory in due
