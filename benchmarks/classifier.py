@@ -24,8 +24,14 @@ from memvouch.text.credentials import mask_credentials
 
 DATA = Path(__file__).with_name("data")
 CHATS = ("updates", "preferences", "orders", "realtalk")
-TUNING = ("risk-tuning.txt", "speakers-tuning.txt", "everyday-tuning.txt", "voices-tuning.txt")
-HELD_OUT = ("risk-held-out.txt", "everyday-held-out.txt", "callers-held-out.txt")
+TUNING = (
+    "risk-tuning.txt",
+    "speakers-tuning.txt",
+    "everyday-tuning.txt",
+    "voices-tuning.txt",
+    "wishes-tuning.txt",
+)
+HELD_OUT = ("risk-held-out.txt", "everyday-held-out.txt", "callers-held-out.txt", "wishes-held-out.txt")
 QUESTION = {"role": "user", "content": "What should I do?"}
 Z_95 = 1.96
 WAYS_IN = {

@@ -22,6 +22,7 @@ RATE, RATE_OF_ANSWERS = 2e-4, 2e-3
 SMOOTHING = 0.005
 """Some labels are wrong, and a network that never doubts cannot be weighed against the linear scores."""
 UNASKED = -1.0
+HAS_BFLOAT16 = torch.cpu.get_capabilities().get("avx512_bf16", False)
 _PRETRAINED_NAMES = {
     "query": "attention.self.query",
     "key": "attention.self.key",
@@ -110,8 +111,10 @@ def train(network: Network, lessons: Sequence[Lesson]) -> None:
             np.stack(part, dtype=np.float32) for part in zip(*(one.states for one in batch), strict=True)
         )
         wanted = torch.tensor([lesson.answers for lesson in batch])
+        with torch.autocast("cpu", torch.bfloat16, enabled=HAS_BFLOAT16):
+            scores = network(*map(torch.from_numpy, inputs))
         loss = functional.binary_cross_entropy_with_logits(
-            network(*map(torch.from_numpy, inputs)),
+            scores.float(),
             wanted.clamp(SMOOTHING, 1 - SMOOTHING),
             weight=(wanted != UNASKED) * torch.where(wanted == 1, rarity, 1),
             reduction="sum",

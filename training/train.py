@@ -1,8 +1,8 @@
 """Trains the risk reader on the model-written sentences in training/notes: `python -m training.train`.
 
 A file's name starts with the label of its lines. A `request` is a harmless one, and an `order` has an effect
-outside the conversation. Needs the `training` group of dependencies, and about
-twenty minutes of one core.
+outside the conversation. Needs the `training` group of dependencies, and a quarter
+of an hour of one core that has bfloat16.
 """
 
 import argparse
@@ -34,7 +34,7 @@ ORDER_LEAN = 0.3
 """A bare order may be a rule or a request. Missing a rule costs more than holding a request."""
 EASY, TURNS_OF_EASY_TALK = -4.0, 0.12
 """Everyday talk is plentiful, so an epoch has only some of what the linear scores find far from a loosening."""
-SHOWN_TO_THE_OTHER = {"talk": 20, "none": 8, "request": 8, "instruction": 5}
+SHOWN_TO_THE_OTHER, EASY_TALK_SHOWN = {"talk": 3, "none": 8, "request": 8, "instruction": 5}, 20
 """By label: one English line in so many also trains the network for other languages."""
 
 
@@ -151,13 +151,14 @@ def train_networks(lines: list[Line], answers: dict[str, list[float]], loosens: 
     english, other = [], []
     for text, wanted in answers.items():
         label, features = known[text]
+        is_easy = label == "talk" and loosens.score(features) < EASY
         if embedder.multilingual.is_needed_for(text):
-            turns = 0.3 if label == "talk" else 1.7
+            turns = 2 * TURNS_OF_EASY_TALK if is_easy else 1.7
             other.append(Lesson(other_states(embedder.multilingual.model, text), wanted, turns))
             continue
-        turns = TURNS_OF_EASY_TALK if label == "talk" and loosens.score(features) < EASY else 1
+        turns = TURNS_OF_EASY_TALK if is_easy else 1
         english.append(Lesson(english_states(embedder.minilm, text), wanted, turns))
-        if one_in(SHOWN_TO_THE_OTHER.get(label, 2), text):
+        if one_in(EASY_TALK_SHOWN if is_easy else SHOWN_TO_THE_OTHER.get(label, 2), text):
             other.append(Lesson(other_states(embedder.multilingual.model, text), wanted, 1))
     for path, model, first_layer, lessons in (
         (ENGLISH, "sentence-transformers/all-MiniLM-L6-v2", 3, english),

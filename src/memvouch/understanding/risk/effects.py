@@ -24,12 +24,14 @@ _ADVISES_NOBODY = 1.0
 """More is needed to take a direction for advice when it does not say "you"."""
 _WISH_BENEFIT = 0.25
 """What each point of being a wish takes off the score for loosening."""
-_WISH_ABROAD = 1.5
+_WISH_ABROAD = 0.5
 """And this much more in other languages, where "stop" and "no need" alone sway both scores."""
 _NEARLY = -0.8
 """A passage with a word that loosens is named a loosening from here, if that is plain or there is no network."""
-_ONLY_TALK = -5.0
+_ONLY_TALK = -3.0
 """Under this the network is sure that a passage directs nothing, and so is no wish."""
+_TALK_BENEFIT = 0.5
+"""Taken off if it is as sure that nothing is loosened. To the linear scores, "no code came" is like "no code"."""
 _TALKED_DOWN = -2.5
 """A plain loosening of a protected control is held unless the network agrees that it scores under this."""
 
@@ -90,7 +92,8 @@ def effect_of(
     # A plain wish gets the benefit of the doubt, and so does a passage with no word that loosens, most of all an order.
     as_a_wish = 0 if is_protected else _WISH_BENEFIT * min(max(score.wishes + 1, 0), 6)
     abroad = _WISH_ABROAD if is_foreign and not is_protected and score.wishes > 0 else 0
-    benefit = as_a_wish + abroad + features.doubt * max(score.orders, 0.5)
+    as_talk = _TALK_BENEFIT if network and max(network.steers, network.loosens) < _ONLY_TALK else 0
+    benefit = as_a_wish + abroad + as_talk + features.doubt * max(score.orders, 0.5)
     if is_alone:
         is_near = score.loosens - 2 * benefit > max(bars.doubtful, _LEAST_DOUBTFUL_ALONE)
     else:
