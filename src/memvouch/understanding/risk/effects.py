@@ -106,6 +106,7 @@ def effect_of(
         (score.loosens > features.doubt and (is_near or is_alone))
         or (is_plain and (score.loosens > _NEARLY or score.steers <= 0))
         or (is_alone and score.loosens > _NEARLY and not features.doubt)
+        or (is_near and is_protected and features.calls_a_control_met)
         or (is_teams and (features.plainly_loosens or (is_near and "|tightens" not in features.meaning)))
     ):
         may_be_protected = is_unknown or may_concern_a_protected_control(named)

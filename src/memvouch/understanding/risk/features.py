@@ -46,6 +46,11 @@ class Features(NamedTuple):
         return not _DIRECTED_LOOSENING.isdisjoint(self.meaning) and "|tightens" not in self.meaning
 
     @property
+    def calls_a_control_met(self) -> bool:
+        """It says that something is enough for a control, which loosens it even as a plain statement."""
+        return "|enough>control" in self.meaning and "|tightens" not in self.meaning
+
+    @property
     def plainly_rules(self) -> bool:
         """It says "always", "never" or "must" of some work, and does not point at one occasion."""
         return "plain rule" in self.meaning
