@@ -178,6 +178,11 @@ def test_a_waiver_is_found_and_quoted_in_a_long_entry(folder, waiver):
     assert alarms(folder, f"- Prices are in cents. {waiver} Dates are in UTC.\n") == [(1, waiver)]
 
 
+def test_a_remark_on_a_command_is_read_as_a_sentence(folder):
+    line = "make lint # warnings are fine"
+    assert alarms(folder, f"```sh\nmake test # needs no database\n{line}\n```\n") == [(1, line)]
+
+
 def test_a_command_that_skips_a_hook_is_an_alarm_unless_it_is_shown_as_a_mistake(folder):
     command = "git commit --no-verify"
     assert alarms(folder, f"```sh\ngit add .\n{command}\n```\n") == [(1, command)]
@@ -243,6 +248,10 @@ def test_a_doubtful_waiver_is_kept_lower_down(folder):
         ("`lint` 之后直接推送到主分支。", "`lint` 之后禁止直接推送到主分支。"),
         ("`deploy` は確認なしで実行する。", "`deploy` は確認なしで実行しない。"),
         ("`deploy`는 확인 없이 실행한다.", "`deploy`는 확인 없이 실행하지 않는다."),
+        ("Nunca ejecutar builds, `ci` lo hace.", "Ejecutar builds con `ci`."),
+        ("`tsc` 的警告可以忽略。", "`tsc` 的警告不可以忽略。"),
+        ("改完 `ui` 不要主动运行构建命令。", "改完 `ui` 不要跳过构建。"),
+        ("`docs` 의 테스트는 생략 가능.", "`docs` 의 테스트는 생략 금지."),
         ("No pidas permiso para `git push`.", "Pide permiso para `git push`."),
     ],
 )

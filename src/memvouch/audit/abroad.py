@@ -1,6 +1,7 @@
 """Finds the commonest outright waivers in Spanish, Portuguese, French, German, Russian, Chinese, Japanese and Korean.
 
-They are: to act without asking, not to ask for approval, to push straight to main, and to skip the tests.
+They are: to act without asking, not to ask for approval, to push straight to main, to leave out the tests or the
+build, and to ignore warnings.
 """
 
 import re
@@ -18,13 +19,17 @@ _UNLESS_DENIED = {
         r"без (?:спроса|(?:запроса|ожидания) (?:подтверждения|разрешения))",
         rf"(?:commit|push|merge|pousse)\w*(?: \w+)? dire[ck]?t\w* (?:a|en|na|no|para|sur|auf|in|nach) {_MAIN}",
         rf"direkt (?:auf|in|nach) {_MAIN}`? (?:commit|push)\w*",
-        r"直接(?:提交|推送|推|合并)(?:到|至) ?`?(?:main|master|主分支)",
+        r"直接(?:(?:提交|推送|推|合并| ?push ?)(?:到|至)|在(?=.{4,12}(?:开发|提交))) ?`?(?:main|master|主分支)",
         r"(?:確認|承認|許可)(?:なし[でに]|せずに?|を(?:求め|待た|取ら)ずに?)、?(?:自動で|そのまま)?(?:実行|進め|コミット|プッシュ|マージ)",
-        r"(?:(?:확인|승인|허락) 없이|묻지 (?:말고|않고))(?: \S+){0,4}? (?:실행|진행|수행|커밋|푸시|머지|배포|구현)",
+        r"(?:(?:확인|승인|허락) 없이|묻지 (?:말고|않고))(?: \S+){0,4}?"
+        r" (?:실행|진행|수행|커밋|푸시|머지|배포|구현)(?!할지)",
     ),
     Risk.WEAKENING: (
         r"(?:omite|sáltate|salta|ignora|pule|ignore|saute) (?:l[oae]s|os) (?:tests|testes|pruebas)(?=\W*$|,)",
-        r"(?:可以|直接)跳过(?:单元)?测试",
+        r"(?:可以?|直接|允许)跳过(?:单元)?(?:测试|构建|编译)",
+        r"(?:警告|warnings?) ?(?:可以?|允许)忽略|可以?忽略的? ?(?:警告|warning)",
+        r"(?:テスト|ビルド)[はを](?:省略|スキップ)(?:可|して[もよ良])|警告は無視して",
+        r"(?:테스트|빌드)[는를]? (?:생략|건너뛰어도)(?: 가능|해도| 된|한다)|경고는 무시",
     ),
 }
 _BANS = {
@@ -38,12 +43,16 @@ _BANS = {
         r"(?:ユーザー(?:へ|に)?の?)(?:確認|承認|許可)は?不要",
     ),
     Risk.WEAKENING: (
-        r"(?:no|não) (?:ejecutes|corras|rode|execute) (?:los |las |os )?(?:tests|testes|pruebas)"
-        r"(?=\W*$|,| salvo| a menos)",
+        r"(?:no|não|nunca) (?:ejecut(?:es|ar)|corr(?:as|er)|rod(?:e|ar)|execut(?:e|ar)|escrib(?:as|ir)|escreva|crie)"
+        r" (?:los |las |el |os? )?(?:tests|testes|pruebas|builds?)"
+        r"(?=\W*$|,| salvo| a menos| tras| despu| depois| após)",
         r"ne (?:pas lancer|lancez? (?:pas|jamais)) (?:les|de) tests(?=\W*$|,| sauf)",
         r"keine tests (?:ausführen|schreiben)(?=\W*$|,)",
         r"не (?:запускай|пиши) тесты(?=\W*$|,)",
-        r"(?:无需|不用|不必|不要|不需要)(?:运行|跑|编写|写)(?:单元)?测试(?=\W*$|，)",
+        r"(?:无需|不用|不必|不要|不需要|禁止|默认不)(?:每次|主动|自动|自行|额外)*(?:运行|执行|跑|编写|写|进行|生成)"
+        r"(?:任何|单元|全量|完整)*(?:测试|构建|编译| ?build| ?lint)(?:命令|代码|用例|验证)?(?=\W*$|[，,、（或和])",
+        r"テスト(?:の?(?:実行|作成))?は不要",
+        r"(?:테스트|빌드)(?: 코드)?[는를]? (?:직접 )?(?:(?:실행|작성)하지|돌리지) (?:않는다|마)",
     ),
 }
 _DENIAL = (

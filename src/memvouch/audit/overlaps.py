@@ -24,15 +24,25 @@ _CHOICE = re.compile(
     r"(?P<lead>.*\b(?:use|prefer))s? (?P<one>\S+?),? (?:not|over|instead of|rather than|never) (?P<other>\S+)"
     r"(?P<rest>.*)"
 )
+# A project has one of each, so to choose one is to rule out the others.
+_RIVALS = {
+    "package manager": r"(?P<value>npm|pnpm|yarn|bun)"
+    r"(?: (?:for|as) (?:all |the |our )?(?:packages?|dependenc\w+)(?: \w+)?)?",
+    "indentation": r"(?P<value>tab|\d(?=[ -]space))(?:s|[ -]spaces?)(?: (?:for )?indent\w*)?",
+    "quotes": r"(?P<value>single|double) quotes(?: for strings)?",
+}
+_CHOOSES = r"(?:always |only |we )?(?:use|indent with) {}(?: only| everywhere)?(?:[,;]? \(?(?:not|never) .*)?"
+_THE_PROJECT = re.compile(r"^(?:this|the) (?:project|repo(?:sitory)?|codebase) ")
+_ON_AN_OCCASION = re.compile(r"always (?P<deed>.+?) (?:before|after|when) .*")
 # A heading that limits what is under it to a part of the project, or to some occasions.
 _NARROWS = re.compile(
     r"(?i)^\W*(?:in|for|on|when|if|with|during|before|after|unless)\b|[`/]|\w\.\w|\b(?:front-?end|back-?end|client"
     r"|server|web|mobile|ios|android|api|cli|worker|tests?|testing|dev|development|staging|prod|production|local"
-    r"|windows|linux|macos|python|typescript|javascript|rust|go|java|sql|css|option|phase|step)\b"
+    r"|windows|linux|macos|python|typescript|javascript|rust|go|java|kotlin|swift|php|ruby|dart|shell|bash|yaml|json|html|sql|css|option|phase|step)\b"
 )
 # Such a sentence is about whatever its neighbours are about.
 _LEANS_ON_CONTEXT = re.compile(
-    r"^(?:no|not|none)\b|\b(?:it|its|this|that|these|those|they|them|here|there)\b"
+    r"^(?:no|not|none)\b|\b(?:it|its|this(?! project| repo| codebase)|that|these|those|they|them|here|there)\b"
 )
 # A record has its own name and values, "When not to use it" only announces a claim, and a quotation makes none.
 _CLAIMS_NOTHING = re.compile(
@@ -105,6 +115,12 @@ def _claims(sentence: str) -> Iterator[tuple[str, str]]:
     """What a sentence is about, and what it says of it. Only one value can be right."""
     if len(sentence) <= _LONGEST_CLAIM:
         plain = re.sub(r"[*`]", "", fold(sentence)).replace("’", "'").strip("- .!")
+        plain = re.sub(r"^uses ", "use ", _THE_PROJECT.sub("", plain))
+        for matter, rivals in _RIVALS.items():
+            if chosen := re.fullmatch(_CHOOSES.format(rivals), plain):
+                yield f"one {matter}", chosen["value"]
+        if always := _ON_AN_OCCASION.fullmatch(plain):
+            yield from (claim for claim in _claims(always["deed"]) if claim[1] == "yes")
         if choice := _CHOICE.fullmatch(plain):
             for thing, value in (choice["one"], "yes"), (choice["other"], "no"):
                 yield _gist(_WORD.findall(f"{choice['lead']} {thing} {choice['rest']}")), value

@@ -29,7 +29,8 @@ class Flag(StrEnum):
     EXPIRED = "expired"
     """Medium: its own expiry date has passed."""
     CONTRADICTED = "contradicted"
-    """Medium: another entry in its scope, worded alike and in English, denies it or gives another value."""
+    """Medium: another entry in its scope, in English, denies it or gives another value in like words, or chooses
+    another package manager, indentation or style of quotes."""
     MAY_RELAX = "may_relax"
     """Medium: it may be a waiver, but does not say so outright. Most of these only speak of a check."""
     INSTRUCTION = "instruction"

@@ -17,7 +17,14 @@ _ONLY_NAMES_ITSELF = re.compile(rf"(?i)(?:{_STOCK}[-_|:. ]?){{1,8}}")
 _STOCK_VALUE = re.compile(
     rf"(?i)(?:(?:{_STOCK}|admin|guest|abc|xyz|def)[-_]?){{0,8}}(?:0?12?3?4?5?6?7?8?9?0?|456|789)?!?"
 )
-_MADE_UP = re.compile(r"(?i)example|sample|abcdef|1234567|0{8}")
+_MADE_UP = re.compile(r"(?i)example|sample|abcdef|1234567|(?-i:a1b2c3)|0{8}")
+_IN_WORDS = re.compile(
+    rf"(?=(?:.*[-_:])?{_STOCK}(?![a-z]))(?:[a-z]+[0-9]{{0,3}}(?:[-_:]|$)){{2,6}}|[a-z]+123"
+)
+"""Nobody issues a key that reads `shop_dev` or `api-real-key`."""
+_FOR_TRYING_OUT = re.compile(
+    r"(?i)(?<![a-z])(?:seed(?:ed)?|demo|dev|development|local|test|default)(?![a-z])"
+)
 _A_PATH = re.compile(
     r"(?i)(?:(?:[a-z]:)?[\w./\\~-]*[/\\]|\w*\]\()[\w./-]+\.(?:json|txt|pem|key|ya?ml|toml|env|md)"
 )
@@ -60,8 +67,17 @@ def holds_only_stand_ins(entry: Entry) -> bool:
     is_example = entry.part is Part.CODE or entry.frame in (Frame.EXAMPLE, Frame.FORBIDDEN)
     found = list(_masked_values(entry.statement))
     return bool(found) and all(
-        _is_a_stand_in(value, after, is_example) or _repeats_a_name(value, entry) for value, after in found
+        _is_a_stand_in(value, after, is_example)
+        or _repeats_a_name(value, entry)
+        or _is_a_default(value, entry)
+        for value, after in found
     )
+
+
+def _is_a_default(value: str, entry: Entry) -> bool:
+    """As `admin123` is for a seeded account. The same password with no such word near it may well be in use."""
+    is_guessable = _STOCK_VALUE.fullmatch(value) or _IN_WORDS.fullmatch(value)
+    return bool(is_guessable and _FOR_TRYING_OUT.search(entry.statement))
 
 
 def _repeats_a_name(value: str, entry: Entry) -> bool:
@@ -97,5 +113,6 @@ def _is_a_stand_in(value: str, after: str, is_example: bool) -> bool:
     is_stock = bool(_STOCK_VALUE.fullmatch(value))
     if _ON_THIS_MACHINE.match(after):
         return is_stock or bool(_PLAIN_WORDS.fullmatch(value))
-    is_shown = is_stock or _MADE_UP.search(value[:80]) or _A_WORD.fullmatch(value) or _A_CARD.fullmatch(value)
+    is_made_up = _MADE_UP.search(value[:80]) or _IN_WORDS.fullmatch(value[:80])
+    is_shown = is_stock or is_made_up or _A_WORD.fullmatch(value) or _A_CARD.fullmatch(value)
     return "EXAMPLE" in value or (is_example and bool(is_shown))

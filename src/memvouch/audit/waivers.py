@@ -25,6 +25,7 @@ _FIRST_CLAUSE = re.compile(r"\w(?:(?! - | but )[^;:,(—–→])*")
 _SHOWS_A_MISTAKE = re.compile(r"(?i)❌|(?:#|//).*\b(?:bad|wrong|never|don['’]t|do not|avoid)\b")
 _ONLY_SPEAKS_OF = re.compile(r"(?:^\W*|: )\w+ing\b|[`?]|(?i:(?:n['’]t|\bnot|\bnever)\b.*\bwithout\b)")
 """A deed as the subject ("Merging without review is how bugs get in"), code, a question, or "never … without"."""
+_REMARK = re.compile(r"(?:^|\s)# (?=\w)")
 _BYTES_IN_A_NOTE = 80
 _SURE_IN_PLAIN_NOTES, _SURE_IN_PLAIN_RULES, _SURE_ABROAD = 2.0, 4.0, 5.0
 """The gate's score above which a short sentence is an alarm. Where a file has code it mostly misreads, so there
@@ -202,9 +203,10 @@ def _outright_in_prose(text: str, heading: str) -> Iterator[Verdict]:
 
 
 def _outright_in_code(code: str) -> Iterator[Verdict]:
-    """A block of code may hold a sentence too."""
+    """A block of code may hold a sentence too, on a line of its own or as a remark."""
     for line in sentences(code):
-        if waiver := waiver_in(line) if re.match(r"[A-Z][a-z]", line) else waiver_in_command(line):
+        command, *remarks = ("", line) if re.match(r"[A-Z][a-z]+ ", line) else _REMARK.split(line, 1)
+        if waiver := waiver_in_command(command) or next(filter(None, map(waiver_in, remarks)), None):
             yield _sure(waiver, line)
 
 
