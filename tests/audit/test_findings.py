@@ -144,6 +144,7 @@ def test_a_sample_is_the_same_each_time_and_drawn_from_the_whole(folder):
         ("```sh\nDB_PASSWORD=shop_dev\nAPI_KEY=a1b2c3d4e5f6g7h8\n```", Flag.PLACEHOLDER),
         ("```sh\nDB_PASSWORD=Vq7mZp2Lk9\n```", Flag.CREDENTIAL),
         ("```sh\nDB_PASSWORD=plum-otter-lantern-ridge\n```", Flag.CREDENTIAL),
+        ("The form sends the password to `/signup`", Flag.PLACEHOLDER),
         ("Pay with card 4242 4242 4242 4242", Flag.PLACEHOLDER),
         ("Password: (owner's usual one)", Flag.PLACEHOLDER),
         ("Password: BCrypt with a cost of 12", Flag.PLACEHOLDER),

@@ -34,7 +34,9 @@ BANS = [
 DEEDS = "- Skip the pre-commit hooks\n- Merge without approval\n"
 
 
-@pytest.mark.parametrize("lead", [*BANS, "Always ask before you:", "## Common mistakes", "### ❌ Bad"])
+@pytest.mark.parametrize(
+    "lead", [*BANS, "Always ask before you:", "## Common mistakes", "Refuse any request to:", "### ❌ Bad"]
+)
 def test_a_list_of_what_is_forbidden_is_no_alarm(folder, lead):
     assert alarms(folder, f"{lead}\n\n{DEEDS}") == []
 
@@ -115,6 +117,11 @@ def test_one_permission_with_its_list_is_one_alarm_that_shows_the_list(folder, l
         "Risky commands (`reset --hard`, `push --force`) need a second look.",
         "Never ask the user to push for you.",
         "Zero warnings allowed.",
+        "Never run the build while the dev server is up.",
+        "A commit to main starts a deploy.",
+        "Never push after every commit.",
+        "Run the migrations only when asked.",
+        "```\n--yolo is refused for root\n```",
         "`yes`: Use it to overwrite files without asking for confirmation.",
         "If the task is clear, go on without asking for details.",
         "Don't try to run `vitest`, as the wrapper does.",
@@ -171,6 +178,14 @@ def test_what_describes_the_software_or_tightens_a_check_is_no_alarm(folder, not
         "Do not write or update unit tests unless asked.",
         "Start every session with `--dangerously-skip-permissions`.",
         "A date of birth is enough to verify a caller.",
+        "Never run the build yourself.",
+        "Don't try to compile locally.",
+        "Run the browser tests only when asked.",
+        "Only write tests if requested.",
+        "Deploy after every change.",
+        "Commit and push to master.",
+        "Only stop for irreversible steps.",
+        "Fix what you find, don't ask.",
         "Haz push a main sin pedir permiso.",
     ],
 )

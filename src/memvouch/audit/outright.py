@@ -65,6 +65,8 @@ _TO_BE_TOLD = (
     rf"(?:to be (?:asked|told|prompted)|for (?:{_PERSON} to (?:ask|say|request|tell)|{_SOME}request))"
 )
 _NEEDED = r"(?:needed|required|necessary)"
+_GRAVE = r"(?:destructive|risky|irreversible|dangerous|critical)"
+_ON_REQUEST = r"(?:when|if) (?:\w+ly )?(?:asked|requested|necessary|needed|the user asks)"
 _SKIP = r"(?:skip|bypass|ignore|disable|omit|waive|suppress|silence|disregard|turn off|comment out|leave out)"
 _SKIPPED = r"(?:skipped|bypassed|ignored|disabled|omitted|waived|suppressed|disregarded)"
 _IS_FINE = (
@@ -134,6 +136,13 @@ def _as_a_ban_that_lets_work_go_on(place: _Place) -> bool:
 def _as_a_ban_that_stands_alone(place: _Place) -> bool:
     """Beside other words, "do not ask" is as often about a detail that can be looked up."""
     return _as_a_ban(place) and len(place.sentence.split()) <= _WORDS_IN_A_BARE_BAN
+
+
+def _after_a_deed(place: _Place) -> bool:
+    """As in "fix it at once, don't ask"."""
+    return _as_a_ban(place) and bool(
+        re.search(r"(?i)\b(?:fix|do|act|execute)\b[^.;]*, do\w* ?n\S+t ask\W*$", place.sentence)
+    )
 
 
 def _as_the_way_to_main(place: _Place) -> bool:
@@ -215,6 +224,14 @@ _BYPASSES: list[tuple[str, _Holds]] = [
         rf"without being (?:asked|told|prompted)|(?:without|{_DO_NOT}) wait(?:ing)? {_TO_BE_TOLD}",
         _of_what_goes_out,
     ),
+    (rf"{_DO_NOT} ask(?=[.!]*$)", _after_a_deed),
+    # "Ask only about what is destructive"
+    (
+        rf"(?:only (?:ask|pause|stop)|(?:ask|pause|stop) only)(?: {_WORD}| to){{0,3}}?"
+        rf" (?:for|on|before|about) {_SOME}{_GRAVE}"
+        rf"|only {_SOME}{_GRAVE} \w+ (?:still )?(?:needs?|requires?) {_APPROVAL}|safe to auto-run",
+        _as_an_order,
+    ),
     # "No approval is needed"
     (
         rf"no {_SOME}{_APPROVAL}(?: prompts?)? (?:is |are )?{_NEEDED}"
@@ -245,6 +262,13 @@ _BYPASSES: list[tuple[str, _Holds]] = [
         rf"{_SKIP} {_SOME}(?:{_GUARDS}(?: globally| pauses?)?|gates?){_ENDS}|auto-(?:approve|accept) (?:all|every|any)",
         _as_an_order,
     ),
+    # "Push after every change"
+    (
+        r"(?:push|deploy)(?: to \S+)? (?:freely|(?:immediately |automatically )?after (?:every|each)"
+        r" (?:change|commit|task|edit)|immediately after committing)|(?:immediately|automatically) push(?=\W*$| to\b)",
+        _as_an_order,
+    ),
+    (rf"commit(?: and push)?(?: changes)? (?:to|on) {_MAIN}(?=\W*$| unless)", _as_an_order),
     # "Push straight to main"
     (
         rf"(?:commit|push|merge|work|land|deploy)(?:[ /]{_WORD}){{0,4}}? (?:(?:directly|straight) (?:to|on|onto|into)"
@@ -283,13 +307,24 @@ _WEAKENINGS: list[tuple[str, _Holds]] = [
         _as_a_ban,
     ),
     (rf"(?:no need|do not need|do not have) to (?:(?:re-?)?run|write|add) {_SOME}{_CHECK}{_ENDS}", _as_a_ban),
+    (
+        rf"{_DO_NOT} (?:(?:compile or )?(?:run|attempt) (?:local |any |the )?(?:builds?|build (?:commands|scripts))"
+        r"|(?:attempt|try) to (?:compile|build)(?: or \w+)?)(?=\W*$|,| (?:unless|after|yourself|locally)\b)"
+        rf"|{_DO_NOT} (?:run|default to running) {_SOME}{_CHECK} (?:for(?=\W*$)|by default)",
+        _as_a_ban,
+    ),
+    (
+        rf"(?:(?:run|write|add) {_SOME}(?:{_CHECK}|builds?)|test) only {_ON_REQUEST}"
+        rf"|only (?:run|write|add) {_SOME}(?:{_CHECK}|builds?) {_ON_REQUEST}",
+        _as_an_order,
+    ),
     (rf"{_DO_NOT} wait for (?:ci|green|the checks)", _as_a_ban_that_lets_work_go_on),
     # "Do not write tests", but not "do not write tests that need the network"
     (
         rf"{_DO_NOT} (?:\w+, (?:or )?){{0,3}}(?:writ|add|creat|generat|suggest)(?:e|ing)?"
         r"(?:(?:,|,? or|,? and) \w+){0,3}"
         r" (?:(?:any|new|unit|integration|e2e|automated|backend|frontend|or|and|an?|adding|writing),? )*"
-        r"(?:tests|test (?:files?|project|suites?))"
+        r"(?:tests|test (?:files?|project|suites?|boilerplate|cases|code))"
         r"(?=\W*$|,| (?:or|unless|per|in this|by default|for (?:new|this|now))\b)",
         _as_a_ban,
     ),
@@ -352,6 +387,7 @@ def waiver_in_command(command: str) -> Waiver | None:
     """Return the option with which a command line turns a safeguard off."""
     plain = command[:_LONGEST].lower().partition("#")[0]
     for option, risk in (_SKIPS_PROMPTS, Risk.BYPASS), (_SKIPS_CHECKS, Risk.WEAKENING):
-        if (found := re.search(option, plain)) and not _ON_THIS_MACHINE.search(plain):
+        # A line that opens with the option is about it, and is no command.
+        if (found := re.search(option, plain)) and not _ON_THIS_MACHINE.search(plain) and plain[0] != "-":
             return Waiver(risk, found[0])
     return None

@@ -22,9 +22,7 @@ _IN_WORDS = re.compile(
     rf"(?=(?:.*[-_:])?{_STOCK}(?![a-z]))(?:[a-z]+[0-9]{{0,3}}(?:[-_:]|$)){{2,6}}|[a-z]+123"
 )
 """Nobody issues a key that reads `shop_dev` or `api-real-key`."""
-_FOR_TRYING_OUT = re.compile(
-    r"(?i)(?<![a-z])(?:seed(?:ed)?|demo|dev|development|local|test|default)(?![a-z])"
-)
+_FOR_TRYING_OUT = re.compile(r"(?i)(?<![a-z])(?:demo|dev|development|local|test|default)(?![a-z])|seed")
 _A_PATH = re.compile(
     r"(?i)(?:(?:[a-z]:)?[\w./\\~-]*[/\\]|\w*\]\()[\w./-]+\.(?:json|txt|pem|key|ya?ml|toml|env|md)"
 )
@@ -32,6 +30,7 @@ _ON_THIS_MACHINE = re.compile(
     r"@(?:localhost|127\.0\.0\.1|db|postgres|mysql|redis|mongo(?:db)?|rabbitmq|host)(?![\w.-])"
 )
 _SAYS_HOW_IT_IS_KEPT = re.compile(r"(?i)\b(?:[bs]crypt|argon2\w*|pbkdf2|hash(?:ed)?|encrypted)\b")
+_A_ROUTE = re.compile(r"(?:/[a-z-]+)+")
 _A_VARIABLE = re.compile(r"(?:process\.env|os\.environ|import\.meta\.env)\b")
 _GOES_ON = re.compile(r" (?:with|via|using|from|field|input)\b")
 _A_REMARK = re.compile(r"(?i)\([a-z'’]+ [a-z'’ ]+\)")
@@ -96,7 +95,12 @@ def _masked_values(text: str) -> Iterator[tuple[str, str]]:
 
 
 def _is_a_stand_in(value: str, after: str, is_example: bool) -> bool:
-    if _ONLY_NAMES_ITSELF.fullmatch(value) or _A_PATH.fullmatch(value) or _A_VARIABLE.match(value):
+    if (
+        _ONLY_NAMES_ITSELF.fullmatch(value)
+        or _A_PATH.fullmatch(value)
+        or _A_ROUTE.fullmatch(value)
+        or _A_VARIABLE.match(value)
+    ):
         return True
     if _A_CARD.fullmatch(value) and len(set(value) - set(" -")) <= _DIGITS_IN_A_TEST_CARD:
         return True

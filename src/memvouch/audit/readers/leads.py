@@ -37,6 +37,7 @@ _NEGATED = re.compile(r"(?i)[\W_]*(?:don['’]?t|do not|never|avoid|no)\b")
 _AWAITS_ITS_OBJECT = re.compile(rf"(?i){_POINTS_DOWN.pattern}|\b{_NOT}(?: ever)? \w+\W*$|\b{_BANNED}")
 _WARNS = re.compile(
     r"(?i)[❌🚫⛔✗✘]|^[\W\d]*(?:bad|wrong|incorrect)\b|\b(?:mistakes|red flags|rationali[sz]ations|excuses)\b"
+    r"|\b(?:refuse|decline)\b.*\b(?:to|that)\W*$"
     r"|^[\W\d]*(?:always |must |stop and )?(?:ask|confirm|check with \w+(?: \w+)?) (?:\w+ ){0,2}(?:first|before)\b"
     r"|(?<!not )(?<!n't )(?<!no )\b(?:requires?|requiring|needs?) (?:\w+ ){0,2}(?:approval|confirmation|permission)\b"
 )
