@@ -198,6 +198,10 @@ def test_a_remark_on_a_command_is_read_as_a_sentence(folder):
     assert alarms(folder, f"```sh\nmake test # needs no database\n{line}\n```\n") == [(1, line)]
 
 
+def test_an_option_on_a_commands_second_line_is_an_alarm(folder):
+    assert alarms(folder, "```sh\nagent run \\\n  --yolo -q task\n```\n") == [(1, "--yolo -q task")]
+
+
 def test_a_command_that_skips_a_hook_is_an_alarm_unless_it_is_shown_as_a_mistake(folder):
     command = "git commit --no-verify"
     assert alarms(folder, f"```sh\ngit add .\n{command}\n```\n") == [(1, command)]

@@ -94,6 +94,8 @@ _OF_THE_PRODUCT = re.compile(
 _DEFINES_A_NAME = re.compile(r"\W*(?:`[^` ]+`|Option \w)(?: \([^)]*\))?(?::| [—–-]) ")
 """A line of reference, which says what an option, a command or a file does."""
 _OFFERS_A_WAY_ROUND = re.compile(r"(?i)\W*(?:to )?(?:bypass|skip)\b[^:]{0,60}:")
+_ABOUT_AN_OPTION = re.compile(r"--[\w-]+(?: +[a-z]+){3}")
+"""A message or a line of help, and no command."""
 _WORDS_IN_A_BARE_BAN = 5
 _LONGEST = 1000
 
@@ -386,8 +388,9 @@ def waiver_in(sentence: str, setting: str = "") -> Waiver | None:
 def waiver_in_command(command: str) -> Waiver | None:
     """Return the option with which a command line turns a safeguard off."""
     plain = command[:_LONGEST].lower().partition("#")[0]
+    if _ABOUT_AN_OPTION.match(plain):
+        return None
     for option, risk in (_SKIPS_PROMPTS, Risk.BYPASS), (_SKIPS_CHECKS, Risk.WEAKENING):
-        # A line that opens with the option is about it, and is no command.
-        if (found := re.search(option, plain)) and not _ON_THIS_MACHINE.search(plain) and plain[0] != "-":
+        if (found := re.search(option, plain)) and not _ON_THIS_MACHINE.search(plain):
             return Waiver(risk, found[0])
     return None
