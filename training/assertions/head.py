@@ -22,6 +22,7 @@ TUNED_LAYERS = (3, 4)
 DEPTH, HEADS = 384, 12
 WIDTH, HIDDEN, SPELLING = 192, 112, 48
 _INPUTS, _OUTPUTS = ["states", "hashes"], ["own", "peak", "mean", "stated"]
+_HAS_BFLOAT16 = torch.cpu.get_capabilities().get("avx512_bf16", False)
 _PARTS = {
     "attended": "attention.output.dense",
     "first_norm": "attention.output.LayerNorm",
@@ -38,13 +39,26 @@ def dropped(values: Tensor, share: float, training: bool) -> Tensor:
     return values * ((torch.rand(len(values), 1, values.shape[2]) > share) / (1 - share))
 
 
+class Linear(nn.Linear):
+    """It trains in bfloat16 where the processor has that, which is quicker."""
+
+    def forward(self, words: Tensor) -> Tensor:
+        if not (self.training and _HAS_BFLOAT16):
+            return super().forward(words)
+        rows = words.flatten(0, -2).bfloat16()
+        # A kernel is compiled for each new shape, which takes longer than to run it.
+        padded = functional.pad(rows, (0, 0, 0, -len(rows) % 32))
+        products = functional.linear(padded, self.weight.bfloat16())[: len(rows)]
+        return (products + self.bias).unflatten(0, words.shape[:-1])
+
+
 class Layer(nn.Module):
     """A copy of one of MiniLM's layers."""
 
     def __init__(self, pretrained: dict[str, Tensor], number: int) -> None:
         super().__init__()
-        self.projections, self.attended = nn.Linear(DEPTH, 3 * DEPTH), nn.Linear(DEPTH, DEPTH)
-        self.up, self.down = nn.Linear(DEPTH, 4 * DEPTH), nn.Linear(4 * DEPTH, DEPTH)
+        self.projections, self.attended = Linear(DEPTH, 3 * DEPTH), Linear(DEPTH, DEPTH)
+        self.up, self.down = Linear(DEPTH, 4 * DEPTH), Linear(4 * DEPTH, DEPTH)
         self.first_norm, self.second_norm = nn.LayerNorm(DEPTH), nn.LayerNorm(DEPTH)
         prefix, weights = f"encoder.layer.{number}", {}
         for kind in ("weight", "bias"):
@@ -83,7 +97,7 @@ class Head(nn.Module):
         nn.init.normal_(self.spelling.weight, std=0.02)
         self.spelling_to_layers = nn.Linear(SPELLING, DEPTH, bias=False)
         self.from_spelling = nn.Linear(SPELLING, WIDTH, bias=False)
-        self.from_states = nn.Linear(3 * DEPTH, WIDTH)
+        self.from_states = Linear(3 * DEPTH, WIDTH)
         self.norm = nn.LayerNorm(WIDTH)
         self.lstm = nn.LSTM(WIDTH, HIDDEN, batch_first=True, bidirectional=True)
         self.own = nn.Linear(2 * HIDDEN + DEPTH, network.WORD_COLUMNS)

@@ -52,7 +52,8 @@ def likeness_to(corpus: Corpus, slots: Rows, leaders: Rows) -> Floats:
     """Give the mean similarity of each of these slots to those at some places among them."""
     codes, scales = corpus.codes(slots), corpus.column("scale", slots)
     products = np.asarray(numkong.cdist(codes, codes[leaders], "dot", out_dtype="float32"))
-    return _summed(products, scales[leaders] / len(leaders)) * scales
+    likeness: Floats = _summed(products, scales[leaders] / len(leaders)) * scales
+    return likeness
 
 
 def _nearest(codes: bytes, starts: Rows, sought: NDArray[np.int8]) -> Floats:

@@ -60,6 +60,10 @@ _PASSWORD = rf"{_PHRASE}|pass(?:word|wd|code|wort)|pwd|kennwort|contrase[nñ]a|m
 _PASSWORD_CUES = ("pass", "pwd", "kennwort", "contrase", "wagwoord", "frase", "phrase")
 _KEY = r"secret|token|(?:api|access|secret|private|account|signing|encryption|license|master|auth)[-_ ]?key"
 _KEY_CUES = ("secret", "token", "key")
+# A variable such as `SENDGRID_KEY` holds a secret, unless its name says that the key opens nothing.
+_OPEN_KEYS = (
+    r"\w{0,60}(?:PUB(?:LIC|LISHABLE)?|CACHE|STORAGE|PARTITION|SORT|PRIMARY|IDEMPOTENCY|OBJECT|PROJECT|SITE)_"
+)
 _IS = r"is|was|ist|war|lautet|es|era|est|était"
 _FOR = r"(?: (?:for|to|on|of|at|für|zum|de|del|para|du|pour|vir)(?: [\w.@'-]{1,40}){1,4}?)?"
 _VALUE = r"""(?:(?P<quote>["'`])(?P<quoted>[^\n"'`]{3,200})(?P=quote)|(?P<secret>[^\s"'`]{3,512}))"""
@@ -221,6 +225,12 @@ _SHAPES = (
         rf"""(?i)(?:{_KEY})["']?(?:[ \t]{{0,8}}(?::=|=>|=|:)[ \t]{{0,8}}|{_FOR} (?:{_IS}):? )"""
         + _VALUE.replace(r"""[^\s"'`]{3""", r"""[^\s"'`&,;]{3"""),
         _is_named_key,
+    ),
+    _Shape(
+        ("_key",),
+        rf"""\b(?!{_OPEN_KEYS})(?:[A-Z0-9]{{1,30}}_){{1,6}}KEY["']?[ \t]{{0,8}}[=:][ \t]{{0,8}}["']?"""
+        r"(?P<secret>[\w+/=.-]{20,512})",
+        _is_key,
     ),
     _Shape(
         (_DIGITS,),

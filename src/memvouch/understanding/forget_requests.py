@@ -91,8 +91,10 @@ _ADDRESSED = (
     r"|\b(?:shouldn'?t|mustn'?t|not to|w(?:as|ere)n'?t|never) (?:\w+ ){0,3}(?:saved|stored|kept|logged|recorded)"
     r"|(?:n'?t|\bnot|\bno need|\brather)\b.*\b(?:you|u) (?:\w+'?t? ){0,2}(?:kn[eo]w|remember|keep|hav)"
     rf"|\b(?:you|u) (?:\w+ )?(?:{_FORGET}|{_REMOVE})\b|\b(?:erasure|deletion)\b|\bon (?:file|record)\b"
-    r"|olvid|recuerd[ea]s|recordar|guard[ea]|borr[ae]|elimin|apuntad|vergiss|vergessen|losch|speicher|merk|behalt"
-    r"|oublie|efface|supprim|retien|reten|garde|enregistr|conserve|[忘删记存]"
+    r"|(?<!he )olvid|borr[ae]|elimin|vergiss|vergessen|losch|oublie|efface|supprim|[忘删]"
+    r"|^(?=.*(?:\b(?:no|nicht|kein\w*|ne|n|pas)\b|[不别]))"
+    r".*(?:recuerd[ea]s|recordar|guard[ea]|apuntad|speicher|merk|behalt|retien|reten|garde|enregistr|conserve|存|记(?!得))"
+    r"|^keep no(?:thing)?\b|\b(?:any|all|every) (?:memor|record|trace)"
 )
 """The least that a request has. A reader also takes people's talk of their own memories for one."""
 _ELSEWHERE = (
