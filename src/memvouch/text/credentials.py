@@ -230,7 +230,7 @@ _SHAPES = (
         ("_key",),
         rf"""\b(?!{_OPEN_KEYS})(?:[A-Z0-9]{{1,30}}_){{1,6}}KEY["']?[ \t]{{0,8}}[=:][ \t]{{0,8}}["']?"""
         r"(?P<secret>[\w+/=.-]{20,512})",
-        _is_key,
+        lambda match, value: _is_key(match, value) and bool(_compiled(r"[A-Za-z0-9]{16}").search(value)),
     ),
     _Shape(
         (_DIGITS,),
