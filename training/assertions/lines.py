@@ -32,6 +32,14 @@ _SWAPPED = {
 }
 """Attributes whose values fit each other's sentences."""
 _NAMED = {"name", "home", "hometown", "employer", "manager", "partner", "gym", "bank", "plan", "car", "who"}
+_SHORT = 60
+_LINKS = {
+    "en": (" and ", ", ", ", and "),
+    "es": (" y ", ", "),
+    "de": (" und ", ", "),
+    "fr": (" et ", ", "),
+    "zh": ("，",),
+}
 
 
 @dataclass(frozen=True)
@@ -134,6 +142,28 @@ class Variations:
                 texts.append(group[-size:])
                 del group[-size:]
         return texts
+
+    def joined(self, lines: list[Line]) -> list[Line]:
+        """Make one sentence of two short lines with different attributes, for a quarter of such lines."""
+        alike: dict[str, list[Line]] = defaultdict(list)
+        for line in self._chance.sample(lines, len(lines)):
+            is_plain = line.voice == "person" and not line.acts and not re.search("[.!?。] |[?？]", line.text)
+            if is_plain and line.values and len(line.text) < _SHORT and not line.parts[0].kind:
+                alike[line.language].append(line)
+        return [
+            self._as_one(first, second)
+            for group in alike.values()
+            for first, second in zip(group[::4], group[1::4], strict=False)
+            if {one.attribute for one in first.values}.isdisjoint(one.attribute for one in second.values)
+        ]
+
+    def _as_one(self, first: Line, second: Line) -> Line:
+        *start, end = first.parts
+        opening = second.parts[0].text
+        opening = opening if re.match(r"I\b", opening) else opening[0].lower() + opening[1:]
+        link = Part(self._chance.choice(_LINKS[first.language]) + opening)
+        parts = *start, replace(end, text=end.text.rstrip(".!。！")), link, *second.parts[1:]
+        return replace(first, parts=tuple(part for part in parts if part.text))
 
     def block(self, block: list[Line]) -> list[list[Line]]:
         """Return a text for each line, some with small talk. A value is swapped in all of them or in none."""

@@ -39,6 +39,7 @@ def round_of(lines: list[Line], blocks: list[list[Line]], encoder: Encoder, numb
     chance = random.Random(number)
     every = lines + [line for line in patterned(lines, chance) if chance.random() < PATTERNED_SHARE]
     variations = Variations(lines, chance)
+    every += variations.joined(lines)
     texts = variations.texts(every) if number else [[line] for line in every]
     encoded = []
     for block in blocks:
