@@ -217,6 +217,13 @@ def test_a_need_is_not_ended_by_a_sentence_that_only_has_its_word(attribute, sub
     assert updates(need, turn("No more eggs.", *later, replaces=0.99)) == [("eggs", "No more eggs", False)]
 
 
+@pytest.mark.parametrize("read", [("amount", "20mg", {}), ("medication", "ramipril to 20mg", {})])
+def test_a_new_dose_does_not_end_the_medicine(read):
+    taken = turn("I take ramipril.", ("medication", "ramipril", {}))
+    found = updates(taken, turn("They upped my ramipril to 20mg.", read, replaces=0.99))
+    assert [sure for *_, sure in found] == [False]
+
+
 @pytest.mark.parametrize(("confidence", "sure"), [(0.45, False), (0.9, True)])
 def test_only_a_plain_reading_puts_an_allergy_in_the_past(confidence, sure):
     allergic = turn("I'm allergic to codeine.", ("allergy", "codeine", {}))

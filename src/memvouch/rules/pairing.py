@@ -49,7 +49,7 @@ _BORNE_OUT = 0.2
 """The chance that it takes where the assertions are sure, but no word announces the change."""
 _IN_PASSING = 0.5
 """The same for a figure in a long turn, whose topic is often misread."""
-_ALONE = {(True, True): 0.3, (True, False): 0.5, (False, True): 0.6, (False, False): 0.8}
+_ALONE = {(True, True): 0.25, (True, False): 0.4, (False, True): 0.6, (False, False): 0.8}
 """Where they are not: by whether a word announces it, and whether a value of the old one's kind is given."""
 _UNASKED = 0.8
 _FIRMLY_READ = 0.5
@@ -136,10 +136,12 @@ def _is_a_need(assertion: Assertion, setting: Setting) -> bool:
 
 
 def _speaks_of_the_need(new: Said, need: Assertion) -> bool:
-    """Whoever gives up a food is as allergic to it as before. A new dose is often read as a bare amount."""
-    kinds = (need.attribute, "amount") if need.attribute == "medication" else (need.attribute,)
-    read = (one for one in assertions_of(new.record) if one.span == new.assertion.span)
-    return any(one.attribute in kinds and may_be_of_one(one, need) for one in read)
+    """Whoever gives up a food is as allergic to it as before, and a new dose ends only the old dose."""
+    is_a_dose = need.attribute == "medication" and any(map(str.isdigit, need.value))
+    kinds = (need.attribute, "amount") if is_a_dose else (need.attribute,)
+    read = [one for one in assertions_of(new.record) if one.span == new.assertion.span]
+    own = [one for one in read if one.attribute in kinds and may_be_of_one(one, need)]
+    return not all(gives_a_value(one) and mentions(one.value, need.value) for one in own)
 
 
 def _is_in_passing(new: Said, old: Said) -> bool:

@@ -45,6 +45,11 @@ def test_a_plain_statement_is_read(text, voice, found):
     assert values(read(text, voice)) == [found]
 
 
+def test_a_short_number_is_no_phone_number():
+    assert "phone" not in dict(values(read("My number is 66544.")))
+    assert "phone" in dict(values(read("My number is 07700 900311.")))
+
+
 def test_an_assertion_says_where_it_stands_when_it_holds_and_whose_it_is():
     text = "Hello there. We moved to York in May. I used to live in Bath. My sister lives in Hull."
     york, bath, hull = read(text).assertions

@@ -39,6 +39,7 @@ _WHOLE_SENTENCE = ("reply_style", "constraint")
 """Where no words can be picked out as the value of one of these, its sentence is the value."""
 _NUMERIC = "age birthday work_hours income rent weight phone contact_time payment_method plan seat timezone"
 _MAY_BE_A_NUMBER = np.array([name in OPEN or name in _NUMERIC.split() for name in ATTRIBUTES])
+_DIGITS_OF_A_PHONE = 7
 _BESIDE = 3
 """The most words between a value and a second part of its topic."""
 _NAMED = {word.lower(): name for name, one in CATALOGUE.items() if name not in OPEN for word in one.words[:1]}
@@ -129,6 +130,8 @@ class Passage:
         chances = _softmax(scores[network.ATTRIBUTE]) * support
         if not any(map(str.isalpha, self._quote(value))):
             chances *= _MAY_BE_A_NUMBER
+        if 0 < sum(map(str.isdigit, self._quote(value))) < _DIGITS_OF_A_PHONE:
+            chances[ATTRIBUTES.index("phone")] = 0
         attribute = ATTRIBUTES[chances.argmax()]
         # Each of these readings must be right for the assertion to be.
         confidence = mark.confidence * float(chances.max() * holds.max())
