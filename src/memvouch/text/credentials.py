@@ -62,7 +62,8 @@ _KEY = r"secret|token|(?:api|access|secret|private|account|signing|encryption|li
 _KEY_CUES = ("secret", "token", "key")
 # A variable such as `SENDGRID_KEY` holds a secret, unless its name says that the key opens nothing.
 _OPEN_KEYS = (
-    r"\w{0,60}(?:PUB(?:LIC|LISHABLE)?|CACHE|STORAGE|PARTITION|SORT|PRIMARY|IDEMPOTENCY|OBJECT|PROJECT|SITE)_"
+    r"(?:\w{0,60}_)?(?:PUB(?:LIC|LISHABLE)?_|(?:CACHE|PARTITION|SORT|IDEMPOTENCY|OBJECT|PROJECT|SITE)_KEY\b)"
+    r"|(?!\w{0,60}(?:AZURE|COSMOS))\w{0,60}(?:STORAGE|PRIMARY)_KEY\b"
 )
 _IS = r"is|was|ist|war|lautet|es|era|est|était"
 _FOR = r"(?: (?:for|to|on|of|at|für|zum|de|del|para|du|pour|vir)(?: [\w.@'-]{1,40}){1,4}?)?"
