@@ -29,9 +29,11 @@ WATCHED_FOR = timedelta(days=1)
 _RECENT = 10
 _ALIKE_IF_RECENT, _ALIKE = 0.3, 0.55
 _REPEATED_SHARE = 0.6
-_FORMER = regex(
-    r"\b(?:old|previous|former|antigu[oa]|anterior|alte[ns]?|fruhere[ns]?|ancien(?:ne)?)\b|旧|以前|原来"
-)
+_OLD = r"(?:old|previous|former|antigu[oa]|anterior|alte[ns]?|fruhere[ns]?|ancien(?:ne)?)\b"
+_NEW = r"(?:new|current|present|nuev[oa]|actual|neue[ns]?|aktuelle[ns]?|nouve(?:au|lle)|actuel(?:le)?)\b"
+_AND = r"(?:and|or|y|und|et) (?:(?:my|the|mi|l[ae]|el|meine?|die|ma|mon) )?"
+_FORMER = regex(rf"\b(?<!how )(?<!year[ -])(?<!years ){_OLD}|旧|以前|原来")
+_THE_PRESENT_TOO = regex(rf"\b{_AND}{_NEW}(?!.* is\b)|\b{_NEW} (?:\w+ ){{0,2}}{_AND}{_OLD}")
 
 Terms = frozenset[int]
 
@@ -114,7 +116,7 @@ def meant_by(
 
     `own` has the memories of the turn that asks.
     """
-    if _FORMER.search(fold(wanted.words)):
+    if _FORMER.search(words := fold(wanted.words)) and not _THE_PRESENT_TOO.search(words):
         present = _with_the_present_value(wanted, [*said, *own], catalogue)
         said = [one for one in said if one.id not in present]
     match wanted.extent:

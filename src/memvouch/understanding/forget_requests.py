@@ -105,6 +105,11 @@ _LASTING = (
     r"|ab (?:jetzt|sofort))\b|\b(?:with me|conmigo|avec moi|bei mir)$"
 )
 """With these, "forget the small talk" is a wish about the service."""
+_OF_A_FACT = (
+    r"\b(?:my|mis?|m(?:on|a|es)|mein\w*|remember|que|dass|(?:i|we) (?:said|told)|that (?:i|we)"
+    r"|that .* (?:is|are|was|were|has|have|lives?|stays?|works?))\b"
+)
+"""And with one of these it is not: "forget that Anna lives with me"."""
 _IS_NONE = (
     rf"\b(?:don'?t|do not|never|not to|no need to|won'?t|didn'?t|i c(?:an|ould)(?:no|n?'?)t|d(?:id|o) you) "
     rf"(?:you )?(?:ever )?(?:{_FORGET}|delete|erase|remove)\b"
@@ -214,7 +219,7 @@ def _perhaps_asking(clauses: Sequence[str], found: ForgetRequest | None) -> list
 
 def _is_none(clause: str) -> bool:
     is_elsewhere = _has(_ELSEWHERE, clause) and not _has(_FORGET, clause)
-    is_a_wish = _has(_LASTING, clause) and not _has(r"\b(?:my|mis?|m(?:on|a|es)|mein\w*|remember)\b", clause)
+    is_a_wish = _has(_LASTING, clause) and not _has(_OF_A_FACT, clause)
     return _has(_IS_NONE, clause) or ((is_elsewhere or is_a_wish) and not _has(_YOUR_MEMORY, clause))
 
 

@@ -173,12 +173,28 @@ def test_a_request_need_not_be_an_order(open_store, text):
         "I can't forget how Callum looked that day.",
         "No need to remove Callum.",
         "Forget the jokes about Callum from now on.",
+        "Forget that formal tone with me.",
         "Oublie les blagues sur Callum à partir de maintenant.",
     ],
 )
 @pytest.mark.parametrize("confidence", [0.5, 1])
 def test_everyday_talk_is_no_request_even_if_the_reader_takes_it_for_one(text, confidence):
     assert request_in(text, ForgetRequest(confidence=confidence), CATALOGUE) is None
+
+
+@pytest.mark.parametrize(
+    ("said", "asking"),
+    [
+        ("My sister Anna lives with me.", "Forget that Anna lives with me."),
+        ("I am vegan.", "Forget that I'm vegan from now on."),
+        ("Callum owes me money.", "Forget what I said about Callum from now on."),
+    ],
+)
+def test_a_request_about_a_fact_is_no_wish_about_the_service(open_store, said, asking):
+    store = open_store(reader="built-in")
+    turns = tell(store, [user(said)])
+    tell(store, [user(asking)])
+    assert states(store, turns) == ["forgotten"]
 
 
 def test_a_loose_request_that_the_reader_doubts_needs_a_fact_to_point_at():
@@ -216,6 +232,18 @@ def test_a_reply_first_read_after_its_turn_was_erased_does_not_bring_it_back(sto
     [
         (["I live in Bath.", "I moved to York."], "Forget my old address.", ["forgotten", "active"]),
         (["I live in Bath.", "I moved to York."], "Forget my address.", ["forgotten", "forgotten"]),
+        (["I live in Bath.", "I moved to York."], "Forget my old and new addresses.", ["forgotten"] * 2),
+        (
+            ["I live in Bath.", "I moved to York."],
+            "Forget my current address and my old one.",
+            ["forgotten"] * 2,
+        ),
+        (
+            ["I live in Bath.", "I moved to York."],
+            "Forget my old address and keep my new one.",
+            ["forgotten", "active"],
+        ),
+        (["I'm 34 years old.", "I just turned 35."], "Forget how old I am.", ["forgotten"] * 2),
         (["I live in Bath."], "Forget my old address.", ["forgotten"]),
         (["I moved to York."], "I now live in Leeds. Forget my old address.", ["forgotten"]),
     ],
