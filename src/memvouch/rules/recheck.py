@@ -15,7 +15,9 @@ from memvouch.rules.scope import contains
 RECHECKED = frozenset({State.DUE, State.SUSPECT})
 
 _COMMAND = re.compile(r"\$ (?:(.+?)\n\[succeeded\](?:\n|\Z)|([^\n]+))", re.DOTALL)
-_REDIRECTION = re.compile(r" \d?>>? ?(?:&\d|[^\s;|&]+)")
+_REDIRECTION = re.compile(r" [\d&]?>>? ?(?:&\d|[^\s;|&]+)")
+_PIPEFAIL = re.compile(r"set (?:-[eux]+ )*-[eux]*o pipefail *(?:[;\n]|&&)\s*")
+_FILTERS = re.compile(r"""(?:\|&?(?:[^;|&\n#`'"$\\]|'[^'\n]*'|"[^"\n`$\\]*")++)++\Z""")
 _HIDES_A_FAILURE = re.compile(r"[;|&\n#`'\"]|\$\(")
 _WORTH_AN_EVENT = timedelta(days=1)
 
@@ -92,6 +94,14 @@ def confirmed_until(
 
 def _ran(taught: str, command: str) -> bool:
     """It may be part of an `&&` chain, and may be given paths. With other options it is another command."""
-    taught, command = (_REDIRECTION.sub("", line) for line in (taught, command))
+    taught, command = (_without_what_takes_the_output(line) for line in (taught, command))
     step = re.search(rf"(?:^|&&) *{re.escape(taught)}(?: +[^\s&-][^\s&]*)* *(?:$|&&)", command)
     return step is not None and not _HIDES_A_FAILURE.search(command.replace(taught, "", 1).replace("&&", ""))
+
+
+def _without_what_takes_the_output(line: str) -> str:
+    """A filter stays unless `pipefail` is set: the line's status is then the filter's, and shows nothing."""
+    line = _REDIRECTION.sub("", line)
+    if (start := _PIPEFAIL.match(line)) and (bare := _FILTERS.sub("", line[start.end() :]).rstrip()):
+        return bare
+    return line

@@ -29,7 +29,16 @@ def observe(store, text, scope=WEB, **fields):
 
 @pytest.mark.parametrize("days", [100, 400])
 @pytest.mark.parametrize(
-    "command", ["pnpm test", "cd web && pnpm test", "pnpm test src/cart.test.ts", "pnpm test 2>&1"]
+    "command",
+    [
+        "pnpm test",
+        "cd web && pnpm test",
+        "pnpm test src/cart.test.ts",
+        "pnpm test 2>&1",
+        "pnpm test &> log",
+        "set -o pipefail; pnpm test 2>&1 | tail -20",
+        "set -euo pipefail\ncd web && pnpm test |& grep -E 'passed|failed' | tee log",
+    ],
 )
 def test_a_success_renews_it_from_that_day(store, clock, lesson, command, days):
     clock.advance(days=days)
@@ -48,6 +57,12 @@ def test_a_success_renews_it_from_that_day(store, clock, lesson, command, days):
         ("$ pnpm test\n14 passed", {"scope": {"repo": "shop", "workspace": "api"}}),
         ("$ pnpm test || true", {}),
         ("$ pnpm test | tail", {}),
+        ("$ pnpm test 2>&1 | tail -20\n[succeeded]\n14 passed", {}),
+        ("$ set +o pipefail; pnpm test | tail", {}),
+        ("$ set -o pipefail; pnpm test || true", {}),
+        ("$ set -o pipefail; pnpm test | tail || true", {}),
+        ("$ set -o pipefail; pnpm test | tail; true", {}),
+        ("$ set -o pipefail; pnpm test | tail &", {}),
         ("$ pnpm test\necho done\n[succeeded]\ndone", {}),
         ("$ pnpm test --help", {}),
         ("$ pnpm test:e2e", {}),
