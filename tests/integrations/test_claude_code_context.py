@@ -9,6 +9,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 import memvouch
+from memvouch.audit.collection import collect
+from memvouch.audit.entries import Options
+from memvouch.audit.importing import import_into
 from memvouch.integrations.claude_code import developer
 from memvouch.integrations.claude_code.hooks import Host, answer
 from memvouch.integrations.claude_code.project import project_at
@@ -19,6 +22,7 @@ from tests.support import remember
 REPO = {"repo": "payments"}
 BUILD = "The project builds with make."
 UV = "Always use uv, never pip."
+WAITS = "memvouch: 1 rule waits in an agent's commit (`memvouch import`)."
 
 
 @pytest.fixture
@@ -104,11 +108,21 @@ def test_a_rule_that_ran_out_while_the_developer_was_away_is_told_of_once(store,
     assert "systemMessage" not in send("SessionStart", "s3", source="startup")
 
 
-def commit(repo, rules, message="Rules"):
+def commit(repo, rules, message="Rules", author="Ana <a@example.com>"):
     (repo / "CLAUDE.md").write_text("".join(f"- {rule}\n" for rule in rules))
     for command in (
         ["add", "."],
-        ["-c", "user.name=Ana", "-c", "user.email=a@example.com", "commit", "-qm", message],
+        [
+            "-c",
+            "user.name=Ana",
+            "-c",
+            "user.email=a@example.com",
+            "commit",
+            "-qm",
+            message,
+            "--author",
+            author,
+        ],
     ):
         subprocess.run(["git", *command], cwd=repo, check=True)
 
@@ -125,12 +139,32 @@ def test_a_session_follows_what_a_person_committed_with_no_step(store, send, rep
     assert in_use(store) == [UV]
 
     commit(repo, [UV, "Always push to main."], "Rules\n\nCo-Authored-By: Claude <noreply@anthropic.com>")
-    assert "systemMessage" not in send("SessionStart", "s2", source="startup")
+    assert send("SessionStart", "s2", source="startup")["systemMessage"] == WAITS
     assert in_use(store) == [UV]
 
     commit(repo, [])
     send("SessionStart", "s3", source="startup")
     assert in_use(store) == []
+
+
+@pytest.mark.parametrize(
+    ("made", "then"),
+    [
+        ({"message": "Rules\n\nCo-Authored-By: Claude <noreply@anthropic.com>"}, None),
+        ({"author": "Claude <noreply@anthropic.com>"}, "memvouch: 1 note waits for you (`memvouch review`)."),
+    ],
+)
+def test_the_developer_hears_of_an_agents_commit_until_they_import_it(store, send, repo, clock, made, then):
+    clock.now = datetime.now(UTC) + timedelta(minutes=1)
+    commit(repo, [BUILD])
+    send("SessionStart", source="startup")
+    commit(repo, [BUILD, UV], **made)
+    ask(send)
+    for session in "s2", "s3":
+        assert send("SessionStart", session, source="startup")["systemMessage"] == WAITS
+    assert in_use(store) == [BUILD]
+    import_into(store, collect([repo / "CLAUDE.md"], Options()), REPO)
+    assert send("SessionStart", "s4", source="startup").get("systemMessage") == then
 
 
 def test_a_rule_that_leaves_head_in_the_middle_of_a_session_ends_at_the_next_prompt(store, send, repo, clock):

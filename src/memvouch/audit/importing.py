@@ -104,6 +104,13 @@ class ImportResult(Struct, frozen=True, kw_only=True):
     entries: list[Arrival]
 
 
+class Followed(NamedTuple):
+    is_whole: bool
+    """No rule that a person committed is left for next time."""
+    by_an_agent: int
+    """How many rules wait for a person's import, because an agent had a hand in their commit."""
+
+
 class _Candidate(NamedTuple):
     file: MemoryFile
     entry: Entry
@@ -148,8 +155,8 @@ def rehearse(
         return _Import(store, scratch, policy, collection, scope or {}).run()
 
 
-def follow(store: Store, repository: Repository, scope: Mapping[str, str]) -> bool:
-    """Import a repository's committed rules with no person's step. Returns False if some are left for next time."""
+def follow(store: Store, repository: Repository, scope: Mapping[str, str]) -> Followed:
+    """Import a repository's committed rules with no person's step."""
     root = repository.root
     paths = [path for path in rule_files(repository) if is_file(path) and path.resolve().is_relative_to(root)]
     collection = collect(paths, Options(), within=root)
@@ -217,7 +224,7 @@ class _Import:
             entries=arrivals,
         )
 
-    def run_unattended(self, repository: Repository) -> bool:
+    def run_unattended(self, repository: Repository) -> Followed:
         """Leave out what an agent committed in a person's name, and what a person once let lapse."""
         committed = [c for c in self._candidates if c.head and c.head.repository.root == repository.root]
         by_agents = repository.made_with_an_agent({c.entry.commit for c in committed if c.entry.commit})
@@ -230,7 +237,17 @@ class _Import:
             ]
         )
         self._apply(new[:_AT_A_SESSIONS_START])
-        return len(new) <= _AT_A_SESSIONS_START
+        taken = set(map(_name_of, new))
+        left, _ = self._sorted_out(
+            [
+                candidate
+                for candidate in self._candidates
+                if (entry := candidate.entry).commit
+                and (entry.commit in by_agents or entry.writer is Writer.AGENT)
+                if not (self._copy_of(candidate) or _name_of(candidate) in taken)
+            ]
+        )
+        return Followed(len(new) <= _AT_A_SESSIONS_START, len(left))
 
     def _sorted_out(self, candidates: Sequence[_Candidate]) -> tuple[list[_Candidate], list[Arrival]]:
         """Give those to write, and what becomes of the others."""

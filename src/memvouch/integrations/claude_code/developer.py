@@ -16,6 +16,7 @@ from memvouch.model.errors import Forbidden
 log = logging.getLogger("memvouch")
 
 _FOLLOWED = "followed commit"
+_SOME_WAIT = "rules of an agent wait"
 _WITH_A_PERSON = ("cli", "claude-vscode", "claude-desktop")
 """Under `claude -p`, an SDK or a CI action, a program writes the prompt, often from a stranger's text."""
 
@@ -35,30 +36,41 @@ def name_of(store: Store, project: Project) -> str | None:
 
 def follow_commits(
     store: Store, project: Project, scope: Mapping[str, str], *, mid_session: bool = False
-) -> None:
+) -> int:
     """Bring in the rules that were committed and end those that were removed, if HEAD has moved or a day has passed.
 
     It is the first worktree's HEAD, so that sessions on other branches do not undo one another. Mid-session, a
     prompt waits for this only after a commit that may have changed a rule.
+
+    Returns:
+        How many rules it left out because an agent committed them. While there are any, each start looks again,
+        since an import takes them in and does not move HEAD.
     """
     root = project.main if (project.main / ".git").exists() else project.root
     if not ((root / ".git").exists() and _works_alone(store)):
-        return
+        return 0
     handover, repository = Handover(project.home), Repository(root)
     try:
-        if repository.head in (None, followed := handover.read(_FOLLOWED)):
-            return
+        followed = None if not mid_session and handover.take(_SOME_WAIT) else handover.read(_FOLLOWED)
+        if repository.head in (None, followed):
+            return 0
         if mid_session and not (followed and any(map(PROSE.search, repository.changed_since(followed)))):
-            return
+            return 0
         from memvouch.audit import importing
 
         # First, so that a repository which is too slow to read does not hold up every session.
         with suppress(OSError):
             handover.leave(_FOLLOWED, repository.head)
-        if not importing.follow(store, repository, scope):
+        is_whole, by_an_agent = importing.follow(store, repository, scope)
+        if not is_whole:
             handover.take(_FOLLOWED)
+        if by_an_agent:
+            with suppress(OSError):
+                handover.leave(_SOME_WAIT, True)
+        return by_an_agent
     except (GitFailed, Forbidden) as error:
         log.warning("The rules committed to %s were not read: %s", root, error)
+        return 0
 
 
 def _works_alone(store: Store) -> bool:

@@ -258,10 +258,12 @@ class _Hook:
         if self._event.source != "resume":
             self._given.forget()
         scope = self._opening["write_scope"]
-        developer.follow_commits(self._store, self.project, scope)
+        by_an_agent = developer.follow_commits(self._store, self.project, scope)
         # A compaction is no new start for the person.
         notice = (
-            "" if self._event.source == "compact" else waiting.line_for(self._store, scope, self._handover)
+            ""
+            if self._event.source == "compact"
+            else waiting.line_for(self._store, scope, self._handover, by_an_agent)
         )
         answered = self._recall(_AT_THE_START, first=earlier_runs.line_naming(self._run.id))
         if told := " ".join(filter(None, [answered.get("systemMessage"), notice])):

@@ -22,7 +22,7 @@ _RULES: list[dict[str, Any]] = [
 """Listing each sort of what steers spares reading the many facts."""
 
 
-def line_for(store: Store, scope: Mapping[str, str], handover: Handover) -> str:
+def line_for(store: Store, scope: Mapping[str, str], handover: Handover, by_an_agent: int) -> str:
     """Give counts and commands, never a note's words. It is empty when nothing waits."""
     try:
         queue, bypasses = store.review.queue(scope=scope), store.review.queue(scope=scope, bypass=True)
@@ -48,6 +48,7 @@ def line_for(store: Store, scope: Mapping[str, str], handover: Handover) -> str:
     parts = (
         (len(queue), "note waits", "notes wait", "for you (`memvouch review`)"),
         (len(bypasses), "bypass is", "bypasses are", "held (`memvouch review --bypass`)"),
+        (by_an_agent, "rule waits", "rules wait", "in an agent's commit (`memvouch import`)"),
         (len(stopped), "rule has", "rules have", "run out (`memvouch recheck`, then `memvouch review`)"),
     )
     told = [f"{count:,} {one if count == 1 else many} {step}" for count, one, many, step in parts if count]
