@@ -1,6 +1,5 @@
 """Working out from the latest runs what `improve` proposes: new lessons, and changes to those in use. It only reads."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
@@ -8,27 +7,22 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from memvouch.engine.registers import IMPROVEMENTS, INCIDENTS
+from memvouch.engine.registers import IMPROVEMENTS
 from memvouch.engine.unit import Unit
 from memvouch.model import ids
-from memvouch.model.feedback import Assessment, Grade
-from memvouch.model.improvement import Attempt, Improvement, ImprovementKind
-from memvouch.model.memory import Evidence, Purpose, Record
+from memvouch.model.improvement import Improvement, ImprovementKind
+from memvouch.model.memory import Purpose, Record
 from memvouch.model.review import Act
-from memvouch.model.run import Exposure, FeedbackStep, RecallStep, RunInfo
-from memvouch.model.vocabulary import Kind, Origin, State
-from memvouch.operations.learning.assessments import ASSESSED, assessments_of, unerased_runs
+from memvouch.model.vocabulary import Kind, State
+from memvouch.operations.learning.experience import Experience
 from memvouch.operations.learning.objections import Objections
-from memvouch.operations.recall.runs import tainting
 from memvouch.rules import improvement as rules
 from memvouch.rules import life
-from memvouch.rules.admission import succeeded
 from memvouch.rules.feedback import REPEATED_ERROR, error_signature
 from memvouch.rules.scope import contains
-from memvouch.storage import lineage, memories, reviews, runs
-from memvouch.storage.recent_runs import recent_runs
-from memvouch.understanding.advice import advice_in, advises, is_command, say_much_the_same, terms_of
-from memvouch.understanding.repairs import Repair, error_in, quoted, repairs_in, telling_words
+from memvouch.storage import lineage, memories, reviews
+from memvouch.understanding.advice import advice_in, advises, say_much_the_same, terms_of
+from memvouch.understanding.repairs import Repair, quoted, repairs_in, telling_words
 
 _CITED_RUNS = 20
 _EXAMPLES = 5
@@ -36,14 +30,6 @@ _KEPT_SHARE = 0.7
 """Of a copy's search terms, which the lesson that takes its place must have."""
 _MAY_RETURN = (State.LAPSED, State.RETIRED, State.SUPERSEDED)
 """What became of a proposal that new failures may bring back. One that was rejected, revoked or erased never is."""
-_RUNS = 1000
-"""Of the latest runs, and as many again of the latest with feedback."""
-_RUNS_AT_ONCE = 50
-_COMMAND = re.compile(
-    r"\$ ([^\n`]{1,300})(?:\n\[(?:succeeded|failed)\](?:\n|\Z)|(?!.*\n\[(?:succeeded|failed|unfinished)\])(?:\n|\Z))",
-    re.DOTALL,
-)
-"""A result that starts with a command of one line. A coding agent's hook puts its status on the next."""
 
 
 class Suggestion(NamedTuple):
@@ -262,87 +248,3 @@ class Suggestions:
 
     def _id(self, *parts: object) -> str:
         return f"imp_{self._unit.names.of('improvement', *parts)[:20]}"
-
-
-class Experience:
-    """The latest runs of a scope: what each was asked, what it tried, and how that ended."""
-
-    def __init__(self, unit: Unit, scope: Mapping[str, str]) -> None:
-        self._unit = unit
-        latest = [run.id for run in recent_runs(unit.tx, unit.names, scope, _RUNS)]
-        found = unerased_runs(unit, list({*latest, *ASSESSED.all(unit.tx)[-_RUNS:]}))
-        found.sort(key=lambda run: (run.opened_at, run.id))
-        self.runs: dict[str, RunInfo] = {run.id: run for run in found if contains(run.scope, scope)}
-        self.assessments: dict[str, Assessment] = {a.run_id: a for a in assessments_of(unit, list(self.runs))}
-        self.requests = {id: a.findings.request or "" for id, a in self.assessments.items()}
-        self._errors: dict[str, str] = {}
-        for run_id, _, step in runs.steps_of(unit.tx, list(self.runs)):
-            if isinstance(step, RecallStep):
-                self.requests[run_id] = self.requests[run_id] or step.query
-            elif isinstance(step, FeedbackStep) and step.findings.error and step.evidence:
-                self._errors[run_id] = step.evidence[0]
-
-    def attempts(self) -> Iterator[list[Attempt]]:
-        """Give the attempts of each scope and audience, in order. Runs that the environment let down are left out."""
-        groups: dict[object, list[Attempt]] = defaultdict(list)
-        doubtful = self._doubtful()
-        wanted = [id for id, assessment in self.assessments.items() if assessment.grade is not Grade.EXCUSED]
-        for start in range(0, len(wanted), _RUNS_AT_ONCE):
-            batch = wanted[start : start + _RUNS_AT_ONCE]
-            seen: dict[str, list[Evidence]] = defaultdict(list)
-            for item in lineage.load_evidence(self._unit.tx, lineage.observed_in(self._unit.tx, batch)):
-                if item.state is State.ACTIVE and not item.forgotten:
-                    seen[item.run_id].append(item)
-            for run in map(self.runs.__getitem__, batch):
-                tried = list(self._commands(run, seen[run.id])) or self._as_reported(run, seen[run.id])
-                teaches = run.id not in doubtful and self.assessments[run.id].grade is not Grade.FAIL
-                groups[frozenset(run.scope.items()), run.labels] += [
-                    a for a in tried if teaches or not a.worked
-                ]
-        return iter(groups.values())
-
-    def _doubtful(self) -> set[str]:
-        """Give the runs whose success teaches nothing: they are in an incident, or hold what was taken back."""
-        exposures: dict[str, list[Exposure]] = defaultdict(list)
-        for exposure in runs.exposures_of(self._unit.tx, list(self.runs)):
-            exposures[exposure.run_id].append(exposure)
-        misled = {
-            run_id
-            for run_id, given in exposures.items()
-            if set(tainting(self._unit, given)).intersection(self.assessments[run_id].credited)
-        }
-        return misled.union(*(incident.runs for incident in INCIDENTS.all(self._unit.tx)))
-
-    def _commands(self, run: RunInfo, seen: Sequence[Evidence]) -> Iterator[Attempt]:
-        for item in sorted(seen, key=lambda item: item.id):
-            found = item.origin is Origin.TOOL and item.roots == (item.id,) and _COMMAND.match(item.text)
-            if found and (worked := succeeded(item)) is not None:
-                reported = self.assessments[run.id].findings.error or ""
-                yield Attempt(
-                    run_id=run.id,
-                    at=item.at,
-                    request=self.requests[run.id],
-                    action=f"`{' '.join(found[1].split())}`",
-                    worked=worked,
-                    error="" if worked else error_in(item.text[found.end() :] or reported),
-                    evidence=item.id,
-                )
-
-    def _as_reported(self, run: RunInfo, seen: Sequence[Evidence]) -> list[Attempt]:
-        """Give the whole run as one attempt, from its feedback."""
-        assessment = self.assessments[run.id]
-        said, worked = assessment.findings, assessment.grade is Grade.PASS
-        error = next((item for item in seen if item.id == self._errors.get(run.id)), None)
-        if not (worked or (assessment.grade is Grade.FAIL and error)):
-            return []
-        commands = list(filter(is_command, advice_in(said.response or "").do))
-        attempt = Attempt(
-            run_id=run.id,
-            at=assessment.at or run.opened_at,
-            request=self.requests[run.id],
-            action=commands[-1] if commands else said.response or "",
-            worked=worked,
-            error=error_in(error.text) if error and not worked else "",
-            evidence=error.id if error and not worked else None,
-        )
-        return [attempt]
