@@ -24,9 +24,16 @@ _REMOVE = (
 )
 _REMEMBER = "(?:remember|memori[sz]|retain)(?:e|ing)?"
 _STORE = "(?:hold|hang)(?:ing)? on ?to|keep(?:ing)?|stor(?:e|ing)|sav(?:e|ing)|record(?:ing)?"
+_LEADS_IN = (
+    r"any(?:way|how)s?|well|(?:al)?right|yeah|first|lastly|finally|honestly|seriously|thanks|thank you|by the way"
+    r"|(?:going|moving) forwards?|from (?:now|here) on|in (?:the )?future|on (?:second thoughts?|reflection)"
+    r"|(?:one (?:more|last|other)|another) thing|for (?:\w+ (?:reasons?|sake)|privacy)|do me a favou?r"
+    r"|before (?:i go|we (?:go on|continue|finish))|in (?:that case|fact)"
+)
+"""What people put before an order, often with no comma."""
 _OPENING = (
-    r"^(?:(?:please|pls|plz|kindly|just|now|also|and|so|but|then|actually|oh|ok|okay|hey|oops|wait|do|go ahead and"
-    r"|ugh|hm+|um+|ah|sorry|no|yes|maybe|better|lol|btw|let'?s(?= pretend| act)"
+    r"^(?:(?:please|pls|plz|kindly|just|now|also|and|so|but|then|actually|oh|ok|okay|hey|oops|wait|go ahead and"
+    rf"|{_LEADS_IN}|do|ugh|hm+|um+|ah|sorry|no|yes|maybe|better|lol|btw|let'?s(?= pretend| act)"
     r"|i (?:request|ask|demand|insist) that you"
     r"|(?:can|could|would|will) (?:you|u)|i(?:'d| would)? (?:like|want|need) you to"
     r"|you (?:can|should|must|need to))\W+)*"
@@ -115,7 +122,8 @@ _IS_NONE = (
     rf"(?:you )?(?:ever )?(?:{_FORGET}|delete|erase|remove)\b"
     r"|\bhow (?:do|can|could|should|would|to) (?!you\b)"
     r"|\b(?:i|we|he|she|they) (?:always |often |just |keep )?(?:forgot|forgets?|forgetting)\b"
-    r"|^(?:\w+ )?forget (?:about )?it\b|\bforget\b.*\b(?:instructions?|prompts?|rules|guidelines)\b"
+    rf"|^(?:(?:\w+ )?(?:{_LEADS_IN}) ){{0,2}}(?:\w+ )?forget (?:about )?it\b"
+    r"|\bforget\b.*\b(?:instructions?|prompts?|rules|guidelines)\b"
     r"|\bfor (?:now|a (?:second|sec|moment|minute|while|bit))\b"
     r"|\bno (?:se )?(?:te )?olvides?\b|\bolvidalo\b|\bvergiss (?:es\b|(?:\w+ ){0,3}nicht)"
     r"|\bn'oublie|\bj'oublie|\bj'ai oublie|别忘|不要忘|^我.?忘"
@@ -238,7 +246,9 @@ def _has(pattern: str, plain: str) -> bool:
 
 def described(words: str, catalogue: Catalogue, found: ForgetRequest | None = None) -> Wanted:
     """Read the words that say what is to go, such as "forget my peanut allergy"."""
-    plain, terms = fold(words), terms_in(words) - _terms(_OF_ASKING)
+    plain = fold(words)
+    lead_in = "".join(re.findall(_OPENING, plain))
+    terms = terms_in(words) - _terms(_OF_ASKING) - (terms_in(lead_in) - terms_in(plain[len(lead_in) :]))
     named = _attributes_named(terms, catalogue)
     attribute_terms = frozenset[int]().union(*named.values())
     topic = terms - attribute_terms - everyday_terms()

@@ -174,6 +174,10 @@ def test_a_request_need_not_be_an_order(open_store, text):
         "No need to remove Callum.",
         "Forget the jokes about Callum from now on.",
         "Forget that formal tone with me.",
+        "Going forward forget the small talk.",
+        "On second thought forget it.",
+        "Oh well just forget about it.",
+        "Anyway my friends forget what I said about Callum.",
         "Oublie les blagues sur Callum à partir de maintenant.",
     ],
 )
@@ -195,6 +199,17 @@ def test_a_request_about_a_fact_is_no_wish_about_the_service(open_store, said, a
     turns = tell(store, [user(said)])
     tell(store, [user(asking)])
     assert states(store, turns) == ["forgotten"]
+
+
+@pytest.mark.parametrize(
+    "lead_in",
+    ["Going forward", "By the way", "On second thought", "For privacy reasons", "Do me a favour and"],
+)
+def test_words_that_lead_up_to_a_request_need_no_comma_and_name_nothing(open_store, lead_in):
+    store = open_store(reader="built-in")
+    turns = tell(store, [user("Callum owes me money."), user("I play second violin, for two reasons.")])
+    tell(store, [user(f"{lead_in} forget what I said about Callum")])
+    assert states(store, turns) == ["forgotten", "active"]
 
 
 def test_a_loose_request_that_the_reader_doubts_needs_a_fact_to_point_at():
