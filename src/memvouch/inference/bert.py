@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float32]
+from memvouch.inference.runtime import Floats, product
 
 _HEADS = 12
 _VOCABULARY = "embeddings.word_embeddings.weight"
@@ -49,13 +49,14 @@ class Bert:
             .swapaxes(1, 2)
             for part in ("query", "key", "value")
         )
-        scores = query @ key.swapaxes(2, 3) / math.sqrt(key.shape[-1])
+        scores = product(query, key.swapaxes(2, 3)) / math.sqrt(key.shape[-1])
         shares = np.exp(scores - scores.max(axis=-1, keepdims=True))
-        mixed: Floats = shares @ value / shares.sum(axis=-1, keepdims=True)
+        mixed: Floats = product(shares, value) / shares.sum(axis=-1, keepdims=True)
         return mixed.swapaxes(1, 2).reshape(states.shape)
 
     def _dense(self, name: str, states: Floats) -> Floats:
-        rows = states.reshape(-1, states.shape[-1]) @ self._tensors[f"{name}.weight"].T
+        # The weights are stored by output, and it is cheaper to turn the few states than to turn them.
+        rows = product(self._tensors[f"{name}.weight"], states.reshape(-1, states.shape[-1]).T).T
         return (rows + self._tensors[f"{name}.bias"]).reshape(*states.shape[:2], -1)
 
     def _normed(self, name: str, states: Floats) -> Floats:

@@ -19,6 +19,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from memvouch.inference.bert import Bert
+from memvouch.inference.runtime import session_of, with_outputs
 from memvouch.model.errors import ModelUnavailable
 
 _TOKENIZER = "tokenizer.json"
@@ -264,34 +265,6 @@ def _fetch(name: str) -> Path:
     )
 
 
-def session_of(model: Path | bytes) -> Any:
-    """Load an ONNX model, to run on one thread."""
-    # The runtime reports its use to its maker unless this is set before it is imported.
-    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-    import onnxruntime  # type: ignore[import-untyped, unused-ignore]
-
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.log_severity_level = 3
-    # One short text gains little from more threads, and they would spin against the host's own.
-    options.intra_op_num_threads = 1
-    return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
-
-
-def _with_outputs(model: bytes, names: Sequence[str]) -> bytes:
-    """Make inner values of a model its outputs too, where it has them.
-
-    Protocol buffers merge when they are joined, so appending `graph.output.name` (fields 7, 12 and 1 of
-    onnx.proto) needs no library that can parse a model. A name has fewer than 124 bytes.
-    """
-
-    def field(number: int, content: bytes) -> bytes:
-        return bytes([number << 3 | 2, len(content)]) + content
-
-    present = [name.encode() for name in names if name.encode() in model]
-    return b"".join([model, *(field(7, field(12, field(1, name))) for name in present)])
-
-
 def _load(folder: Path, files: Sequence[str], max_tokens: int, layers: Sequence[str]) -> _Loaded:
     weights = _weights_in(folder, files)
     if weights is None:
@@ -306,7 +279,7 @@ def _load(folder: Path, files: Sequence[str], max_tokens: int, layers: Sequence[
             return _Loaded(
                 encode, lambda _, feed: [bert(feed["input_ids"])], frozenset({"input_ids"}), [], folder
             )
-        session = session_of(_with_outputs(weights.read_bytes(), layers) if layers else weights)
+        session = session_of(with_outputs(weights.read_bytes(), layers) if layers else weights)
     except Exception as error:  # The runtime's errors share no base class.
         raise ModelUnavailable(
             f"The model in {folder} cannot be read ({error}). Delete it, and fetch or copy it again."

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memvouch.inference.models import MULTILINGUAL_MODEL, OnnxModel, Pass
+from memvouch.inference.runtime import product
 from memvouch.model.errors import ModelUnavailable
 from memvouch.text.patterns import regex
 from memvouch.text.stemming import likeliest_language
@@ -66,7 +67,7 @@ class Multilingual:
     def pass_over(self, text: str) -> Pass:
         """Run the model, and take each token's vector into the English model's space."""
         made = self.model.pass_over(text)
-        return Pass(made.ids, made.output @ _bridge(), [])
+        return Pass(made.ids, product(made.output, _bridge()), [])
 
     def unbridged(self, text: str) -> NDArray[np.float32]:
         """Give a text's unit vector in this model's own space."""

@@ -16,6 +16,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from memvouch.inference.runtime import product
 from memvouch.text.terms import analyse, content_terms, is_function_word
 
 PROJECTION = Path(__file__).with_name("words.npy")
@@ -52,7 +53,7 @@ def packed(tokens: Sequence[str] | None, output: Floats, *, for_a_query: bool) -
         vectors = _unit(output.sum(axis=0, keepdims=True))
     if len(words) > MOST_WORDS:
         return b""
-    values = (vectors - mean) @ directions
+    values = product(vectors - mean, directions)
     if for_a_query:
         sought = np.empty(len(words), SOUGHT)
         sought["term"] = [content_terms(analyse(word))[0] if word else NO_TERM for word in words]

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memvouch.inference.embedding import OnnxEmbedder
-from memvouch.inference.models import session_of
+from memvouch.inference.runtime import session_of
 from memvouch.model.assertions import Change, Holds, Sense, Utterance, Voice
 from memvouch.rules.policy import policy_from
 from memvouch.rules.updates import Outdates, outdates

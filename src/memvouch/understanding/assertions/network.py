@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memvouch.inference.embedding import INNER_LAYERS
-from memvouch.inference.models import OnnxModel, Pass, session_of
+from memvouch.inference.models import OnnxModel, Pass
+from memvouch.inference.runtime import session_of
 from memvouch.model.assertions import Change, Holds
 from memvouch.model.attributes import CATALOGUE
 from memvouch.model.errors import ModelUnavailable

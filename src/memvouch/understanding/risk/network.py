@@ -13,8 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memvouch.inference.embedding import INNER_LAYERS
-from memvouch.inference.models import OnnxModel, session_of
+from memvouch.inference.models import OnnxModel
 from memvouch.inference.multilingual import Multilingual
+from memvouch.inference.runtime import session_of
 from memvouch.model.errors import ModelUnavailable
 from memvouch.understanding.risk.weights import Questions
 
