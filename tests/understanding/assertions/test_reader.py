@@ -45,6 +45,20 @@ def test_a_plain_statement_is_read(text, voice, found):
     assert values(read(text, voice)) == [found]
 
 
+@pytest.mark.parametrize(
+    ("text", "name", "home"),
+    [
+        ("Hi, I'm Sam and I live in Bath", "Sam", "Bath"),
+        ("Hola, soy Íñigo, vivo en Zaragoza y trabajo en Inditex.", "Íñigo", "Zaragoza"),
+        ("Ich heiße Wiebke, wohne in Kiel und arbeite bei Dräger.", "Wiebke", "Kiel"),
+        ("Je m'appelle Maëlle et j'habite à Brest.", "Maëlle", "Brest"),
+    ],
+)
+def test_each_fact_of_an_introduction_has_its_own_attribute(text, name, home):
+    found = values(read(text))
+    assert [one for one in found if one[0] in ("name", "home")] == [("name", name), ("home", home)]
+
+
 def test_a_short_number_is_no_phone_number():
     assert "phone" not in dict(values(read("My number is 66544.")))
     assert "phone" in dict(values(read("My number is 07700 900311.")))
