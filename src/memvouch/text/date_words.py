@@ -10,7 +10,7 @@ from memvouch.text.terms import plain
 
 _LONGEST = 300
 _ABBREVIATION = 3
-_MONTHS = "january february march april may june july august september october november december"
+MONTHS = "january february march april may june july august september october november december"
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
 _HAN_DIGITS = str.maketrans("一二两三四五六七八九", "1223456789")
 _WORD = regex(r"[^\W\d_]+")
@@ -19,7 +19,7 @@ _ORDER = (
     (regex(r"(\d{4}) year"), r"in \1"),
     (regex(r"\bago (\w+ (?:day|week|month|year))"), r"\1 ago"),
     (regex(r"(\d)\. "), r"\1 "),
-    (regex(rf"(?<!\d )\b({_MONTHS.replace(' ', '|')})\b(?! \d)"), r"in \1"),
+    (regex(rf"(?<!\d )\b({MONTHS.replace(' ', '|')})\b(?! \d)"), r"in \1"),
 )
 
 
@@ -58,7 +58,7 @@ def _locale(language: str) -> Any:
 @cache
 def _names(language: str) -> tuple[dict[str, str], set[str]]:
     """Give each inflected month's name by its stem, and the short forms of months and weekdays."""
-    forms = [_locale(language).info[name] for name in f"{_MONTHS} {_WEEKDAYS}".split()]
+    forms = [_locale(language).info[name] for name in f"{MONTHS} {_WEEKDAYS}".split()]
     full = [max(some, key=len) for some in forms]
     short = {
         form

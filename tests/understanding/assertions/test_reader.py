@@ -59,6 +59,11 @@ def test_each_fact_of_an_introduction_has_its_own_attribute(text, name, home):
     assert [one for one in found if one[0] in ("name", "home")] == [("name", name), ("home", home)]
 
 
+@pytest.mark.parametrize("text", ["We moved to York in May.", "I've lived in York since May."])
+def test_a_month_is_no_home(text):
+    assert values(read(text)) == [("home", "York")]
+
+
 def test_a_short_number_is_no_phone_number():
     assert "phone" not in dict(values(read("My number is 66544.")))
     assert "phone" in dict(values(read("My number is 07700 900311.")))

@@ -20,6 +20,7 @@ from memvouch.model.assertions import (
 )
 from memvouch.model.attributes import CATALOGUE, OPEN
 from memvouch.rules.statements import MATTER_SCALE
+from memvouch.text.date_words import MONTHS
 from memvouch.text.terms import is_function_word
 from memvouch.understanding.assertions import network
 from memvouch.understanding.assertions.network import ACTS, ATTRIBUTES, Scores
@@ -40,6 +41,8 @@ _WHOLE_SENTENCE = ("reply_style", "constraint")
 _NUMERIC = "age birthday work_hours income rent weight phone contact_time payment_method plan seat timezone"
 _MAY_BE_A_NUMBER = np.array([name in OPEN or name in _NUMERIC.split() for name in ATTRIBUTES])
 _DIGITS_OF_A_PHONE = 7
+_MAY_BE_A_TIME = np.array([name in OPEN or name == "birthday" for name in ATTRIBUTES])
+_TIMES = frozenset(f"{word} {month}" for word in ("in", "since", "until") for month in MONTHS.split())
 _BESIDE = 3
 """The most words between a value and a second part of its topic."""
 _NAMED = {word.lower(): name for name, one in CATALOGUE.items() if name not in OPEN for word in one.words[:1]}
@@ -132,9 +135,14 @@ class Passage:
             chances *= _MAY_BE_A_NUMBER
         if 0 < sum(map(str.isdigit, self._quote(value))) < _DIGITS_OF_A_PHONE:
             chances[ATTRIBUTES.index("phone")] = 0
+        if self._quote(range(max(value.start - 1, 0), value.stop)).lower() in _TIMES:
+            chances *= _MAY_BE_A_TIME
         attribute = ATTRIBUTES[chances.argmax()]
+        # Where a change is announced, some word is its new value, however odd a one.
+        odds = float(np.exp(_OUTSIDE_PENALTY * change[network.CHANGES.index(Change.REPLACES)]))
+        is_a_value = odds * mark.confidence / (odds * mark.confidence + 1 - mark.confidence)
         # Each of these readings must be right for the assertion to be.
-        confidence = mark.confidence * float(chances.max() * holds.max())
+        confidence = is_a_value * float(chances.max() * holds.max())
         confidence *= max(denied, 1 - denied) * max(other, 1 - other)
         return Assertion(
             attribute=attribute,
