@@ -35,6 +35,8 @@ class Setting(Struct, frozen=True, kw_only=True):
     question: Statement | None = None
     are_apart: Callable[[str, str], bool] = lambda one, other: False
     """Says of two memories whether they belong to different orders, or other things of one kind."""
+    chances: dict[tuple[str, tuple[int, int], str, tuple[int, int]], float] = {}
+    """Of the sentences judged so far, by memory and span. Each round of a recall meets them again."""
 
     def asks(self, assertion: Assertion) -> bool:
         return is_asked(assertion, self.enquiries, self.catalogue)

@@ -10,7 +10,7 @@
 7. A change with no topic ("make that the 18th") is of the last such value, if the question is about that.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -91,35 +91,36 @@ def outdatable(record: Record, setting: Setting) -> list[Assertion]:
 
 def rivals_of(old: Said, akin: Sequence[Said], records: Sequence[Record], setting: Setting) -> list[Rival]:
     """Judge the later assertions of a kindred attribute, and the statements of the records after `old`."""
-    chances = dict(_chances(old, records, setting))
     rivals = [
-        Rival(
-            new,
-            Outdates.SURE if _follows_on(new, old, akin, setting) else _by_rules(new, old, chances, setting),
-        )
+        Rival(new, Outdates.SURE if _follows_on(new, old, akin, setting) else _by_rules(new, old, setting))
         for new in akin
     ]
-    if (own := _statement_of(old)) and own in heeding.checked_statements(old.record, setting):
-        is_asked = setting.is_about(own) or setting.asks(old.assertion)
-        for (at, span), chance in chances.items():
-            if chance >= _POSSIBLE and (is_asked or setting.is_plain(records[at])):
-                read = [one for one in assertions_of(records[at]) if one.span == span]
-                new = Said(
-                    records[at], _in_the_place_of(old.assertion, read) or _as_a_value(span, records[at]), at
-                )
-                if _is_what_changes(old, new, setting):
-                    verdict = _by_chance(chance, new, old, is_asked, setting)
-                    if verdict is Outdates.SURE and _is_of_another(new, old, records, setting):
-                        verdict = Outdates.NO
-                    rivals.append(Rival(new, verdict))
+    if not ((own := _statement_of(old)) and own in heeding.checked_statements(old.record, setting)):
+        return rivals
+    is_asked = setting.is_about(own) or setting.asks(old.assertion)
+    for at, record in enumerate(records[old.at + 1 :], old.at + 1):
+        if not (_are_comparable(record, old.record) and (is_asked or setting.is_plain(record))):
+            continue
+        for statement in statements_in(record.readings):
+            if (chance := _chance_in(setting, (statement, record), (own, old.record))) < _POSSIBLE:
+                continue
+            read = [one for one in assertions_of(record) if one.span == statement.span]
+            new = Said(
+                record, _in_the_place_of(old.assertion, read) or _as_a_value(statement.span, record), at
+            )
+            if _is_what_changes(old, new, setting):
+                verdict = _by_chance(chance, new, old, is_asked, setting)
+                if verdict is Outdates.SURE and _is_of_another(new, old, records, setting):
+                    verdict = Outdates.NO
+                rivals.append(Rival(new, verdict))
     return rivals
 
 
-def _by_rules(new: Said, old: Said, chances: dict[tuple[int, Span], float], setting: Setting) -> Outdates:
+def _by_rules(new: Said, old: Said, setting: Setting) -> Outdates:
     verdict = outdates(new.assertion, old.assertion, setting.catalogue)
     if verdict is not Outdates.SURE or new.assertion.reader is not ReadBy.BUILT_IN:
         return verdict
-    is_announced, chance = _announces(new.assertion, old), chances.get((new.at, new.assertion.span))
+    is_announced, chance = _announces(new.assertion, old), _chance_between(new, old, setting)
     if _is_a_need(old.assertion, setting) and new.assertion.holds is Holds.PAST:
         # "They took me off penicillin" has the words of an allergy that has passed.
         is_borne_out = new.assertion.confidence >= heeding.PLAINLY_READ
@@ -211,14 +212,18 @@ def _follows_on(new: Said, old: Said, akin: Sequence[Said], setting: Setting) ->
     return outdates(replace(later, topic=earlier.topic), earlier, setting.catalogue) is Outdates.SURE
 
 
-def _chances(
-    old: Said, records: Sequence[Record], setting: Setting
-) -> Iterator[tuple[tuple[int, Span], float]]:
-    if (own := _statement_of(old)) is None:
-        return
-    for at, record in enumerate(records[old.at + 1 :], old.at + 1):
-        for statement in statements_in(record.readings) if _are_comparable(record, old.record) else ():
-            yield (at, statement.span), _chance((statement, record), (own, old.record), setting.question)
+def _chance_between(new: Said, old: Said, setting: Setting) -> float | None:
+    later, earlier = _statement_of(new), _statement_of(old)
+    if not (later and earlier and new.at > old.at and _are_comparable(new.record, old.record)):
+        return None
+    return _chance_in(setting, (later, new.record), (earlier, old.record))
+
+
+def _chance_in(setting: Setting, later: tuple[Statement, Record], earlier: tuple[Statement, Record]) -> float:
+    pair = later[1].id, later[0].span, earlier[1].id, earlier[0].span
+    if pair not in setting.chances:
+        setting.chances[pair] = _chance(later, earlier, setting.question)
+    return setting.chances[pair]
 
 
 def _chance(
