@@ -82,7 +82,7 @@ def outdatable(record: Record, setting: Setting) -> list[Assertion]:
     """List what to find updates for: a memory's assertions, and then its sentences that have none."""
     checked = heeding.checked_assertions(record, setting)
     for statement in heeding.checked_statements(record, setting):
-        read = [one for one in assertions_of(record) if one.span == statement.span]
+        read = _read_at(statement.span, record)
         checked += [one for one in read if one.holds is Holds.NOW and one not in checked]
         is_long = statement.span[1] - statement.span[0] > heeding.SHORT_CHARS
         checked += [] if read or is_long else [_as_a_value(statement.span, record)]
@@ -104,7 +104,7 @@ def rivals_of(old: Said, akin: Sequence[Said], records: Sequence[Record], settin
         for statement in statements_in(record.readings):
             if (chance := _chance_in(setting, (statement, record), (own, old.record))) < _POSSIBLE:
                 continue
-            read = [one for one in assertions_of(record) if one.span == statement.span]
+            read = _read_at(statement.span, record)
             new = Said(
                 record, _in_the_place_of(old.assertion, read) or _as_a_value(statement.span, record), at
             )
@@ -140,7 +140,7 @@ def _speaks_of_the_need(new: Said, need: Assertion) -> bool:
     """Whoever gives up a food is as allergic to it as before, and a new dose ends only the old dose."""
     is_a_dose = need.attribute == "medication" and any(map(str.isdigit, need.value))
     kinds = (need.attribute, "amount") if is_a_dose else (need.attribute,)
-    read = [one for one in assertions_of(new.record) if one.span == new.assertion.span]
+    read = _read_at(new.assertion.span, new.record)
     own = [one for one in read if one.attribute in kinds and may_be_of_one(one, need)]
     return not all(gives_a_value(one) and mentions(one.value, need.value) for one in own)
 
@@ -152,7 +152,7 @@ def _is_in_passing(new: Said, old: Said) -> bool:
 
 def _by_chance(chance: float, new: Said, old: Said, is_asked: bool, setting: Setting) -> Outdates:
     earlier, has_value = old.assertion, not is_a_sentence(new.assertion)
-    read = [one for one in assertions_of(new.record, doubtful_too=True) if one.span == new.assertion.span]
+    read = _read_at(new.assertion.span, new.record, doubtful_too=True)
     is_announced = any(_announces(one, old) for one in read)
     firm = [one for one in read if one.confidence >= _FIRMLY_READ]
     is_sure = chance >= max(_ALONE[is_announced, has_value], 0 if is_asked else _UNASKED)
@@ -242,13 +242,13 @@ def _are_comparable(one: Record, other: Record) -> bool:
 def _is_what_changes(old: Said, new: Said, setting: Setting) -> bool:
     """Say whether it is this one of its sentence's values that a later sentence replaces."""
     earlier, later = old.assertion, new.sentence
-    read = [one for one in assertions_of(new.record) if one.span == new.assertion.span]
+    read = _read_at(new.assertion.span, new.record)
     given = [one for one in read if gives_a_value(one) and one.attribute == earlier.attribute]
     if given and all(one.change is Change.REPLACES and gives_again(one, earlier) for one in given):
         return False
     if setting.catalogue.get(earlier.attribute, Attribute()).values is Values.MANY:
         return not stems_of(earlier.value).isdisjoint(stems_of(later))
-    beside = [one for one in assertions_of(old.record) if one.span == earlier.span and one != earlier]
+    beside = [one for one in _read_at(earlier.span, old.record) if one != earlier]
     if not any(one.holds is Holds.NOW for one in beside) or mentions(later, earlier.value):
         return True
     if not any(bears_on(one, earlier, setting.catalogue) for one in read) and any(
@@ -276,7 +276,7 @@ def _is_of_another(new: Said, old: Said, records: Sequence[Record], setting: Set
 
 def _is_a_step(later: tuple[Statement, Record], earlier: tuple[Statement, Record]) -> bool:
     """Say whether one of two sentences may itself replace the other, so that a third can follow both."""
-    read = [one for one in assertions_of(later[1], doubtful_too=True) if one.span == later[0].span]
+    read = _read_at(later[0].span, later[1], doubtful_too=True)
     is_announced = any(one.change is Change.REPLACES or ends(one) for one in read)
     return _chance(later, earlier, None) >= _ALONE[is_announced, is_announced]
 
@@ -286,6 +286,10 @@ def _in_the_place_of(old: Assertion, read: Sequence[Assertion]) -> Assertion | N
     akin = [one for one in read if are_akin(one.attribute, old.attribute)]
     values = [one for one in akin if gives_a_value(one) and not mentions(one.value, old.value)]
     return values[0] if len(values) == 1 else None
+
+
+def _read_at(span: Span, record: Record, *, doubtful_too: bool = False) -> list[Assertion]:
+    return [one for one in assertions_of(record, doubtful_too=doubtful_too) if one.span == span]
 
 
 def _statement_of(said: Said) -> Statement | None:
