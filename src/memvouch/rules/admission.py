@@ -257,6 +257,11 @@ def _is_verified_lesson(content: Content, found: Findings, policy: Policy) -> bo
     return False
 
 
+def is_a_tools_own(result: Evidence) -> bool:
+    """Say whether it came straight from a tool, and from no other evidence."""
+    return result.origin is Origin.TOOL and result.roots == (result.id,)
+
+
 def succeeded(result: Evidence) -> bool | None:
     """By the host's word, or else by the last exit status that the result prints."""
     if result.succeeded is None and (statuses := _EXIT_STATUS.findall(result.text)):

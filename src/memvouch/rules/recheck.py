@@ -7,9 +7,9 @@ from enum import Enum, auto
 
 from memvouch.model.memory import Evidence, Record
 from memvouch.model.policy import Policy, Probe
-from memvouch.model.vocabulary import Kind, Origin, State, Verdict
+from memvouch.model.vocabulary import Kind, State, Verdict
 from memvouch.rules import life, pace
-from memvouch.rules.admission import SUCCESSFUL_COMMAND
+from memvouch.rules.admission import SUCCESSFUL_COMMAND, is_a_tools_own
 from memvouch.rules.scope import contains
 
 RECHECKED = frozenset({State.DUE, State.SUSPECT})
@@ -66,8 +66,7 @@ def renewed_until(record: Record, sources: Iterable[Record], policy: Policy, now
 
 def successful_command(result: Evidence) -> str | None:
     """Give the command of a result that the host saw succeed, and that starts with `$ ` and the command."""
-    is_first_hand = result.origin is Origin.TOOL and result.roots == (result.id,)
-    found = _COMMAND.match(result.text) if is_first_hand and result.succeeded else None
+    found = _COMMAND.match(result.text) if is_a_tools_own(result) and result.succeeded else None
     return found and (found[1] or found[2]).strip()
 
 

@@ -10,10 +10,10 @@ from memvouch.model.feedback import Assessment, Grade
 from memvouch.model.improvement import Attempt
 from memvouch.model.memory import Evidence
 from memvouch.model.run import Exposure, FeedbackStep, RecallStep, RunInfo
-from memvouch.model.vocabulary import Origin, State
+from memvouch.model.vocabulary import State
 from memvouch.operations.learning.assessments import ASSESSED, assessments_of, unerased_runs
 from memvouch.operations.recall.runs import tainting
-from memvouch.rules.admission import succeeded
+from memvouch.rules.admission import is_a_tools_own, succeeded
 from memvouch.rules.scope import contains
 from memvouch.storage import lineage, runs
 from memvouch.storage.recent_runs import recent_runs
@@ -81,7 +81,7 @@ class Experience:
 
     def _commands(self, run: RunInfo, seen: Sequence[Evidence]) -> Iterator[Attempt]:
         for item in sorted(seen, key=lambda item: item.id):
-            found = item.origin is Origin.TOOL and item.roots == (item.id,) and _COMMAND.match(item.text)
+            found = is_a_tools_own(item) and _COMMAND.match(item.text)
             if found and (worked := succeeded(item)) is not None:
                 reported = self.assessments[run.id].findings.error or ""
                 yield Attempt(
