@@ -6,11 +6,11 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from memvouch.inference import words
 from memvouch.inference.models import OnnxModel, Pass, each
 from memvouch.inference.multilingual import Multilingual
+from memvouch.inference.runtime import Floats
 from memvouch.text.folding import sentences
 from memvouch.text.patterns import regex
 
@@ -26,7 +26,6 @@ _ITS_DIMENSIONS = 384
 
 Share = Callable[[str, Pass], None]
 """Is shown each pass of the model, so that it need not make one of its own."""
-Floats = NDArray[np.float32]
 
 
 def is_default(model: str) -> bool:

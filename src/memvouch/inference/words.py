@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from memvouch.inference.runtime import product
+from memvouch.inference.runtime import Floats, product
 from memvouch.text.terms import analyse, content_terms, is_function_word
 
 PROJECTION = Path(__file__).with_name("words.npy")
@@ -32,7 +32,6 @@ MOST_WORDS = 96
 
 _MARKS = _KEPT, _ASKED, _SPANS = b"\xc1\x7f", b"\xc2\x7f", b"\xc3\x7f"
 
-Floats = NDArray[np.float32]
 Span = tuple[int, int]
 
 

@@ -9,13 +9,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
 from memvouch.inference.embedding import INNER_LAYERS
 from memvouch.inference.models import OnnxModel
 from memvouch.inference.multilingual import Multilingual
-from memvouch.inference.runtime import session_of
+from memvouch.inference.runtime import Floats, session_of
 from memvouch.model.errors import ModelUnavailable
 from memvouch.understanding.risk.weights import Questions
 
@@ -23,8 +20,6 @@ log = logging.getLogger("memvouch")
 
 ENGLISH = Path(__file__).with_name("english.onnx")
 OTHER_LANGUAGES = Path(__file__).with_name("other_languages.onnx")
-
-Floats = NDArray[np.float32]
 
 
 class States(NamedTuple):
