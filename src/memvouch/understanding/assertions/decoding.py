@@ -120,7 +120,7 @@ class Passage:
             )
 
     def _assertion(self, mark: Mark, sentence: range, states: Scores) -> Assertion:
-        value = mark.words
+        value, quote = mark.words, self._quote(mark.words)
         scores = self._own[value.start : value.stop].mean(axis=0)
         denied, other = _sigmoid(scores[network.DENIED_AND_OTHER]).tolist()
         holds, change = _softmax(scores[network.HOLD]), _softmax(scores[network.CHANGE])
@@ -131,9 +131,9 @@ class Passage:
         plain = float(holds[network.HOLDS.index(Holds.NOW)]) * (1 - denied) * (1 - other)
         support = 1 - plain + plain * np.minimum(states / _SUPPORTED, 1) ** 0.5
         chances = _softmax(scores[network.ATTRIBUTE]) * support
-        if not any(map(str.isalpha, self._quote(value))):
+        if not any(map(str.isalpha, quote)):
             chances *= _MAY_BE_A_NUMBER
-        if 0 < sum(map(str.isdigit, self._quote(value))) < _DIGITS_OF_A_PHONE:
+        if 0 < sum(map(str.isdigit, quote)) < _DIGITS_OF_A_PHONE:
             chances[ATTRIBUTES.index("phone")] = 0
         if self._quote(range(max(value.start - 1, 0), value.stop)).lower() in _TIMES:
             chances *= _MAY_BE_A_TIME
@@ -146,7 +146,7 @@ class Passage:
         confidence *= max(denied, 1 - denied) * max(other, 1 - other)
         return Assertion(
             attribute=attribute,
-            value=self._quote(value),
+            value=quote,
             reader=ReadBy.BUILT_IN,
             subject=(self._nearest("person", value, sentence) or UNNAMED) if other > 0.5 else "",
             topic=self._topic(attribute, value, sentence),
