@@ -8,7 +8,7 @@ from torch import Tensor
 
 from memvouch.model.assertions import UNNAMED, Assertion, ReadBy
 from memvouch.model.attributes import OPEN
-from memvouch.rules.statements import Wording
+from memvouch.rules.statements import Wording, wording_of
 from memvouch.rules.updates import stems_of
 from memvouch.understanding.assertions import network
 from memvouch.understanding.assertions.network import ACTS, ATTRIBUTES, Encoder
@@ -116,7 +116,7 @@ def _sentence_of(
 
     found = sentences_of(text, words[own.start : own.stop])
     best = max((range(own.start + one.start, own.start + one.stop) for one in found), key=worth)
-    wording = Wording(quote(best.start, best.stop), [quote(*span) for span in marked if span[0] in best])
+    wording = wording_of(quote(best.start, best.stop), [quote(*span) for span in marked if span[0] in best])
     names = {*line.acts, *(part.attribute for part in line.values)} & set(ATTRIBUTES) - OPEN
     parts = (part for part, (first, _) in zip(line.values, marked, strict=True) if first in best)
     assertions = [_assertion_of(part) for part in parts if part.attribute not in OPEN]

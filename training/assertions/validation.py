@@ -1,11 +1,11 @@
 """Scoring a reader on marked lines that it was not trained on."""
 
 from collections import Counter, defaultdict
-from itertools import product
+from itertools import product, starmap
 
 from memvouch.model.assertions import Assertion, Change, Holds, Sense, Utterance, Voice
 from memvouch.model.attributes import CATALOGUE
-from memvouch.rules.statements import chance_of_replacing, signs_in_words, wording_of
+from memvouch.rules.statements import chance_of_replacing, compared
 from memvouch.understanding.assertions.reader import AssertionReader
 from training.assertions.lines import Line, Part
 
@@ -64,17 +64,13 @@ def outcomes(line: Line, sense: Sense) -> list[tuple[str, bool]]:
 def replacements(block: list[Line], senses: list[Sense]) -> list[tuple[str, bool]]:
     """Judge each later line of a block against the first value, by their statements alone."""
     question = next(iter(senses[0].statements), None)
+    first, *later = (
+        [compared(one, line.text, sense, question) for one in sense.statements]
+        for line, sense in zip(block[1:], senses[1:], strict=True)
+    )
     results = []
-    for line, sense in zip(block[2:], senses[2:], strict=True):
-        chances = (
-            chance_of_replacing(
-                new,
-                old,
-                signs_in_words(wording_of(new, line.text, sense), wording_of(old, block[1].text, senses[1])),
-                question,
-            )
-            for new, old in product(sense.statements, senses[1].statements)
-        )
+    for line, sentences in zip(block[2:], later, strict=True):
+        chances = starmap(chance_of_replacing, product(sentences, first))
         results.append((f"lines with the sign {line.sign} taken to replace", max(chances, default=0) >= 0.5))
     return results
 

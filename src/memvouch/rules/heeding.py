@@ -13,7 +13,7 @@ from memvouch.model.assertions import Assertion, Change, Enquiry, Holds, ReadBy,
 from memvouch.model.attributes import OPEN, Attribute, Catalogue
 from memvouch.model.memory import Record
 from memvouch.rules.readings import assertions_of, statements_in
-from memvouch.rules.statements import likeness
+from memvouch.rules.statements import Compared, compared, likeness
 from memvouch.rules.updates import gives_a_value, is_specific, topic_overlap
 
 CLEARLY_READ, PLAINLY_READ = 0.8, 0.6
@@ -22,6 +22,8 @@ SHORT_CHARS = 160
 _READ_AS_A_CHANGE = 0.45
 _LEAST_ASKED = 0.3
 _ON_THE_QUESTION = 0.4
+
+Span = tuple[int, int]
 
 
 class Setting(Struct, frozen=True, kw_only=True):
@@ -35,8 +37,17 @@ class Setting(Struct, frozen=True, kw_only=True):
     question: Statement | None = None
     are_apart: Callable[[str, str], bool] = lambda one, other: False
     """Says of two memories whether they belong to different orders, or other things of one kind."""
-    chances: dict[tuple[str, tuple[int, int], str, tuple[int, int]], float] = {}
-    """Of the sentences judged so far, by memory and span. Each round of a recall meets them again."""
+    unpacked: dict[str, dict[Span, Compared]] = {}
+    """The statements met so far, by memory."""
+
+    def compared_in(self, record: Record) -> dict[Span, Compared]:
+        if record.id not in self.unpacked:
+            self.unpacked[record.id] = {
+                one.span: compared(one, record.content.text, record.readings.sense, self.question)
+                for one in statements_in(record.readings)
+                if record.readings
+            }
+        return self.unpacked[record.id]
 
     def asks(self, assertion: Assertion) -> bool:
         return is_asked(assertion, self.enquiries, self.catalogue)

@@ -190,7 +190,7 @@ def outdated_by_any(
         seen = [
             r for r in updates if r.audience <= old.audience and r.content.uses in (None, old.content.uses)
         ]
-        outdating = Outdating(replace(setting, question=next(iter(alike), None)))
+        outdating = Outdating(replace(setting, question=next(iter(alike), None), unpacked={}))
         outdating.show([old, *seen])
         return any(update.sure for update in outdating.updates_of(old))
 

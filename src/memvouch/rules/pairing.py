@@ -19,17 +19,10 @@ from memvouch.model.assertions import Assertion, Change, Holds, ReadBy, Statemen
 from memvouch.model.attributes import OPEN, Attribute, Values
 from memvouch.model.memory import Record
 from memvouch.rules import heeding
-from memvouch.rules.heeding import Setting
+from memvouch.rules.heeding import Setting, Span
 from memvouch.rules.readings import assertions_of, statements_in
 from memvouch.rules.siblings import are_numbered_apart, are_siblings
-from memvouch.rules.statements import (
-    LEAST_ALIKE,
-    Wording,
-    chance_of_replacing,
-    likeness,
-    signs_in_words,
-    wording_of,
-)
+from memvouch.rules.statements import chance_of_replacing, likeness
 from memvouch.rules.updates import (
     Outdates,
     are_akin,
@@ -53,8 +46,6 @@ _ALONE = {(True, True): 0.25, (True, False): 0.4, (False, True): 0.6, (False, Fa
 """Where they are not: by whether a word announces it, and whether a value of the old one's kind is given."""
 _UNASKED = 0.8
 _FIRMLY_READ = 0.5
-
-Span = tuple[int, int]
 
 
 class Said(NamedTuple):
@@ -98,16 +89,15 @@ def rivals_of(old: Said, akin: Sequence[Said], records: Sequence[Record], settin
     if not ((own := _statement_of(old)) and own in heeding.checked_statements(old.record, setting)):
         return rivals
     is_asked = setting.is_about(own) or setting.asks(old.assertion)
+    earlier = setting.compared_in(old.record)[own.span]
     for at, record in enumerate(records[old.at + 1 :], old.at + 1):
         if not (_are_comparable(record, old.record) and (is_asked or setting.is_plain(record))):
             continue
-        for statement in statements_in(record.readings):
-            if (chance := _chance_in(setting, (statement, record), (own, old.record))) < _POSSIBLE:
+        for span, later in setting.compared_in(record).items():
+            if (chance := chance_of_replacing(later, earlier)) < _POSSIBLE:
                 continue
-            read = _read_at(statement.span, record)
-            new = Said(
-                record, _in_the_place_of(old.assertion, read) or _as_a_value(statement.span, record), at
-            )
+            value = _in_the_place_of(old.assertion, _read_at(span, record))
+            new = Said(record, value or _as_a_value(span, record), at)
             if _is_what_changes(old, new, setting):
                 verdict = _by_chance(chance, new, old, is_asked, setting)
                 if verdict is Outdates.SURE and _is_of_another(new, old, records, setting):
@@ -213,26 +203,10 @@ def _follows_on(new: Said, old: Said, akin: Sequence[Said], setting: Setting) ->
 
 
 def _chance_between(new: Said, old: Said, setting: Setting) -> float | None:
-    later, earlier = _statement_of(new), _statement_of(old)
+    later, earlier = (setting.compared_in(one.record).get(one.assertion.span) for one in (new, old))
     if not (later and earlier and new.at > old.at and _are_comparable(new.record, old.record)):
         return None
-    return _chance_in(setting, (later, new.record), (earlier, old.record))
-
-
-def _chance_in(setting: Setting, later: tuple[Statement, Record], earlier: tuple[Statement, Record]) -> float:
-    pair = later[1].id, later[0].span, earlier[1].id, earlier[0].span
-    if pair not in setting.chances:
-        setting.chances[pair] = _chance(later, earlier, setting.question)
-    return setting.chances[pair]
-
-
-def _chance(
-    later: tuple[Statement, Record], earlier: tuple[Statement, Record], question: Statement | None
-) -> float:
-    if likeness(later[0], earlier[0]) < LEAST_ALIKE:
-        return 0
-    signs = signs_in_words(_wording(*later), _wording(*earlier))
-    return chance_of_replacing(later[0], earlier[0], signs, question)
+    return chance_of_replacing(later, earlier)
 
 
 def _are_comparable(one: Record, other: Record) -> bool:
@@ -268,17 +242,18 @@ def _is_of_another(new: Said, old: Said, records: Sequence[Record], setting: Set
             continue
         for other in statements_in(record.readings):
             if likeness(other, change) > max(likeness(own, change), likeness(other, own)):
-                pair = [(own, old.record), (other, record)]
-                if at == old.at or not _is_a_step(*(pair if at < old.at else pair[::-1])):
+                pair = [(own.span, old.record), (other.span, record)]
+                if at == old.at or not _is_a_step(setting, *(pair if at < old.at else pair[::-1])):
                     return True
     return False
 
 
-def _is_a_step(later: tuple[Statement, Record], earlier: tuple[Statement, Record]) -> bool:
+def _is_a_step(setting: Setting, later: tuple[Span, Record], earlier: tuple[Span, Record]) -> bool:
     """Say whether one of two sentences may itself replace the other, so that a third can follow both."""
-    read = _read_at(later[0].span, later[1], doubtful_too=True)
+    read = _read_at(*later, doubtful_too=True)
     is_announced = any(one.change is Change.REPLACES or ends(one) for one in read)
-    return _chance(later, earlier, None) >= _ALONE[is_announced, is_announced]
+    unasked = (setting.compared_in(record)[span]._replace(asked=0.0) for span, record in (later, earlier))
+    return chance_of_replacing(*unasked) >= _ALONE[is_announced, is_announced]
 
 
 def _in_the_place_of(old: Assertion, read: Sequence[Assertion]) -> Assertion | None:
@@ -295,11 +270,6 @@ def _read_at(span: Span, record: Record, *, doubtful_too: bool = False) -> list[
 def _statement_of(said: Said) -> Statement | None:
     statements = statements_in(said.record.readings)
     return next((one for one in statements if one.span == said.assertion.span), None)
-
-
-def _wording(statement: Statement, record: Record) -> Wording:
-    assert record.readings is not None
-    return wording_of(statement, record.content.text, record.readings.sense)
 
 
 def _as_a_value(span: Span, record: Record) -> Assertion:

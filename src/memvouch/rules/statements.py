@@ -5,14 +5,16 @@ This needs no attribute, so it also finds an update outside the catalogue or in 
 weights for the signs below. So judging two sentences runs no model.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from math import tanh
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from memvouch.model.assertions import Sense, Statement
-from memvouch.rules.updates import mentions, stems_of
+from memvouch.rules.updates import stems_of, words_in
 
 MATTER_WIDTH, MATTER_SCALE = 96, 127
 SIGNS = 13
@@ -27,31 +29,58 @@ LEAST_ALIKE = 0.25
 CLOSELY_ALIKE = 0.6
 _UNRELATED, _RELATED = 0.3, 0.5
 
+Floats = NDArray[np.float32]
+
 
 class Wording(NamedTuple):
-    sentence: str
-    values: Sequence[str]
+    stems: frozenset[str]
+    numbers: frozenset[str]
+    words: frozenset[str]
+    values: Sequence[frozenset[str]]
+    """The words of each value that was read in it."""
 
 
-def wording_of(statement: Statement, text: str, sense: Sense) -> Wording:
-    values = [one.value for one in sense.assertions if one.span == statement.span]
-    return Wording(text[slice(*statement.span)], values)
+class Compared(NamedTuple):
+    """A statement unpacked once, since one recall judges it against many others."""
+
+    matter: Floats
+    as_earlier: Floats
+    as_later: Floats
+    asked: float
+    """Its likeness to the question."""
+    wording: Wording
+
+
+def wording_of(sentence: str, values: Iterable[str]) -> Wording:
+    stems = stems_of(sentence)
+    numbers = frozenset(stem for stem in stems if stem[0].isdigit())
+    return Wording(stems, numbers, words_in(sentence), [words_in(value) for value in values])
+
+
+def compared(statement: Statement, text: str, sense: Sense, question: Statement | None) -> Compared:
+    values = (one.value for one in sense.assertions if one.span == statement.span)
+    weights = np.frombuffer(statement.weights, "<f2").astype(np.float32)
+    return Compared(
+        _direction(statement.matter),
+        weights[:ROLE_WIDTH],
+        weights[ROLE_WIDTH:],
+        likeness(statement, question) if question else 0.0,
+        wording_of(text[slice(*statement.span)], values),
+    )
 
 
 def signs_in_words(later: Wording, earlier: Wording) -> list[float]:
-    new, old = stems_of(later.sentence), stems_of(earlier.sentence)
-    shared = len(new & old)
-    new_numbers, old_numbers = ({stem for stem in stems if stem[0].isdigit()} for stems in (new, old))
-    repeated = [mentions(earlier.sentence, value) for value in later.values]
+    shared = len(later.stems & earlier.stems)
+    repeated = [bool(value) and value <= earlier.words for value in later.values]
     return [
-        shared / max(len(old), 1),
-        shared / max(len(new), 1),
+        shared / max(len(earlier.stems), 1),
+        shared / max(len(later.stems), 1),
         min(shared, 2) / 2,
-        bool(old_numbers and new_numbers - old_numbers),
-        bool(old_numbers & new_numbers),
+        bool(earlier.numbers and later.numbers - earlier.numbers),
+        bool(earlier.numbers & later.numbers),
         not all(repeated),
         any(repeated),
-        any(mentions(later.sentence, value) for value in earlier.values),
+        any(value and value <= later.words for value in earlier.values),
     ]
 
 
@@ -63,20 +92,25 @@ def signs_in_matters(alike: Any, old_asked: Any, new_asked: Any) -> list[Any]:
 
 
 def likeness(one: Statement, other: Statement) -> float:
-    return float(codes_of(one.matter)[0].astype(np.float32) @ codes_of(other.matter)[0]) / MATTER_SCALE**2
+    return float(_direction(one.matter).dot(_direction(other.matter)))
+
+
+@lru_cache(maxsize=1 << 12)
+def _direction(matter: bytes) -> Floats:
+    return codes_of(matter)[0].astype(np.float32) / MATTER_SCALE
 
 
 def codes_of(matters: bytes | bytearray) -> NDArray[np.int8]:
     return np.frombuffer(matters, np.int8).reshape(-1, MATTER_WIDTH)
 
 
-def chance_of_replacing(
-    later: Statement, earlier: Statement, in_words: list[float], question: Statement | None
-) -> float:
-    asked = (likeness(one, question) if question else 0.0 for one in (earlier, later))
-    signs = np.array([*signs_in_matters(likeness(later, earlier), *asked), *in_words], np.float32)
-    old = np.frombuffer(earlier.weights, "<f2")[:ROLE_WIDTH].astype(np.float32)
-    new = np.frombuffer(later.weights, "<f2")[ROLE_WIDTH:].astype(np.float32)
-    scores = (old + new)[:-TRAITS].reshape(TESTS, SIGNS) @ signs
-    scores[-1] += old[-TRAITS:] @ new[-TRAITS:]
-    return float(np.prod((np.tanh(scores / 2) + 1) / 2))
+def chance_of_replacing(later: Compared, earlier: Compared) -> float:
+    if (alike := float(later.matter.dot(earlier.matter))) < LEAST_ALIKE:
+        return 0
+    signs = signs_in_matters(alike, earlier.asked, later.asked) + signs_in_words(
+        later.wording, earlier.wording
+    )
+    weights = (earlier.as_earlier + later.as_later)[:-TRAITS].reshape(TESTS, SIGNS)
+    same_matter, gives_way = weights.dot(signs).tolist()
+    gives_way += float(earlier.as_earlier[-TRAITS:].dot(later.as_later[-TRAITS:]))
+    return (tanh(same_matter / 2) + 1) * (tanh(gives_way / 2) + 1) / 4

@@ -35,7 +35,7 @@ class Outdates(IntEnum):
     SURE = 2
 
 
-_REMEMBERED_CHARS = 200
+_REMEMBERED_CHARS = 600
 SURE_CONFIDENCE = 0.35
 """A reading with less confidence is never more than unsure."""
 _WHEN_REPLACED = 0.2
@@ -112,7 +112,7 @@ def reaffirms(later: Assertion, earlier: Assertion) -> bool:
     """Decide whether `later` says that `earlier` still holds, or holds again."""
     return (
         (later.attribute, later.affirmed, later.holds) == (earlier.attribute, earlier.affirmed, Holds.NOW)
-        and _words(later.value) == _words(earlier.value)
+        and words_in(later.value) == words_in(earlier.value)
         and _same_subject(later.subject, earlier.subject) is Outdates.SURE
         and (earlier.attribute not in OPEN or _same_topic(later, earlier) is Outdates.SURE)
     )
@@ -169,9 +169,7 @@ def is_specific(topic: str) -> bool:
 
 def mentions(text: str, value: str) -> bool:
     """Decide whether a text has every word of a value."""
-    return bool(words := _words(value)) and words <= (
-        _words if len(text) <= _REMEMBERED_CHARS else _words.__wrapped__
-    )(text)
+    return bool(words := words_in(value)) and words <= words_in(text)
 
 
 def files_of(assertion: Assertion) -> list[object]:
@@ -194,14 +192,14 @@ def files_against(assertion: Assertion, catalogue: Catalogue) -> list[object]:
 def _narrow_files(assertion: Assertion) -> list[object]:
     attribute = assertion.attribute
     if attribute in OPEN:
-        stems = stems_of(assertion.topic) - _OF_CHANGE or _words(assertion.subject)
+        stems = stems_of(assertion.topic) - _OF_CHANGE or words_in(assertion.subject)
         return [(attribute, stem) for stem in stems]
     has_many = attribute in CATALOGUE and CATALOGUE[attribute].values is Values.MANY
-    return [(attribute, word) for word in _words(assertion.value) if has_many]
+    return [(attribute, word) for word in words_in(assertion.value) if has_many]
 
 
 def _ending_files(assertion: Assertion) -> list[object]:
-    return [_words(assertion.value)] if assertion.attribute in NAMING | OPEN else []
+    return [words_in(assertion.value)] if assertion.attribute in NAMING | OPEN else []
 
 
 def files_asked(enquiry: Enquiry, answered_by: Sequence[str]) -> list[object]:
@@ -283,7 +281,7 @@ def _rules_out_diet(new: str, old: str) -> bool:
     """Someone who takes up fish has stopped being vegan, but is as gluten-free or kosher as before."""
     if _CHOSEN_DIET.search(new):
         return bool(_CHOSEN_DIET.search(old))
-    return bool(_MEATLESS.search(old)) and not _FLESH.isdisjoint(_words(new))
+    return bool(_MEATLESS.search(old)) and not _FLESH.isdisjoint(words_in(new))
 
 
 @lru_cache(maxsize=1 << 12)
@@ -294,7 +292,7 @@ def _value(assertion: Assertion) -> frozenset[str]:
         return frozenset([text.casefold()])
     if assertion.attribute == "phone" and (digits := re.sub(r"\D", "", text)):
         return frozenset([digits[-_SUBSCRIBER_DIGITS:]])
-    words = _words(text)
+    words = words_in(text)
     if assertion.attribute in ("date", "birthday"):
         # "Sept" is "September", but 3/5 is not 5/3.
         numeric = re.findall(r"\d+(?:[/-]\d+)+", text)
@@ -305,7 +303,7 @@ def _value(assertion: Assertion) -> frozenset[str]:
 def _same_subject(one: str, other: str) -> Outdates:
     if not one or not other:
         return _sure(one == other)
-    ours, theirs = _words(one), _words(other)
+    ours, theirs = words_in(one), words_in(other)
     if UNNAMED in (one, other) or ours <= _PRONOUNS or theirs <= _PRONOUNS:
         return Outdates.UNSURE
     return (
@@ -365,9 +363,13 @@ def _sure(holds: bool) -> Outdates:
     return Outdates.SURE if holds else Outdates.NO
 
 
+def words_in(text: str) -> frozenset[str]:
+    """Return the words that tell a value from another, whatever its case, accents, plural or separators."""
+    return (_words if len(text) <= _REMEMBERED_CHARS else _words.__wrapped__)(text)
+
+
 @lru_cache(maxsize=1 << 12)
 def _words(text: str) -> frozenset[str]:
-    """Return the words that tell a value from another, whatever its case, accents, plural or separators."""
     plain = text.casefold()
     if not plain.isascii():
         plain = "".join(c for c in unicodedata.normalize("NFKD", plain) if not unicodedata.combining(c))
@@ -379,6 +381,6 @@ def _words(text: str) -> frozenset[str]:
 
 @lru_cache(maxsize=1 << 12)
 def stems_of(text: str) -> frozenset[str]:
-    words = _words.__wrapped__(text)
+    words = words_in(text)
     telling = [word for word in words if not is_function_word(word)] or words
     return frozenset(_ENDING.sub("", word)[:5] if word.isalpha() else word for word in telling)
