@@ -23,8 +23,6 @@ _NOT_CURRENT = Stop(Check.FRESHNESS, "A later memory outdates it, and the profil
 _NOT_STANDING = Stop(Check.RELEVANCE, "It does not match the request, and it does not stand.")
 _OVERTAKEN = Stop(Check.FRESHNESS, "Its recheck date has passed, and a later memory speaks in its place.")
 _DIFFERS = Stop(Check.CONFLICT, "What the request says differs from it.")
-_WITH_COMPANIONS = 3
-"""How many of the best matches are followed by a later memory that only may outdate them."""
 _LEAST_CONFIDENCE = 0.3
 
 _Contradictions = list[tuple[Assertion, str]]
@@ -83,8 +81,7 @@ class Serving(Struct, frozen=True, kw_only=True):
         for id in (id for id in sure if id in records and stopped.get(sure[id][0].by.id) is _DIFFERS):
             stopped[id] = _DIFFERS
             offers = [offer for offer in offers if offer.id != id]
-        unsure = self.updates.keys() - sure.keys()
-        doubted = [offer.id for offer in offers[:_WITH_COMPANIONS] if offer.id in unsure]
+        doubted = [offer.id for offer in offers if offer.id in self.updates and offer.id not in sure]
         ties = Ties(
             standing=[id for id in self.standing if id not in records or not self._off_profile(records[id])],
             updates={

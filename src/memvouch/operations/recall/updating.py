@@ -19,6 +19,8 @@ from memvouch.search.shelf import Shelf
 
 _ROUNDS = 4
 """An update has other assertions, which may have updates of their own."""
+_WITH_COMPANIONS = 3
+"""How many of the best matches are followed by a later memory that only may outdate them."""
 
 
 def updates_of(
@@ -94,16 +96,20 @@ def updates_of(
                 corpus = Corpus(indexes, query)
                 rivals = asking.rivals(corpus, checked, catalogue) + asking.on_the_same_matter(corpus, stated)
             show(rivals)
-        sure = {u.by.id: u.by for record in new for u in outdating.updates_of(record) if u.sure}
+        found |= {record.id: outdating.updates_of(record) for record in new}
+        outdated = [record for record in new if any(u.sure for u in found[record.id])]
+        sure = {u.by.id: u.by for record in outdated for u in found[record.id] if u.sure}
         if changed := [(id, one) for id, by in sure.items() for one in statements_in(by.readings)]:
             # A change may be of something else, which the request did not find.
             with opened(shelves) as indexes:
                 others = asking.on_the_same_matter(Corpus(indexes, query), changed, earlier=True)
-            show(others)
-        found |= {record.id: outdating.updates_of(record) for record in new}
-        for record in new if moves else ():
-            if not any(u.sure for u in found[record.id]) and (move := addresses.outdated_with(record, moves)):
+            if show(others):
+                found |= {record.id: outdating.updates_of(record) for record in outdated}
+        for record in (record for record in new if not any(u.sure for u in found[record.id])):
+            if move := moves and addresses.outdated_with(record, moves):
                 found[record.id] = [move]
+            elif record not in records[:_WITH_COMPANIONS]:
+                found[record.id] = []
         later = {update.by.id: update.by for record in new for update in found[record.id]}
         if not (new := [record for id, record in later.items() if id not in found]):
             break
