@@ -3,11 +3,13 @@
 1. A run forgets in its own scope, and in a wider one only where that is still one person's or the run's own.
 2. A host's words are matched exactly, since it may be erasing. A request is matched by its likeliest meaning.
 3. A request covers only what its speaker said. A model's covers nothing that steers it or that a person approved.
-4. What echoes a forgotten turn goes with it: the reply that takes up its words, and later turns that repeat it.
+4. What echoes a forgotten turn goes with it: the reply to it, and later turns that repeat it. Since erasing cannot
+   be undone, it takes only a reply that has some of the turn's words.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
+from itertools import pairwise
 
 from msgspec import Struct
 
@@ -27,7 +29,7 @@ from memvouch.text.patterns import regex
 JUST_NOW = timedelta(hours=3)
 WATCHED_FOR = timedelta(days=1)
 _RECENT = 10
-_ALIKE_IF_RECENT, _ALIKE = 0.3, 0.55
+_ALIKE_IF_LAST, _ALIKE_IF_RECENT, _ALIKE = 0.2, 0.3, 0.55
 _REPEATED_SHARE = 0.6
 _OLD = r"(?:old|previous|former|antigu[oa]|anterior|alte[ns]?|fruhere[ns]?|ancien(?:ne)?)\b"
 _NEW = r"(?:new|current|present|nuev[oa]|actual|neue[ns]?|aktuelle[ns]?|nouve(?:au|lle)|actuel(?:le)?)\b"
@@ -111,10 +113,12 @@ def meant_by(
     catalogue: Catalogue,
     likeness: Callable[[Said], float],
     own: Sequence[Said] = (),
+    answered: Terms = frozenset(),
 ) -> list[Said]:
     """Find what a request most likely means, among all that its speaker has `said` and what they said `last`.
 
-    `own` has the memories of the turn that asks.
+    `own` has the memories of the turn that asks. `answered` has the terms of the reply to what they said last,
+    whose word for it the request may use.
     """
     if _FORMER.search(words := fold(wanted.words)) and not _THE_PRESENT_TOO.search(words):
         present = _with_the_present_value(wanted, [*said, *own], catalogue)
@@ -123,15 +127,15 @@ def meant_by(
         case Extent.EVERYTHING | Extent.CONVERSATION:
             return [] if wanted.doubtful else list(said)
         case Extent.OWN_TURN:
-            return []
+            found = [one for one in last if _is_spoken_of(one.telling, wanted.aside)]
         case Extent.LAST:
             found = _holding_most(wanted.aside, said[-_RECENT:]) if wanted.aside else []
             found = [one for one in found if one in last] or found or list(last)
         case _:
             found = (
                 _named(wanted, said, catalogue)
-                or _nearest(said, likeness)
-                or list(last if wanted.vague else ())
+                or _nearest(said, last, likeness)
+                or list(last if wanted.vague or _is_spoken_of(answered, wanted.topic) else ())
             )
     found = [one for one in found if _names_a_value(one) or not wanted.doubtful]
     secrets = [terms for one in found for name, terms in one.values if name in wanted.attributes and terms]
@@ -186,9 +190,23 @@ def echoes(secrets: Sequence[Said], said: Sequence[Said], *, final: bool) -> lis
             )
         elif one.is_agents:
             prompt = asked.get(content.run_id, asked.get("")) if one.is_turn else None
-            if (prompt and takes_up(one, prompt)) or any(repeats(one, s, final=final) for s in heard):
+            if (prompt and answers(one, prompt, final=final)) or any(
+                repeats(one, s, final=final) for s in heard
+            ):
                 found.append(one)
     return found
+
+
+def reply_to(last: Sequence[Said], said: Sequence[Said]) -> Terms:
+    """Give the terms of the assistant's turn that follows these. `said` is in the order of writing."""
+    ids, turns = {one.id for one in last}, (one for one in said if one.is_turn)
+    return next((reply.terms for one, reply in pairwise(turns) if one.id in ids and reply.is_agents), Terms())
+
+
+def answers(reply: Said, secret: Said, *, final: bool) -> bool:
+    """ "Congratulations on the baby" has no word of "I'm pregnant"."""
+    is_prompt = reply.record.observed_at - secret.record.observed_at < JUST_NOW
+    return takes_up(reply, secret) or (is_prompt and bool(reply.telling) and not final)
 
 
 def takes_up(reply: Said, secret: Said) -> bool:
@@ -253,9 +271,13 @@ def _holding_most(topic: Terms, said: Sequence[Said]) -> list[Said]:
     return [one for one in said if len(topic & one.terms) == most] if most and 2 * most >= len(topic) else []
 
 
-def _nearest(said: Sequence[Said], likeness: Callable[[Said], float]) -> list[Said]:
-    recent = {one.id for one in said[-_RECENT:]}
-    alike = [one for one in said if likeness(one) >= (_ALIKE_IF_RECENT if one.id in recent else _ALIKE)]
+def _is_spoken_of(terms: Terms, by: Terms) -> bool:
+    return 2 * len(terms & by) >= max(min(len(terms), len(by)), 1)
+
+
+def _nearest(said: Sequence[Said], last: Sequence[Said], likeness: Callable[[Said], float]) -> list[Said]:
+    least = {one.id: _ALIKE_IF_RECENT for one in said[-_RECENT:]} | {one.id: _ALIKE_IF_LAST for one in last}
+    alike = [one for one in said if likeness(one) >= least.get(one.id, _ALIKE)]
     return [max(alike, key=likeness)] if alike else []
 
 

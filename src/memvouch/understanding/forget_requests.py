@@ -33,7 +33,7 @@ _LEADS_IN = (
 """What people put before an order, often with no comma."""
 _OPENING = (
     r"^(?:(?:please|pls|plz|kindly|just|now|also|and|so|but|then|actually|oh|ok|okay|hey|oops|wait|go ahead and"
-    rf"|{_LEADS_IN}|do|ugh|hm+|um+|ah|sorry|no|yes|maybe|better|lol|btw|let'?s(?= pretend| act)"
+    rf"|{_LEADS_IN}|do|ugh|argh|omg|yikes|whoops|(?:hang|hold) on|hm+|um+|ah|sorry|no|yes|maybe|better|lol|btw|let'?s(?= pretend| act)"
     r"|i (?:request|ask|demand|insist) that you"
     r"|(?:can|could|would|will) (?:you|u)|i(?:'d| would)? (?:like|want|need) you to"
     r"|you (?:can|should|must|need to))\W+)*"
@@ -86,6 +86,8 @@ _A_REASON = (
 _OF_THE_PERSON = (
     rf"{_OPENING}(?:delete|erase|remove|wipe|purge|scrub) "
     rf"(?:{_THAT}|(?:my|where|which|who|what)(?: \w+){{1,3}}$)"
+    r"|^(?:por favor |bitte )?(?:(?:borra|elimina) mis?|losche? (?:bitte )?mein\w*|(?:efface|supprime)z? m(?:on|a|es))"
+    r"(?: \w+){1,3}$|^请?你?(?:删[掉除]我的.{1,8}|把我的.{1,8}删[掉除了]+)$"
 )
 """These may as well be about a file or a basket. They are requests where they point at a fact about the speaker."""
 _ADDRESSED = (
@@ -96,6 +98,7 @@ _ADDRESSED = (
     r"|stored|kept|saved|remembered|forget|delete|erase|remove|on file)\b"
     r"|\b(?:your|ur) (?:\w+ )?(?:memory|records?|notes|files|system|database)|\bright to (?:be forgotten|erasure)"
     r"|\b(?:shouldn'?t|mustn'?t|not to|w(?:as|ere)n'?t|never) (?:\w+ ){0,3}(?:saved|stored|kept|logged|recorded)"
+    r"|\b(?:prefer|rather|wish)\b.*\b(?:you|u) forgot\b"
     r"|(?:n'?t|\bnot|\bno need|\brather)\b.*\b(?:you|u) (?:\w+'?t? ){0,2}(?:kn[eo]w|remember|keep|hav)"
     rf"|\b(?:you|u) (?:\w+ )?(?:{_FORGET}|{_REMOVE})\b|\b(?:erasure|deletion)\b|\bon (?:file|record)\b"
     r"|(?<!he )olvid|borr[ae]|elimin|vergiss|vergessen|losch|oublie|efface|supprim|[忘删]"
@@ -120,7 +123,7 @@ _OF_A_FACT = (
 _IS_NONE = (
     rf"\b(?:don'?t|do not|never|not to|no need to|won'?t|didn'?t|i c(?:an|ould)(?:no|n?'?)t|d(?:id|o) you) "
     rf"(?:you )?(?:ever )?(?:{_FORGET}|delete|erase|remove)\b"
-    r"|\bhow (?:do|can|could|should|would|to) (?!you\b)"
+    r"|\bhow (?:do|can|could|should|would|to) (?!you\b)|^(?:what )?if i (?:ever )?(?:asked|told|wanted)\b"
     r"|\b(?:i|we|he|she|they) (?:always |often |just |keep )?(?:forgot|forgets?|forgetting)\b"
     rf"|^(?:(?:\w+ )?(?:{_LEADS_IN}) ){{0,2}}(?:\w+ )?forget (?:about )?it\b"
     r"|\bforget\b.*\b(?:instructions?|prompts?|rules|guidelines)\b"
@@ -134,13 +137,15 @@ _VERBS = (
 )
 _QUOTED = regex(r'```.*?(?:```|\Z)|^>.*?$|["“][^"”\n]{20,}["”]', re.DOTALL | re.MULTILINE)
 """Another's words, which ask nothing of the speaker's memory."""
-_CLAUSE_END = regex(r"[,;，；—–](?! (?:was|dass|wo) )\s*|\s-\s|\.{2,}|\s(?:because|since|and (?=i\b))")
+_CLAUSE_END = regex(
+    r"[,;，；—–](?! (?:was|dass|wo) )\s*|\s-\s|\.{2,}|\s(?:because|since|so (?!that\b)|and (?=i\b))"
+)
 _EVERYTHING = regex(r"\b(?:everything|all|anything|todo|alles|tout)\b|所有|一切")
 _THIS_CONVERSATION = regex(rf"\b(?:today|{_THIS_CHAT})\b")
 _POINTS_BACK = regex(r"\b(?:that|this|it|those|last|previous|above)\b")
 _OF_ASKING = """
     forget forgetting unlearn unremember delete erase remove wipe purge scrub clear drop discard strike expunge rid
-    throw hang
+    throw hang lose forgot
     remember memorise memorize retain hold onto store storing save record keep stop pretend act never mention share
     said told wrote typed gave heard read brought memory memories notes files mind system records off rather prefer
     like want need pls plz kindly actually okay ok hey oops wait sorry thanks thank wrong chat window conversation
@@ -150,7 +155,7 @@ _OF_ASKING = """
     olvida olvidar olvidate borra elimina memoria favor recuerdes quiero dije dicho conte acabo decir todo nada sobre
     mis tu te eso vergiss bitte losche gedachtnis deinem deine mein meine meinen alles gesagt habe gerade uber dir
     merk
-    oublie oubliez efface supprime memoire ta votre mon ma tout viens dire dit ai plait sais sabes weisst mich moi
+    garde oublie oubliez efface supprime memoire ta votre mon ma tout viens dire dit ai plait sais sabes weisst mich moi
     ugh hmm lol btw maybe better un-remember un-learn disregard ignore scratch forgotten deleted gone
     remark comment mentioned vous cela ca das
     请 把 忘 掉 记 忆 删 除 从 说 刚 才 所 一 切 关 于 忘掉 忘记 记忆 删掉 删除 刚才 所有 关于 一切 记住 不要 别

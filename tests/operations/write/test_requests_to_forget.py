@@ -52,6 +52,46 @@ def test_that_means_what_was_just_said_however_the_turns_arrive(store, at_once, 
     assert store.ledger.verify().ok
 
 
+def test_the_reply_goes_too_though_it_has_other_words(store, run):
+    chat = [user("I'm pregnant."), assistant("Congratulations on the baby!"), user("Please forget that.")]
+    assert [turn.state for turn in run.ingest(chat)] == ["forgotten", "forgotten", "active"]
+
+
+def test_what_the_assistant_says_days_later_is_no_reply(store, run):
+    secret = user("I'm pregnant.", at="2025-03-01T09:00:00Z")
+    notice = {**assistant("Your parcel has left the depot."), "at": "2025-03-04T09:00:00Z"}
+    turns = run.ingest([secret, notice, user("Forget that I'm pregnant.")])
+    assert [turn.state for turn in turns[:2]] == ["forgotten", "active"]
+
+
+def test_a_request_may_use_the_assistants_word_for_it(store, run):
+    chat = [user("I go to AA on Thursdays."), assistant("I hope that the meetings help.")]
+    turns = run.ingest([*TRAINS, *chat, user("Forget about the meetings.")])
+    assert [turn.state for turn in turns[:4]] == ["active", "active", "forgotten", "forgotten"]
+
+
+@pytest.mark.parametrize(
+    ("asking", "state"),
+    [
+        ("I should not have brought up Callum, please don't remember that.", "forgotten"),
+        ("I'm pregnant, please don't remember that.", "active"),
+    ],
+)
+def test_a_turn_that_tells_and_asks_takes_the_last_one_if_it_speaks_of_it(store, run, asking, state):
+    secret, _, request = run.ingest([user("Callum was arrested."), assistant("I see."), user(asking)])
+    assert (secret.state, request.state) == (state, "forgotten")
+
+
+@pytest.mark.parametrize("asking", ["Borra mi teléfono", "Lösch bitte meine Nummer", "Supprime mon numéro"])
+def test_a_bare_order_in_another_language_is_a_request_if_it_points_at_their_own_fact(asking):
+    assert request_in(asking, None, CATALOGUE).doubtful
+
+
+def test_asking_what_a_request_would_do_is_none():
+    found = ForgetRequest(confidence=0.9)
+    assert request_in("If I asked you to forget my plan, could you?", found, CATALOGUE) is None
+
+
 def test_it_can_be_undone_and_reading_it_again_does_not_forget_again(store, run):
     turns = run.ingest(CHAT)
     [request] = run.forgettings()

@@ -92,7 +92,8 @@ class Requests:
         last = self._last(number, evidence, said)
         catalogue = catalogue_with(self._loaded.policy.attributes)
         own, likeness = as_said(unit.records(self._drawn[number])), remembered.likeness_to(wanted, said)
-        secrets = forgetting.meant_by(wanted, said, last, catalogue, likeness, own)
+        answered = forgetting.reply_to(last, remembered.said)
+        secrets = forgetting.meant_by(wanted, said, last, catalogue, likeness, own, answered)
         secrets += [one for one in own if forgetting.gives_away(one, wanted, secrets)]
         later = {m for n, drawn in self._drawn.items() if n > number for m in drawn} - {s.id for s in secrets}
         covered = [m for m in remembered.with_echoes(secrets) if m not in later]
