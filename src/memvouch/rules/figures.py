@@ -2,7 +2,8 @@
 
 In a long chat a budget, a date or a count changes in passing, and no two turns name it alike. The question's own
 words say which figure of each turn is meant. A later one takes the place of an earlier if it fits the question as
-well, or nearly as well and is worded as a change.
+well, or nearly as well and is worded as a change. With no such word, they must fit it alike and have no different
+topics. Two dates then need the very same one, since a matter has many dates.
 """
 
 import re
@@ -16,6 +17,7 @@ from memvouch.model.attributes import OPEN
 from memvouch.model.memory import Record
 from memvouch.rules.readings import assertions_of, statements_in
 from memvouch.rules.statements import CLOSELY_ALIKE, likeness
+from memvouch.rules.updates import mentions, topic_of
 from memvouch.text.figures import DATE, VERSION, Figure, figures_in
 from memvouch.text.patterns import regex
 from memvouch.text.terms import analyse, content_terms
@@ -75,6 +77,10 @@ class Answer(NamedTuple):
     is_own: bool | None = None
     """Whether it was read as the speaker's own or as another person's, if as either."""
     statement: Statement | None = None
+    topic: frozenset[str] = frozenset()
+    """The stems of what it was read to be a figure of."""
+    beside: tuple[Figure, ...] = ()
+    """Its memory's other figures that fit."""
 
     @property
     def is_a_change(self) -> bool:
@@ -93,7 +99,7 @@ def answers_in(record: Record, question: str, matter: Statement | None) -> list[
     not_now = [
         a.value for a in assertions_of(record) if a.holds is not Holds.NOW and a.confidence >= _SURELY_READ
     ]
-    best: dict[str, Answer] = {}
+    fitting: dict[str, list[Answer]] = {}
     for figure in figures_in(record.content.text[:_LONGEST_TEXT]):
         if figure.kind not in kinds or _NOT_THE_PRESENT.search(figure.before[-70:]):
             continue
@@ -104,13 +110,16 @@ def answers_in(record: Record, question: str, matter: Statement | None) -> list[
         if figure.kind == "count" and not figure.counted and len(figure.before) > _BARE_NUMBER_CHARS:
             continue
         answer = _fit(figure, asked)._replace(
-            is_own=_is_own(figure, record), statement=_statement_of(figure, record)
+            is_own=_is_own(figure, record),
+            statement=_statement_of(figure, record),
+            topic=_topic(figure, record),
         )
         if not _are_of_one_matter(answer.statement, matter):
             continue
         if len(answer.shared) >= min(2, len(asked)) > 0 and 4 * len(answer.shared) >= len(asked):
-            best[figure.kind] = max(best.get(figure.kind, answer), answer, key=lambda one: one.nearness)
-    return list(best.values())
+            fitting.setdefault(figure.kind, []).append(answer)
+    ranked = (sorted(answers, key=lambda one: -one.nearness) for answers in fitting.values())
+    return [best._replace(beside=tuple(one.figure for one in rest)) for best, *rest in ranked]
 
 
 def replaces(later: Answer, earlier: Answer, question: str) -> bool:
@@ -123,15 +132,40 @@ def replaces(later: Answer, earlier: Answer, question: str) -> bool:
         return False
     if {later.is_own, earlier.is_own} == {True, False}:
         return False
-    missing, is_a_change = earlier.shared - later.shared, later.is_a_change
+    missing, is_a_change = (
+        earlier.shared - later.shared,
+        later.is_a_change or f"from {old.words}" in new.before + new.after,
+    )
     if later.nearness < earlier.nearness * (_CHANGE_FITS if is_a_change else _FITS):
         return False
-    if not is_a_change and _AN_OCCASION.search(f"{new.before} {new.after}"):
+    if not is_a_change and _may_be_another(later, earlier):
         return False
     least = len(missing) if is_a_change else len(earlier.shared)
     return not missing or (
         len(later.shared) >= max(3, least) and not _qualified_otherwise(later, missing, question)
     )
+
+
+def _may_be_another(later: Answer, earlier: Answer) -> bool:
+    """Say whether a figure that no word calls a change may stand beside the earlier one."""
+    new, ours, theirs = later.figure, later.topic, earlier.topic
+    is_said_again = any(one.value == earlier.figure.value for one in later.beside)
+    if (
+        is_said_again
+        or len(later.shared - earlier.shared) > 1
+        or _AN_OCCASION.search(f"{new.before} {new.after}")
+    ):
+        return True
+    if new.kind in _WHEN:
+        return ours != theirs
+    return bool(ours and theirs) and 2 * len(ours & theirs) <= min(len(ours), len(theirs))
+
+
+def _topic(figure: Figure, record: Record) -> frozenset[str]:
+    read = (
+        one for one in assertions_of(record) if mentions(one.value, figure.words) or one.value in figure.words
+    )
+    return next(map(topic_of, read), frozenset[str]())
 
 
 def _statement_of(figure: Figure, record: Record) -> Statement | None:

@@ -7,7 +7,8 @@
    If the attribute is standing, the sentence must also be read as speaking of it, for the same person.
 5. Where no value was read, the sentence stands for it.
 6. A change that is plainly of another value, in the same sentence or in another memory, leaves this one standing.
-7. A change with no topic ("make that the 18th") is of the last such value, if the question is about that.
+7. In a long turn, a figure changes only under a topic that names it well, and a sentence with no value only by a short turn.
+8. A change with no topic ("make that the 18th") is of the last such value, if the question is about that.
 """
 
 from collections.abc import Sequence
@@ -35,6 +36,7 @@ from memvouch.rules.updates import (
     mentions,
     outdates,
     stems_of,
+    topic_of,
 )
 
 _POSSIBLE = 0.15
@@ -115,7 +117,7 @@ def _by_rules(new: Said, old: Said, setting: Setting) -> Outdates:
         # "They took me off penicillin" has the words of an allergy that has passed.
         is_borne_out = new.assertion.confidence >= heeding.PLAINLY_READ
     elif _is_in_passing(new, old):
-        is_borne_out = chance is not None and chance >= _IN_PASSING
+        is_borne_out = chance is not None and _holds_in_passing(chance, new, old, setting)
     else:
         is_borne_out = is_announced or chance is None or chance >= _BORNE_OUT
     return verdict if is_borne_out and not _are_siblings(new, old, is_announced) else Outdates.UNSURE
@@ -140,13 +142,25 @@ def _is_in_passing(new: Said, old: Said) -> bool:
     return is_a_figure and max(len(one.record.content.text) for one in (new, old)) > heeding.SHORT_CHARS
 
 
+def _holds_in_passing(chance: float, new: Said, old: Said, setting: Setting) -> bool:
+    """Long turns have many a "score" or "budget", so one shared word of a topic will do only if it is asked about."""
+    later, earlier = new.assertion, old.assertion
+    ours, theirs, is_asked = topic_of(later), topic_of(earlier), setting.asks(earlier)
+    is_clear = is_asked or min(later.confidence, earlier.confidence) >= heeding.CLEARLY_READ
+    is_named = len(ours & theirs) > 1 or (is_asked and ours == theirs)
+    return chance >= _IN_PASSING and (setting.is_plain(new.record) or (is_clear and is_named))
+
+
 def _by_chance(chance: float, new: Said, old: Said, is_asked: bool, setting: Setting) -> Outdates:
     earlier, has_value = old.assertion, not is_a_sentence(new.assertion)
     read = _read_at(new.assertion.span, new.record, doubtful_too=True)
     is_announced = any(_announces(one, old) for one in read)
     firm = [one for one in read if one.confidence >= _FIRMLY_READ]
     is_sure = chance >= max(_ALONE[is_announced, has_value], 0 if is_asked else _UNASKED)
-    is_sure &= chance >= _IN_PASSING or not _is_in_passing(new, old)
+    if _is_in_passing(new, old):
+        is_sure &= _holds_in_passing(chance, new, old, setting)
+    if is_a_sentence(earlier):
+        is_sure &= setting.is_plain(old.record) or setting.is_plain(new.record)
     is_sure &= not (firm and all(_leaves_standing(one, old, setting) for one in firm))
     if _is_a_need(earlier, setting):
         is_sure &= _speaks_of_the_need(new, earlier)
@@ -221,7 +235,11 @@ def _is_what_changes(old: Said, new: Said, setting: Setting) -> bool:
     if given and all(one.change is Change.REPLACES and gives_again(one, earlier) for one in given):
         return False
     if setting.catalogue.get(earlier.attribute, Attribute()).values is Values.MANY:
-        return not stems_of(earlier.value).isdisjoint(stems_of(later))
+        if len(old.sentence) > heeding.SHORT_CHARS:
+            return mentions(later, earlier.value)
+        # "Thai food" is not named by "Greek food".
+        others = (stems_of(one.value) for one in given if not mentions(one.value, earlier.value))
+        return not stems_of(earlier.value).isdisjoint(stems_of(later).difference(*others))
     beside = [one for one in _read_at(earlier.span, old.record) if one != earlier]
     if not any(one.holds is Holds.NOW for one in beside) or mentions(later, earlier.value):
         return True
