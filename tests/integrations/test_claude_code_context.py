@@ -11,6 +11,7 @@ import pytest
 import memvouch
 from memvouch.audit.collection import collect
 from memvouch.audit.entries import Options
+from memvouch.audit.history import Repository
 from memvouch.audit.importing import import_into
 from memvouch.integrations.claude_code import developer
 from memvouch.integrations.claude_code.hooks import Host, answer
@@ -174,6 +175,20 @@ def test_a_rule_that_leaves_head_in_the_middle_of_a_session_ends_at_the_next_pro
     commit(repo, [BUILD])
     assert BUILD in ask(send)
     assert in_use(store) == [BUILD]
+
+
+def test_a_commit_of_code_alone_is_looked_at_once(store, send, repo, clock, monkeypatch):
+    clock.now = datetime.now(UTC) + timedelta(minutes=1)
+    commit(repo, [UV])
+    send("SessionStart", source="startup")
+    looks, look = [], Repository.changed_since
+    monkeypatch.setattr(Repository, "changed_since", lambda *given: looks.append(given) or look(*given))
+    (repo / "main.py").write_text("print()")
+    commit(repo, [UV])
+    ask(send), ask(send)
+    assert len(looks) == 1
+    commit(repo, [BUILD])
+    assert BUILD in ask(send)
 
 
 def test_a_teams_store_follows_nobodys_checkout(store, send, repo, clock):

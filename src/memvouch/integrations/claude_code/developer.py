@@ -16,6 +16,7 @@ from memvouch.model.errors import Forbidden
 log = logging.getLogger("memvouch")
 
 _FOLLOWED = "followed commit"
+_SAME_RULES = "commits with the same rules"
 _SOME_WAIT = "rules of an agent wait"
 _WITH_A_PERSON = ("cli", "claude-vscode", "claude-desktop")
 """Under `claude -p`, an SDK or a CI action, a program writes the prompt, often from a stranger's text."""
@@ -54,7 +55,7 @@ def follow_commits(
         followed = None if not mid_session and handover.take(_SOME_WAIT) else handover.read(_FOLLOWED)
         if repository.head in (None, followed):
             return 0
-        if mid_session and not (followed and any(map(PROSE.search, repository.changed_since(followed)))):
+        if mid_session and not (followed and _may_have_other_rules(repository, followed, handover)):
             return 0
         from memvouch.audit import importing
 
@@ -71,6 +72,17 @@ def follow_commits(
     except (GitFailed, Forbidden) as error:
         log.warning("The rules committed to %s were not read: %s", root, error)
         return 0
+
+
+def _may_have_other_rules(repository: Repository, followed: str, handover: Handover) -> bool:
+    """Compare each pair of commits once, and not at every prompt."""
+    if handover.read(_SAME_RULES) == [followed, repository.head]:
+        return False
+    if any(map(PROSE.search, repository.changed_since(followed))):
+        return True
+    with suppress(OSError):
+        handover.leave(_SAME_RULES, [followed, repository.head])
+    return False
 
 
 def _works_alone(store: Store) -> bool:
