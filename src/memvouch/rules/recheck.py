@@ -14,7 +14,8 @@ from memvouch.rules.scope import contains
 
 RECHECKED = frozenset({State.DUE, State.SUSPECT})
 
-_COMMAND = re.compile(r"\$ (?:(.+?)\n\[succeeded\](?:\n|\Z)|([^\n]+))", re.DOTALL)
+_COMMAND = re.compile(r"\$ (?:(.+?)\n\[(succeeded|failed|unfinished)\](?:\n|\Z)|([^\n]+))", re.DOTALL)
+"""A coding agent's hook puts a status after the command, which may then have several lines."""
 _REDIRECTION = re.compile(r" [\d&]?>>? ?(?:&\d|[^\s;|&]+)")
 _PIPEFAIL = re.compile(r"set (?:-[eux]+ )*-[eux]*o pipefail *(?:[;\n]|&&)\s*")
 _FILTERS = re.compile(r"""(?:\|&?(?:[^;|&\n#`'"$\\]|'[^'\n]*'|"[^"\n`$\\]*")++)++\Z""")
@@ -64,10 +65,18 @@ def renewed_until(record: Record, sources: Iterable[Record], policy: Policy, now
     return life.within_sources(date, sources)
 
 
+def command_and_output(result: Evidence) -> tuple[str, str] | None:
+    """Split a tool's own result that starts with `$ ` and a command, if that ran to its end."""
+    found = _COMMAND.match(result.text) if is_a_tools_own(result) else None
+    if not found or found[2] == "unfinished":
+        return None
+    return (found[1] or found[3]).strip(), result.text[found.end() :].removeprefix("\n")
+
+
 def successful_command(result: Evidence) -> str | None:
-    """Give the command of a result that the host saw succeed, and that starts with `$ ` and the command."""
-    found = _COMMAND.match(result.text) if is_a_tools_own(result) and result.succeeded else None
-    return found and (found[1] or found[2]).strip()
+    """Give the command of a result that the host saw succeed."""
+    ran = command_and_output(result) if result.succeeded else None
+    return ran[0] if ran else None
 
 
 def confirms(command: str, lesson: Record, scope: Mapping[str, str]) -> bool:

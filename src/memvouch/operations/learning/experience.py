@@ -13,7 +13,8 @@ from memvouch.model.run import Exposure, FeedbackStep, RecallStep, RunInfo
 from memvouch.model.vocabulary import State
 from memvouch.operations.learning.assessments import ASSESSED, assessments_of, unerased_runs
 from memvouch.operations.recall.runs import tainting
-from memvouch.rules.admission import is_a_tools_own, succeeded
+from memvouch.rules.admission import succeeded
+from memvouch.rules.recheck import command_and_output
 from memvouch.rules.scope import contains
 from memvouch.storage import lineage, runs
 from memvouch.storage.recent_runs import recent_runs
@@ -23,11 +24,8 @@ from memvouch.understanding.repairs import error_in
 _RUNS = 1000
 """Of the latest runs, and as many again of the latest with feedback."""
 _RUNS_AT_ONCE = 50
-_COMMAND = re.compile(
-    r"\$ ([^\n`]{1,300})(?:\n\[(?:succeeded|failed)\](?:\n|\Z)|(?!.*\n\[(?:succeeded|failed|unfinished)\])(?:\n|\Z))",
-    re.DOTALL,
-)
-"""A result that starts with a command of one line. A coding agent's hook puts its status on the next."""
+_QUOTABLE = re.compile(r"[^\n`]{1,300}")
+"""A command that a lesson can give in backticks."""
 
 
 class Experience:
@@ -81,16 +79,16 @@ class Experience:
 
     def _commands(self, run: RunInfo, seen: Sequence[Evidence]) -> Iterator[Attempt]:
         for item in sorted(seen, key=lambda item: item.id):
-            found = is_a_tools_own(item) and _COMMAND.match(item.text)
-            if found and (worked := succeeded(item)) is not None:
+            command, output = command_and_output(item) or ("", "")
+            if _QUOTABLE.fullmatch(command) and (worked := succeeded(item)) is not None:
                 reported = self.assessments[run.id].findings.error or ""
                 yield Attempt(
                     run_id=run.id,
                     at=item.at,
                     request=self.requests[run.id],
-                    action=f"`{' '.join(found[1].split())}`",
+                    action=f"`{' '.join(command.split())}`",
                     worked=worked,
-                    error="" if worked else error_in(item.text[found.end() :] or reported),
+                    error="" if worked else error_in(output or reported),
                     evidence=item.id,
                 )
 
