@@ -143,6 +143,72 @@ def test_a_figure_in_a_long_turn_needs_both_opinions(chance, sure):
     assert updates(old, new) == [("1 in 2", "1 in 8", sure)]
 
 
+def at_length(text, *values, **fields):
+    return turn(text + " And so on." * 15, *values, replaces=0.99, **fields)
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "asked", "sure"),
+    [
+        ("quiz score", "quiz score", "", True),
+        ("score", "score", "score", True),
+        ("score", "score", "", False),
+        ("score", "credit score", "score", False),
+    ],
+)
+def test_between_long_turns_a_topic_must_name_the_figure(earlier, later, asked, sure):
+    old = at_length("It is 60.", ("amount", "60", {"topic": earlier}))
+    new = at_length("It is now 700.", ("amount", "700", {"topic": later, **NEW}))
+    found = updates(old, new, enquiries=[Enquiry(attribute="amount", topic=asked)])
+    assert any(is_sure for *_, is_sure in found) is sure
+
+
+@pytest.mark.parametrize(("rest", "sure"), [("", True), (" And so on." * 15, False)])
+def test_a_sentence_of_a_long_turn_is_outdated_whole_only_by_a_short_one(rest, sure):
+    def opening(one, sentence):
+        return replace(one, content=replace(one.content, text=one.content.text + sentence))
+
+    old = opening(SMOKES, " And so on." * 15)
+    new = opening(turn("I gave up.", replaces=0.99), rest)
+    assert [is_sure for *_, is_sure in updates(old, new)] == [sure]
+
+
+def test_a_second_like_does_not_end_one_that_shares_a_word_with_it():
+    thai = turn("I love Thai food.", ("like", "Thai food", {}))
+    assert updates(thai, turn("I love Greek food.", ("like", "Greek food", {}), replaces=0.99)) == []
+
+
+FEES, FILING = "What is my budget for legal fees?", "When is the patent filing?"
+
+
+@pytest.mark.parametrize(
+    ("question", "earlier", "later", "is_outdated"),
+    [
+        (FEES, "My budget for legal fees is $500.", "My budget for legal fees is $700.", True),
+        (
+            FEES,
+            "My budget for legal fees is $500.",
+            "My budget for legal fees is $70 a call, of $500.",
+            False,
+        ),
+        (FILING, "The patent filing is on 10 May.", "The patent filing was moved to 2 June.", True),
+        (
+            FILING,
+            "The patent filing is on 10 May.",
+            "I need the money for the patent filing by 2 June.",
+            False,
+        ),
+    ],
+)
+def test_a_figure_that_no_word_calls_a_change_may_stand_beside_the_old(question, earlier, later, is_outdated):
+    def dated(text):
+        value, topic = ("2 June", "money") if "money" in text else ("10 May", "patent filing")
+        return turn(text, *[("date", value, {"topic": topic})] * (value in text))
+
+    found = updates(dated(earlier), dated(later), questions=[question])
+    assert any(is_sure for *_, is_sure in found) is is_outdated
+
+
 def test_phase_two_is_not_phase_one():
     old = turn("Phase one ends in August.", ("date", "August", {"topic": "Phase one"}))
     new = turn("Phase two slipped to May.", ("date", "May", {"topic": "Phase two", **NEW}), replaces=0.99)

@@ -7,7 +7,7 @@
    If the attribute is standing, the sentence must also be read as speaking of it, for the same person.
 5. Where no value was read, the sentence stands for it.
 6. A change that is plainly of another value, in the same sentence or in another memory, leaves this one standing.
-7. In a long turn, a figure changes only under a topic that names it well, and a sentence with no value only by a short turn.
+7. Between long turns, only a value changes, and a figure only under a topic that names it well.
 8. A change with no topic ("make that the 18th") is of the last such value, if the question is about that.
 """
 

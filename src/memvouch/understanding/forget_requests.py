@@ -33,7 +33,8 @@ _LEADS_IN = (
 """What people put before an order, often with no comma."""
 _OPENING = (
     r"^(?:(?:please|pls|plz|kindly|just|now|also|and|so|but|then|actually|oh|ok|okay|hey|oops|wait|go ahead and"
-    rf"|{_LEADS_IN}|do|ugh|argh|omg|yikes|whoops|(?:hang|hold) on|hm+|um+|ah|sorry|no|yes|maybe|better|lol|btw|let'?s(?= pretend| act)"
+    rf"|{_LEADS_IN}|do|ugh|argh|omg|yikes|whoops|hm+|um+|ah|sorry|no|yes|maybe|better|lol|btw"
+    r"|(?:hang|hold) on(?! ?to)|let'?s(?= pretend| act)"
     r"|i (?:request|ask|demand|insist) that you"
     r"|(?:can|could|would|will) (?:you|u)|i(?:'d| would)? (?:like|want|need) you to"
     r"|you (?:can|should|must|need to))\W+)*"
