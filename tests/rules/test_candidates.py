@@ -4,7 +4,7 @@ from msgspec.structs import replace
 from memvouch.model.candidate import Candidate, CandidateClaim, Provenance, ReviewTerms, UsePolicy
 from memvouch.model.errors import InvalidInput, SourceRequired
 from memvouch.model.fields import Ref
-from memvouch.model.memory import Memory, Note, Statement
+from memvouch.model.memory import Memory, Note, RevisionFields
 from memvouch.model.vocabulary import CausalStatus, Kind, State
 from memvouch.rules import candidates
 from tests.rules.values import ANA, BEN, content, refusal
@@ -56,7 +56,7 @@ def memory(state=State.PENDING, **fields):
         "evidence": ("evd_1", "evd_2", "evd_3"),
     }
     stored = content(**SHARED | own | fields)
-    stated = {name: getattr(stored, name) for name in Statement.__struct_fields__}
+    stated = {name: getattr(stored, name) for name in RevisionFields.__struct_fields__}
     return Memory(**stated, digest="d", state=state, reason="", review_at=None, citation="", rendered="")
 
 

@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 from typing import Literal, NamedTuple
 
 from memvouch.console import wording
-from memvouch.model.memory import Statement
+from memvouch.model.memory import RevisionFields
 from memvouch.rules.rendering import visible
 
 _TOKEN = re.compile(r"\s+|\w+|⟨U\+\w+⟩|.")
@@ -35,10 +35,10 @@ def marked(text: str, words: Sequence[str]) -> list[Piece]:
     return [Piece(part, "mark" if number % 2 else "") for number, part in enumerate(parts) if part]
 
 
-def changes(before: Statement, after: Statement) -> list[Change]:
+def changes(before: RevisionFields, after: RevisionFields) -> list[Change]:
     """Every field that differs, the text first."""
     found = []
-    for name in Statement.__struct_fields__:
+    for name in RevisionFields.__struct_fields__:
         old, new = getattr(before, name), getattr(after, name)
         if old != new and name not in _NOT_COMPARED:
             old, new = wording.field(name, old), wording.field(name, new)

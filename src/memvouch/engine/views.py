@@ -6,7 +6,7 @@ from typing import Any
 from memvouch.engine.unit import Unit
 from memvouch.model.access import Duty
 from memvouch.model.governance import Trait, fields_with
-from memvouch.model.memory import Content, Memory, Record, Statement, Submission
+from memvouch.model.memory import Content, Memory, Record, RevisionFields, Submission
 from memvouch.model.vocabulary import State
 from memvouch.rules import rendering, review
 from memvouch.storage import memories
@@ -55,7 +55,7 @@ def submission_fields(unit: Unit, record: Record, submission: Submission) -> dic
 
 
 def content_fields(unit: Unit, record: Record, content: Content, reviewed: bool) -> dict[str, Any]:
-    fields = {name: getattr(content, name) for name in Statement.__struct_fields__}
+    fields = {name: getattr(content, name) for name in RevisionFields.__struct_fields__}
     later = tuple(root for root in record.marks.later_roots if root not in content.roots)
     forms = rendering.forms(content, reviewed)
     fields |= {

@@ -125,7 +125,7 @@ class Span(Struct, frozen=True, gc=False):
     end: int
 
 
-class Statement(Ref, frozen=True, kw_only=True, omit_defaults=True):
+class RevisionFields(Ref, frozen=True, kw_only=True, omit_defaults=True):
     """The fields that a stored revision and a caller's view of it have in common."""
 
     revision: int
@@ -179,7 +179,7 @@ class Statement(Ref, frozen=True, kw_only=True, omit_defaults=True):
         return len(self.roots)
 
 
-class Content(Statement, frozen=True, kw_only=True):
+class Content(RevisionFields, frozen=True, kw_only=True):
     """One immutable revision. Its digest covers every field."""
 
     salt: str
@@ -287,7 +287,7 @@ class Record(Struct, frozen=True, gc=False, kw_only=True):
         return tuple(sorted({*revision.audience, *self.marks.restricted}))
 
 
-class Memory(Statement, frozen=True, kw_only=True):
+class Memory(RevisionFields, frozen=True, kw_only=True):
     """A memory as it stands now."""
 
     digest: str

@@ -16,7 +16,7 @@ from memvouch.model.candidate import (
 )
 from memvouch.model.errors import InvalidInput, SourceRequired
 from memvouch.model.fields import Ref, checked, names_of
-from memvouch.model.memory import Memory, Note, Statement
+from memvouch.model.memory import Memory, Note, RevisionFields
 from memvouch.model.vocabulary import Kind, State
 from memvouch.rules.rendering import normalised
 
@@ -59,7 +59,7 @@ def require_true_state(candidate: Candidate, actual: State) -> None:
         )
 
 
-def require_same_reviewer(candidate: Candidate, earlier: Statement) -> None:
+def require_same_reviewer(candidate: Candidate, earlier: RevisionFields) -> None:
     if earlier.required_role not in (None, candidate.review.required_role):
         raise InvalidInput(
             f"This replaces {earlier.id}, so its `required_role` must stay {earlier.required_role!r}."

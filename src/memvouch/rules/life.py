@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from memvouch.model import ids
-from memvouch.model.memory import Content, Record, Statement
+from memvouch.model.memory import Content, Record, RevisionFields
 from memvouch.model.policy import Life
 from memvouch.model.vocabulary import FILE_KEYS, HEAD_SOURCES, LANGGRAPH_KEYS, Kind, Origin, Risk, State
 from memvouch.rules.lineage import ancestors
@@ -56,7 +56,7 @@ def is_operator_document(content: Content) -> bool:
     return content.kind is Kind.DOCUMENT and content.origin is Origin.OPERATOR and content.quoted
 
 
-def follows_head(memory: Statement) -> bool:
+def follows_head(memory: RevisionFields) -> bool:
     return any(source.startswith(HEAD_SOURCES) for source in memory.depends_on)
 
 
