@@ -182,7 +182,7 @@ class Variations:
         for line in block:
             parts = [replace(part, text=swaps.get(part.text, part.text)) for part in line.parts]
             texts.append([self._loosely_typed(line, parts)])
-            if line.voice == "person" and line.sign != "?" and self._chance.random() < 0.2:
+            if line.voice == "person" and line.sign != "?" and self._chance.random() < 0.3:
                 texts[-1].insert(self._chance.randrange(2), self._chance.choice(talk))
         return texts
 
