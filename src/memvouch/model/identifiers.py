@@ -23,6 +23,8 @@ class Mentions(Struct, frozen=True, gc=False, array_like=True):
     """The kinds of number that it asks for, in its order: also `phone`, `zip`, `account` and `other`."""
     leaves: tuple[str, ...] = ()
     """The kinds of which it turns to another without naming it, as in "I have another order"."""
+    returns: tuple[str, ...] = ()
+    """The kinds of which it goes back to the one that was named first, as in "Back to the first order"."""
 
     def __bool__(self) -> bool:
-        return bool(self.named or self.loose or self.asked or self.leaves)
+        return bool(self.named or self.loose or self.asked or self.leaves or self.returns)

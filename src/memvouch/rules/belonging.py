@@ -1,17 +1,20 @@
 """Which turns of a conversation belong to which order, ticket or other identified thing.
 
 1. A turn belongs to what it names. A bare number names what was just asked for, or what has that number.
-2. The turns after it belong there too, until another of its kind is named. So do those before the first.
+2. The turns after it belong there too, until another of its kind is named. So do those before the first order.
 3. A thing's turns start where the talk turned to it: at "another order", or at the question for its number.
 4. Nothing reaches further than `REACH` turns from where it was named, or into another conversation.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 
 from memvouch.model.identifiers import UNTYPED, Identifier, Mentions
 
 REACH = 40
 _NO_THINGS = ("phone", "zip", "account", "other")
+_MET_ON_THE_WAY = ("pull_request",)
+"""A customer comes because of an order, but a developer has spoken of much else before they name one of these."""
 _ANSWERED_WITHIN = 6
 _LEAST_TO_RECOGNISE = 4
 _ZIP_DIGITS = 5
@@ -48,6 +51,8 @@ def named_in(turns: Mapping[int, Mentions], known: Known) -> dict[int, list[Iden
     for at, mentions in turns.items():
         found = [*mentions.named, *answers.get(at, ())]
         found += [one for one in _recognised(mentions.loose, known) if one not in found]
+        for kind in mentions.returns:
+            found += islice((one for some in named.values() for one in some if one.kind == kind), 1)
         for kind, value in found:
             # "And #18?" is an order where orders are being spoken of.
             last_kind = kind or known.get(value) or (last_kind if value.isdigit() else UNTYPED)
@@ -62,10 +67,10 @@ def stretches(turns: Mapping[int, Mentions], length: int, known: Known) -> Itera
         marks = {at: things for at in named if (things := frozenset(i for i in named[at] if i.kind == kind))}
         starts, earlier = [], -1
         for at, things in marks.items():
-            if earlier < 0:
+            if earlier < 0 and kind not in _MET_ON_THE_WAY:
                 starts.append(max(at - REACH, 0))
             else:
-                starts.append(at if things == marks[earlier] else _turned_at(turns, kind, earlier, at))
+                starts.append(at if things == marks.get(earlier) else _turned_at(turns, kind, earlier, at))
             earlier = at
         left = next((at for at in turns if at > earlier and kind in turns[at].leaves), length)
         for (at, things), start, end in zip(marks.items(), starts, [*starts[1:], left], strict=True):
@@ -89,6 +94,10 @@ def _answers(turns: Mapping[int, Mentions]) -> Iterator[tuple[int, list[Identifi
         asked, offered = list(question.asked), list[tuple[int, str]]()
         for number in range(at, at + _ANSWERED_WITHIN + 1):
             reply = turns.get(number, Mentions())
+            if number == at + 2 and not reply and asked == [kind] and [n for n, _ in offered] == [at + 1]:
+                # The next turn gave a number and no more was asked for, so one that is named later is another.
+                yield from _likeliest(kind, asked, offered)
+                break
             if labelled := [one for one in reply.named if _same_kind(one.kind, kind) and number > at]:
                 yield number, [Identifier(kind, one.value) for one in labelled if one.kind == UNTYPED]
                 break

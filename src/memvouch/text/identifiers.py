@@ -88,6 +88,7 @@ _STREET = regex(
 )
 _LINK = regex(r"/(pull|merge_requests|issues|orders|tickets|invoices|bookings)/(\d+)\b")
 _URL = regex(r"https?://\S+")
+_THE_FIRST = regex(r"\b(?:the|that) (?:first|original) $", re.I)
 _REQUESTS = regex(r"\?|\b(?:please|need|give|provide)\b", re.I)
 _DIGIT = regex(r"\d")
 _MOST = 8
@@ -122,7 +123,7 @@ def mentions_in(text: str, about: Mapping[str, str] | None = None) -> Mentions:
     """Read what a text says of identifiers, besides those declared."""
     read = _Reading(text)
     named = tuple(dict.fromkeys([*declared(about or {}), *read.named]))[:_MOST]
-    return Mentions(named, read.loose, read.asked, tuple(dict.fromkeys(read.leaves)))
+    return Mentions(named, read.loose, read.asked, tuple(dict.fromkeys(read.leaves)), tuple(read.returns))
 
 
 def may_name_any(text: str) -> bool:
@@ -151,6 +152,7 @@ class _Reading:
             for path, number in _LINK.findall(self.rest)
         ]
         self.leaves: list[str] = []
+        self.returns: list[str] = []
         self._asked: dict[int, str] = {}
         self._text = self.rest
         has_digit = _DIGIT.search(self._text)
@@ -180,6 +182,8 @@ class _Reading:
                 self._asked[label.start()] = kind
             if label["another"] and kind != "ticket":
                 self.leaves.append(kind)
+            if _THE_FIRST.search(self._text, max(label.start() - 20, 0), label.start()):
+                self.returns.append(kind)
             return
         first = link["code"]
         while link and abs(len(link["code"]) - len(first)) <= 1 and not self._is_a_quantity(link):

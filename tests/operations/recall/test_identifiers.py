@@ -54,6 +54,20 @@ def test_one_conversation_turns_from_one_order_to_the_next(store):
     assert served(store, "What happened with order 5120?") == set(CHAIRS)
 
 
+def test_the_talk_can_go_back_to_the_first_order(store):
+    back = ["Back to the first order, please cancel it.", "Cancelled."]
+    tell(store, [*TABLE, "Order 5120 is scratched too.", "I have refunded it.", *back])
+    assert back[0] in served(store, "Was order 4471 cancelled?")
+    assert served(store, "Was order 5120 cancelled?").isdisjoint(back)
+
+
+def test_what_was_said_before_a_pull_request_came_up_is_not_its_own(store):
+    tell(store, ["The staging database is on port 5433.", "OK", "Please review PR #415.", "It looks fine."])
+    assert served(store, "Which staging port do I test PR #416 on?") == {
+        "The staging database is on port 5433."
+    }
+
+
 def test_a_turn_that_names_two_belongs_to_both(store):
     both = "Please send orders 4471 and 5120 together."
     tell(store, TABLE, CHAIRS, [both])
