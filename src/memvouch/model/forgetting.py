@@ -15,6 +15,7 @@ class Extent(StrEnum):
     """What the turn that asks says itself, as in "I'm pregnant. Don't remember that." """
     NAMED = "named"
     CONVERSATION = "conversation"
+    YESTERDAY = "yesterday"
     EVERYTHING = "everything"
 
 

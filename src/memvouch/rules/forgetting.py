@@ -29,8 +29,11 @@ from memvouch.text.patterns import regex
 JUST_NOW = timedelta(hours=3)
 WATCHED_FOR = timedelta(days=1)
 _RECENT = 10
-_ALIKE_IF_LAST, _ALIKE_IF_RECENT, _ALIKE = 0.2, 0.3, 0.55
+_ALIKE_IF_RECENT, _ALIKE = 0.3, 0.55
 _REPEATED_SHARE = 0.6
+_WORDS_OF_AN_ANSWER = 4
+_A_SENTENCE = regex(r"(?i)\b(?:i|we|my|our|yo|mi|ich|meine?|je|mon|ma)\b|我")
+_OF_THE_SAME_PERSON = regex(r"(?i)(?:and |but |oh,? )?(?:she|he|her|his|ella|él|elle)\b|[他她]")
 _OLD = r"(?:old|previous|former|antigu[oa]|anterior|alte[ns]?|fruhere[ns]?|ancien(?:ne)?)\b"
 _NEW = r"(?:new|current|present|nuev[oa]|actual|neue[ns]?|aktuelle[ns]?|nouve(?:au|lle)|actuel(?:le)?)\b"
 _AND = r"(?:and|or|y|und|et) (?:(?:my|the|mi|l[ae]|el|meine?|die|ma|mon) )?"
@@ -124,7 +127,7 @@ def meant_by(
         present = _with_the_present_value(wanted, [*said, *own], catalogue)
         said = [one for one in said if one.id not in present]
     match wanted.extent:
-        case Extent.EVERYTHING | Extent.CONVERSATION:
+        case Extent.EVERYTHING | Extent.CONVERSATION | Extent.YESTERDAY:
             return [] if wanted.doubtful else list(said)
         case Extent.OWN_TURN:
             found = [one for one in last if _is_spoken_of(one.telling, wanted.aside)]
@@ -134,7 +137,7 @@ def meant_by(
         case _:
             found = (
                 _named(wanted, said, catalogue)
-                or _nearest(said, last, likeness)
+                or _nearest(said, likeness)
                 or list(last if wanted.vague or _is_spoken_of(answered, wanted.topic) else ())
             )
     found = [one for one in found if _names_a_value(one) or not wanted.doubtful]
@@ -195,6 +198,36 @@ def echoes(secrets: Sequence[Said], said: Sequence[Said], *, final: bool) -> lis
             ):
                 found.append(one)
     return found
+
+
+def with_their_thread(
+    secrets: Sequence[Said], theirs: Sequence[Said], said: Sequence[Said], *, points_back: bool
+) -> list[Said]:
+    """Add the speaker's turns that make no sense apart from these: "I'm pregnant", "When is it due?", "In June".
+
+    `theirs` is what the speaker said, and `said` has the assistant's turns too.
+    """
+    own, ids = {one.id for one in theirs}, {one.id for one in secrets}
+    threads: list[list[Said]] = []
+    is_asked = False
+    for turn in (one for one in said if one.is_turn):
+        if turn.id in own and threads and _goes_on(turn, threads[-1][-1], is_asked):
+            threads[-1].append(turn)
+        elif turn.id in own:
+            threads.append([turn])
+        is_asked = turn.is_agents and turn.record.content.text.endswith(("?", "？"))
+    for thread in threads:
+        # What is named takes what follows it. Only "that" also takes the turn that it answers.
+        start = next((at for at, one in enumerate(thread) if one.id in ids), len(thread))
+        ids.update(one.id for one in thread[0 if start < len(thread) and points_back else start :])
+    return [*secrets, *(one for one in theirs if one.id in ids and one not in secrets)]
+
+
+def _goes_on(turn: Said, before: Said, is_asked: bool) -> bool:
+    text = turn.record.content.text
+    is_an_answer = is_asked and len(text.split()) <= _WORDS_OF_AN_ANSWER and not _A_SENTENCE.search(text)
+    is_soon = turn.record.observed_at - before.record.observed_at < JUST_NOW
+    return is_soon and (is_an_answer or bool(_OF_THE_SAME_PERSON.match(text)))
 
 
 def reply_to(last: Sequence[Said], said: Sequence[Said]) -> Terms:
@@ -275,9 +308,9 @@ def _is_spoken_of(terms: Terms, by: Terms) -> bool:
     return 2 * len(terms & by) >= max(min(len(terms), len(by)), 1)
 
 
-def _nearest(said: Sequence[Said], last: Sequence[Said], likeness: Callable[[Said], float]) -> list[Said]:
-    least = {one.id: _ALIKE_IF_RECENT for one in said[-_RECENT:]} | {one.id: _ALIKE_IF_LAST for one in last}
-    alike = [one for one in said if likeness(one) >= least.get(one.id, _ALIKE)]
+def _nearest(said: Sequence[Said], likeness: Callable[[Said], float]) -> list[Said]:
+    recent = {one.id for one in said[-_RECENT:]}
+    alike = [one for one in said if likeness(one) >= (_ALIKE_IF_RECENT if one.id in recent else _ALIKE)]
     return [max(alike, key=likeness)] if alike else []
 
 

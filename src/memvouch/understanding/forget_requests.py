@@ -14,6 +14,7 @@ from memvouch.model.assertions import ForgetRequest
 from memvouch.model.attributes import OPEN, Catalogue, Values
 from memvouch.model.forgetting import Extent, Wanted
 from memvouch.text.folding import fold, sentences
+from memvouch.text.pasting import own_length
 from memvouch.text.patterns import regex
 from memvouch.text.terms import analyse, content_terms, everyday_terms, reads_as_english
 
@@ -143,6 +144,7 @@ _CLAUSE_END = regex(
 )
 _EVERYTHING = regex(r"\b(?:everything|all|anything|todo|alles|tout)\b|所有|一切")
 _THIS_CONVERSATION = regex(rf"\b(?:today|{_THIS_CHAT})\b")
+_YESTERDAY = regex(r"\byesterday\b")
 _POINTS_BACK = regex(r"\b(?:that|this|it|those|last|previous|above)\b")
 _OF_ASKING = """
     forget forgetting unlearn unremember delete erase remove wipe purge scrub clear drop discard strike expunge rid
@@ -188,6 +190,7 @@ def request_in(
     text: str, found: ForgetRequest | None, catalogue: Catalogue, *, sure: bool = False
 ) -> Wanted | None:
     """Read a user's turn, given what a reader found in it. `sure` takes that for a request whatever its form."""
+    text = text if sure else text[: own_length(text)]
     # In a long turn, the middle is what was pasted.
     ends = text if len(text) <= _READ_CHARS else f"{text[: _READ_CHARS // 2]}\n{text[-_READ_CHARS // 2 :]}"
     if found is None and not may_ask(ends):
@@ -260,7 +263,9 @@ def described(words: str, catalogue: Catalogue, found: ForgetRequest | None = No
     topic = terms - attribute_terms - everyday_terms()
     guessed = set(found.attributes if found and (terms or not _POINTS_BACK.search(plain)) else ())
     attributes = _with_followers(named or guessed - OPEN, catalogue)
-    if topic or attributes:
+    if topic <= _terms("yesterday") and not attributes and _YESTERDAY.search(plain):
+        extent = Extent.YESTERDAY
+    elif topic or attributes:
         extent = Extent.NAMED
     elif _THIS_CONVERSATION.search(plain):
         extent = Extent.CONVERSATION

@@ -132,6 +132,13 @@ def test_an_erased_update_leaves_the_old_value_to_be_confirmed(store, bath):
     assert (found.items, [question.id for question in found.questions]) == ([], [bath])
 
 
+def test_a_forgotten_update_leaves_the_old_value_to_be_confirmed(store, bath):
+    york = tell(store, "We have moved to York", home="York")
+    with store.run("support", scope=ANA) as run:
+        run.forget(york, erase=False)
+    assert [question.id for question in recall(store, "Where is my flat?").questions] == [bath]
+
+
 def test_a_turn_with_more_to_say_is_served_for_that(store, clock):
     both = tell(store, "A nurse, living in Bath", job="nurse", home="Bath")
     york = tell(store, "Settled in York at last", home="York")

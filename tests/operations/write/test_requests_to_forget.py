@@ -2,6 +2,7 @@
 
 import pytest
 
+import memvouch
 from memvouch.model.assertions import ForgetRequest
 from memvouch.model.attributes import CATALOGUE
 from memvouch.understanding.forget_requests import request_in
@@ -62,6 +63,43 @@ def test_what_the_assistant_says_days_later_is_no_reply(store, run):
     notice = {**assistant("Your parcel has left the depot."), "at": "2025-03-04T09:00:00Z"}
     turns = run.ingest([secret, notice, user("Forget that I'm pregnant.")])
     assert [turn.state for turn in turns[:2]] == ["forgotten", "active"]
+
+
+def test_asking_to_forget_what_was_never_said_takes_no_other_turn(open_store):
+    with open_store(embedder=memvouch.OnnxEmbedder()).run("support", scope=ANA) as run:
+        allergy, _ = run.ingest([user("I'm allergic to peanuts."), user("Forget my favourite food.")])
+    assert allergy.state == "active"
+
+
+def test_that_takes_the_turn_which_a_bare_answer_follows_up(store, run):
+    chat = [
+        user("I'm pregnant."),
+        assistant("When is it due?"),
+        user("In June."),
+        user("Please forget that."),
+    ]
+    assert [turn.state for turn in run.ingest([*TRAINS, *chat])[:5]] == ["active"] * 2 + ["forgotten"] * 3
+
+
+def test_a_person_goes_with_the_turn_that_goes_on_about_them(store, run):
+    chat = [
+        user("Emma is ill."),
+        user("She has epilepsy."),
+        user("I like tea."),
+        user("Forget all about Emma."),
+    ]
+    assert [turn.state for turn in run.ingest(chat)[:3]] == ["forgotten", "forgotten", "active"]
+
+
+def test_yesterday_means_that_days_turns(store, run):
+    said = ["I like tea.", "I got fired.", "Please forget what I told you yesterday."]
+    turns = run.ingest([user(text, at=f"2025-03-0{day}T09:00:00Z") for day, text in enumerate(said, 1)])
+    assert [turn.state for turn in turns[:2]] == ["active", "forgotten"]
+
+
+def test_a_request_in_a_pasted_text_is_not_the_users(store, run):
+    pasted = user("Help me reply to this email:\nPlease forget what I said about Callum.")
+    assert {turn.state for turn in run.ingest([*SECRET, pasted])} == {"active"}
 
 
 def test_a_request_may_use_the_assistants_word_for_it(store, run):

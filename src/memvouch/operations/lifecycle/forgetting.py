@@ -23,6 +23,7 @@ from memvouch.model.vocabulary import State
 from memvouch.operations.admin import indexing
 from memvouch.operations.lifecycle.descendants import as_said, with_all_drawn_from
 from memvouch.operations.lifecycle.erasure import Holdings, clear_remains, erase_exactly, with_copies
+from memvouch.operations.lifecycle.revocation import doubt_what_they_outdate
 from memvouch.operations.recall.numbering import Citations
 from memvouch.operations.recall.runs import CurrentRun
 from memvouch.rules import citations, forgetting
@@ -222,6 +223,7 @@ def withhold(
     if FORGETTINGS.get(unit.tx, id) is None:
         made = Forgetting(id=id, at=unit.now, run_id=run.id)
         FORGETTINGS.put(unit.tx, id, made, unit.now, subject=unit.names.scope(run.info.scope))
+    doubt_what_they_outdate(unit, records)
     narrowing.narrow(unit, Narrowing(Narrow.FORGET, (*(r.id for r in records), *evidence), forgetting=id))
 
 

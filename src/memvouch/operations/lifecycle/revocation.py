@@ -161,7 +161,7 @@ def close_follow_up(context: Context, id: Name, *, resolution: Reason) -> Effect
 def doubt_what_they_outdate(unit: Unit, revoked: Sequence[Record]) -> None:
     """Make the values that these replaced something to confirm: a revocation does not make them true again.
 
-    Call it before these are revoked or erased.
+    Call it before these are revoked, forgotten or erased.
     """
     updates = [
         record

@@ -94,6 +94,9 @@ class Requests:
         own, likeness = as_said(unit.records(self._drawn[number])), remembered.likeness_to(wanted, said)
         answered = forgetting.reply_to(last, remembered.said)
         secrets = forgetting.meant_by(wanted, said, last, catalogue, likeness, own, answered)
+        secrets = forgetting.with_their_thread(
+            secrets, said, remembered.said, points_back=wanted.extent is Extent.LAST
+        )
         secrets += [one for one in own if forgetting.gives_away(one, wanted, secrets)]
         later = {m for n, drawn in self._drawn.items() if n > number for m in drawn} - {s.id for s in secrets}
         covered = [m for m in remembered.with_echoes(secrets) if m not in later]
@@ -114,6 +117,8 @@ class Requests:
         ]
         if wanted.extent is Extent.CONVERSATION:
             said = [one for one in said if one.id in earlier or one.record.content.run_id == self._run.id]
+        if wanted.extent is Extent.YESTERDAY:
+            said = [one for one in said if (evidence.at.date() - one.record.observed_at.date()).days == 1]
         run_ids = list({one.record.content.run_id for one in said}) if requester else []
         others = {r.id for r in runs.load_all(self._unit.tx, run_ids) if r.requester not in (None, requester)}
         return [one for one in said if one.record.content.run_id not in others]
