@@ -10,7 +10,7 @@ from memvouch.model.assertions import Assertion, Change, Enquiry, Holds, ReadBy,
 from memvouch.model.attributes import CATALOGUE
 from memvouch.model.vocabulary import Kind, Origin
 from memvouch.rules.heeding import Setting
-from memvouch.rules.outdating import Outdating, outdated_by_any
+from memvouch.rules.outdating import Outdating, Update, followed, outdated_by_any
 from memvouch.rules.statements import MATTER_SCALE, MATTER_WIDTH, ROLE_WIDTH, SIGNS
 from tests.rules.values import record
 
@@ -207,6 +207,46 @@ def test_a_figure_that_no_word_calls_a_change_may_stand_beside_the_old(question,
 
     found = updates(dated(earlier), dated(later), questions=[question])
     assert any(is_sure for *_, is_sure in found) is is_outdated
+
+
+@pytest.mark.parametrize(
+    ("wish", "later", "is_ended"),
+    [
+        ("Always answer in bullet points", "No more bullet points please.", True),
+        ("Always answer in bullet points", "Stop using bullet points, write paragraphs.", True),
+        ("Never use emojis", "Actually emojis are fine now.", True),
+        ("Never use emojis", "Stop using emojis!", False),
+        ("Always give examples", "Stop giving examples in Java.", False),
+        ("Always give examples", "No examples this time.", False),
+        ("Always give examples", "Don't forget the examples.", False),
+    ],
+)
+def test_a_wish_is_ended_by_words_that_turn_it_round(wish, later, is_ended):
+    found = updates(turn(wish, ("reply_style", wish, {})), turn(later), asked=False)
+    assert any(is_sure for *_, is_sure in found) is is_ended
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "sure"),
+    [("my mum", "my mother", True), ("my sister Anu", "Anu", True), ("my sister Anu", "my sister", False)],
+)
+def test_another_person_is_known_by_their_name_or_another_word_for_them(earlier, later, sure):
+    old = turn("Lives in Bath.", ("home", "Bath", {"subject": earlier}))
+    new = turn("Moved to York.", ("home", "York", {"subject": later, **NEW}))
+    assert updates(old, new) == [("Bath", "York", sure)]
+
+
+def test_a_reply_is_not_outdated_for_a_value_that_is_someone_elses():
+    hers = turn("My sister lives in Hull.", ("home", "Hull", {"subject": "My sister"}))
+    reply = turn("Hull is near you.", ("home", "Hull", {}), origin=Origin.AGENT)
+    assert updates(hers, reply, turn("I moved to York.", ("home", "York", NEW)), of=1) == []
+
+
+@pytest.mark.parametrize(("third", "newest"), [("24 March", "24 March"), ("3 March", None)])
+def test_a_mark_goes_on_to_the_newest_value(third, newest):
+    _, second, last = in_order(turn("One."), turn("Two."), turn("Three."))
+    found = followed(Update(second, "3 March", "17 March"), {second.id: [Update(last, "17 March", third)]})
+    assert (found and (found.by, found.new)) == (newest and (last, newest))
 
 
 def test_phase_two_is_not_phase_one():

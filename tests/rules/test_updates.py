@@ -87,7 +87,8 @@ def test_a_move_outdates_a_delivery_address_but_not_the_other_way_round():
     [
         ("My sister", "sister", SURE),
         ("my sister", "my brother", NO),
-        ("my sister Ana", "Ana", UNSURE),
+        ("my sister Ana", "Ana", SURE),
+        ("my sister Ana", "my sister", UNSURE),
         ("she", "she", UNSURE),
         (UNNAMED, UNNAMED, UNSURE),
         ("order 17", "order 18", NO),

@@ -47,6 +47,9 @@ Catalogue = Mapping[str, Attribute]
 OPEN = frozenset({"amount", "date", "version", "status", "who", "place", "choice"})
 """Attributes that mean nothing without a topic: the amount of what, the date of what."""
 
+WISHES = ("reply_style", "constraint")
+"""Attributes whose value is a whole wish."""
+
 _ONE, _FEW, _MANY = Values
 _YEAR = 365
 

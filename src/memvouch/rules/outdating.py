@@ -6,7 +6,7 @@
 4. An assistant's turn that echoes an outdated value is outdated with it.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime
 from itertools import islice
 from typing import NamedTuple
@@ -43,6 +43,7 @@ _OF_AN_ORDER = ("delivery_address", "payment_method")
 """Each order may have its own."""
 _QUOTED_CHARS = 160
 _ECHO_CHARS = 600
+_CLEARLY_ECHOED = 0.9
 _ECHOED_SHARE = 0.6
 
 
@@ -86,6 +87,8 @@ class Outdating:
     def updates_of(self, record: Record) -> list[Update]:
         """List a memory's updates. Those that the question picked out come first."""
         own = self._own_updates(record)
+        if is_reply(record.content):
+            own = [u for u in own if u.assertion is None or self._is_the_persons(u.assertion)]
         if is_reply(record.content) and not any(update.sure for update in own):
             sources = (source for source in self._records if _may_echo(record, source))
             echoed = (
@@ -106,6 +109,12 @@ class Outdating:
             if repeats and _weight(later, record, self._setting, is_open=False) is Outdates.SURE:
                 return later
         return None
+
+    def _is_the_persons(self, echoed: Assertion) -> bool:
+        """A reply speaks of many a place and price. It takes a clear reading, unless the person gave the value."""
+        said = [one.assertion for one in self._said.get(echoed.attribute, ())]
+        own = [not one.subject for one in said if mentions(one.value, echoed.value)]
+        return any(own) if own else echoed.confidence >= _CLEARLY_ECHOED
 
     def _own_updates(self, record: Record) -> list[Update]:
         if record.id not in self._own:
@@ -158,6 +167,19 @@ class Outdating:
         if (record.id, question) not in self._answers:
             self._answers[record.id, question] = figures.answers_in(record, question, self._setting.question)
         return self._answers[record.id, question]
+
+
+def followed(update: Update, found: Mapping[str, Sequence[Update]]) -> Update | None:
+    """Go on to what replaces the later value in its turn. Give None if that is the old value again."""
+    while update.sure and (new := update.new):
+        if not (
+            step := next((u for u in found.get(update.by.id, ()) if u.sure and mentions(u.old, new)), None)
+        ):
+            break
+        if step.new and mentions(step.new, update.old) and mentions(update.old, step.new):
+            return None
+        update = update._replace(by=step.by, new=step.new)
+    return update
 
 
 def outdated_by_any(

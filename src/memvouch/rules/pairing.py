@@ -22,6 +22,7 @@ from memvouch.model.memory import Record
 from memvouch.rules import heeding
 from memvouch.rules.heeding import Setting, Span
 from memvouch.rules.readings import assertions_of, statements_in
+from memvouch.rules.retractions import takes_back
 from memvouch.rules.siblings import are_numbered_apart, are_siblings
 from memvouch.rules.statements import chance_of_replacing, likeness
 from memvouch.rules.updates import (
@@ -96,6 +97,9 @@ def rivals_of(old: Said, akin: Sequence[Said], records: Sequence[Record], settin
         if not (_are_comparable(record, old.record) and (is_asked or setting.is_plain(record))):
             continue
         for span, later in setting.compared_in(record).items():
+            if takes_back(record.content.text[slice(*span)], old.assertion, old.sentence):
+                rivals.append(Rival(Said(record, _as_a_value(span, record), at), Outdates.SURE))
+                continue
             if (chance := chance_of_replacing(later, earlier)) < _POSSIBLE:
                 continue
             value = _in_the_place_of(old.assertion, _read_at(span, record))

@@ -6,6 +6,7 @@ Only harmless words of the person or the operator stand, or what a reviewer appr
 from collections.abc import Iterable, Sequence
 
 from memvouch.model.assertions import Assertion, Holds, ReadBy
+from memvouch.model.attributes import WISHES
 from memvouch.model.memory import Record
 from memvouch.model.vocabulary import Kind, Origin, Risk
 from memvouch.rules.readings import assertions_of, declared
@@ -17,7 +18,6 @@ _TASTE = 0.01
 LEAST = 0.1
 """What a weight and the similarity to the request must add up to. A taste alone is far below it."""
 
-_INSTRUCTIONS = ("reply_style", "constraint")
 _NEEDS_FOR_A_LOOKUP = 2
 _PARTS_FOR_A_LOOKUP = 3
 _AT_ALL_ALIKE = 0.15
@@ -45,7 +45,7 @@ def weight_of(assertion: Assertion) -> float:
         return _TASTE if assertion.attribute == "like" else 0
     if assertion.reader in (ReadBy.HOST, ReadBy.PERSON):
         return DECLARED
-    return (_INSTRUCTION if assertion.attribute in _INSTRUCTIONS else _NEED) * (1 + assertion.confidence) / 2
+    return (_INSTRUCTION if assertion.attribute in WISHES else _NEED) * (1 + assertion.confidence) / 2
 
 
 def weight_of_all(assertions: Iterable[Assertion]) -> float:

@@ -11,6 +11,7 @@ from memvouch.model.memory import Content, Record
 from memvouch.model.recall import Item, Question
 from memvouch.model.vocabulary import Check
 from memvouch.rules import excerpts, keys, life, profile, rendering, stating
+from memvouch.rules.addresses import has_street
 from memvouch.rules.budget import Ties
 from memvouch.rules.conflict import Doubt, Offer
 from memvouch.rules.heeding import is_asked
@@ -172,7 +173,8 @@ class Serving(Struct, frozen=True, kw_only=True):
         if rest and (content.key is None or assertions_of(record)[0] not in differing):
             return None
         remembered = quoted(old, content)
-        name = content.key or old.attribute.replace("_", " ")
+        is_an_address = old.attribute == "home" and has_street(value)
+        name = content.key or ("address" if is_an_address else old.attribute.replace("_", " "))
         return Question(
             id=record.id,
             text=rendering.stated_question(content, name, remembered, value),

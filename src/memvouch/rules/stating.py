@@ -14,12 +14,12 @@ from memvouch.rules.updates import Outdates, gives_a_value, outdates
 from memvouch.text.languages import language_of, languages_named, name_of
 from memvouch.text.terms import reads_as_english
 
-_LANGUAGE = "reply_language"
+_LANGUAGE, _DELIVERY = "reply_language", "delivery_address"
 _LEAST_CONFIDENCE = 0.6
 """A wrong guess turns a memory into a question, so it takes more than an update does."""
 
 
-def stated_in(sense: Sense) -> list[Assertion]:
+def stated_in(sense: Sense, offered: Sequence[Record]) -> list[Assertion]:
     own = (
         one
         for one in sense.assertions
@@ -30,7 +30,12 @@ def stated_in(sense: Sense) -> list[Assertion]:
         replace(one, confidence=1) if one.attribute in ADDRESSES and has_street(one.value) else one
         for one in own
     )
-    return [one for one in read if one.confidence >= _LEAST_CONFIDENCE or one.change is Change.REPLACES]
+    stated = [one for one in read if one.confidence >= _LEAST_CONFIDENCE or one.change is Change.REPLACES]
+    parcels = [one for one in stated if one.attribute == _DELIVERY and has_street(one.value)]
+    if parcels and all(one.attribute != _DELIVERY for record in offered for one in assertions_of(record)):
+        # Until memory knows better, parcels go to the home.
+        stated += [replace(one, attribute="home", change=Change.UNSAID) for one in parcels]
+    return stated
 
 
 def contradicted(

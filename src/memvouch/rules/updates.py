@@ -53,6 +53,13 @@ _FILLERS = _set("""
     el la los las mi mis de del der die das den dem mein meine meinen meiner le les l mon ma mes du d 的 我 们
 """)
 _PRONOUNS = _set("he she they him them el ella er sie il elle 他 她")
+_KIN = {
+    **dict.fromkeys(_set("mum mom mam mummy mommy mama"), "mother"),
+    **dict.fromkeys(_set("dad daddy papa"), "father"),
+    **dict.fromkeys(_set("grandma granny gran nan nana"), "grandmother"),
+    **dict.fromkeys(_set("grandpa grandad granddad"), "grandfather"),
+    "hubby": "husband",
+}
 _OF_CHANGE = _set("new curre lates updat revis incre total overa now")
 """Stems that a topic gains or loses when its value changes."""
 _OF_ANY_TOPIC = _set("dat sched sessi amoun numbe figur level alloc set")
@@ -303,16 +310,15 @@ def _value(assertion: Assertion) -> frozenset[str]:
 def _same_subject(one: str, other: str) -> Outdates:
     if not one or not other:
         return _sure(one == other)
-    ours, theirs = words_in(one), words_in(other)
+    shorter, longer = sorted((one, other), key=lambda subject: len(words_in(subject)))
+    ours, theirs = ({_KIN.get(word, word) for word in words_in(subject)} for subject in (shorter, longer))
     if UNNAMED in (one, other) or ours <= _PRONOUNS or theirs <= _PRONOUNS:
         return Outdates.UNSURE
-    return (
-        Outdates.SURE
-        if ours == theirs
-        else Outdates.UNSURE
-        if ours < theirs or theirs < ours
-        else Outdates.NO
-    )
+    if not ours < theirs:
+        return _sure(ours == theirs)
+    # "Anu" is "my sister Anu". "My sister" may be another, and "Anu's son" is.
+    is_their_name = longer.endswith(f" {shorter}") and shorter.istitle()
+    return Outdates.SURE if is_their_name else Outdates.UNSURE
 
 
 def _same_topic(later: Assertion, earlier: Assertion) -> Outdates:

@@ -228,9 +228,15 @@ def test_an_update_in_other_words_is_found_unless_it_is_revoked(open_store, is_w
     )
 
 
-def test_a_bare_address_in_a_request_meets_the_conflict_check(open_store):
+def test_a_text_that_is_handed_over_says_nothing_of_the_speaker():
+    text = "I live in Kent. Help me reply to this email:\nI've moved to Denver. I'm allergic to nuts."
+    assert values(read(text)) == values(read(text, Voice.QUESTION)) == [("home", "Kent")]
+
+
+@pytest.mark.parametrize("known", ["My delivery address is 12 Oak Road.", "I live at 12 Oak Road."])
+def test_a_bare_address_in_a_request_meets_the_conflict_check(open_store, known):
     with open_store(reader="built-in", embedder=EMBEDDER).run("support", scope={"user": "ana"}) as run:
-        run.ingest([{"role": "user", "content": "My delivery address is 12 Oak Road."}])
+        run.ingest([{"role": "user", "content": known}])
         assert [one.stated for one in run.recall("Send it to 5 Mill Lane").questions] == ["5 Mill Lane"]
 
 

@@ -88,7 +88,7 @@ class Selection:
             passages=asking.passages,
             request=asking.texts[-1] if asking.texts else "",
             sense=asking.sense,
-            stated=stating.stated_in(asking.sense),
+            stated=stating.stated_in(asking.sense, offered),
             catalogue=catalogue_with(unit.policy.attributes),
             told={*reader.criteria.stated, *reader.criteria.records},
             is_due=lambda record: recall.is_due(record, reader),

@@ -9,7 +9,7 @@ from memvouch.model.memory import Record
 from memvouch.model.search import Query
 from memvouch.rules import addresses, figures
 from memvouch.rules.heeding import Setting, checked_assertions, checked_statements
-from memvouch.rules.outdating import Outdating, Update, is_reply
+from memvouch.rules.outdating import Outdating, Update, followed, is_reply
 from memvouch.rules.readings import assertions_of, is_read_to_tell, statements_in
 from memvouch.rules.recall import Reader, is_due
 from memvouch.search import asking, things
@@ -114,7 +114,8 @@ def updates_of(
         if not (new := [record for id, record in later.items() if id not in found]):
             break
     renewals = {r.id: by for r in changeable if is_due(r, reader) and (by := outdating.renewal_of(r))}
-    return {id: updates for id, updates in found.items() if updates}, renewals
+    newest = {id: [last for u in updates if (last := followed(u, found))] for id, updates in found.items()}
+    return {id: updates for id, updates in newest.items() if updates}, renewals
 
 
 def _may_change(record: Record, setting: Setting, reader: Reader) -> bool:

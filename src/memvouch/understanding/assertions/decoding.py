@@ -18,7 +18,7 @@ from memvouch.model.assertions import (
     Statement,
     Voice,
 )
-from memvouch.model.attributes import CATALOGUE, OPEN
+from memvouch.model.attributes import CATALOGUE, OPEN, WISHES
 from memvouch.rules.statements import MATTER_SCALE
 from memvouch.text.date_words import MONTHS
 from memvouch.text.terms import is_function_word
@@ -34,10 +34,9 @@ _A_QUERY_ASKS = 0.2
 """A recall's query is likelier than a turn to ask for something, and a wrong guess costs less."""
 _FORGETS = 0.5
 """The form of a request is checked as well, so this need not be sure alone."""
-_WISHES = 0.6
+_WISHED = 0.6
+"""Where no words can be picked out as the value of a wish this likely, its sentence is the value."""
 _TELLS = 0.03
-_WHOLE_SENTENCE = ("reply_style", "constraint")
-"""Where no words can be picked out as the value of one of these, its sentence is the value."""
 _NUMERIC = "age birthday work_hours income rent weight phone contact_time payment_method plan seat timezone"
 _MAY_BE_A_NUMBER = np.array([name in OPEN or name in _NUMERIC.split() for name in ATTRIBUTES])
 _DIGITS_OF_A_PHONE = 7
@@ -107,10 +106,10 @@ class Passage:
             if mark.kind == "value" and any(map(str.isalnum, self._quote(mark.words))):
                 assertion = self._assertion(mark, sentence, states)
                 if assertion.confidence >= _LEAST_CONFIDENCE:
-                    wished |= assertion.attribute in _WHOLE_SENTENCE and assertion.confidence >= _WISHES / 2
+                    wished |= assertion.attribute in WISHES and assertion.confidence >= _WISHED / 2
                     yield assertion
-        chance, attribute = max((float(states[ATTRIBUTES.index(name)]), name) for name in _WHOLE_SENTENCE)
-        if chance >= _WISHES and not wished:
+        chance, attribute = max((float(states[ATTRIBUTES.index(name)]), name) for name in WISHES)
+        if chance >= _WISHED and not wished:
             yield Assertion(
                 attribute=attribute,
                 value=self._quote(sentence).rstrip(".!。"),
