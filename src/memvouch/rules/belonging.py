@@ -94,7 +94,8 @@ def _answers(turns: Mapping[int, Mentions]) -> Iterator[tuple[int, list[Identifi
         asked, offered = list(question.asked), list[tuple[int, str]]()
         for number in range(at, at + _ANSWERED_WITHIN + 1):
             reply = turns.get(number, Mentions())
-            if number == at + 2 and not reply and asked == [kind] and [n for n, _ in offered] == [at + 1]:
+            numbers = [turn for turn, code in offered if code.isdigit()]
+            if number == at + 2 and not reply and asked == [kind] and numbers == [at + 1]:
                 # The next turn gave a number and no more was asked for, so one that is named later is another.
                 yield from _likeliest(kind, asked, offered)
                 break
