@@ -52,7 +52,10 @@ class Example:
 def example_of(lines: list[Line], encoder: Encoder) -> Example:
     text, places, bounds = "", [], []
     for line in lines:
-        text += " " if text and line.language != "zh" else ""
+        # Chinese has no spaces, but two Latin words or numbers must not run into one.
+        text += (
+            " " if text and (line.language != "zh" or text[-1].isascii() or line.text[0].isascii()) else ""
+        )
         start = len(text)
         for part in line.parts:
             places.append((len(text), len(text := text + part.text), part))

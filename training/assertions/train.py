@@ -140,7 +140,7 @@ def train(head: Head, steps: Iterable[tuple[float, Batch]], chance: random.Rando
 
 def main() -> None:
     options = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    options.add_argument("--epochs", type=int, default=8)
+    options.add_argument("--epochs", type=int, default=7)
     options.add_argument("--variations", type=int, default=2, help="varied copies of each line")
     options.add_argument("--out", type=Path, default=network.WEIGHTS)
     chosen = options.parse_args()
