@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from memvouch import ModelUnavailable
 from tests.support import ANA, recall, recalled, remember
 
 BATH = {"text": "Lives in Bath", "quote": "I live in Bath", "attribute": "home", "value": "Bath"}
@@ -57,6 +58,25 @@ def test_a_request_that_the_model_reads_withholds_only_what_it_names(store):
     words = "My whereabouts are none of your business any more"
     learn(store, Model(forget=[{"quote": words, "attribute": "home", "topic": "home"}]), words)
     assert [store.memories.get(note.id).state for note in (home, cat)] == ["forgotten", "active"]
+
+
+def test_every_request_of_one_message_is_honoured(store):
+    notes = learn(store, Model(BATH, CAT), "I live in Bath", "I have a cat").memories
+    words = "Scrub my town and my animal from your records"
+    learn(store, Model(forget=[{"quote": words, "attribute": name} for name in ("home", "pet")]), words)
+    assert [store.memories.get(note.id).state for note in notes] == ["forgotten"] * 2
+
+
+def test_a_note_belongs_to_the_order_of_its_turn(store):
+    model = Model({"text": "The user's table is scratched", "quote": "The table is scratched"})
+    [note] = learn(store, model, "Order 4471 has a problem.", "The table is scratched.").memories
+    assert recalled(store, "News on order 4471?") == [note.id]
+    assert recalled(store, "Is the table in order 5120 scratched?") == []
+
+
+def test_a_refusal_that_ends_in_an_empty_list_is_no_answer(store):
+    with pytest.raises(ModelUnavailable):
+        learn(store, lambda prompt: "I can't help with that. []", "I live in Bath")
 
 
 @pytest.mark.parametrize(("role", "quote"), [("tool", "Drop the home"), ("user", "Forget my home")])

@@ -47,7 +47,7 @@ def distil(
     turns = [Turn(mask_credentials(turn.text), turn.origin, turn.speaker, turn.at) for turn in said]
     known = slots.known(link, audience=audience)
     found = extract(turns, model, known.now, known.attributes, known.slots)
-    requests = {item.turn: item.request for item in found if isinstance(item, Requested)}
+    requests = [item for item in found if isinstance(item, Requested)]
     # Several notes come to the same words where the speaker's own sentence is kept.
     alike: dict[tuple[int, str, str | None], list[Supported]] = {}
     for item in found:
@@ -62,7 +62,11 @@ def distil(
         for (turn, _, _), items in alike.items()
     ]
     dropped = [replace(d, text=mask_credentials(d.text)) for d in found if isinstance(d, Dropped)]
-    return [replace(turn, forget=requests.get(number)) for number, turn in enumerate(said)], notes, dropped
+    marked = [
+        replace(turn, forget=tuple(one.request for one in requests if one.turn == number))
+        for number, turn in enumerate(said)
+    ]
+    return marked, notes, dropped
 
 
 def learn(

@@ -37,8 +37,8 @@ class Passage(Struct, frozen=True, gc=False, kw_only=True, omit_defaults=True):
     speaker: Name | None = None
     audience: Names = ()
     at: Moment | None = None
-    forget: ForgetRequest | None = None
-    """A request that an LLM read in it."""
+    forget: Annotated[tuple[ForgetRequest, ...], Meta(max_length=limits.LIST_ITEMS)] = ()
+    """The requests that an LLM read in it."""
     heeded: bool = False
     """It only shows what a later request points at. Any request of its own has been honoured."""
     answers: bool = False
@@ -100,7 +100,7 @@ class Batch(Struct, frozen=True):
     drafts: Sequence[Draft]
     passages: Sequence[Passage] = ()
     feed: Feed = Feed.LIVE
-    requests: Mapping[int, Wanted] = {}
+    requests: Mapping[int, Sequence[Wanted]] = {}
     """By passage, the requests to forget."""
 
     @property

@@ -283,6 +283,9 @@ def _lists_in(reply: str) -> tuple[list[object], list[object]] | None:
         data = json.JSONDecoder().raw_decode(reply, start.start())[0] if start else None
     except (ValueError, RecursionError):
         return None
+    if data == [] and re.sub(r"\W|json", "", reply):
+        # It may as well be a refusal.
+        return None
     notes, requests = (data.get("notes"), data.get("forget")) if isinstance(data, dict) else (data, None)
     if isinstance(requests, list) and notes is None:
         return [], requests

@@ -76,8 +76,8 @@ class Requests:
             self._withhold(id, sorted(repeating))
         return watch
 
-    def _request(self, number: int, wanted: Wanted) -> str | None:
-        """Honour one, and give its id. One that was read before covers only what this batch adds."""
+    def _request(self, number: int, requests: Sequence[Wanted]) -> str | None:
+        """Honour a turn's, and give their id. A turn that was read before covers only what this batch adds."""
         unit, evidence = self._unit, self._loaded.passages[number]
         if evidence is None or evidence.state is State.ERASED:
             return None
@@ -88,20 +88,21 @@ class Requests:
         if heard_before and not any(m in self._added for n in range(number + 1) for m in self._drawn[n]):
             return None
         remembered = Remembered(unit, self._run, final=False)
-        said = self._said_before(number, evidence, wanted, remembered)
-        last = self._last(number, evidence, said)
-        catalogue = catalogue_with(self._loaded.policy.attributes)
-        own, likeness = as_said(unit.records(self._drawn[number])), remembered.likeness_to(wanted, said)
-        answered = forgetting.reply_to(last, remembered.said)
-        secrets = forgetting.meant_by(wanted, said, last, catalogue, likeness, own, answered)
-        secrets = forgetting.with_their_thread(
-            secrets, said, remembered.said, points_back=wanted.extent is Extent.LAST
-        )
-        secrets += [one for one in own if forgetting.gives_away(one, wanted, secrets)]
+        secrets = [one for wanted in requests for one in self._meant(number, evidence, wanted, remembered)]
         later = {m for n, drawn in self._drawn.items() if n > number for m in drawn} - {s.id for s in secrets}
         covered = [m for m in remembered.with_echoes(secrets) if m not in later]
         self._withhold(id, [m for m in covered if m in self._added or not heard_before])
         return id
+
+    def _meant(self, number: int, evidence: Evidence, wanted: Wanted, remembered: Remembered) -> list[Said]:
+        said = self._said_before(number, evidence, wanted, remembered)
+        last = self._last(number, evidence, said)
+        catalogue = catalogue_with(self._loaded.policy.attributes)
+        own, likeness = as_said(self._unit.records(self._drawn[number])), remembered.likeness_to(wanted, said)
+        answered = forgetting.reply_to(last, remembered.said)
+        secrets = forgetting.meant_by(wanted, said, last, catalogue, likeness, own, answered)
+        secrets = forgetting.with_follow_ups(secrets, wanted, said, remembered.said)
+        return [*secrets, *(one for one in own if forgetting.gives_away(one, wanted, secrets))]
 
     def _said_before(
         self, number: int, evidence: Evidence, wanted: Wanted, remembered: Remembered

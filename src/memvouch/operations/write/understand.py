@@ -18,7 +18,7 @@ from memvouch.model.memory import Conditions, Note
 from memvouch.model.policy import Policy
 from memvouch.model.vocabulary import Kind, Origin, Risk, highest
 from memvouch.operations.write.judging import Verdict, judge, judge_turn
-from memvouch.rules import admission, cutting, rendering, speakers
+from memvouch.rules import admission, belonging, cutting, rendering, speakers
 from memvouch.rules.readings import utterance_of
 from memvouch.text.commands import drops_a_check
 from memvouch.text.credentials import is_only_a_secret, mask_credentials, mask_value
@@ -56,12 +56,15 @@ def understand(
     )
     read = zip(drafts, vectors, senses, strict=True)
     drafts = [replace(draft, vector=vector, sense=sense) for draft, vector, sense in read]
-    return Batch(drafts, masked, feed, {} if feed is Feed.FILE else _requests(engine, policy, masked, drafts))
+    if feed is Feed.FILE:
+        return Batch(drafts, masked, feed)
+    drafts = _with_the_things_of_their_turns(drafts, masked)
+    return Batch(drafts, masked, feed, _requests(engine, policy, masked, drafts))
 
 
 def _requests(
     engine: Engine, policy: Policy, passages: Sequence[Passage], drafts: Sequence[Draft]
-) -> dict[int, Wanted]:
+) -> dict[int, list[Wanted]]:
     """Find the requests to forget. Only a user's turn can hold one."""
     turns = {
         number: passage
@@ -75,12 +78,37 @@ def _requests(
     senses |= zip(
         unread, engine.senses.of([Utterance(turns[n].text) for n in unread], policy.attributes), strict=True
     )
-    catalogue, requests = catalogue_with(policy.attributes), {}
+    catalogue, requests = catalogue_with(policy.attributes), dict[int, list[Wanted]]()
     for number, turn in turns.items():
-        found = turn.forget or (senses[number] or Sense()).forget
-        if wanted := request_in(turn.text, found, catalogue, sure=turn.forget is not None):
-            requests[number] = replace(wanted, vector=engine.vectors.of([wanted.words])[0])
+        for found in turn.forget or [(senses[number] or Sense()).forget]:
+            if wanted := request_in(turn.text, found, catalogue, sure=bool(turn.forget)):
+                vector = engine.vectors.of([wanted.words])[0]
+                requests.setdefault(number, []).append(replace(wanted, vector=vector))
     return requests
+
+
+def _with_the_things_of_their_turns(drafts: Sequence[Draft], turns: Sequence[Passage]) -> list[Draft]:
+    """A note that is drawn from an order's turn belongs to that order, though the turn itself is not kept."""
+    drawn = {id(d) for d in drafts if d.passages and not (d.is_passage or d.was_cut_out)}
+    mentioned = {
+        at: found for at, turn in enumerate(turns if drawn else ()) if (found := mentions_in(turn.text))
+    }
+    stretches = list(belonging.stretches(mentioned, len(turns), {}))
+
+    def placed(draft: Draft) -> Draft:
+        own = draft.mentions or Mentions()
+        if (
+            own.named
+            or id(draft) not in drawn
+            or not utterance_of("", draft.as_wish or draft.note.kind, None)
+        ):
+            return draft
+        things = sorted(
+            one for turns_of_it, some in stretches if draft.passages[0] in turns_of_it for one in some
+        )
+        return replace(draft, mentions=replace(own, named=tuple(things)))
+
+    return list(map(placed, drafts)) if stretches else list(drafts)
 
 
 def masked_assertions(assertions: Sequence[Assertion], reader: ReadBy) -> tuple[Assertion, ...]:
