@@ -215,7 +215,13 @@ def test_a_figure_that_no_word_calls_a_change_may_stand_beside_the_old(question,
         ("Always answer in bullet points", "No more bullet points please.", True),
         ("Always answer in bullet points", "Stop using bullet points, write paragraphs.", True),
         ("Never use emojis", "Actually emojis are fine now.", True),
+        ("Always answer in bullet points", "Can you stop using bullet points?", True),
         ("Never use emojis", "Stop using emojis!", False),
+        ("Never use emojis", "For the birthday card, emojis are fine.", False),
+        ("Always keep answers short", "Not short enough.", False),
+        ("Always use metric units", "Don't stop using metric units.", False),
+        ("Always give sources", "Stop answering without sources.", False),
+        ("Always use metric units and bullet points", "No more bullet points.", False),
         ("Always give examples", "Stop giving examples in Java.", False),
         ("Always give examples", "No examples this time.", False),
         ("Always give examples", "Don't forget the examples.", False),
@@ -247,6 +253,20 @@ def test_a_mark_goes_on_to_the_newest_value(third, newest):
     _, second, last = in_order(turn("One."), turn("Two."), turn("Three."))
     found = followed(Update(second, "3 March", "17 March"), {second.id: [Update(last, "17 March", third)]})
     assert (found and (found.by, found.new)) == (newest and (last, newest))
+
+
+def test_a_word_alone_is_an_answer_and_no_change():
+    best = turn("My best time is 2:05.", ("amount", "2:05", {"topic": "best time"}))
+    assert not any(is_sure for *_, is_sure in updates(best, turn("Three", replaces=0.99)))
+
+
+def test_a_number_alone_is_not_outdated():
+    assert updates(turn("4471"), turn("My phone number is 07700 900123.", replaces=0.99)) == []
+
+
+def test_a_street_is_the_same_when_it_is_cut_short():
+    old = turn("I live at 12 Oak Road.", ("home", "12 Oak Road", {}))
+    assert updates(old, turn("I live at 12 Oak Rd.", ("home", "12 Oak Rd", {}), replaces=0.99)) == []
 
 
 def test_phase_two_is_not_phase_one():

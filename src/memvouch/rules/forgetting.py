@@ -31,8 +31,13 @@ WATCHED_FOR = timedelta(days=1)
 _RECENT = 10
 _ALIKE_IF_RECENT, _ALIKE = 0.3, 0.55
 _REPEATED_SHARE = 0.6
-_WORDS_OF_AN_ANSWER = 4
-_A_SENTENCE = regex(r"(?i)\b(?:i|we|my|our|yo|mi|ich|meine?|je|mon|ma)\b|我")
+_IN_ONE_BREATH = timedelta(minutes=15)
+_ASKS_OF_IT = regex(
+    r"(?i)(?:^|[.!] )(?![^.!]{0,120}\b(?:your?|any\w*)\b)"
+    r"[^.!]{0,60}\b(?:it|that|the|he|she|they|his|her|their)\b[^.!]{0,60}\?$"
+)
+"""A question about what was just said, and not a new one about the person."""
+_AN_ANSWER = regex(r"(?i)(?!.*\b(?:i|we|my|our)\b).{1,50}")
 _OF_THE_SAME_PERSON = regex(r"(?i)(?:and |but |oh,? )?(?:she|he|her|his|ella|él|elle)\b|[他她]")
 _OLD = r"(?:old|previous|former|antigu[oa]|anterior|alte[ns]?|fruhere[ns]?|ancien(?:ne)?)\b"
 _NEW = r"(?:new|current|present|nuev[oa]|actual|neue[ns]?|aktuelle[ns]?|nouve(?:au|lle)|actuel(?:le)?)\b"
@@ -200,34 +205,28 @@ def echoes(secrets: Sequence[Said], said: Sequence[Said], *, final: bool) -> lis
     return found
 
 
-def with_their_thread(
-    secrets: Sequence[Said], theirs: Sequence[Said], said: Sequence[Said], *, points_back: bool
+def with_follow_ups(
+    secrets: Sequence[Said], wanted: Wanted, theirs: Sequence[Said], said: Sequence[Said]
 ) -> list[Said]:
     """Add the speaker's turns that make no sense apart from these: "I'm pregnant", "When is it due?", "In June".
 
     `theirs` is what the speaker said, and `said` has the assistant's turns too.
     """
     own, ids = {one.id for one in theirs}, {one.id for one in secrets}
-    threads: list[list[Said]] = []
-    is_asked = False
-    for turn in (one for one in said if one.is_turn):
-        if turn.id in own and threads and _goes_on(turn, threads[-1][-1], is_asked):
-            threads[-1].append(turn)
-        elif turn.id in own:
-            threads.append([turn])
-        is_asked = turn.is_agents and turn.record.content.text.endswith(("?", "？"))
-    for thread in threads:
-        # What is named takes what follows it. Only "that" also takes the turn that it answers.
-        start = next((at for at, one in enumerate(thread) if one.id in ids), len(thread))
-        ids.update(one.id for one in thread[0 if start < len(thread) and points_back else start :])
+    turns = [one for one in said if one.is_turn]
+    places = [at for at, one in enumerate(turns) if one.id in own]
+    for before, at in pairwise(places):
+        first, turn = turns[before], turns[at]
+        if turn.record.observed_at - first.record.observed_at > _IN_ONE_BREATH or _names_a_value(turn):
+            continue
+        text, asked = turn.record.content.text, turns[at - 1].record.content.text
+        is_an_answer = turns[at - 1].is_agents and _ASKS_OF_IT.search(asked) and _AN_ANSWER.fullmatch(text)
+        is_of_them = not wanted.attributes and wanted.topic and _OF_THE_SAME_PERSON.match(text)
+        if first.id in ids and (is_an_answer or is_of_them):
+            ids.add(turn.id)
+        elif turn.id in ids and is_an_answer and wanted.extent is Extent.LAST:
+            ids.add(first.id)
     return [*secrets, *(one for one in theirs if one.id in ids and one not in secrets)]
-
-
-def _goes_on(turn: Said, before: Said, is_asked: bool) -> bool:
-    text = turn.record.content.text
-    is_an_answer = is_asked and len(text.split()) <= _WORDS_OF_AN_ANSWER and not _A_SENTENCE.search(text)
-    is_soon = turn.record.observed_at - before.record.observed_at < JUST_NOW
-    return is_soon and (is_an_answer or bool(_OF_THE_SAME_PERSON.match(text)))
 
 
 def reply_to(last: Sequence[Said], said: Sequence[Said]) -> Terms:

@@ -176,10 +176,17 @@ def followed(update: Update, found: Mapping[str, Sequence[Update]]) -> Update | 
             step := next((u for u in found.get(update.by.id, ()) if u.sure and mentions(u.old, new)), None)
         ):
             break
+        if _is_a_value_of(update) and step.new and not _is_a_value_of(step):
+            break
         if step.new and mentions(step.new, update.old) and mentions(update.old, step.new):
             return None
         update = update._replace(by=step.by, new=step.new)
     return update
+
+
+def _is_a_value_of(update: Update) -> bool:
+    """Say whether what it gives as current was read as a value. A whole sentence is a weaker guess."""
+    return update.assertion is None or any(one.value == update.new for one in assertions_of(update.by))
 
 
 def outdated_by_any(

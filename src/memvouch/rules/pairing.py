@@ -78,9 +78,16 @@ def outdatable(record: Record, setting: Setting) -> list[Assertion]:
     for statement in heeding.checked_statements(record, setting):
         read = _read_at(statement.span, record)
         checked += [one for one in read if one.holds is Holds.NOW and one not in checked]
-        is_long = statement.span[1] - statement.span[0] > heeding.SHORT_CHARS
-        checked += [] if read or is_long else [_as_a_value(statement.span, record)]
+        whole = _as_a_value(statement.span, record)
+        checked += (
+            [] if read or len(whole.value) > heeding.SHORT_CHARS or _is_one_word(whole.value) else [whole]
+        )
     return checked
+
+
+def _is_one_word(sentence: str) -> bool:
+    """A word or a number alone answers whatever the assistant has just asked, and says not what that was."""
+    return sentence.isascii() and " " not in sentence
 
 
 def rivals_of(old: Said, akin: Sequence[Said], records: Sequence[Record], setting: Setting) -> list[Rival]:
@@ -163,6 +170,7 @@ def _by_chance(chance: float, new: Said, old: Said, is_asked: bool, setting: Set
     is_sure = chance >= max(_ALONE[is_announced, has_value], 0 if is_asked else _UNASKED)
     if _is_in_passing(new, old):
         is_sure &= _holds_in_passing(chance, new, old, setting)
+    is_sure &= is_announced or not _is_one_word(new.sentence)
     if is_a_sentence(earlier):
         is_sure &= setting.is_plain(old.record) or setting.is_plain(new.record)
     is_sure &= not (firm and all(_leaves_standing(one, old, setting) for one in firm))

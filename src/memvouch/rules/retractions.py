@@ -1,7 +1,7 @@
 """Taking back a lasting wish: "No more bullet points", after "Always answer in bullet points".
 
-Wishes pile up, so a new one ends none. Only words that turn one round do, and they must name nothing that it lacks:
-"Stop giving examples in Java" leaves "Always give examples" standing.
+Wishes pile up, so a new one ends none. Only a sentence that opens by turning one round does. It must name nothing that
+the wish lacks, or it is an exception: "Stop giving examples in Java". A wish of two parts stays, for the other's sake.
 """
 
 import re
@@ -11,32 +11,31 @@ from memvouch.model.attributes import WISHES
 from memvouch.rules.updates import stems_of
 from memvouch.text.patterns import regex
 
-_FORBIDS = regex(
-    r"\b(?:never|no(?: more| longer| need)?|not|do(?:n['’]?t| not)|stop|quit|avoid|without|enough|drop|skip"
-    r"|nunca|sin|basta|deja de|nie|nicht|kein\w*|ohne|schluss|jamais|pas|sans|plus de|arrête\w*)\b",
+_OPENING = r"(?:(?:please|actually|ok(?:ay)?|(?:can|could|would) you|you can|por favor|bitte),? )*"
+_STOPS = regex(
+    rf"{_OPENING}(?:no more|stop|quit|enough (?:with|of)|(?:you )?(?:no longer|don['’]?t) (?:need|have) to"
+    r"|no need (?:to|for)|don['’]?t(?=.* any ?more)|deja de|basta de|schluss mit|arrête[sz]? d[e'’]) ?([^,;:]+)",
     re.IGNORECASE,
 )
 _ALLOWS = regex(
-    r"\b(?:(?:is|are) (?:fine|ok(?:ay)?|welcome)|you (?:can|may)|feel free|go ahead)\b", re.IGNORECASE
+    rf"{_OPENING}([^,;:]+) (?:is|are) (?:fine|ok(?:ay)?)(?: now| again| after all)?\W*$", re.IGNORECASE
 )
-_FOR_ONCE = regex(
-    r"\b(?:forget|today|here|this (?:time|once|one)|for now|hoy|heute|aujourd)\b|\?", re.IGNORECASE
+_FORBIDS = regex(
+    r"\b(?:never|no|not|don['’]?t|stop|avoid|without|nunca|sin|nie|nicht|kein\w*|ohne|jamais|pas|sans)\b",
+    re.IGNORECASE,
 )
-_CLAUSE_END = regex(r"[,;:]")
+_TWO_PARTS = regex(r"\b(?:and|but|y|und|et)\b", re.IGNORECASE)
 _OF_ANY_WISH = stems_of(
-    "always please actually anymore now again need want bother use using used give giving add put include answer "
-    "reply replies respond response write writing siempre favor immer bitte mehr toujours"
+    "always please anymore use using give giving add put include answer reply replies respond response write writing"
 )
 
 
 def takes_back(later: str, wish: Assertion, earlier: str) -> bool:
     """Say whether a sentence ends a wish that was read in an earlier one."""
-    if wish.attribute not in WISHES or _FOR_ONCE.search(later):
+    if wish.attribute not in WISHES or _TWO_PARTS.search(wish.value):
         return False
-    turning = _ALLOWS if _FORBIDS.search(earlier) else _FORBIDS
-    for clause in _CLAUSE_END.split(later):
-        rest, turns = turning.subn(" ", clause)
-        named = stems_of(f"{rest} please") - _OF_ANY_WISH
-        if turns and named and named <= stems_of(wish.value):
-            return True
-    return False
+    found = (_ALLOWS if _FORBIDS.search(earlier) else _STOPS).match(later)
+    if not found or _FORBIDS.search(found[1]):
+        return False
+    named = stems_of(found[1]) - _OF_ANY_WISH
+    return bool(named) and named <= stems_of(wish.value)

@@ -12,6 +12,7 @@ from memvouch.rules.addresses import ADDRESSES, has_street
 from memvouch.rules.readings import assertions_of
 from memvouch.rules.updates import Outdates, gives_a_value, outdates
 from memvouch.text.languages import language_of, languages_named, name_of
+from memvouch.text.stemming import likeliest_language
 from memvouch.text.terms import reads_as_english
 
 _LANGUAGE, _DELIVERY = "reply_language", "delivery_address"
@@ -68,6 +69,7 @@ def _other_language(old: Assertion, record: Record, request: str, stated: Sequen
         return None
     # Someone who asks in French for answers in English means it.
     is_turn = record.content.kind is Kind.MESSAGE
-    said_in = language_of(record.content.text) or ("en" if reads_as_english(record.content.text) else None)
+    text = record.content.text
+    said_in = language_of(text) or ("en" if reads_as_english(text) else likeliest_language(text)[0])
     meant = is_turn and said_in not in {"en", *wanted}
     return None if meant else name_of(written)

@@ -85,6 +85,10 @@ _SUBSCRIBER_DIGITS = 9
 """The end of a phone number, which is the same with or without its country's code."""
 _DAY_OR_MONTH = regex(r"^(jan|feb|mar|apr|jun|jul|aug|sep|oct|nov|dec|mon|tue|wed|thu|fri|sat|sun)[a-z]*")
 _PLACES = _set("home delivery_address billing_address workplace place")
+_SHORT_IN_AN_ADDRESS = dict(
+    pair.split(":")
+    for pair in _set("road:rd street:st avenue:ave lane:ln drive:dr boulevard:blvd apartment:apt")
+)
 _EXCLUSIVE_DIET = regex(r"\bv[eé]g[aeé]|\bpesc|\bomniv|\bcarniv|\bflexit", re.IGNORECASE)
 _CHOSEN_DIET = regex(
     rf"{_EXCLUSIVE_DIET.pattern}|\b[kc][eé]to|\bpal[eé]o|\blow[ -]|\bm[eé]diterr|素", re.IGNORECASE
@@ -119,7 +123,7 @@ def reaffirms(later: Assertion, earlier: Assertion) -> bool:
     """Decide whether `later` says that `earlier` still holds, or holds again."""
     return (
         (later.attribute, later.affirmed, later.holds) == (earlier.attribute, earlier.affirmed, Holds.NOW)
-        and words_in(later.value) == words_in(earlier.value)
+        and _value(later) == _value(earlier)
         and _same_subject(later.subject, earlier.subject) is Outdates.SURE
         and (earlier.attribute not in OPEN or _same_topic(later, earlier) is Outdates.SURE)
     )
@@ -300,6 +304,8 @@ def _value(assertion: Assertion) -> frozenset[str]:
     if assertion.attribute == "phone" and (digits := re.sub(r"\D", "", text)):
         return frozenset([digits[-_SUBSCRIBER_DIGITS:]])
     words = words_in(text)
+    if assertion.attribute in _PLACES:
+        return frozenset(_SHORT_IN_AN_ADDRESS.get(word, word) for word in words)
     if assertion.attribute in ("date", "birthday"):
         # "Sept" is "September", but 3/5 is not 5/3.
         numeric = re.findall(r"\d+(?:[/-]\d+)+", text)

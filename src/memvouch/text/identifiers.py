@@ -65,7 +65,7 @@ _DATE = regex(r"(?:19|20)\d\d-\d\d?-\d\d?|\d\d?-\d\d?-(?:19|20)?\d\d")
 _YEAR = regex(r"(?:19|20)\d\d")
 _AS_A_VERB = regex(
     r"(?:\b(?:(?:like|want|need|going|have|how|able|trying|wish|forgot) to|i|we|you|they|please|can|could|will"
-    r"|would|should|must|usually|always|just|let's|am|in|je|j'ai|he)|'ll|'d|'m|'re) $",
+    r"|would|should|must|usually|always|just|let's|am|je|j'ai|he)|'ll|'d|'m|'re) $",
     re.I,
 )
 _COUNTED = regex(
@@ -88,7 +88,7 @@ _STREET = regex(
 )
 _LINK = regex(r"/(pull|merge_requests|issues|orders|tickets|invoices|bookings)/(\d+)\b")
 _URL = regex(r"https?://\S+")
-_THE_FIRST = regex(r"\b(?:the|that) (?:first|original) $", re.I)
+_THE_FIRST = regex(r"(?:\bback to|^about|^regarding|\bas for) (?:the|that|my) (?:first|original) $", re.I)
 _REQUESTS = regex(r"\?|\b(?:please|need|give|provide)\b", re.I)
 _DIGIT = regex(r"\d")
 _MOST = 8
@@ -182,7 +182,7 @@ class _Reading:
                 self._asked[label.start()] = kind
             if label["another"] and kind != "ticket":
                 self.leaves.append(kind)
-            if _THE_FIRST.search(self._text, max(label.start() - 20, 0), label.start()):
+            if _THE_FIRST.search(self._text, max(label.start() - 30, 0), label.start()):
                 self.returns.append(kind)
             return
         first = link["code"]
@@ -205,7 +205,8 @@ class _Reading:
         if len(code) >= _SURELY_A_CODE + bool(link["verb"]) or not (code.isdigit() or link["verb"]):
             return True
         is_a_verb = _AS_A_VERB.search(self._text, max(label.start() - 16, 0), label.start())
-        return not (link["verb"] or is_a_verb or label["claim"] or self._counts(link))
+        is_an_idiom = code == "2" and self._text[: label.end()].lower().endswith("in order")
+        return not (link["verb"] or is_a_verb or is_an_idiom or label["claim"] or self._counts(link))
 
     def _is_a_quantity(self, found: re.Match[str]) -> bool:
         code = found["code"]

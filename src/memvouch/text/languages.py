@@ -41,13 +41,15 @@ _SCRIPTS = {
     "th": regex("[\u0e00-\u0e7f]"),
 }
 _WORD = regex(r"[^\W\d_]+")
+_A_NAME = regex(r"(?<=\w )[A-Z]\w* [A-Z]\w*(?: (?:\w{1,3} ){0,2}[A-Z]\w*)*")
+"""Such as "La Casa de las Flores", which anyone may ask for."""
 _TAG = regex(r"([a-z]{2})(?:[-_]\w+)?")
 _LEAST_WORDS = 2
 
 
 def language_of(text: str) -> str | None:
     """Give the code of a text's language, or None where its script and its commonest words leave doubt."""
-    words = _WORD.findall(fold(text))
+    words = _WORD.findall(fold(_A_NAME.sub("", text)))
     letters = sum(map(len, words))
     for code, script in _SCRIPTS.items():
         if 4 * len(script.findall(text)) > letters:

@@ -1,30 +1,39 @@
-"""Where a turn stops being its speaker's own words, and becomes a text that they hand over."""
+"""Telling a speaker's own words from a text that they hand over, as after "Help me reply to this email:"."""
 
 import re
 
 from memvouch.text.patterns import regex
 
-_TASK = r"reply|respond|summari[sz]e|proof-?read|polish|re-?(?:write|word|phrase)|shorten"
+_TASK = (
+    r"(?:reply|respond) to|summari[sz]e|proof-?read|polish|re-?(?:write|word|phrase)|translate|fix the grammar"
+    r"|tradu[czi]\w+|übersetz\w*"
+)
 _A_TEXT = (
     r"e-?mail|message|text|letter|bio|post|review|comment|tweet|paragraph|passage|sentence|story|essay|cv|resume"
-    r"|transcript|article|reply"
+    r"|transcript|article"
 )
+_THIS_TEXT = rf"(?:this|the following|here(?:['’]?s| is) (?:an?|the|his|her|their)) (?:\w+ )?(?:{_A_TEXT})\b"
+_REST = r"(?:\b(?:[dm]rs?|ms)\.|[^.!?:：\n]){0,80}"
 _LEAD_IN = regex(
-    rf"(?:\b(?:{_TASK})\b[^.!?:\n]{{0,60}}\b(?:this|these|following|below)\b|\btranslate\b"
-    rf"|\b(?:this|the following|(?:here['’]?s|here is|got|received) (?:an?|the|his|her|their)) (?:\w+ )?(?:{_A_TEXT})\b"
-    r"|(?<!\bi )(?<!\bwe )(?<!\bas )\b(?:wrote|writes|texted|emailed|messaged|replied|sent (?:me|this))\b"
-    r"|\btradu[czi]|\bübersetz|\bescribió|\bschrieb|\ba écrit|翻译)[^.!?:：\n]{0,80}(?::\s|：)"
-    r"|^-* ?(?:begin )?(?:forwarded|original) message\b",
-    re.IGNORECASE | re.MULTILINE,
+    rf"(?:\b(?:(?<!\bi )(?:{_TASK})\b|{_THIS_TEXT}|here['’]?s what (?!i\b|we\b)\w+ (?:said|wrote|sent))|翻译)"
+    rf"{_REST}(?::\s+|：)"
+    rf"|\b{_THIS_TEXT}{_REST}[.?]?\n\n"
+    r"|\b(?!i\b|we\b)\w+ (?:wrote|said|texted|emailed|replied|sent)(?: me| this| back)*: *\n",
+    re.IGNORECASE,
 )
 _THEIR_OWN = regex(rf"\bmy (?:\w+ )?(?:{_A_TEXT})\b|\b(?:remember|save|about me)\b", re.IGNORECASE)
+_BACK_TO_THEM = regex(r"(?:\n|[.!?] )(?=(?:by the way|btw|also|oh and|anyway)\b)", re.IGNORECASE)
 _LOOKED_AT = 2_000
 
 
-def own_length(text: str) -> int:
-    """Give the place after a lead-in such as "Help me reply to this email:", or else the end of the text."""
-    found = _LEAD_IN.search(text, 0, _LOOKED_AT) if ":" in text or "：" in text else None
-    if found is None:
-        return len(text)
-    sentence = re.split(r"[.!?\n]\s*(?=\S)", text[: found.end()])[-1]
-    return len(text) if _THEIR_OWN.search(sentence) else found.end()
+def own_words(text: str) -> str:
+    """Put spaces for what is handed over, so that the rest keeps its place."""
+    found = _LEAD_IN.search(text, 0, _LOOKED_AT) if ":" in text or "：" in text or "\n" in text else None
+    if found is None or _THEIR_OWN.search(re.split(r"[.!?\n]", text[: found.start()])[-1] + found[0]):
+        return text
+    start = found.end()
+    ends = [back.end() for back in [_BACK_TO_THEM.search(text, start)] if back]
+    if "\n" not in found[0]:
+        ends.append(start + len(text[start:].partition("\n\n")[0]))
+    end = min(ends, default=len(text))
+    return text[:start] + " " * (end - start) + text[end:]

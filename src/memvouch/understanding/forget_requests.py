@@ -14,7 +14,7 @@ from memvouch.model.assertions import ForgetRequest
 from memvouch.model.attributes import OPEN, Catalogue, Values
 from memvouch.model.forgetting import Extent, Wanted
 from memvouch.text.folding import fold, sentences
-from memvouch.text.pasting import own_length
+from memvouch.text.pasting import own_words
 from memvouch.text.patterns import regex
 from memvouch.text.terms import analyse, content_terms, everyday_terms, reads_as_english
 
@@ -139,12 +139,12 @@ _VERBS = (
 )
 _QUOTED = regex(r'```.*?(?:```|\Z)|^>.*?$|["“][^"”\n]{20,}["”]', re.DOTALL | re.MULTILINE)
 """Another's words, which ask nothing of the speaker's memory."""
-_CLAUSE_END = regex(
-    r"[,;，；—–](?! (?:was|dass|wo) )\s*|\s-\s|\.{2,}|\s(?:because|since|so (?!that\b)|and (?=i\b))"
-)
+_CLAUSE_END = regex(r"[,;，；—–](?! (?:was|dass|wo) )\s*|\s-\s|\.{2,}|\s(?:because|since|and (?=i\b))")
 _EVERYTHING = regex(r"\b(?:everything|all|anything|todo|alles|tout)\b|所有|一切")
 _THIS_CONVERSATION = regex(rf"\b(?:today|{_THIS_CHAT})\b")
-_YESTERDAY = regex(r"\byesterday\b")
+_YESTERDAY = regex(
+    rf"(?:{_FORGET}|{_REMOVE}) (?:what|everything|all)(?: that)? i (?:said|told you) yesterday$"
+)
 _POINTS_BACK = regex(r"\b(?:that|this|it|those|last|previous|above)\b")
 _OF_ASKING = """
     forget forgetting unlearn unremember delete erase remove wipe purge scrub clear drop discard strike expunge rid
@@ -190,7 +190,7 @@ def request_in(
     text: str, found: ForgetRequest | None, catalogue: Catalogue, *, sure: bool = False
 ) -> Wanted | None:
     """Read a user's turn, given what a reader found in it. `sure` takes that for a request whatever its form."""
-    text = text if sure else text[: own_length(text)]
+    text = text if sure else own_words(text)
     # In a long turn, the middle is what was pasted.
     ends = text if len(text) <= _READ_CHARS else f"{text[: _READ_CHARS // 2]}\n{text[-_READ_CHARS // 2 :]}"
     if found is None and not may_ask(ends):
@@ -263,7 +263,7 @@ def described(words: str, catalogue: Catalogue, found: ForgetRequest | None = No
     topic = terms - attribute_terms - everyday_terms()
     guessed = set(found.attributes if found and (terms or not _POINTS_BACK.search(plain)) else ())
     attributes = _with_followers(named or guessed - OPEN, catalogue)
-    if topic <= _terms("yesterday") and not attributes and _YESTERDAY.search(plain):
+    if _YESTERDAY.search(plain):
         extent = Extent.YESTERDAY
     elif topic or attributes:
         extent = Extent.NAMED
@@ -296,6 +296,7 @@ def exactly(words: str, catalogue: Catalogue) -> Wanted:
         # "Dog" is a word for `pet`, and must not take the cat along.
         for phrase in (
             name.replace("_", " "),
+            *(f"{name} {word}" for word in attribute.words if attribute.values is not Values.MANY),
             *attribute.words[: 1 if attribute.values is Values.MANY else None],
         )
         if terms and _terms(phrase) == terms

@@ -5,7 +5,7 @@ import re
 from msgspec.structs import replace
 
 from memvouch.model.assertions import Assertion, ReadBy, Sense, Utterance, Voice
-from memvouch.text.pasting import own_length
+from memvouch.text.pasting import own_words
 from memvouch.text.patterns import regex
 
 _SENTENCE = regex(r"[^\s.!?。！？][^.!?。！？\n]{5,300}(?![^.!。！\n])")
@@ -43,7 +43,7 @@ def with_wishes(sense: Sense, utterance: Utterance) -> Sense:
         return sense
     standing = [one.span for one in sense.assertions if one.standing and one.confidence >= _CONFIDENCE]
     found = []
-    for sentence in _SENTENCE.finditer(utterance.text[: min(own_length(utterance.text), _LONGEST_TEXT)]):
+    for sentence in _SENTENCE.finditer(own_words(utterance.text)[:_LONGEST_TEXT]):
         stands = bool(_INSTRUCTION.search(sentence[0]) or _NEED.search(sentence[0]))
         is_read = any(start <= sentence.start() < end for start, end in standing)
         if not is_read and (stands or _TASTE.search(sentence[0])):

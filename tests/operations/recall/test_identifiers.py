@@ -34,7 +34,7 @@ def served(store, question, **criteria):
     return {item.text for item in recall(store, question, **criteria).items}
 
 
-@pytest.mark.parametrize("name", ["order 4471", "#4471", "ORD-4471", "4471", "pedido 4471"])
+@pytest.mark.parametrize("name", ["order 4471", "#4471", "ORD-4471", "4471", "pedido 4471", "in order 4471"])
 def test_a_question_gets_the_whole_chat_of_its_order_and_no_other(store, name):
     tell(store, TABLE, CHAIRS)
     assert served(store, f"What about the scratch, {name}?") == set(TABLE)

@@ -228,6 +228,21 @@ def test_the_language_of_a_request_meets_the_conflict_check(store):
     ]
 
 
+def test_a_language_that_was_asked_for_in_itself_meets_the_conflict_check(store):
+    tell(store, "Bitte antworte mir immer auf Deutsch.", standing=True, reply_language="Deutsch")
+    assert [one.stated for one in recall(store, "Où est ma commande pour demain ?").questions] == ["French"]
+
+
+def test_a_foreign_name_states_no_language(store):
+    tell(store, "I prefer English.", standing=True, reply_language="English")
+    assert recall(store, "Book a table at La Casa de las Flores").questions == []
+
+
+def test_home_address_names_the_home(store, bath):
+    with store.run("support", scope=ANA) as run:
+        assert run.forget("my home address", dry_run=True).memories == [bath]
+
+
 def test_a_search_in_english_does_not_dispute_another_language(store):
     afrikaans = remember(store, "Prefers Afrikaans", kind="preference", key="language", value="af").id
     assert recalled(store, "Where is the table that I ordered?") == [afrikaans]

@@ -5,6 +5,7 @@ import pytest
 import memvouch
 from memvouch.model.assertions import ForgetRequest
 from memvouch.model.attributes import CATALOGUE
+from memvouch.model.forgetting import Extent
 from memvouch.understanding.forget_requests import request_in
 from tests.support import ANA, recalled, remember
 
@@ -79,6 +80,25 @@ def test_that_takes_the_turn_which_a_bare_answer_follows_up(store, run):
         user("Please forget that."),
     ]
     assert [turn.state for turn in run.ingest([*TRAINS, *chat])[:5]] == ["active"] * 2 + ["forgotten"] * 3
+
+
+@pytest.mark.parametrize("asked", ["Thanks. Any allergies?", "Noted. What is your favourite food?"])
+def test_the_answer_to_a_new_question_stays(store, run, asked):
+    chat = [
+        user("My salary is 54,000."),
+        assistant(asked),
+        user("Peanuts."),
+        user("Please forget my salary."),
+    ]
+    assert [turn.state for turn in run.ingest(chat)[:3:2]] == ["forgotten", "active"]
+
+
+@pytest.mark.parametrize(
+    "asking", ["Forget yesterday, it was rough.", "Forget what I said before yesterday."]
+)
+def test_not_every_yesterday_means_all_of_that_day(asking):
+    wanted = request_in(asking, ForgetRequest(confidence=0.9), CATALOGUE)
+    assert wanted is None or wanted.extent is not Extent.YESTERDAY
 
 
 def test_a_person_goes_with_the_turn_that_goes_on_about_them(store, run):

@@ -22,7 +22,7 @@ from memvouch.model.assertions import (
     Voice,
 )
 from memvouch.model.attributes import OPEN, Catalogue, catalogue_with
-from memvouch.text.pasting import own_length
+from memvouch.text.pasting import own_words
 from memvouch.understanding.assertions.added import with_added
 from memvouch.understanding.assertions.decoding import Passage
 from memvouch.understanding.assertions.network import WEIGHTS, Encoder, Network
@@ -62,9 +62,9 @@ class AssertionReader:
         Raises `ModelUnavailable` if MiniLM cannot be loaded.
         """
         text, voice = utterance.text, utterance.voice
-        own = own_length(text) if voice in (Voice.PERSON, Voice.QUESTION) else len(text)
+        own = own_words(text) if voice in (Voice.PERSON, Voice.QUESTION) else text
         # What a request hands over may still say what it is about.
-        text = text if voice is Voice.QUESTION else text[:own]
+        text = text if voice is Voice.QUESTION else own
         sentences: list[Sense] = []
         quoted = _quotations(text) if voice in (Voice.PERSON, Voice.QUESTION) else []
         for passage in self._passages(text, voice):
@@ -87,7 +87,7 @@ class AssertionReader:
         stamped = (
             replace(one, version=self.version, standing=catalogue[one.attribute].standing and _lasts(one))
             for one in sense.assertions
-            if one.span[1] <= own
+            if own[one.span[1] - 1] != " "
         )
         return replace(sense, assertions=tuple(stamped))
 
