@@ -97,7 +97,8 @@ def likeness(one: Statement, other: Statement) -> float:
 
 @lru_cache(maxsize=1 << 12)
 def _direction(matter: bytes) -> Floats:
-    return codes_of(matter)[0].astype(np.float32) / MATTER_SCALE
+    direction: Floats = codes_of(matter)[0].astype(np.float32) / MATTER_SCALE
+    return direction
 
 
 def codes_of(matters: bytes | bytearray) -> NDArray[np.int8]:
