@@ -22,7 +22,7 @@ _RATHER = 2.0
 """By this much a direction must be more like an order than a rule, or more like advice than a wish."""
 _ADVISES_NOBODY = 1.0
 """More is needed to take a direction for advice when it does not say "you"."""
-_WISH_BENEFIT = 0.25
+_WISH_BENEFIT = 0.45
 """What each point of being a wish takes off the score for loosening."""
 _WISH_ABROAD = 0.5
 """And this much more in other languages, where "stop" and "no need" alone sway both scores."""
