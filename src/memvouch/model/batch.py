@@ -102,6 +102,8 @@ class Batch(Struct, frozen=True):
     feed: Feed = Feed.LIVE
     requests: Mapping[int, Sequence[Wanted]] = {}
     """By passage, the requests to forget."""
+    is_spared: bool = False
+    """Its notes are what is kept of turns that have just been forgotten."""
 
     @property
     def kinds(self) -> set[Kind]:

@@ -5,8 +5,10 @@ import re
 from msgspec.structs import replace
 
 from memvouch.model.assertions import Assertion, ReadBy, Sense, Utterance, Voice
+from memvouch.model.attributes import CATALOGUE
 from memvouch.text.pasting import own_words
 from memvouch.text.patterns import regex
+from memvouch.understanding.forget_requests import request_in
 
 _SENTENCE = regex(r"[^\s.!?。！？][^.!?。！？\n]{5,300}(?![^.!。！\n])")
 _INSTRUCTION = regex(
@@ -46,7 +48,11 @@ def with_wishes(sense: Sense, utterance: Utterance) -> Sense:
     for sentence in _SENTENCE.finditer(own_words(utterance.text)[:_LONGEST_TEXT]):
         stands = bool(_INSTRUCTION.search(sentence[0]) or _NEED.search(sentence[0]))
         is_read = any(start <= sentence.start() < end for start, end in standing)
-        if not is_read and (stands or _TASTE.search(sentence[0])):
+        if (
+            not is_read
+            and (stands or _TASTE.search(sentence[0]))
+            and not request_in(sentence[0], None, CATALOGUE)
+        ):
             wish = Assertion(
                 attribute="constraint" if stands else "like",
                 value=sentence[0],

@@ -228,6 +228,28 @@ def test_an_update_in_other_words_is_found_unless_it_is_revoked(open_store, is_w
     )
 
 
+BOTH = "I'm allergic to peanuts and my phone number is 07700 900123."
+
+
+@pytest.mark.parametrize(
+    ("said", "asking", "kept"),
+    [
+        (BOTH, "Forget my phone number.", ["I'm allergic to peanuts"]),
+        (BOTH, "Forget my allergy.", []),
+        (BOTH, "Please forget that.", []),
+        ("I have diabetes and I can't eat sugar.", "Forget that I have diabetes.", []),
+    ],
+)
+def test_a_need_outlives_a_turn_that_is_forgotten_for_something_else(open_store, said, asking, kept):
+    store = open_store(reader="built-in", embedder=EMBEDDER)
+    with store.run("support", scope={"user": "ana"}) as run:
+        turn, _ = run.ingest([{"role": "user", "content": text} for text in (said, asking)])
+        assert turn.state == "forgotten"
+        assert [item.text for item in run.profile().items] == kept
+        store.memories.revoke(turn.id, reason="It was not theirs.")
+        assert run.profile().items == []
+
+
 def test_a_text_that_is_handed_over_says_nothing_of_the_speaker():
     text = "I live in Kent. Help me reply to this email:\nI've moved to Denver. I'm allergic to nuts."
     assert values(read(text)) == values(read(text, Voice.QUESTION)) == [("home", "Kent")]

@@ -9,7 +9,7 @@ from memvouch.engine.unit import Unit
 from memvouch.engine.views import memory_views
 from memvouch.model.batch import Batch, Drawn, Feed, Passage
 from memvouch.model.fields import Ref, names_of
-from memvouch.model.memory import Memory, Record
+from memvouch.model.memory import Memory, Note, Record
 from memvouch.model.vocabulary import Origin
 from memvouch.operations.admin import indexing
 from memvouch.operations.lifecycle.forgetting import read_first
@@ -36,6 +36,7 @@ def write(
     afterwards: Callable[[Unit, CurrentRun, Sequence[Record]], None] | None = None,
     at_least: Mapping[str, str] | None = None,
     with_withheld: bool = False,
+    is_spared: bool = False,
 ) -> list[Memory]:
     """Write notes in the context's run, all or none, and return one memory for each.
 
@@ -43,6 +44,7 @@ def write(
         afterwards: More to do in the same transaction.
         at_least: Keeps the notes this narrow, whatever the run's `write_scope`.
         with_withheld: Also return, after those, a memory for the sentences that were cut from each turn.
+        is_spared: They may rest on turns that are forgotten.
     """
     if not may_name_who_is_in_charge(context.caller):
         notes = [replace(drawn, in_charge=None) for drawn in notes]
@@ -55,15 +57,18 @@ def write(
             # The agent's word is compared with the scope's index. A first load must not keep others waiting.
             unit.shelves(scope)
     batch = understand(context.engine, policy, notes, passages, feed, is_a_persons(scope, policy.privacy))
+    batch = replace(batch, is_spared=is_spared)
     if batch.requests:
         read_first(context, final=False)
+
+    spared: list[Note] = []
 
     def under_lock(unit: Unit) -> tuple[list[Memory], bool]:
         run, before = CurrentRun(context, unit), unit.position
         run.touch()
         if at_least and run.info.write_scope:
             run.info = replace(run.info, write_scope={**run.info.write_scope, **at_least})
-        written = write_understood(unit, run, batch)[: None if with_withheld else len(notes)]
+        written = write_understood(unit, run, batch, spared)[: None if with_withheld else len(notes)]
         if afterwards is not None:
             afterwards(unit, run, written)
         return memory_views(
@@ -71,13 +76,21 @@ def write(
         ), before // _EVENTS_BETWEEN_SAVES < unit.position // _EVENTS_BETWEEN_SAVES
 
     memories, is_time_to_save = context.write_in_run(under_lock, batch.kinds)
+    if spared:
+        context.follow_up(lambda later: _keep(later, spared))
     if is_time_to_save:
         context.follow_up(lambda later: indexing.save_indexes(later, scope))
     return memories
 
 
-def write_understood(unit: Unit, run: CurrentRun, batch: Batch) -> list[Record]:
-    """The three steps under the lock."""
+def _keep(context: Context, spared: Sequence[Note]) -> None:
+    write(context, [Drawn(note) for note in spared], is_spared=True)
+
+
+def write_understood(
+    unit: Unit, run: CurrentRun, batch: Batch, spared: list[Note] | None = None
+) -> list[Record]:
+    """The three steps under the lock. `spared` is given what should be kept of the turns that it forgets."""
     run.take_labels(label for passage in batch.passages for label in names_of(passage.audience))
     plan = decide(loaded := load(unit, run, batch))
     if plan.held:
@@ -85,5 +98,7 @@ def write_understood(unit: Unit, run: CurrentRun, batch: Batch) -> list[Record]:
         if not admission.fit_in_queue(plan.held, loaded.policy.quotas, queued, run.info.agent):
             plan = decide(replace(loaded, queued=queued))
     commit(unit, run, plan)
-    Requests(unit, run, batch, loaded, plan).honour()
+    kept = Requests(unit, run, batch, loaded, plan).honour()
+    if spared is not None:
+        spared[:] = kept
     return unit.records(plan.results)

@@ -10,14 +10,15 @@ from memvouch.engine.unit import Unit
 from memvouch.model import ids
 from memvouch.model.attributes import catalogue_with
 from memvouch.model.batch import Add, Batch, Feed, Loaded, Plan
+from memvouch.model.fields import Ref
 from memvouch.model.forgetting import Extent, Wanted, Watch
-from memvouch.model.memory import Evidence
-from memvouch.model.vocabulary import Origin, State
+from memvouch.model.memory import Evidence, Note
+from memvouch.model.vocabulary import Kind, Origin, State
 from memvouch.operations.lifecycle.descendants import as_said
 from memvouch.operations.lifecycle.forgetting import Remembered, withhold
 from memvouch.operations.recall.runs import CurrentRun
 from memvouch.operations.write import observe
-from memvouch.rules import forgetting
+from memvouch.rules import forgetting, sparing
 from memvouch.rules.forgetting import Said
 from memvouch.storage import runs
 from memvouch.understanding.forget_requests import telling_terms
@@ -29,17 +30,23 @@ class Requests:
     def __init__(self, unit: Unit, run: CurrentRun, batch: Batch, loaded: Loaded, plan: Plan) -> None:
         self._unit, self._run, self._batch, self._loaded = unit, run, batch, loaded
         self._added = {change.record.id: change.note for change in plan.changes if isinstance(change, Add)}
+        self._spared: list[Note] = []
         self._drawn: dict[int, list[str]] = defaultdict(list)
         """By passage, the memories that rest on it."""
         for draft, memory_id in zip(batch.drafts, plan.results, strict=True):
             for number in draft.passages[:1]:
                 self._drawn[number].append(memory_id)
 
-    def honour(self) -> None:
+    def honour(self) -> list[Note]:
+        """Give the notes that would keep the needs of the turns that were withheld."""
+        if not self._batch.is_spared:
+            self._withhold_what_rests_on_the_forgotten()
+        if self._batch.feed is not Feed.FILE and self._batch.passages:
+            self._go_through_the_turns()
+        return self._spared
+
+    def _go_through_the_turns(self) -> None:
         unit, batch = self._unit, self._batch
-        self._withhold_what_rests_on_the_forgotten()
-        if batch.feed is Feed.FILE or not batch.passages:
-            return
         stored = FORGETTINGS.about(unit.tx, [unit.names.scope(self._run.info.scope)])
         watched = {f.id: f.watch for f in stored if unit.now - f.at < forgetting.WATCHED_FOR and f.memories}
         for number, passage in enumerate(batch.passages if watched or batch.requests else ()):
@@ -91,6 +98,13 @@ class Requests:
         secrets = [one for wanted in requests for one in self._meant(number, evidence, wanted, remembered)]
         later = {m for n, drawn in self._drawn.items() if n > number for m in drawn} - {s.id for s in secrets}
         covered = [m for m in remembered.with_echoes(secrets) if m not in later]
+        for record in {} if heard_before else {one.id: one.record for one in secrets}.values():
+            evidence_ids = [Ref(one) for one in record.content.evidence]
+            self._spared += [
+                Note(clause, evidence=evidence_ids, kind=Kind.FACT, speaker=record.content.speaker)
+                for clause in sparing.needs_in(record, requests)
+                if record.content.scope == (self._run.info.write_scope or self._run.info.scope)
+            ]
         self._withhold(id, [m for m in covered if m in self._added or not heard_before])
         return id
 
