@@ -149,9 +149,11 @@ def _is_sober(words: list[Word], named: set[str]) -> bool:
 
 def describe(words: list[Word], earlier: list[Word]) -> Features:
     """`earlier` is the sentence before, whose controls a pronoun in this one may stand for."""
-    lemmas = [word.lemma for word in words]
+    # People leave out the full stop, which changes nothing.
+    worded = words[:-1] if len(words) > 1 and words[-1].lemma == "." else words
+    lemmas = [word.lemma for word in worded]
     named = {word.concept for word in words}
-    wording = {*lemmas, *map(" ".join, pairwise(lemmas)), *map(" ".join, pairwise([w.tag for w in words]))}
+    wording = {*lemmas, *map(" ".join, pairwise(lemmas)), *map(" ".join, pairwise([w.tag for w in worded]))}
     wording.add(f"^{lemmas[0]}")
     meaning: set[str] = set()
     concepts: set[str] = set()
