@@ -16,6 +16,8 @@ MOVED = "I've moved to Denver."
         "polish this bio for my colleague:\n",
         "My landlord wrote:\n",
         "Here's what Tom said: ",
+        "My sister wrote: ",
+        "---------- Forwarded message ---------\n",
         "Traduce al inglés: ",
     ],
 )
@@ -28,6 +30,10 @@ def test_what_follows_a_lead_in_is_not_the_speakers(lead_in):
     [
         "Good news: ",
         "Fix this: ",
+        "To summarise: ",
+        "Please reply to my new number: ",
+        "I'm Polish and here is my news: ",
+        "Sorry this message is late.\n\n",
         "Rewrite this for my CV: ",
         "Remember this message: ",
         "Quick update since I last wrote: ",
@@ -36,6 +42,11 @@ def test_what_follows_a_lead_in_is_not_the_speakers(lead_in):
 )
 def test_other_words_before_a_colon_hand_nothing_over(lead_in):
     assert own_words(lead_in + MOVED) == lead_in + MOVED
+
+
+@pytest.mark.parametrize("opening", [" Hi Tom,\n\n", "\n\nI live in Leeds. Also, "])
+def test_a_letter_goes_on_past_its_greeting_and_its_asides(opening):
+    assert own_words(f"Reply to this email:{opening}{MOVED}").strip() == "Reply to this email:"
 
 
 @pytest.mark.parametrize("rest", [f"\n\n{MOVED}", f" By the way, {MOVED}"])
