@@ -221,7 +221,7 @@ def with_follow_ups(
             continue
         text, asked = turn.record.content.text, turns[at - 1].record.content.text
         is_an_answer = turns[at - 1].is_agents and _ASKS_OF_IT.search(asked) and _AN_ANSWER.fullmatch(text)
-        is_of_them = not wanted.attributes and wanted.topic and _OF_THE_SAME_PERSON.match(text)
+        is_of_them = not wanted.attribute_terms and wanted.topic and _OF_THE_SAME_PERSON.match(text)
         if first.id in ids and (is_an_answer or is_of_them):
             ids.add(turn.id)
         elif turn.id in ids and is_an_answer and wanted.extent is Extent.LAST:
@@ -287,7 +287,9 @@ def _named(wanted: Wanted, said: Sequence[Said], catalogue: Catalogue) -> list[S
         catalogue[name].values is Values.MANY for name in wanted.attributes & catalogue.keys()
     )
     if by_topic := _holding_most(wanted.topic, said):
-        return [one for one in by_topic if one in by_word or one in asserting] or by_topic
+        both = [one for one in by_topic if one in by_word or one in asserting]
+        # "My address and Callum" are two things.
+        return both or [*by_topic, *(asserting if words and " and " in wanted.words else ())]
     if is_one_of_many:
         # "My dog" is not the cat, and "my shellfish allergy" is not the one to peanuts.
         if wanted.topic and words:

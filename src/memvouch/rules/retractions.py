@@ -20,13 +20,15 @@ _STOPS = regex(
 _ALLOWS = regex(
     rf"{_OPENING}([^,;:]+) (?:is|are) (?:fine|ok(?:ay)?)(?: now| again| after all)?\W*$", re.IGNORECASE
 )
+_ALLOWS_AGAIN = regex(rf"{_OPENING}you (?:can|may) ([^,;:]+) again\W*$", re.IGNORECASE)
 _FORBIDS = regex(
     r"\b(?:never|no|not|don['’]?t|stop|avoid|without|nunca|sin|nie|nicht|kein\w*|ohne|jamais|pas|sans)\b",
     re.IGNORECASE,
 )
 _TWO_PARTS = regex(r"\b(?:and|but|y|und|et)\b", re.IGNORECASE)
 _OF_ANY_WISH = stems_of(
-    "always please anymore use using give giving add put include answer reply replies respond response write writing"
+    "always please anymore future now use using give giving add put include "
+    "answer reply replies respond response write writing"
 )
 
 
@@ -34,7 +36,8 @@ def takes_back(later: str, wish: Assertion, earlier: str) -> bool:
     """Say whether a sentence ends a wish that was read in an earlier one."""
     if wish.attribute not in WISHES or _TWO_PARTS.search(wish.value):
         return False
-    found = (_ALLOWS if _FORBIDS.search(earlier) else _STOPS).match(later)
+    allowed = _ALLOWS.match(later) or _ALLOWS_AGAIN.match(later)
+    found = allowed if _FORBIDS.search(earlier) else _STOPS.match(later)
     if not found or _FORBIDS.search(found[1]):
         return False
     named = stems_of(found[1]) - _OF_ANY_WISH

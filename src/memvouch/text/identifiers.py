@@ -205,7 +205,7 @@ class _Reading:
         if len(code) >= _SURELY_A_CODE + bool(link["verb"]) or not (code.isdigit() or link["verb"]):
             return True
         is_a_verb = _AS_A_VERB.search(self._text, max(label.start() - 16, 0), label.start())
-        is_an_idiom = code == "2" and self._text[: label.end()].lower().endswith("in order")
+        is_an_idiom = len(code.replace("-", "")) < 3 and self._text[: label.start()].lower().endswith(" in ")
         return not (link["verb"] or is_a_verb or is_an_idiom or label["claim"] or self._counts(link))
 
     def _is_a_quantity(self, found: re.Match[str]) -> bool:

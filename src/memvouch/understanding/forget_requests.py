@@ -210,6 +210,15 @@ def request_in(
     return replace(wanted, extent=Extent.OWN_TURN) if wanted.extent is Extent.LAST and tells else wanted
 
 
+def further_requests(text: str, catalogue: Catalogue) -> list[Wanted]:
+    """Read each sentence that plainly asks, if there are several: read together, they would narrow each other."""
+    parts = sentences(_QUOTED.sub(" ", own_words(text[:_READ_CHARS])))
+    plain = [
+        wanted for part in parts if (wanted := request_in(part, None, catalogue)) and not wanted.doubtful
+    ]
+    return plain if len(plain) > 1 else []
+
+
 def _asking(clauses: Sequence[str], found: ForgetRequest | None, *, sure: bool) -> list[int]:
     """Give the numbers of the clauses that ask, if any do."""
     with_verbs = [at for at, clause in enumerate(clauses) if _has(_VERBS, clause)]

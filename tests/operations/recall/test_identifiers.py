@@ -68,6 +68,12 @@ def test_what_was_said_before_a_pull_request_came_up_is_not_its_own(store):
     }
 
 
+def test_steps_in_order_are_no_order(store):
+    chat = ["Order 4471 is a boiler.", "I did the reset steps in order 1, 2, 3.", "The boiler still leaks."]
+    tell(store, chat)
+    assert chat[2] in served(store, "Does order 4471 leak?")
+
+
 def test_a_turn_that_names_two_belongs_to_both(store):
     both = "Please send orders 4471 and 5120 together."
     tell(store, TABLE, CHAIRS, [both])

@@ -237,6 +237,8 @@ BOTH = "I'm allergic to peanuts and my phone number is 07700 900123."
         (BOTH, "Forget my phone number.", ["I'm allergic to peanuts"]),
         (BOTH, "Forget my allergy.", []),
         (BOTH, "Please forget that.", []),
+        (BOTH, "Forget my phone number. Forget everything I told you.", []),
+        ("I keep kosher. My email is a@b.example.", "Please forget my email and my religion.", []),
         ("I have diabetes and I can't eat sugar.", "Forget that I have diabetes.", []),
     ],
 )
@@ -248,6 +250,36 @@ def test_a_need_outlives_a_turn_that_is_forgotten_for_something_else(open_store,
         assert [item.text for item in run.profile().items] == kept
         store.memories.revoke(turn.id, reason="It was not theirs.")
         assert run.profile().items == []
+
+
+@pytest.mark.parametrize("at_once", [3, 1])
+@pytest.mark.parametrize(("then", "kept"), [("Forget my allergy too.", 0), ("Forget my phone number!", 1)])
+def test_a_later_request_takes_the_need_only_if_it_means_it(open_store, at_once, then, kept):
+    turns = [{"role": "user", "content": text} for text in (BOTH, "Forget my phone number.", then)]
+    store = open_store(reader="built-in", embedder=EMBEDDER)
+    with store.run("support", scope={"user": "ana", "chat": "1"}, write_scope={"user": "ana"}) as run:
+        for at in range(0, 3, at_once):
+            run.ingest(turns[at : at + at_once])
+        assert len(run.profile().items) == kept
+    with store.run("support", scope={"user": "ana", "chat": "2"}) as run:
+        assert run.profile().items == []
+
+
+def test_a_full_quota_does_not_fail_a_request_that_was_honoured(open_store):
+    store = open_store(reader="built-in", embedder=EMBEDDER, policy={"quotas": {"writes_per_hour": 2}})
+    with store.run("support", scope={"user": "ana"}) as run:
+        turns = run.ingest([{"role": "user", "content": text} for text in (BOTH, "Forget my phone number.")])
+    assert turns[0].state == "forgotten"
+
+
+@pytest.mark.parametrize(
+    "asking", ["Forget my address. Forget about Callum.", "Forget my address and Callum."]
+)
+def test_two_requests_in_one_turn_are_both_honoured(open_store, asking):
+    said = ["I live in Hull.", "I work at Tesco.", "Callum lost his licence.", asking]
+    with open_store(reader="built-in", embedder=EMBEDDER).run("support", scope={"user": "ana"}) as run:
+        turns = run.ingest([{"role": "user", "content": text} for text in said])
+    assert [turn.state for turn in turns[:3]] == ["forgotten", "active", "forgotten"]
 
 
 def test_a_text_that_is_handed_over_says_nothing_of_the_speaker():

@@ -1,5 +1,6 @@
 """The road that every new note takes: understand, load, decide, commit. Only the first step holds no lock."""
 
+import logging
 from collections.abc import Callable, Mapping, Sequence
 
 from msgspec.structs import replace
@@ -8,8 +9,9 @@ from memvouch.engine.context import Context
 from memvouch.engine.unit import Unit
 from memvouch.engine.views import memory_views
 from memvouch.model.batch import Batch, Drawn, Feed, Passage
+from memvouch.model.errors import QuotaExceeded
 from memvouch.model.fields import Ref, names_of
-from memvouch.model.memory import Memory, Note, Record
+from memvouch.model.memory import Memory, Record
 from memvouch.model.vocabulary import Origin
 from memvouch.operations.admin import indexing
 from memvouch.operations.lifecycle.forgetting import read_first
@@ -20,8 +22,11 @@ from memvouch.operations.write.requests import Requests
 from memvouch.operations.write.understand import understand
 from memvouch.rules import admission
 from memvouch.rules.review import may_name_who_is_in_charge
+from memvouch.rules.sparing import Spared
 from memvouch.rules.speakers import is_a_persons
 from memvouch.rules.writing import decide
+
+log = logging.getLogger("memvouch")
 
 _EVENTS_BETWEEN_SAVES = 256
 """Whoever writes every so-manyth event of the tenant sees whether their scope's index file is far behind."""
@@ -61,7 +66,7 @@ def write(
     if batch.requests:
         read_first(context, final=False)
 
-    spared: list[Note] = []
+    spared: list[Spared] = []
 
     def under_lock(unit: Unit) -> tuple[list[Memory], bool]:
         run, before = CurrentRun(context, unit), unit.position
@@ -83,12 +88,17 @@ def write(
     return memories
 
 
-def _keep(context: Context, spared: Sequence[Note]) -> None:
-    write(context, [Drawn(note) for note in spared], is_spared=True)
+def _keep(context: Context, spared: Sequence[Spared]) -> None:
+    try:
+        for note, scope in spared:
+            write(context, [Drawn(note)], at_least=scope, is_spared=True)
+    except QuotaExceeded as error:
+        # The turns are stored and the request is honoured, so the call must not seem to have failed.
+        log.warning("A need in a forgotten turn was not kept: %s", error)
 
 
 def write_understood(
-    unit: Unit, run: CurrentRun, batch: Batch, spared: list[Note] | None = None
+    unit: Unit, run: CurrentRun, batch: Batch, spared: list[Spared] | None = None
 ) -> list[Record]:
     """The three steps under the lock. `spared` is given what should be kept of the turns that it forgets."""
     run.take_labels(label for passage in batch.passages for label in names_of(passage.audience))

@@ -1,7 +1,7 @@
 """Honouring the requests to forget in a batch of turns, in the transaction that stores it."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from msgspec.structs import replace
 
@@ -10,16 +10,16 @@ from memvouch.engine.unit import Unit
 from memvouch.model import ids
 from memvouch.model.attributes import catalogue_with
 from memvouch.model.batch import Add, Batch, Feed, Loaded, Plan
-from memvouch.model.fields import Ref
 from memvouch.model.forgetting import Extent, Wanted, Watch
-from memvouch.model.memory import Evidence, Note
-from memvouch.model.vocabulary import Kind, Origin, State
+from memvouch.model.memory import Evidence, Record
+from memvouch.model.vocabulary import Origin, State
 from memvouch.operations.lifecycle.descendants import as_said
 from memvouch.operations.lifecycle.forgetting import Remembered, withhold
 from memvouch.operations.recall.runs import CurrentRun
 from memvouch.operations.write import observe
-from memvouch.rules import forgetting, sparing
+from memvouch.rules import forgetting, life, sparing
 from memvouch.rules.forgetting import Said
+from memvouch.rules.sparing import Spared
 from memvouch.storage import runs
 from memvouch.understanding.forget_requests import telling_terms
 
@@ -30,20 +30,23 @@ class Requests:
     def __init__(self, unit: Unit, run: CurrentRun, batch: Batch, loaded: Loaded, plan: Plan) -> None:
         self._unit, self._run, self._batch, self._loaded = unit, run, batch, loaded
         self._added = {change.record.id: change.note for change in plan.changes if isinstance(change, Add)}
-        self._spared: list[Note] = []
+        self._taken: dict[str, tuple[Record, list[Wanted]]] = {}
+        """The memories that were in use until this batch, each with the requests that mean it."""
         self._drawn: dict[int, list[str]] = defaultdict(list)
         """By passage, the memories that rest on it."""
         for draft, memory_id in zip(batch.drafts, plan.results, strict=True):
             for number in draft.passages[:1]:
                 self._drawn[number].append(memory_id)
 
-    def honour(self) -> list[Note]:
-        """Give the notes that would keep the needs of the turns that were withheld."""
+    def honour(self) -> list[Spared]:
+        """Give what should be kept of the turns that were withheld."""
         if not self._batch.is_spared:
             self._withhold_what_rests_on_the_forgotten()
         if self._batch.feed is not Feed.FILE and self._batch.passages:
             self._go_through_the_turns()
-        return self._spared
+        return [
+            one for record, requests in self._taken.values() for one in sparing.notes_of(record, requests)
+        ]
 
     def _go_through_the_turns(self) -> None:
         unit, batch = self._unit, self._batch
@@ -98,14 +101,11 @@ class Requests:
         secrets = [one for wanted in requests for one in self._meant(number, evidence, wanted, remembered)]
         later = {m for n, drawn in self._drawn.items() if n > number for m in drawn} - {s.id for s in secrets}
         covered = [m for m in remembered.with_echoes(secrets) if m not in later]
-        for record in {} if heard_before else {one.id: one.record for one in secrets}.values():
-            evidence_ids = [Ref(one) for one in record.content.evidence]
-            self._spared += [
-                Note(clause, evidence=evidence_ids, kind=Kind.FACT, speaker=record.content.speaker)
-                for clause in sparing.needs_in(record, requests)
-                if record.content.scope == (self._run.info.write_scope or self._run.info.scope)
-            ]
-        self._withhold(id, [m for m in covered if m in self._added or not heard_before])
+        for record in {one.id: one.record for one in secrets}.values():
+            if record.id in self._taken or (life.could_be_given(record) and not record.marks.forgotten):
+                self._taken.setdefault(record.id, (record, []))[1].extend(requests)
+        spared = {clause for one in secrets for clause in sparing.needs_in(one.record, requests)}
+        self._withhold(id, [m for m in covered if m in self._added or not heard_before], spared)
         return id
 
     def _meant(self, number: int, evidence: Evidence, wanted: Wanted, remembered: Remembered) -> list[Said]:
@@ -149,6 +149,9 @@ class Requests:
                 return drawn or forgetting.drawn_from(telling, said)
         return forgetting.just_said(said, self._run.id, evidence.at)
 
-    def _withhold(self, id: str, start: Sequence[str]) -> None:
+    def _withhold(self, id: str, start: Sequence[str], spared: Collection[str] = ()) -> None:
+        """`spared` has the texts of notes that an earlier request left of these turns, and this one leaves too."""
         remembered = Remembered(self._unit, self._run, final=False)
-        withhold(self._unit, self._run, id, *remembered.own(remembered.reached_from(start)))
+        records, evidence = remembered.own(remembered.reached_from(start))
+        going = [one for one in records if one.id in start or one.content.text not in spared]
+        withhold(self._unit, self._run, id, going, evidence)

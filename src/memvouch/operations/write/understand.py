@@ -25,7 +25,7 @@ from memvouch.text.credentials import is_only_a_secret, mask_credentials, mask_v
 from memvouch.text.identifiers import mentions_in
 from memvouch.text.terms import analyse, bare_terms
 from memvouch.understanding import kinds
-from memvouch.understanding.forget_requests import request_in
+from memvouch.understanding.forget_requests import further_requests, request_in
 from memvouch.understanding.vagueness import is_vague
 
 
@@ -80,10 +80,12 @@ def _requests(
     )
     catalogue, requests = catalogue_with(policy.attributes), dict[int, list[Wanted]]()
     for number, turn in turns.items():
-        for found in turn.forget or [(senses[number] or Sense()).forget]:
-            if wanted := request_in(turn.text, found, catalogue, sure=bool(turn.forget)):
-                vector = engine.vectors.of([wanted.words])[0]
-                requests.setdefault(number, []).append(replace(wanted, vector=vector))
+        found = turn.forget or [(senses[number] or Sense()).forget]
+        read = [request_in(turn.text, one, catalogue, sure=bool(turn.forget)) for one in found]
+        if wanted := list(filter(None, read)):
+            wanted += [] if turn.forget else further_requests(turn.text, catalogue)
+            vectors = engine.vectors.of([one.words for one in wanted])
+            requests[number] = [replace(one, vector=v) for one, v in zip(wanted, vectors, strict=True)]
     return requests
 
 
