@@ -2,7 +2,8 @@
 
 1. One compares their assertions, by the rules in `updates`. The other is the chance that their statements give.
 2. The less the assertions say for it, the higher that chance must be. If they say the opposite, none is enough.
-3. A reading by the host, an LLM or a person needs no second opinion, nor does an announced change in a short turn.
+3. A reading by the host, an LLM or a person needs no second opinion, nor does an announced change of a
+   person's own attribute or of the very same topic.
 4. Of an attribute with many values, such as an allergy, a statement ends only a value that it names.
    If the attribute is standing, the sentence must also be read as speaking of it, for the same person.
 5. Where no value was read, the sentence stands for it.
@@ -26,6 +27,7 @@ from memvouch.rules.retractions import takes_back
 from memvouch.rules.siblings import are_numbered_apart, are_siblings
 from memvouch.rules.statements import chance_of_replacing, likeness
 from memvouch.rules.updates import (
+    TOOLS,
     Outdates,
     are_akin,
     bears_on,
@@ -41,11 +43,13 @@ from memvouch.rules.updates import (
 )
 
 _POSSIBLE = 0.15
-_BORNE_OUT = 0.2
+_BORNE_OUT = 0.35
 """The chance that it takes where the assertions are sure, but no word announces the change."""
+_NOT_BELIED = 0.1
+"""The same where a word does announce it, but it may be the change of something else."""
 _IN_PASSING = 0.5
 """The same for a figure in a long turn, whose topic is often misread."""
-_ALONE = {(True, True): 0.25, (True, False): 0.4, (False, True): 0.6, (False, False): 0.8}
+_ALONE = {(True, True): 0.4, (True, False): 0.4, (False, True): 0.6, (False, False): 0.8}
 """Where they are not: by whether a word announces it, and whether a value of the old one's kind is given."""
 _UNASKED = 0.8
 _FIRMLY_READ = 0.5
@@ -130,8 +134,17 @@ def _by_rules(new: Said, old: Said, setting: Setting) -> Outdates:
     elif _is_in_passing(new, old):
         is_borne_out = chance is not None and _holds_in_passing(chance, new, old, setting)
     else:
-        is_borne_out = is_announced or chance is None or chance >= _BORNE_OUT
-    return verdict if is_borne_out and not _are_siblings(new, old, is_announced) else Outdates.UNSURE
+        least = (0 if _names_it_alone(new, old) else _NOT_BELIED) if is_announced else _BORNE_OUT
+        is_borne_out = chance is None or chance >= least
+    return verdict if is_borne_out and not _are_siblings(new, old, is_announced, setting) else Outdates.UNSURE
+
+
+def _names_it_alone(new: Said, old: Said) -> bool:
+    """One has one home, but a database for tests too, and a date for the rehearsal."""
+    later, earlier = new.assertion, old.assertion
+    if ends(later) or earlier.attribute in OPEN:
+        return ends(later) or topic_of(later) == topic_of(earlier)
+    return earlier.attribute not in TOOLS
 
 
 def _is_a_need(assertion: Assertion, setting: Setting) -> bool:
@@ -182,7 +195,7 @@ def _by_chance(chance: float, new: Said, old: Said, is_asked: bool, setting: Set
     if max(len(new.sentence), len(old.sentence)) > heeding.SHORT_CHARS:
         # A statement does not say which of a long sentence's many values is meant.
         is_sure &= has_value and bool(outdates(new.assertion, earlier, setting.catalogue))
-    if is_sure and not _are_siblings(new, old, is_announced):
+    if is_sure and not _are_siblings(new, old, is_announced, setting):
         return Outdates.SURE
     return Outdates.UNSURE if is_asked and not setting.several_speak else Outdates.NO
 
@@ -208,13 +221,21 @@ def _leaves_standing(later: Assertion, old: Said, setting: Setting) -> bool:
         return True
     attributes = {later.attribute, earlier.attribute}
     follows = setting.catalogue.get(earlier.attribute, Attribute()).follows
-    is_clear = min(later.confidence, earlier.confidence) >= heeding.CLEARLY_READ
+    is_clear = min(later.confidence, earlier.confidence) >= heeding.PLAINLY_READ
     is_another = len(attributes) > 1 and attributes.isdisjoint(OPEN) and later.attribute not in follows
     return is_clear and is_another and not is_a_sentence(earlier) and not are_akin(*attributes)
 
 
-def _are_siblings(new: Said, old: Said, is_announced: bool) -> bool:
-    if are_numbered_apart(new.assertion, old.assertion):
+def _is_qualified_otherwise(new: Said, old: Said, setting: Setting) -> bool:
+    """Say whether it has "music budget" where the question and the earlier sentence have "photography budget"."""
+    ours, theirs = topic_of(new.assertion), topic_of(old.assertion)
+    asked = frozenset[str]().union(*(stems_of(one.topic) for one in setting.enquiries))
+    missing = (theirs & asked) - stems_of(new.sentence)
+    return len(ours & theirs) > 1 and bool(missing) and bool(ours - asked - stems_of(old.sentence))
+
+
+def _are_siblings(new: Said, old: Said, is_announced: bool, setting: Setting) -> bool:
+    if are_numbered_apart(new.assertion, old.assertion) or _is_qualified_otherwise(new, old, setting):
         return True
     return are_siblings(old.assertion.attribute, new.sentence, old.sentence, is_announced=is_announced)
 
