@@ -257,6 +257,27 @@ def test_a_mark_goes_on_to_the_newest_value(third, newest):
     assert (found and (found.by, found.new)) == (newest and (last, newest))
 
 
+def test_a_pronoun_does_not_make_it_another_figure():
+    old = turn("The weekly grocery budget for the family is $90.")
+    new = turn("I raised my budget to $120 for the weekly family shop.")
+    assert updates(old, new, questions=["What is the weekly grocery budget for the family?"])[0][2]
+
+
+@pytest.mark.parametrize(("later", "sure"), [("wedding music budget", False), ("wedding budget", True)])
+def test_a_figure_with_another_qualifier_than_the_one_asked_for_is_another(later, sure):
+    old = turn("Our wedding photo budget is $900.", ("amount", "$900", {"topic": "wedding photo budget"}))
+    new = turn(f"The {later} is now $600.", ("amount", "$600", {"topic": later, **NEW}), replaces=0.9)
+    found = updates(old, new, enquiries=[Enquiry(attribute="amount", topic="wedding photo budget")])
+    assert any(is_sure for *_, is_sure in found) is sure
+
+
+@pytest.mark.parametrize(("chance", "sure"), [(0.02, False), (0.3, True)])
+def test_an_announced_change_of_a_tool_may_be_of_another_part(chance, sure):
+    old = turn("We run MariaDB.", ("database", "MariaDB", {}))
+    new = turn("That uses SQLite now.", ("database", "SQLite", NEW), replaces=chance)
+    assert updates(old, new) == [("MariaDB", "SQLite", sure)]
+
+
 def test_a_word_alone_is_an_answer_and_no_change():
     best = turn("My best time is 2:05.", ("amount", "2:05", {"topic": "best time"}))
     assert not any(is_sure for *_, is_sure in updates(best, turn("Three", replaces=0.99)))

@@ -20,7 +20,7 @@ from memvouch.rules.statements import CLOSELY_ALIKE, likeness
 from memvouch.rules.updates import mentions, topic_of
 from memvouch.text.figures import DATE, VERSION, Figure, figures_in
 from memvouch.text.patterns import regex
-from memvouch.text.terms import analyse, content_terms
+from memvouch.text.terms import analyse, content_terms, is_function_word
 
 _AMOUNTS = frozenset({"money", "share", "count"})
 _WHEN = frozenset({DATE, "clock"})
@@ -50,7 +50,7 @@ _CHANGE = regex(
 )
 _NOT_THE_PRESENT = regex(
     r"\b(?:from|than|instead of|was|were|used to be|previous(?:ly)?|original(?:ly)?|another|extra|additional"
-    r"|only if|up by|down by)(?: (?:the|my|a|about|around))? $"
+    r"|only if|up by|down by|trying to (?:achieve|reach|hit))(?: (?:the|my|a|about|around))? $"
     r"|\b(?:if|unless|suppose|should (?:i|we)|would|might|maybe)\b[^,;]{0,50}$",
     re.IGNORECASE,
 )
@@ -60,6 +60,7 @@ _WORDS = regex(r"[^\W_][\w.'’-]*|[,;:()]")
 _ASKING = frozenset(content_terms(analyse("much many current currently total set number amount latest time")))
 _SURELY_READ = 0.7
 _NEAR_WORDS = 8
+_MANY_WORDS = 3
 _FITS, _CHANGE_FITS = 0.75, 0.35
 """How well a later figure must fit the question beside an earlier, without and with a word of change."""
 _BARE_NUMBER_CHARS = 60
@@ -114,7 +115,7 @@ def answers_in(record: Record, question: str, matter: Statement | None) -> list[
             statement=_statement_of(figure, record),
             topic=_topic(figure, record),
         )
-        if not _are_of_one_matter(answer.statement, matter):
+        if not (_are_of_one_matter(answer.statement, matter) or _has_most_of(answer.shared, asked)):
             continue
         if len(answer.shared) >= min(2, len(asked)) > 0 and 4 * len(answer.shared) >= len(asked):
             fitting.setdefault(figure.kind, []).append(answer)
@@ -126,7 +127,8 @@ def replaces(later: Answer, earlier: Answer, question: str) -> bool:
     new, old = later.figure, earlier.figure
     if not new.measures_the_same(old) or new.value == old.value:
         return False
-    if not _are_of_one_matter(later.statement, earlier.statement):
+    is_worded_alike = _has_most_of(later.shared & earlier.shared, min(later.shared, earlier.shared, key=len))
+    if not (_are_of_one_matter(later.statement, earlier.statement) or is_worded_alike):
         return False
     if _ANOTHERS.search(new.before) and not _ANOTHERS.search(old.before):
         return False
@@ -157,7 +159,7 @@ def _may_be_another(later: Answer, earlier: Answer) -> bool:
     ):
         return True
     if new.kind in _WHEN:
-        return ours != theirs
+        return not ours or ours != theirs
     return bool(ours and theirs) and 2 * len(ours & theirs) <= min(len(ours), len(theirs))
 
 
@@ -165,7 +167,7 @@ def _topic(figure: Figure, record: Record) -> frozenset[str]:
     read = (
         one for one in assertions_of(record) if mentions(one.value, figure.words) or one.value in figure.words
     )
-    return next(map(topic_of, read), frozenset[str]())
+    return next((topic_of(one) for one in read if one.confidence >= _SURELY_READ), frozenset[str]())
 
 
 def _statement_of(figure: Figure, record: Record) -> Statement | None:
@@ -177,6 +179,11 @@ def _statement_of(figure: Figure, record: Record) -> Statement | None:
 
 def _are_of_one_matter(one: Statement | None, other: Statement | None) -> bool:
     return one is None or other is None or likeness(one, other) >= CLOSELY_ALIKE
+
+
+def _has_most_of(shared: frozenset[int], terms: frozenset[int]) -> bool:
+    """So many words in common count for more than the reader's view of a long sentence."""
+    return len(shared) >= _MANY_WORDS and 2 * len(shared) > len(terms)
 
 
 def _is_own(figure: Figure, record: Record) -> bool | None:
@@ -206,7 +213,10 @@ def _qualified_otherwise(later: Answer, missing: frozenset[int], question: str) 
 
 
 def _pairs(words: Sequence[str]) -> Iterator[tuple[int, int]]:
-    terms = [_terms(word) for word in words]
+    # Alone, a comma or "my" is given a term too, but it qualifies nothing.
+    terms = [
+        _terms(word) if word[0].isalnum() and not is_function_word(word.lower()) else () for word in words
+    ]
     return ((first[-1], second[0]) for first, second in pairwise(terms) if first and second)
 
 

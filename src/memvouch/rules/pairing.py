@@ -49,7 +49,7 @@ _NOT_BELIED = 0.1
 """The same where a word does announce it, but it may be the change of something else."""
 _IN_PASSING = 0.5
 """The same for a figure in a long turn, whose topic is often misread."""
-_ALONE = {(True, True): 0.4, (True, False): 0.4, (False, True): 0.6, (False, False): 0.8}
+_ALONE = {(True, True): 0.25, (True, False): 0.4, (False, True): 0.6, (False, False): 0.8}
 """Where they are not: by whether a word announces it, and whether a value of the old one's kind is given."""
 _UNASKED = 0.8
 _FIRMLY_READ = 0.5
@@ -172,6 +172,9 @@ def _holds_in_passing(chance: float, new: Said, old: Said, setting: Setting) -> 
     ours, theirs, is_asked = topic_of(later), topic_of(earlier), setting.asks(earlier)
     is_clear = is_asked or min(later.confidence, earlier.confidence) >= heeding.CLEARLY_READ
     is_named = len(ours & theirs) > 1 or (is_asked and ours == theirs)
+    if earlier.attribute == "date" and later.change is not Change.REPLACES:
+        # A matter has many dates.
+        is_named &= ours == theirs
     return chance >= _IN_PASSING and (setting.is_plain(new.record) or (is_clear and is_named))
 
 
@@ -184,7 +187,7 @@ def _by_chance(chance: float, new: Said, old: Said, is_asked: bool, setting: Set
     if _is_in_passing(new, old):
         is_sure &= _holds_in_passing(chance, new, old, setting)
     is_sure &= is_announced or not _is_one_word(new.sentence)
-    if is_a_sentence(earlier):
+    if is_a_sentence(earlier) or not has_value:
         is_sure &= setting.is_plain(old.record) or setting.is_plain(new.record)
     is_sure &= not (firm and all(_leaves_standing(one, old, setting) for one in firm))
     if _is_a_need(earlier, setting):

@@ -21,6 +21,7 @@ from memvouch.model.assertions import (
 from memvouch.model.attributes import CATALOGUE, OPEN, WISHES
 from memvouch.rules.statements import MATTER_SCALE
 from memvouch.text.date_words import MONTHS
+from memvouch.text.patterns import regex
 from memvouch.text.terms import is_function_word
 from memvouch.understanding.assertions import network
 from memvouch.understanding.assertions.network import ACTS, ATTRIBUTES, Scores
@@ -42,6 +43,8 @@ _MAY_BE_A_NUMBER = np.array([name in OPEN or name in _NUMERIC.split() for name i
 _DIGITS_OF_A_PHONE = 7
 _MAY_BE_A_TIME = np.array([name in OPEN or name == "birthday" for name in ATTRIBUTES])
 _TIMES = frozenset(f"{word} {month}" for word in ("in", "since", "until") for month in MONTHS.split())
+_DELIVERS_TO = regex(r"(?i)\b(?:deliver|ship)(?: (?:it|them|everything|(?:my|our) \w+))? to $")
+_IS_A_PLACE = np.isin(ATTRIBUTES, ["delivery_address", "workplace", "hometown", "place"])
 _BESIDE = 3
 """The most words between a value and a second part of its topic."""
 _NAMED = {word.lower(): name for name, one in CATALOGUE.items() if name not in OPEN for word in one.words[:1]}
@@ -136,6 +139,10 @@ class Passage:
             chances[ATTRIBUTES.index("phone")] = 0
         if self._quote(range(max(value.start - 1, 0), value.stop)).lower() in _TIMES:
             chances *= _MAY_BE_A_TIME
+        if _DELIVERS_TO.search(self._text, self._words[sentence.start].start, self._words[value.start].start):
+            delivery = chances @ _IS_A_PLACE
+            chances *= ~_IS_A_PLACE
+            chances[ATTRIBUTES.index("delivery_address")] = delivery
         attribute = ATTRIBUTES[chances.argmax()]
         # Where a change is announced, some word is its new value, however odd a one.
         odds = float(np.exp(_OUTSIDE_PENALTY * change[network.CHANGES.index(Change.REPLACES)]))
