@@ -110,7 +110,7 @@ def test_a_restore_undoes_neither_a_rollback_nor_a_hold(store, tmp_path):
 
 def test_a_hold_withholds_a_fact_and_what_derives_from_it_until_an_operator_lifts_it(store):
     fact = remember(store, "The desk is on floor five", probe="desk")
-    summary = remember(store, "Send the parcels for the desk upstairs", derived_from=[fact.id])
+    summary = remember(store, "The parcels for the desk are kept upstairs", derived_from=[fact.id])
     with store.run("support", scope=ANA) as run:
         run.recall("desk floor")
         held = store.memories.withhold(fact.id, reason="It may have moved")
