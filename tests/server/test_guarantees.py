@@ -42,7 +42,9 @@ def test_13_whichever_statement_fails_beneath_a_route_nothing_is_half_done(serve
     if name == "approve":
         world.store = person(world.store, "rita", "reviewer", "auditor")
     before = contents(backend)
-    for number in itertools.count(1):
+    # One more statement in a request would step over an erasure's last, to those that follow its commit.
+    tries = 2 if name == "erase" else 1
+    for number in (number for number in itertools.count(1) for _ in range(tries)):
         with monkeypatch.context() as patch:
             fail_statement(patch, number)
             try:
