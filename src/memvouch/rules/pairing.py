@@ -18,7 +18,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from memvouch.model.assertions import Assertion, Change, Holds, ReadBy, Statement
-from memvouch.model.attributes import OPEN, Attribute, Values
+from memvouch.model.attributes import OPEN, WISHES, Attribute, Values
 from memvouch.model.memory import Record
 from memvouch.rules import heeding
 from memvouch.rules.heeding import Setting, Span
@@ -103,12 +103,12 @@ def rivals_of(old: Said, akin: Sequence[Said], records: Sequence[Record], settin
     if not ((own := _statement_of(old)) and own in heeding.checked_statements(old.record, setting)):
         return rivals
     is_asked = setting.is_about(own) or setting.asks(old.assertion)
-    earlier = setting.compared_in(old.record)[own.span]
+    earlier, is_a_wish = setting.compared_in(old.record)[own.span], old.assertion.attribute in WISHES
     for at, record in enumerate(records[old.at + 1 :], old.at + 1):
         if not (_are_comparable(record, old.record) and (is_asked or setting.is_plain(record))):
             continue
         for span, later in setting.compared_in(record).items():
-            if takes_back(record.content.text[slice(*span)], old.assertion, old.sentence):
+            if is_a_wish and takes_back(record.content.text[slice(*span)], old.assertion, old.sentence):
                 rivals.append(Rival(Said(record, _as_a_value(span, record), at), Outdates.SURE))
                 continue
             if (chance := chance_of_replacing(later, earlier)) < _POSSIBLE:

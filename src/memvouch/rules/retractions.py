@@ -7,7 +7,6 @@ the wish lacks, or it is an exception: "Stop giving examples in Java". A wish of
 import re
 
 from memvouch.model.assertions import Assertion
-from memvouch.model.attributes import WISHES
 from memvouch.rules.updates import stems_of
 from memvouch.text.patterns import regex
 
@@ -34,7 +33,7 @@ _OF_ANY_WISH = stems_of(
 
 def takes_back(later: str, wish: Assertion, earlier: str) -> bool:
     """Say whether a sentence ends a wish that was read in an earlier one."""
-    if wish.attribute not in WISHES or _TWO_PARTS.search(wish.value):
+    if _TWO_PARTS.search(wish.value):
         return False
     allowed = _ALLOWS.match(later) or _ALLOWS_AGAIN.match(later)
     found = allowed if _FORBIDS.search(earlier) else _STOPS.match(later)
