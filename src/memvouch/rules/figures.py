@@ -17,7 +17,7 @@ from memvouch.model.attributes import OPEN
 from memvouch.model.memory import Record
 from memvouch.rules.readings import assertions_of, statements_in
 from memvouch.rules.statements import CLOSELY_ALIKE, likeness
-from memvouch.rules.updates import mentions, topic_of
+from memvouch.rules.updates import mentions, share_little, topic_of
 from memvouch.text.figures import DATE, VERSION, Figure, figures_in
 from memvouch.text.patterns import regex
 from memvouch.text.terms import analyse, content_terms, is_function_word
@@ -160,7 +160,7 @@ def _may_be_another(later: Answer, earlier: Answer) -> bool:
         return True
     if new.kind in _WHEN:
         return not ours or ours != theirs
-    return bool(ours and theirs) and 2 * len(ours & theirs) <= min(len(ours), len(theirs))
+    return bool(ours and theirs) and share_little(ours, theirs)
 
 
 def _topic(figure: Figure, record: Record) -> frozenset[str]:

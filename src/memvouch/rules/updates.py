@@ -225,6 +225,11 @@ def topic_overlap(one: str, other: str) -> float:
     return len(ours & theirs) / min(len(ours), len(theirs)) if ours and theirs else 0
 
 
+def share_little(ours: frozenset[str], theirs: frozenset[str]) -> bool:
+    """Say whether two topics have at most half of the shorter one's stems in common."""
+    return 2 * len(ours & theirs) <= min(len(ours), len(theirs))
+
+
 def _drops_its_name(later: Assertion, earlier: Assertion) -> bool:
     """ "We dropped Jira" ends Jira, whatever it was used for, unless both say and they differ."""
     if later.affirmed or earlier.attribute not in NAMING or not are_akin(later.attribute, earlier.attribute):
@@ -339,9 +344,7 @@ def _same_topic(later: Assertion, earlier: Assertion) -> Outdates:
         return Outdates.SURE if replaces or later.topic or earlier.topic else Outdates.UNSURE
     if ours < theirs or theirs < ours:
         return Outdates.SURE if replaces or shared > 1 else Outdates.UNSURE
-    if 2 * shared <= min(len(ours), len(theirs)) or (
-        _has_number(ours - theirs) and _has_number(theirs - ours)
-    ):
+    if share_little(ours, theirs) or (_has_number(ours - theirs) and _has_number(theirs - ours)):
         return Outdates.NO
     # Each has a word of its own, which may be a synonym or the very thing that tells them apart.
     return Outdates.UNSURE
