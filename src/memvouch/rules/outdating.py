@@ -172,11 +172,8 @@ class Outdating:
 def followed(update: Update, found: Mapping[str, Sequence[Update]]) -> Update | None:
     """Go on to what replaces the later value in its turn. Give None if that is the old value again."""
     while update.sure and (new := update.new):
-        if not (
-            step := next((u for u in found.get(update.by.id, ()) if u.sure and mentions(u.old, new)), None)
-        ):
-            break
-        if _is_a_value_of(update) and step.new and not _is_a_value_of(step):
+        step = next((u for u in found.get(update.by.id, ()) if u.sure and mentions(u.old, new)), None)
+        if step is None or (step.new and _is_a_value_of(update) and not _is_a_value_of(step)):
             break
         if step.new and mentions(step.new, update.old) and mentions(update.old, step.new):
             return None
